@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Not in .venv/bin, so that activating the environment does not hide your own claude and codex.
+CLIS := .venv/clis
+READY := .venv/.ready
+
+.PHONY: demo test lint bench
+
+demo: $(READY)
+	@PATH="$(CURDIR)/$(CLIS):$$PATH" $(BIN)/copair demo
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m bench $(ARGS)
+
+$(READY): pyproject.toml requirements-dev.txt requirements-clis.txt
+	@echo "Setting up .venv. This downloads about 370 MB, mostly the real Claude Code and Codex (900 MB on disk)."
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "copair needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -r requirements-clis.txt
+	$(BIN)/python scripts/link_clis.py $(CLIS)
+	@touch $@

@@ -1,0 +1,3 @@
+"""Claude Code and Codex as an engineering pair."""
+
+__version__ = "0.1.0"
