@@ -1,0 +1,1 @@
+"""Settings: their shape, their shipped defaults, and the layers that override them."""

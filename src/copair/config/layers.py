@@ -1,0 +1,132 @@
+"""Settings are merged from the defaults, the user's file, the project's file and the environment, in that order."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from copair.config.model import Values
+from copair.errors import Refused
+from copair.project import Project, config_home
+from copair.text import decode
+
+DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
+PROJECT_FILE = "copair.toml"
+MAX_FILE_BYTES = 1_000_000
+# A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
+USER_ONLY = ("fence", "projects")
+
+Table = dict[str, Any]
+
+
+class Origin(msgspec.Struct, frozen=True):
+    layer: Literal["default", "user", "project", "environment"]
+    name: str
+
+
+DEFAULT = Origin("default", "default")
+
+
+class Settings(msgspec.Struct, frozen=True):
+    values: Values
+    origins: dict[str, Origin]
+
+    def origin(self, key: str) -> Origin:
+        return self.origins.get(key, DEFAULT)
+
+    def flattened(self) -> Table:
+        return dict(_leaves(msgspec.to_builtins(self.values)))
+
+
+def user_file() -> Path:
+    return config_home() / "config.toml"
+
+
+def shipped() -> Settings:
+    return Settings(msgspec.convert(tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")), Values), {})
+
+
+def load(project: Project) -> Settings:
+    """The settings with the project's file as it is on disk."""
+    path = project.root / PROJECT_FILE
+    return load_with(project, _read(path), str(path))
+
+
+def load_with(project: Project, project_file: bytes | None, file_name: str) -> Settings:
+    settings = shipped()
+    for origin, table in (*_user_layers(project), _project_layer(project_file, file_name)):
+        settings = _overlay(settings, table, origin)
+    for key, value in settings.flattened().items():
+        variable = "COPAIR_" + key.replace(".", "_").upper()
+        if os.environ.get(variable) and not key.startswith(USER_ONLY) and not isinstance(value, list):
+            table = _nested(key, os.environ[variable])
+            settings = _overlay(settings, table, Origin("environment", variable))
+    return settings
+
+
+def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:
+    table = _parse(_read(user_file()), str(user_file()))
+    try:
+        sections = msgspec.convert(table.pop("projects", {}), dict[str, Table])
+    except msgspec.ValidationError as error:
+        raise Refused(f'{user_file()}: settings for a project go in a table named [projects."PATH"].') from error
+    yield Origin("user", str(user_file())), table
+    for path, section in sections.items():
+        if Path(path).expanduser().resolve() in (project.root, project.main_root):
+            yield Origin("user", f"{user_file()}, for {path}"), section
+
+
+def _project_layer(data: bytes | None, name: str) -> tuple[Origin, Table]:
+    table = _parse(data, name)
+    for key in USER_ONLY:
+        if key in table:
+            raise Refused(f"{name}: a repository may not set [{key}]. Move it to {user_file()}.")
+    return Origin("project", name), table
+
+
+def _read(path: Path) -> bytes | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(MAX_FILE_BYTES + 1)
+
+
+def _parse(data: bytes | None, name: str) -> Table:
+    if data and len(data) > MAX_FILE_BYTES:
+        raise Refused(f"{name} is over {MAX_FILE_BYTES:,} bytes, the limit for settings.")
+    try:
+        return tomllib.loads(decode(data)) if data else {}
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(f"{name} is not valid TOML: {error}") from error
+
+
+def _overlay(settings: Settings, table: Table, origin: Origin) -> Settings:
+    merged = _merged(msgspec.to_builtins(settings.values), table)
+    try:
+        values = msgspec.convert(merged, Values, strict=origin.layer != "environment")
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
+        raise Refused(f"{origin.name}: {problem}. `copair config --defaults` shows every setting.") from error
+    return Settings(values, {**settings.origins, **{key: origin for key, _ in _leaves(table)}})
+
+
+def _merged(below: Any, above: Any) -> Any:
+    if isinstance(below, dict) and isinstance(above, dict):
+        return {**below, **{key: _merged(below.get(key), value) for key, value in above.items()}}
+    return above
+
+
+def _leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _nested(key: str, value: object) -> Table:
+    first, _, rest = key.partition(".")
+    return {first: _nested(rest, value) if rest else value}

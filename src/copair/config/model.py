@@ -1,0 +1,74 @@
+"""The shape of the settings. defaults.toml has their values and says what each is for."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+AgentName = Literal["claude", "codex"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Severity = Literal["critical", "high", "medium", "low"]
+AGENTS: tuple[AgentName, ...] = get_args(AgentName)
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0)]
+
+
+class Section(Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Choice(Section, frozen=True):
+    model: str | None = None
+    effort: Effort = "high"
+
+
+class Profile(Section, frozen=True):
+    claude: Choice = Choice()
+    codex: Choice = Choice()
+
+
+class Roles(Section, frozen=True):
+    reviewer: AgentName
+
+
+class Review(Section, frozen=True):
+    lens: str
+    fail_on: Severity
+    max_parts: Count
+    part_kb: Annotated[int, Meta(ge=1, le=800)]
+    parallel: Count
+    guidance: str
+    exclude: list[str]
+
+
+class Lens(Section, frozen=True):
+    prompt: str
+    challenge: bool = False
+    effort: Effort | None = None
+    investigations: Annotated[list[str], Meta(max_length=4)] = []
+
+
+class Patience(Section, frozen=True):
+    turn_seconds: Seconds
+    offline_seconds: Seconds
+    stall_seconds: Seconds | None = None
+
+
+class Widening(Section, frozen=True):
+    add_dirs: list[str] = []
+    web_domains: list[str] = []
+    mcp_configs: list[str] = []
+    allow: list[str] = []
+    network: bool = False
+    unrestricted: bool = False
+
+
+class Values(Section, frozen=True):
+    roles: Roles
+    review: Review
+    limits: Patience
+    profiles: dict[str, Profile]
+    lenses: dict[str, Lens]
+    fence: Widening = Widening()

@@ -1,0 +1,56 @@
+"""The ways in which a command can end."""
+
+from enum import IntEnum
+from typing import Literal
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    REFUSED = 2
+    CHANGES_NEEDED = 3
+    WAITING = 4
+    INCONCLUSIVE = 5
+
+
+ErrorKind = Literal[
+    "not_installed",
+    "switched_off",
+    "signed_out",
+    "usage_limit",
+    "sandboxed",
+    "stalled",
+    "timeout",
+    "budget",
+    "too_long",
+    "bad_reply",
+    "fence",
+    "agent_error",
+    "refused",
+    "cancelled",
+    "crashed",
+    "command",
+    "storage",
+    "internal",
+]
+
+
+class Failure(Exception):
+    """An expected failure. Its message names the cause and what to do next."""
+
+    def __init__(self, kind: ErrorKind, message: str, resets_at: float | None = None) -> None:
+        super().__init__(message)
+        self.kind: ErrorKind = kind
+        self.message = message
+        self.resets_at = resets_at
+
+    @property
+    def exit_code(self) -> Exit:
+        return {"refused": Exit.REFUSED, "usage_limit": Exit.WAITING}.get(self.kind, Exit.FAILED)
+
+
+class Refused(Failure):
+    """Wrong usage, or input that copair will not take."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("refused", message)

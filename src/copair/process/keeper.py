@@ -1,0 +1,97 @@
+"""`keeper LIFELINE COMMAND...` runs a command, and leaves none of its processes behind.
+
+LIFELINE is a pipe from the worker. It closes when the worker asks for a stop, or dies. Locks that the keeper
+inherits stay held until the last process is gone.
+"""
+
+import os
+import select
+import signal
+import sys
+
+from copair.process import platform
+
+SECONDS_TO_SAVE_STATE = 3
+SECONDS_FOR_LEFTOVERS = 1
+
+
+def main(lifeline: int, command: list[str]) -> int:
+    platform.adopt_orphans()
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    child = _start(command)
+    while (status := _reap(child)) is None:
+        ready, _, _ = select.select([lifeline, woken], [], [])
+        if lifeline in ready or signal.SIGTERM in os.read(woken, 1024):
+            break
+    if status is None or _has_children():
+        _stop_in_stages(child if status is None else None)
+    _kill_group(child)
+    code = -signal.SIGTERM if status is None else os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
+
+
+def _start(command: list[str]) -> int:
+    if child := os.fork():
+        return child
+    try:
+        os.setsid()
+        platform.signal_when_parent_ends(signal.SIGTERM)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        for name in os.listdir("/dev/fd"):  # noqa: PTH208 (pathlib would slow every turn)
+            if int(name) > 2:
+                os.closerange(int(name), int(name) + 1)
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
+    os._exit(127)
+
+
+def _reap(child: int) -> int | None:
+    """The child's status once it has ended. Adopted orphans that ended before it are collected too."""
+    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if ended[0] == child:
+            return ended[1]
+    return None
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _stop_in_stages(child: int | None) -> None:
+    from contextlib import suppress
+
+    import psutil  # it matches a process's start time before each signal
+
+    def stop(processes: list[psutil.Process], number: int, seconds: float) -> list[psutil.Process]:
+        for process in processes:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+        return psutil.wait_procs(processes, seconds)[1]
+
+    keeper = psutil.Process()
+    listed_first = keeper.children(recursive=True)  # where orphans are not adopted, this is the last chance
+    stop([process for process in listed_first if process.pid == child], signal.SIGTERM, SECONDS_TO_SAVE_STATE)
+    left = stop([*{*listed_first, *keeper.children(recursive=True)}], signal.SIGTERM, SECONDS_FOR_LEFTOVERS)
+    for _ in range(5):
+        left = stop([*{*left, *keeper.children(recursive=True)}], signal.SIGKILL, SECONDS_FOR_LEFTOVERS)
+
+
+def _kill_group(leader: int) -> None:
+    try:
+        os.killpg(leader, signal.SIGKILL)
+    except (ProcessLookupError, PermissionError):
+        return
+
+
+if __name__ == "__main__":
+    os._exit(main(int(sys.argv[1]), sys.argv[2:]))

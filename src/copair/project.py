@@ -1,0 +1,82 @@
+"""Which project a folder belongs to, and where copair keeps what it knows about it."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+import platformdirs
+
+from copair.errors import Refused
+from copair.process.command import CommandFailed, run
+
+# These say how git is installed or reaches a remote. The others could redirect it to another repository.
+_HARMLESS_GIT_VARIABLES = ("GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+
+
+class Project(msgspec.Struct, frozen=True):
+    root: Path
+    """The top of this worktree or, without git, the folder itself."""
+    git_dir: Path | None = None
+    common_dir: Path | None = None
+
+    @property
+    def main_root(self) -> Path:
+        """The same for every worktree of a repository."""
+        common = self.common_dir or self.root
+        return common.parent if common.name == ".git" else common
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(bytes(self.common_dir or self.root)).hexdigest()[:16]
+
+    @property
+    def state(self) -> Path:
+        return state_home() / "projects" / self.key
+
+    @property
+    def cache(self) -> Path:
+        return cache_home() / self.key
+
+
+def locate(folder: Path) -> Project:
+    command = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
+    try:
+        root, git_dir, common_dir = os.fsdecode(run(command, cwd=folder, env=git_environment())).splitlines()
+    except CommandFailed as error:
+        if "not a git repository (or any" in error.said:
+            return Project(folder.resolve())
+        raise Refused(f"git cannot work in {folder}: {error.said}") from error
+    return Project(Path(root), Path(git_dir), (folder / common_dir).resolve())
+
+
+def without_git_variables() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_HARMLESS_GIT_VARIABLES)
+    }
+
+
+def git_environment() -> dict[str, str]:
+    return {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+
+
+def state_home() -> Path:
+    return Path(os.environ.get("COPAIR_STATE_DIR") or platformdirs.user_state_dir("copair")).expanduser().resolve()
+
+
+def cache_home() -> Path:
+    return platformdirs.user_cache_path("copair").resolve()
+
+
+def config_home() -> Path:
+    return platformdirs.user_config_path("copair")
+
+
+def private_folder(path: Path) -> Path:
+    """Create `path`, and any parent that is missing, for the owner alone."""
+    if not path.parent.exists():
+        private_folder(path.parent)
+    path.mkdir(mode=0o700, exist_ok=True)
+    return path

@@ -1,0 +1,73 @@
+"""Typed JSON files that are written whole or not at all."""
+
+import hashlib
+import os
+import threading
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from copair.errors import Failure
+
+T = TypeVar("T")
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, value: object) -> None:
+    write_bytes(path, _encode(value))
+
+
+def read(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind, dec_hook=_as_path)
+    except msgspec.DecodeError as error:
+        raise Failure("storage", f"{path} is damaged: {error}") from error
+
+
+def read_optional(path: Path, kind: type[T]) -> T | None:
+    try:
+        return read(path, kind)
+    except FileNotFoundError:
+        return None
+
+
+def append(path: Path, value: object) -> None:
+    """Add one line, in one write, so that several writers do not mix theirs."""
+    with path.open("ab", buffering=0) as file:
+        file.write(_encode(value) + b"\n")
+
+
+def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]:
+    """The complete lines from byte `start` on, and where the next one will begin."""
+    try:
+        with path.open("rb") as file:
+            file.seek(start)
+            complete = file.read().rpartition(b"\n")[0]
+    except FileNotFoundError:
+        return [], start
+    try:
+        return msgspec.json.Decoder(kind).decode_lines(complete), start + len(complete) + bool(complete)
+    except msgspec.DecodeError as error:
+        raise Failure("storage", f"{path} is damaged: {error}") from error
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(_encode(value)).hexdigest()
+
+
+def _encode(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=os.fspath)
+
+
+def _as_path(kind: type, text: str) -> Path:
+    """Paths are the one type in a record that JSON lacks."""
+    return Path(text)

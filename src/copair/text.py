@@ -1,0 +1,51 @@
+"""Bytes to text, and text that is safe to show."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all encodings, the library takes some plain ASCII for UTF-16.
+    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
+    return str(from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False).best())
+
+
+def is_binary(text: str) -> bool:
+    """Stricter than git, for which one NUL in a comment would hide a source file from its review."""
+    head = text[:8000]
+    return "\0" in head and len(_C0_CONTROL.findall(head)) > len(head) / 20
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git and editors count them: a form feed does not end one."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def printable(text: str) -> str:
+    """Spell out whatever could move a terminal's cursor, or reorder what it shows."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
