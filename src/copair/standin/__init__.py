@@ -1,0 +1,20 @@
+"""A scripted model service on loopback, which both real CLIs accept in place of their vendor's."""
+
+from copair.standin.home import isolated_environment
+from copair.standin.script import Action, Call, HttpError, Reply, Request, Say, Script, Shell, Silence, in_order
+from copair.standin.server import StandIn
+
+__all__ = [
+    "Action",
+    "Call",
+    "HttpError",
+    "Reply",
+    "Request",
+    "Say",
+    "Script",
+    "Shell",
+    "Silence",
+    "StandIn",
+    "in_order",
+    "isolated_environment",
+]

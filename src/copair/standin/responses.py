@@ -1,0 +1,61 @@
+"""OpenAI's Responses API, as far as Codex uses it."""
+
+import json
+import uuid
+from collections.abc import Iterator
+
+from copair.standin.script import (
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    Call,
+    Event,
+    Json,
+    Output,
+    Reply,
+    Request,
+    Say,
+    Shell,
+    strings_in,
+)
+
+
+def read_request(body: Json, headers: dict[str, str]) -> Request:
+    items = body["input"]
+    # Newer models get their tools inside the input.
+    tools = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
+    return Request(
+        agent="codex",
+        body=body,
+        headers=headers,
+        effort=(body.get("reasoning") or {}).get("effort"),
+        tools=[inner.get("name", inner["type"]) for tool in tools for inner in tool.get("tools", [tool])],
+        schema=(body.get("text") or {}).get("format", {}).get("schema"),
+        prompts=["\n".join(strings_in(item["content"])) for item in items if item.get("role") == "user"],
+        tool_results=["\n".join(strings_in(item["output"])) for item in items if "output" in item],
+    )
+
+
+def events(output: Output, request: Request) -> Iterator[Event]:
+    response = {"id": f"resp_{uuid.uuid4().hex}"}
+    yield "response.created", {"response": response}
+    yield "response.output_item.done", {"item": _item(output, code_mode="exec" in request.tools)}
+    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
+    yield "response.completed", {"response": {**response, "usage": usage}}
+
+
+def _item(output: Output, code_mode: bool) -> Json:
+    call_id = f"call_{uuid.uuid4().hex}"
+    match output:
+        case Say(text):
+            return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        case Reply(value):
+            return _item(Say(json.dumps(value)), code_mode)
+        case Shell(command, options):
+            return _item(Call("exec_command", {"cmd": command, **options}), code_mode)
+        case Call(tool, arguments):
+            if code_mode:
+                # These models have one tool, which runs JavaScript that calls the others.
+                tool, arguments = "exec", f"text(await tools.{tool}({json.dumps(arguments)}))"
+            if isinstance(arguments, str):
+                return {"type": "custom_tool_call", "call_id": call_id, "name": tool, "input": arguments}
+            return {"type": "function_call", "call_id": call_id, "name": tool, "arguments": json.dumps(arguments)}
