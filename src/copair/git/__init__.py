@@ -1,0 +1,1 @@
+"""Snapshots, changes and frozen checkouts. Nothing here depends on how the user likes git to look."""

@@ -1,0 +1,114 @@
+"""What differs between two trees, file by file and line by line."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
+from copair.process.command import CommandFailed, run
+from copair.project import git_environment
+
+_FOLDER_MODE = "040000"
+_ABSENT_MODE = "000000"
+
+
+class Version(NamedTuple):
+    path: str
+    mode: str
+    object_id: str
+
+
+class Entry(NamedTuple):
+    """A changed file. An added one has no `old`, and a deleted one no `new`."""
+
+    old: Version | None
+    new: Version | None
+
+    @property
+    def versions(self) -> list[Version]:
+        return [version for version in self if version]
+
+    @property
+    def path(self) -> str:
+        return self.versions[-1].path
+
+
+class Edit(NamedTuple):
+    """The lines `old` became the lines `new`. Both count from 0, and either may be empty."""
+
+    old: range
+    new: range
+
+
+def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = ()) -> list[Entry]:
+    """The entries that differ. The store keeps what they refer to, so that it outlasts a `git gc`."""
+    options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--find-renames", "-l2000", "--ignore-submodules=none"]
+    entries = list(_entries(split_paths(store.git("diff-tree", *options, base, tree, "--", *paths))))
+    if entries:
+        versions = [version for entry in entries for version in entry.versions if version.mode != SUBMODULE_MODE]
+        roots = store.line("rev-parse", f"{base}^{{tree}}", f"{tree}^{{tree}}").split()
+        store.keep({base, tree, *roots, *(version.object_id for version in versions)})
+    return [entry for entry in entries if all(version.mode != _FOLDER_MODE for version in entry.versions)]
+
+
+def _entries(fields: list[str]) -> Iterator[Entry]:
+    remaining = iter(fields)
+    for header in remaining:
+        old_mode, new_mode, old_id, new_id, status = header.lstrip(":").split()
+        old_path = next(remaining)
+        new_path = next(remaining) if status.startswith("R") else old_path
+        yield Entry(
+            Version(old_path, old_mode, old_id) if old_mode != _ABSENT_MODE else None,
+            Version(new_path, new_mode, new_id) if new_mode != _ABSENT_MODE else None,
+        )
+
+
+def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
+    """Those of `paths` that are no longer on disk as they are in `tree`."""
+    listing = (entry.split("\t", 1) for entry in split_paths(store.git("ls-tree", "-r", "-z", tree)))
+    wanted = join_paths(f"{details}\t{path}" for details, path in listing if path in paths)
+    with tempfile.TemporaryDirectory(dir=store.folder) as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        store.git("update-index", "-z", "--index-info", stdin=wanted, env=index)
+        return split_paths(store.git("ls-files", "--modified", "-z", env=index))
+
+
+class LineDiffer:
+    """Compares many pairs of texts in one run of git, out of reach of any configuration or attribute."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        (folder / "old").mkdir()
+        (folder / "new").mkdir()
+
+    def add(self, number: int, old: list[str], new: list[str]) -> None:
+        for side, lines in (("old", old), ("new", new)):
+            (self._folder / side / str(number)).write_bytes("\n".join([*lines, ""]).encode())
+
+    def edits(self) -> dict[int, list[Edit]]:
+        """The edits of each pair that differs, by its number."""
+        bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
+        options = ["--no-index", "--text", "--unified=0", "--no-renames", "--no-ext-diff", "--no-color"]
+        try:
+            output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | bare)
+        except CommandFailed as error:
+            if error.status != 1 or not error.stdout:
+                raise
+            output = error.stdout
+        edits: dict[int, list[Edit]] = {}
+        for match in re.finditer(rb"(?m)^(?:diff --git \S+/(\d+) |@@ -(\S+) \+(\S+) @@)", output):
+            if match[1]:
+                current = edits[int(match[1])] = []
+            else:
+                current.append(Edit(_hunk_range(match[2]), _hunk_range(match[3])))
+        return edits
+
+
+def _hunk_range(text: bytes) -> range:
+    start, _, length = text.partition(b",")
+    size = int(length or 1)
+    first = int(start) - 1 if size else int(start)  # an empty range is named by the line before it
+    return range(first, first + size)

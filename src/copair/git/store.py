@@ -1,0 +1,144 @@
+"""A private object store that borrows the user's objects, so that copair writes nothing to their repository."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from copair.errors import Failure
+from copair.process.command import CommandFailed, run
+from copair.project import Project, git_environment, private_folder
+
+MAX_FILE_BYTES = 5_000_000
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
+# Settings that would run the user's programs, write to their repository or reject their files.
+_OVERRIDES = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.untrackedCache": "false",
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "core.ignoreStat": "false",
+    "index.sparse": "false",
+    "gc.auto": "0",
+}
+
+
+class Blob(NamedTuple):
+    data: bytes
+    """All of it, or only its start if it is too large."""
+    too_large: bool
+
+
+class Store:
+    """Runs git on the project's files, references and configuration, with new objects going to `folder`."""
+
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project = project
+        self.folder = folder
+        self.root = project.root
+
+    @classmethod
+    def create(cls, project: Project, folder: Path) -> "Store":
+        info = private_folder(folder / "objects/info")
+        private_folder(folder / "objects/pack")
+        if project.common_dir:
+            (info / "alternates").write_bytes(bytes(project.common_dir / "objects") + b"\n")
+        else:
+            run(["git", "init", "--quiet", "--bare", "--template=", str(folder)], env=git_environment())
+        return cls(project, folder)
+
+    @cached_property
+    def environment(self) -> dict[str, str]:
+        environment = {
+            **git_environment(),
+            "GIT_DIR": str(self.project.git_dir or self.folder),
+            "GIT_WORK_TREE": str(self.root),
+            "GIT_OBJECT_DIRECTORY": str(self.folder / "objects"),
+            "GIT_LITERAL_PATHSPECS": "1",
+            "GIT_CONFIG_COUNT": str(len(_OVERRIDES)),
+        }
+        for index, (key, value) in enumerate(_OVERRIDES.items()):
+            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return environment
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.line("mktree")
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return run(["git", *args], cwd=self.root, env={**self.environment, **(env or {})}, stdin=stdin)
+
+    def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.git(*args, stdin=stdin, env=env)).strip()
+
+    def query(self, *args: str) -> str | None:
+        """For commands that say "there is none" with exit code 1."""
+        try:
+            return self.line(*args)
+        except CommandFailed as error:
+            if error.status != 1:
+                raise
+            return None
+
+    def keep(self, objects: Iterable[str]) -> None:
+        """Copy borrowed objects, which the user's next `git gc` may delete."""
+        names = "".join(f"{name}\n" for name in objects).encode()
+        self.git("pack-objects", "--quiet", "--window=0", str(self.folder / "objects/pack/pack"), stdin=names)
+
+    @contextmanager
+    def blobs(self, follow_links: bool = False) -> Iterator["Blobs"]:
+        command = ["git", "cat-file", "--batch", *(["--follow-symlinks"] if follow_links else [])]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, cwd=self.root, env=self.environment, stdin=pipe, stdout=pipe) as process:
+            yield Blobs(process)
+
+
+class Blobs:
+    """Reads any number of files through one git process."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdin and process.stdout
+        self._requests, self._answers = process.stdin, process.stdout
+
+    def read(self, object_id: str) -> Blob:
+        if (blob := self._ask(object_id)) is None:
+            raise Failure("storage", f"git no longer has object {object_id}. Start the job again.")
+        return blob
+
+    def read_path(self, tree: str, path: str) -> bytes | None:
+        """None if there is no such file, or it is too large."""
+        blob = None if "\n" in path or "\0" in path else self._ask(f"{tree}:{path}")
+        return blob.data if blob and not blob.too_large else None
+
+    def _ask(self, name: str) -> Blob | None:
+        self._requests.write(os.fsencode(name) + b"\n")
+        self._requests.flush()
+        header = self._answers.readline().split()
+        if not header:
+            raise Failure("command", f"git stopped while reading {name}. Check the repository with `git fsck`.")
+        if not header[-1].isdigit():
+            return None
+        size = int(header[-1])
+        data = self._answers.read(size if size <= MAX_FILE_BYTES else 8000)
+        left = size - len(data) + 1
+        while left and (skipped := self._answers.read(min(left, 1 << 20))):
+            left -= len(skipped)
+        return Blob(data, size > MAX_FILE_BYTES) if header[1] == b"blob" else None
+
+
+def split_paths(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def is_under(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(folder + "/")
