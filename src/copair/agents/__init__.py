@@ -1,0 +1,1 @@
+"""Claude Code and Codex behind one interface. Only this package knows their flags, events and sandboxes."""

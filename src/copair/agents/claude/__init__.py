@@ -1,0 +1,27 @@
+"""Claude Code, driven through `claude -p`."""
+
+from copair.agents.claude.command import check_widening, launch, speaker
+from copair.agents.claude.events import read_event, read_stderr
+from copair.agents.claude.setup import home
+
+__all__ = ["check_widening", "home", "launch", "read_event", "read_stderr", "speaker"]
+
+TITLE = "Claude Code"
+INSTALL = "npm install -g @anthropic-ai/claude-code"
+SIGN_IN = "claude auth login"
+REPORTS_COST = True
+SESSION_ID_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+SESSION_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_PROJECT_DIR",
+)

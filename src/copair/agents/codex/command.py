@@ -1,0 +1,119 @@
+"""The command line that puts Codex inside a fence. A resumed turn forgets most options, so each passes them all."""
+
+import json
+from pathlib import Path
+
+from copair.agents.codex import setup
+from copair.agents.turn import Fence, Json, Launch, Turn
+from copair.agents.widening import mcp_servers
+from copair.config.model import Widening
+from copair.errors import Failure, Refused
+from copair.secrets import SECRET_FILES
+
+MAX_PROMPT_CHARACTERS = 1_048_576
+SECRET_SEARCH_DEPTH = 6
+# shell_snapshot would hand commands whatever the user's shell profile exports.
+DISABLED_FEATURES = ("plugins", "apps", "hooks", "memories", "goals", "image_generation", "shell_snapshot")
+
+
+def check_widening(widening: Widening) -> None:
+    if widening.web_domains and not (widening.network or widening.unrestricted):
+        raise Refused("Codex cannot be held to certain web domains. Use --network, or give the work to Claude Code.")
+    for name, server in mcp_servers(widening).items():
+        if "command" not in server and (server.get("type") == "sse" or "url" not in server):
+            raise Refused(
+                f"Codex cannot use the MCP server {name!r}: it needs a `command`, or the `url` of an HTTP one."
+            )
+
+
+def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Path) -> Launch:
+    if len(turn.prompt) > MAX_PROMPT_CHARACTERS:
+        raise Failure("too_long", f"Codex takes at most {MAX_PROMPT_CHARACTERS:,} characters in a prompt.")
+    fence = turn.fence
+    command = [executable, "exec", "--json", "--skip-git-repo-check", "--cd", str(fence.folder)]
+    servers, server_variables = _given_servers(fence.widening)
+    config: Json = {"approval_policy": "never", "model_reasoning_effort": turn.speaker.effort, "mcp_servers": servers}
+    if not fence.widening.unrestricted:
+        command += ["--ignore-rules", *(part for feature in DISABLED_FEATURES for part in ("--disable", feature))]
+        config |= _fence_config(fence, executable)
+        config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
+    command += config_flags(config)
+    if turn.speaker.model:
+        command.append(f"--model={turn.speaker.model}")
+    if turn.schema:
+        (scratch / "schema.json").write_text(json.dumps(turn.schema))
+        command += ["--output-schema", str(scratch / "schema.json")]
+    if turn.thread:
+        command += ["resume", turn.thread.id]
+    provider_key = environment.get((setup.custom_provider() or {}).get("env_key", ""), "")
+    return Launch(
+        [*command, "-"],
+        environment | server_variables,
+        turn.prompt.encode(),
+        setup.bills_api_key(executable, environment),
+        keys=(provider_key,) if len(provider_key) >= 8 else (),
+    )
+
+
+def config_flags(config: Json) -> list[str]:
+    return [part for key, value in config.items() for part in ("-c", f"{key}={_toml(value)}")]
+
+
+def _fence_config(fence: Fence, executable: str) -> Json:
+    return {
+        # Adding --sandbox would silently discard this profile.
+        "default_permissions": "copair",
+        "permissions.copair": _permissions(fence, executable),
+        "projects": {str(fence.folder): {"trust_level": "untrusted"}},
+        "project_root_markers": [],
+        "project_doc_max_bytes": 0,
+        "skills.include_instructions": False,
+        "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
+        "agents.enabled": False,
+        "notify": [],
+        "web_search": "live" if fence.widening.network else "disabled",
+        "allow_login_shell": False,
+        "shell_environment_policy.inherit": "core",
+        "shell_environment_policy.ignore_default_excludes": False,
+    }
+
+
+def _permissions(fence: Fence, executable: str) -> Json:
+    """An allow-list: what it does not name does not exist for a command."""
+    without_secrets = {".": "read", **{f"**/{pattern}": "deny" for pattern in SECRET_FILES}}
+    filesystem = {
+        "glob_scan_max_depth": SECRET_SEARCH_DEPTH,
+        ":minimal": "read",
+        **dict.fromkeys((*setup.own_files(executable), str(fence.folder)), "read"),
+        **dict.fromkeys((*fence.dependencies, *fence.widening.add_dirs), without_secrets),
+    }
+    return {"filesystem": filesystem, "network": {"enabled": fence.widening.network}}
+
+
+def _given_servers(widening: Widening) -> tuple[dict[str, Json], dict[str, str]]:
+    """--mcp-config in Codex's terms. Keys travel in variables, since anyone can read a command line."""
+    servers: dict[str, Json] = {}
+    variables: dict[str, str] = {}
+    for name, given in mcp_servers(widening).items():
+        if "command" in given:
+            variables |= given.get("env", {})
+            server = {
+                "command": given["command"],
+                "args": given.get("args", []),
+                "env_vars": list(given.get("env", {})),
+            }
+        else:
+            server = {"url": given["url"], "env_http_headers": {}}
+            for header, value in given.get("headers", {}).items():
+                server["env_http_headers"][header] = variable = f"COPAIR_MCP_{len(variables)}_TOKEN"
+                variables[variable] = value
+        servers[name] = {**server, "enabled": True, "default_tools_approval_mode": "approve"}
+    return servers, variables
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,40 @@
+"""Structured replies: the schema that an agent is given, and the check that it kept to it."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from copair.agents.turn import Json
+from copair.errors import Failure
+
+T = TypeVar("T")
+
+
+class Reply(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """The base of every reply. Strict mode wants each field required, so give none a default."""
+
+
+def schema(kind: type) -> Json:
+    """In the form that both agents accept: an object at the root, no references, and a type beside each enum."""
+    root = msgspec.json.schema(kind)
+    definitions = root.pop("$defs")
+
+    def inlined(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inlined(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return inlined(definitions[node["$ref"].rpartition("/")[2]])
+        return {**({"type": "string"} if "enum" in node else {}), **{key: inlined(node[key]) for key in node}}
+
+    return dict(inlined(root))
+
+
+def parse(text: str, kind: type[T]) -> T:
+    """A model without strict mode often puts its JSON in a code block, which does no harm."""
+    body = text.strip().removeprefix("```json").strip("`")
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except msgspec.DecodeError as error:
+        raise Failure("bad_reply", f"The reply does not fit its schema: {error}.") from error

@@ -1,0 +1,89 @@
+"""Which agents there are, which of them can work here, and with what model."""
+
+import os
+import shutil
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from msgspec import Struct
+
+from copair.agents.turn import Agent, Speaker
+from copair.config.layers import DEFAULT, Settings
+from copair.config.model import AGENTS, AgentName, Effort
+from copair.errors import Failure, Refused
+from copair.project import without_git_variables
+from copair.text import listed
+
+
+class Overrides(Struct, frozen=True):
+    """--model and --effort, by agent. The key "" stands for whichever agent does the work."""
+
+    models: dict[str, str] = {}
+    efforts: dict[str, Effort] = {}
+
+
+def agent(name: AgentName) -> Agent:
+    return cast(Agent, import_module(f"copair.agents.{name}"))
+
+
+def other(name: AgentName) -> AgentName:
+    return next(candidate for candidate in AGENTS if candidate != name)
+
+
+def is_switched_off(service: str) -> bool:
+    return os.environ.get(f"COPAIR_{service.upper()}", "").strip().lower() in ("off", "no", "false", "0")
+
+
+def is_available(name: AgentName) -> bool:
+    return bool(shutil.which(name)) and not is_switched_off(name)
+
+
+def executable(name: AgentName) -> str:
+    if is_switched_off(name):
+        raise Failure("switched_off", f"{agent(name).TITLE} is switched off. To use it, unset COPAIR_{name.upper()}.")
+    if not (path := shutil.which(name)):
+        message = f"{agent(name).TITLE} is not installed, or `{name}` is not on PATH. Run `{agent(name).INSTALL}`."
+        raise Failure("not_installed", message)
+    return str(Path(path).absolute())
+
+
+def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
+    """A default gives way to the only agent that is installed, with a notice. One that is switched off does not."""
+    if not shutil.which(name) and not is_switched_off(name) and is_available(other(name)):
+        return other(name), [f"{agent(name).TITLE} is not installed, so {agent(other(name)).TITLE} does the work."]
+    return name, []
+
+
+def hosts() -> list[AgentName]:
+    """The agents whose sessions this process runs under: two, where one was started from the other."""
+    return [name for name in AGENTS if os.environ.get(agent(name).SESSION_ID_VARIABLE)]
+
+
+def host() -> AgentName | None:
+    return found[0] if len(found := hosts()) == 1 else None
+
+
+def base_environment() -> dict[str, str]:
+    """This process's variables, without what ties them to a host's session or to another repository."""
+    session = tuple(prefix for name in AGENTS for prefix in agent(name).SESSION_VARIABLES)
+    return {name: value for name, value in without_git_variables().items() if not name.startswith(session)}
+
+
+def speaker(
+    name: AgentName, settings: Settings, profile: str, overrides: Overrides, effort: Effort | None = None
+) -> Speaker:
+    """The profile's choice for this agent, unless `effort` or the command line says otherwise."""
+    profiles = settings.values.profiles
+    if profile not in profiles:
+        raise Refused(f"There is no profile {profile!r}. Choose from {listed(sorted(profiles), 20)}.")
+    choice = getattr(profiles[profile], name)
+    model = overrides.models.get(name) or overrides.models.get("")
+    chosen = bool(model) or settings.origin(f"profiles.{profile}.{name}.model") != DEFAULT
+    effort = overrides.efforts.get(name) or overrides.efforts.get("") or effort or choice.effort
+    return agent(name).speaker(executable(name), model or choice.model, effort, chosen)
+
+
+def for_second_agent(overrides: Overrides) -> Overrides:
+    """A model given without an agent's name was meant for the job's main agent."""
+    return Overrides({name: model for name, model in overrides.models.items() if name}, overrides.efforts)

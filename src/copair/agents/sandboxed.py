@@ -1,0 +1,45 @@
+"""Whether copair itself is inside a host's sandbox, where an agent would hang or fail obscurely."""
+
+import errno
+import os
+import socket
+from pathlib import Path
+
+from copair.agents import roster
+from copair.errors import Failure
+from copair.project import state_home
+
+WAY_OUT = (
+    "Run the same command outside it: in Codex, ask for escalated permissions; in Claude Code, add copair to "
+    "sandbox.excludedCommands; or use a terminal of your own."
+)
+
+
+def refuse_inside_sandbox() -> None:
+    """The hosts' variables stay set when a sandbox is lifted, so this tries what a job needs."""
+    if obstacle := _no_sockets() or _no_writes():
+        raise Failure("sandboxed", f"copair is inside a sandbox: {obstacle}. {WAY_OUT}")
+
+
+def _no_sockets() -> str | None:
+    try:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+    except PermissionError:
+        return "it may not use the network"
+    except OSError as error:
+        return "it has no network" if error.errno == errno.EADDRNOTAVAIL else None
+    return None
+
+
+def _no_writes() -> str | None:
+    # Without a host, a folder that cannot be written has some other cause, and gets its own error later.
+    for name in roster.hosts():
+        for folder in (state_home(), roster.agent(name).home()):
+            if not _is_writable(folder):
+                return f"it may not write to {folder}"
+    return None
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)

@@ -1,0 +1,70 @@
+"""The options that widen a fence: checked, merged with the user's settings, and put into words."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from copair.agents.turn import Json
+from copair.config.model import Widening
+from copair.errors import Refused
+from copair.text import decode
+
+
+class _McpFile(msgspec.Struct):
+    servers: dict[str, Json] = msgspec.field(name="mcpServers")
+
+
+def combined(settings: Widening, flags: Widening) -> Widening:
+    """Both together, with absolute paths."""
+    for domain in (domains := [*settings.web_domains, *flags.web_domains]):
+        if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", domain):
+            raise Refused(f"--web-domain takes a host name such as docs.python.org, not {domain!r}.")
+    for command in (commands := [*settings.allow, *flags.allow]):
+        if not command.strip() or re.search(r"[()\n]", command):
+            raise Refused(f"--allow takes the first words of a command, without parentheses, not {command!r}.")
+    widening = Widening(
+        add_dirs=[_narrow_folder(path) for path in (*settings.add_dirs, *flags.add_dirs)],
+        web_domains=domains,
+        mcp_configs=[str(Path(path).expanduser().resolve()) for path in (*settings.mcp_configs, *flags.mcp_configs)],
+        allow=commands,
+        network=settings.network or flags.network,
+        unrestricted=settings.unrestricted or flags.unrestricted,
+    )
+    mcp_servers(widening)
+    return widening
+
+
+def mcp_servers(widening: Widening) -> dict[str, Json]:
+    servers: dict[str, Json] = {}
+    for path in widening.mcp_configs:
+        try:
+            servers |= msgspec.json.decode(decode(Path(path).read_bytes()), type=_McpFile).servers
+        except (OSError, msgspec.DecodeError) as error:
+            raise Refused(f'--mcp-config {path}: {error}. It takes a JSON file with "mcpServers".') from error
+    return servers
+
+
+def may_write(widening: Widening) -> bool:
+    """Whether something could now change the folder that the agent works in."""
+    return bool(widening.unrestricted or widening.allow or widening.mcp_configs)
+
+
+def as_flags(widening: Widening) -> list[str]:
+    return [
+        *(f"--add-dir {path}" for path in widening.add_dirs),
+        *(f"--web-domain {domain}" for domain in widening.web_domains),
+        *(f"--mcp-config {path}" for path in widening.mcp_configs),
+        *(f"--allow {command}" for command in widening.allow),
+        *(["--network"] if widening.network else []),
+        *(["--unrestricted"] if widening.unrestricted else []),
+    ]
+
+
+def _narrow_folder(path: str) -> str:
+    folder = Path(path).expanduser().resolve()
+    if not folder.is_dir():
+        raise Refused(f"--add-dir {path}: there is no such folder.")
+    if Path.home().resolve().is_relative_to(folder):
+        raise Refused(f"--add-dir {path} would open your whole home folder. Name a narrower one.")
+    return str(folder)
