@@ -1,0 +1,105 @@
+"""Stopping, following and removing jobs, from any process."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from copair import records
+from copair.errors import Exit, Failure, Refused
+from copair.jobs.folder import JobFolder, Problem, Progress, job_ids
+from copair.process.locks import try_lock
+from copair.project import Project
+
+SECONDS_TO_STOP = 10
+# A folder without a record is a job being prepared, or what an interrupted preparation left.
+SECONDS_TO_PREPARE = 3600
+UNFINISHED = ("running", "waiting", "limited")
+
+
+class WorkerProcess(Struct):
+    pid: int
+    started: float
+
+
+def take_over(folder: JobFolder) -> BinaryIO:
+    """The worker's lock. Someone who only looks at the job holds it for a moment, hence the retries."""
+    for _ in range(20):
+        if lock := try_lock(folder.worker_lock):
+            return lock
+        time.sleep(0.02)
+    raise Refused(f"Job {folder.id} is still running. Follow it with `copair jobs watch {folder.id}`.")
+
+
+def follow(folder: JobFolder, timeout: float | None = None) -> Iterator[list[Progress]]:
+    """The job's progress as it comes, until its worker ends or the time is up. Some batches are empty."""
+    started, position = time.monotonic(), 0
+    while True:
+        working = folder.has_worker() and folder.record_file.exists()
+        batch, position = records.read_lines(folder.progress_file, Progress, position)
+        yield batch
+        waited = time.monotonic() - started
+        if not working or (timeout is not None and waited >= timeout):
+            return
+        time.sleep(0.01 if waited < 2 else 0.1)
+
+
+def stop_worker(folder: JobFolder) -> None:
+    """Ask through a file, which needs no process id. Only a worker that does not respond is killed."""
+    if not folder.has_worker():
+        return
+    folder.cancel_file.touch()
+    for _ in follow(folder, SECONDS_TO_STOP):
+        pass
+    if folder.has_worker():
+        _kill(records.read(folder.worker_file, WorkerProcess))
+        for _ in follow(folder, SECONDS_TO_STOP):
+            pass
+
+
+def cancel(folder: JobFolder) -> None:
+    stop_worker(folder)
+    with take_over(folder):
+        if folder.stored().state in UNFINISHED:
+            problem = Problem("cancelled", "The job was cancelled.")
+            folder.update(state="cancelled", error=problem, exit_code=Exit.FAILED)
+
+
+def prune(project: Project, older_than: float) -> list[str]:
+    """Remove the jobs that ended more than `older_than` seconds ago, and that nobody is reading."""
+    removed = []
+    for name in job_ids(project):
+        folder = JobFolder(project.state / "jobs" / name)
+        with ExitStack() as held, suppress(FileNotFoundError, NotADirectoryError, Failure):
+            if not _has_expired(folder, older_than):
+                continue
+            locks = [
+                held.enter_context(lock)
+                for path in (folder.reader_lock, folder.worker_lock)
+                if (lock := try_lock(path))
+            ]
+            if len(locks) == 2 and _has_expired(folder, older_than, locked=True):
+                folder.record_file.unlink(missing_ok=True)
+                shutil.rmtree(folder.path)
+                removed.append(name)
+    return removed
+
+
+def _has_expired(folder: JobFolder, older_than: float, locked: bool = False) -> bool:
+    if not folder.record_file.exists():
+        return locked or time.time() - folder.path.stat().st_mtime > SECONDS_TO_PREPARE
+    record = folder.stored()
+    idle = locked or not folder.has_worker()
+    return idle and record.state not in ("waiting", "limited") and time.time() - record.updated >= older_than
+
+
+def _kill(worker: WorkerProcess) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(worker.pid)
+        if abs(process.create_time() - worker.started) < 2:
+            process.kill()

@@ -1,0 +1,179 @@
+"""An agent's turns as steps of a job. One that is interrupted goes on in the same thread."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import IO, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from copair import records
+from copair.agents import replies, roster
+from copair.agents.prompt import Material, compose, instructions
+from copair.agents.runner import Supervision, run_turn
+from copair.agents.turn import Fence, Json, Speaker, Thread, ThreadLost, Transcript, Turn, Usage
+from copair.config.model import Patience
+from copair.errors import Failure
+from copair.jobs import spending
+from copair.jobs.job import Job, Stop
+from copair.process.locks import wait_for_lock
+
+T = TypeVar("T")
+SECONDS_BETWEEN_TRIES_AT_A_LIMIT = 60
+
+
+class Said(Struct, frozen=True):
+    """A finished turn."""
+
+    text: str
+    thread: Thread
+    model: str | None
+    opened: list[str]
+
+
+class _Intent(Struct, frozen=True):
+    """How far an unfinished turn had come."""
+
+    thread: Thread | None = None
+    prompt_kept: bool = False
+    """Whether the thread is known to hold the prompt."""
+    opened: list[str] = []
+
+
+@dataclass
+class Conversation:
+    job: Job
+    speaker: Speaker
+    fence: Fence
+    patience: Patience
+    thread: Thread | None = None
+    turns: list[Said] = field(default_factory=list)
+    locks: list[IO[bytes]] = field(default_factory=list)
+
+    def say(self, step: str, prompt: str, schema: Json | None = None, check: Callable[[str], object] = str) -> str:
+        """The answer. If `check` raises, the step has failed, and a resume asks again."""
+
+        def take(folder: Path) -> Said:
+            # The keeper of an earlier run holds this lock until its agent is gone.
+            with wait_for_lock(folder / "turn.lock", self.job.check) as lock:
+                said = _Attempts(self, step, folder, prompt, schema, [lock, *self.locks]).until_answered()
+            check(said.text)
+            return said
+
+        said = self.job.step(step, Said, take, inputs=[self.speaker, prompt])
+        self.thread = said.thread
+        self.turns.append(said)
+        return said.text
+
+    def ask(self, step: str, prompt: str, kind: type[T]) -> T:
+        """A structured reply. One that does not fit is sent back once."""
+        schema = replies.schema(kind)
+        text = self.say(step, prompt, schema)
+        try:
+            return replies.parse(text, kind)
+        except Failure as failure:
+            again = compose(instructions(__file__, "misfit"), Material("problem", failure.message))
+            return self.ask_once(f"{step}/again", again, kind)
+
+    def ask_once(self, step: str, prompt: str, kind: type[T]) -> T:
+        return replies.parse(self.say(step, prompt, replies.schema(kind), lambda text: replies.parse(text, kind)), kind)
+
+    @property
+    def opened(self) -> list[str]:
+        return [path for turn in self.turns for path in turn.opened]
+
+
+class _Attempts:
+    """The runs of the agent that one turn takes, over crashes and usage limits."""
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        step: str,
+        folder: Path,
+        prompt: str,
+        schema: Json | None,
+        locks: list[IO[bytes]],
+    ) -> None:
+        self.conversation, self.job = conversation, conversation.job
+        self.step, self.folder, self.prompt, self.schema, self.locks = step, folder, prompt, schema, locks
+        self.intent = records.read_optional(folder / "intent.json", _Intent) or _Intent(conversation.thread)
+        self.shown_activity = ""
+
+    def until_answered(self) -> Said:
+        while True:
+            spending.check_budget(self.job.folder, self.job.limits)
+            try:
+                return self._attempt()
+            except ThreadLost:
+                if self.conversation.thread or not self.intent.thread:
+                    raise
+                self.intent = _Intent()  # this turn began the thread, so its prompt is all that was lost
+            except Failure as failure:
+                if failure.kind != "usage_limit" or not self.job.limits.wait_for_limit:
+                    raise
+                self._sleep_through(failure)
+
+    def _attempt(self) -> Said:
+        speaker, before = self.conversation.speaker, self.intent
+        prompt = instructions(__file__, "continue") if before.prompt_kept else self.prompt
+        turn = Turn(speaker, self.conversation.fence, prompt, self.schema, before.thread)
+        record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
+        record.mkdir()
+        transcript = Transcript()
+        self.job.report(self.step, f"asking {roster.agent(speaker.agent).TITLE}", milestone=True)
+        supervision = Supervision(self.job.id, record, self._patience(), lambda: self._on_tick(transcript), self.locks)
+        try:
+            run_turn(turn, transcript, supervision)
+        finally:
+            if self.job.folder.record_file.exists():
+                self._account(transcript, before)
+        if self.intent.thread is None:
+            raise Failure(
+                "agent_error", f"{roster.agent(speaker.agent).TITLE} answered without naming its conversation."
+            )
+        return Said(transcript.answer, self.intent.thread, transcript.model, self.intent.opened)
+
+    def _patience(self) -> Patience:
+        limits, patience = self.job.limits, self.conversation.patience
+        return msgspec.structs.replace(
+            patience,
+            turn_seconds=float("inf") if limits.timeout else patience.turn_seconds,  # the job's own limit takes over
+            stall_seconds=limits.stall_seconds or patience.stall_seconds,
+        )
+
+    def _on_tick(self, transcript: Transcript) -> None:
+        self.job.check()
+        if not (folder := self.conversation.fence.folder).is_dir():
+            raise Stop("storage", f"The folder that the agent works in, {folder}, was deleted.")
+        if transcript.thread_id:
+            thread = self.intent.thread or Thread(transcript.thread_id)
+            self._remember(thread=thread, prompt_kept=self.intent.prompt_kept or transcript.model_spoke)
+        if transcript.activity != self.shown_activity:
+            self.shown_activity = transcript.activity
+            self.job.report(self.step, transcript.activity)
+
+    def _account(self, transcript: Transcript, before: _Intent) -> None:
+        limited = transcript.failure is not None and transcript.failure.kind == "usage_limit"
+        self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or limited)
+        if transcript.total_usage and self.intent.thread:
+            used = transcript.total_usage.since(before.thread.used if before.thread else Usage())
+            agent, billed = self.conversation.speaker.agent, transcript.api_key_billed
+            entry = spending.Entry(time.time(), self.job.kind, self.step, agent, transcript.model, billed, used)
+            records.append(self.job.folder.usage_file, entry)
+            self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
+
+    def _remember(self, **changes: object) -> None:
+        if (intent := msgspec.structs.replace(self.intent, **changes)) != self.intent:
+            self.intent = intent
+            records.write(self.folder / "intent.json", intent)
+
+    def _sleep_through(self, limit: Failure) -> None:
+        left = (limit.resets_at or 0) - time.time()
+        seconds = left + 1 if left > 0 else SECONDS_BETWEEN_TRIES_AT_A_LIMIT
+        until = datetime.fromtimestamp(time.time() + seconds)
+        self.job.report(self.step, f"at a usage limit; trying again at {until:%a %H:%M}", milestone=True)
+        self.job.sleep(seconds)

@@ -1,0 +1,151 @@
+"""A job on disk. Each is a folder of its own, and there is no index to race on."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from copair import records
+from copair.errors import ErrorKind, Exit, Failure, Refused
+from copair.process.locks import is_locked
+from copair.project import Project, private_folder
+from copair.text import listed
+
+FORMAT = 1
+State = Literal["running", "waiting", "limited", "done", "failed", "cancelled", "crashed"]
+
+
+class Problem(Struct, frozen=True):
+    kind: ErrorKind
+    message: str
+
+
+class Limits(Struct, frozen=True):
+    """For the whole job."""
+
+    timeout: float | None = None
+    budget_tokens: int | None = None
+    budget_usd: float | None = None
+    wait_for_limit: bool = False
+    stall_seconds: float | None = None
+
+
+class Record(Struct, frozen=True):
+    id: str
+    kind: str
+    title: str
+    root: str
+    created: float
+    limits: Limits
+    state: State = "running"
+    error: Problem | None = None
+    exit_code: Exit = Exit.WAITING
+    resets_at: float | None = None
+    summary: str = ""
+    complete: bool = False
+    """Whether a resume would find nothing left to do."""
+    worked: float = 0
+    updated: float = 0
+    format: int = FORMAT
+
+    @property
+    def outcome(self) -> str:
+        return self.error.kind if self.error else self.summary
+
+
+class Progress(Struct, frozen=True):
+    time: float
+    step: str
+    text: str
+    milestone: bool
+
+
+class _Stamp(Struct):
+    format: int
+
+
+class JobFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.id = path.name
+        self.record_file = path / "job.json"
+        self.request_file = path / "request.json"
+        self.result_file = path / "result.json"
+        self.progress_file = path / "progress.jsonl"
+        self.usage_file = path / "usage.jsonl"
+        self.worker_file = path / "worker.json"
+        self.log_file = path / "worker.log"
+        self.cancel_file = path / "cancel"
+        self.worker_lock = path / "worker.lock"
+        self.reader_lock = path / "reader.lock"
+        self.steps = path / "steps"
+        self.store = path / "git"
+
+    @classmethod
+    def create(cls, project: Project) -> "JobFolder":
+        """An empty folder. It counts as a job once it has a record."""
+        seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+        name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{milliseconds:03}{os.urandom(2).hex()}"
+        folder = cls(private_folder(project.state / "jobs") / name)
+        folder.path.mkdir(mode=0o700)
+        folder.reader_lock.touch()
+        return folder
+
+    def stored(self) -> Record:
+        try:
+            if records.read(self.record_file, _Stamp).format > FORMAT:
+                raise Failure("storage", f"Job {self.id} was written by a newer copair. Upgrade to read it.")
+            return records.read(self.record_file, Record)
+        except FileNotFoundError as error:
+            raise self.deleted() from error
+
+    def status(self) -> Record:
+        """The record, except that running with the lock free reads as crashed."""
+        record = self.stored()
+        # A worker writes its last record before it lets go, so a second look settles it.
+        if record.state != "running" or self.has_worker() or (record := self.stored()).state != "running":
+            return record
+        if self.has_worker():  # it has just been resumed
+            return record
+        problem = Problem("crashed", f"The job's worker died. `copair jobs resume {self.id}` continues it.")
+        return msgspec.structs.replace(record, state="crashed", error=problem, exit_code=Exit.FAILED)
+
+    def has_worker(self) -> bool:
+        return is_locked(self.worker_lock)
+
+    def update(self, **changes: object) -> None:
+        """Only for the holder of the worker's lock."""
+        records.write(self.record_file, msgspec.structs.replace(self.stored(), updated=time.time(), **changes))
+
+    def deleted(self) -> Failure:
+        return Failure("storage", f"The job's folder {self.path} was deleted. Start the job again.")
+
+
+def job_ids(project: Project) -> list[str]:
+    """Newest first."""
+    try:
+        return sorted(os.listdir(project.state / "jobs"), reverse=True)  # noqa: PTH208 (a Path for each is slow)
+    except FileNotFoundError:
+        return []
+
+
+def all_jobs(project: Project) -> Iterator[JobFolder]:
+    jobs = project.state / "jobs"
+    return (folder for name in job_ids(project) if (folder := JobFolder(jobs / name)).record_file.exists())
+
+
+def find_job(project: Project, name: str | None) -> JobFolder:
+    """By its id, or by a unique start or end of it. With no name, the newest."""
+    if name is None:
+        matches = [newest.id] if (newest := next(all_jobs(project), None)) else []
+    else:
+        matches = [job_id for job_id in job_ids(project) if name and (job_id.startswith(name) or job_id.endswith(name))]
+    if len(matches) > 1:
+        raise Refused(f"{name!r} could be {listed(matches)}. Give more of the id.")
+    if not matches or not (folder := JobFolder(project.state / "jobs" / matches[0])).record_file.exists():
+        raise Refused(f"There is no job {name + ' ' if name else ''}in {project.root}. `copair jobs list` shows them.")
+    return folder

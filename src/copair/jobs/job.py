@@ -1,0 +1,110 @@
+"""What a workflow sees of its job: steps that run once, however often the workflow does."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from copair import records
+from copair.errors import Exit, Failure
+from copair.jobs.folder import JobFolder, Progress
+from copair.project import Project
+from copair.text import duration, one_line
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+class Outcome(NamedTuple):
+    """What a workflow returns."""
+
+    result: object
+    exit_code: Exit
+    summary: str
+    shortfall: Failure | None = None
+    """Why part of the work is missing, where a resume could still do it."""
+
+
+class Stop(Failure):
+    """A failure of the whole job, which no workflow may take for that of one step."""
+
+
+class _Stored(msgspec.Struct, Generic[T]):
+    inputs: str
+    value: T
+
+
+class Job:
+    def __init__(self, folder: JobFolder, project: Project) -> None:
+        record = folder.stored()
+        self.id = folder.id
+        self.kind = record.kind
+        self.folder = folder
+        self.project = project
+        self.limits = record.limits
+        self._worked_before = record.worked
+        self._started = time.monotonic()
+        self._clock_lock = threading.Lock()
+        self._asleep_until = 0.0
+
+    def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
+        """What `action` returned when it first succeeded. It gets a folder in which to record its intent."""
+        folder = self.folder.steps / name
+        fingerprint = records.digest(inputs)
+        if stored := records.read_optional(folder / "done.json", _Stored[kind]):  # type: ignore[valid-type]
+            if stored.inputs != fingerprint:
+                message = f"The step {name} was recorded with other inputs, so job {self.id} cannot be resumed."
+                raise Stop("storage", f"{message} Start a new one.")
+            return stored.value
+        self.check()
+        folder.mkdir(parents=True, exist_ok=True)
+        value = action(folder)
+        records.write(folder / "done.json", _Stored(fingerprint, value))
+        return value
+
+    def map(self, action: Callable[[Item], T], items: Sequence[Item], at_once: int) -> list[T | Failure]:
+        """Run side by side, and return failures as values."""
+
+        def attempt(item: Item) -> T | Failure:
+            try:
+                return action(item)
+            except Stop:
+                raise
+            except Failure as failure:
+                return failure
+
+        if len(items) <= 1:
+            return [attempt(item) for item in items]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(at_once) as pool:
+            return list(pool.map(attempt, items))
+
+    def report(self, step: str, text: str, milestone: bool = False) -> None:
+        records.append(self.folder.progress_file, Progress(time.time(), step, one_line(text, 200), milestone))
+
+    def check(self) -> None:
+        """Raise if the work should not go on. Anything that takes long calls this as it goes."""
+        if not self.folder.record_file.exists():
+            raise Stop("storage", self.folder.deleted().message)
+        if self.folder.cancel_file.exists():
+            raise Stop("cancelled", "The job was cancelled.")
+        if self.limits.timeout and self.worked() > self.limits.timeout:
+            raise Failure("timeout", f"The job used up its {duration(self.limits.timeout)} of working time.")
+
+    def worked(self) -> float:
+        """Seconds over all runs, without those spent waiting for the user or for a limit to reset."""
+        return self._worked_before + max(time.monotonic(), self._asleep_until) - self._started
+
+    def sleep(self, seconds: float) -> None:
+        with self._clock_lock:
+            now, wake = time.monotonic(), time.monotonic() + seconds
+            self._worked_before -= max(0, wake - max(now, self._asleep_until))
+            self._asleep_until = max(wake, self._asleep_until)
+        until = time.time() + seconds  # the wall clock also runs while a laptop is closed
+        while time.time() < until:
+            self.check()
+            time.sleep(0.1)

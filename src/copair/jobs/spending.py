@@ -1,0 +1,70 @@
+"""What each turn used, and the budgets that this is held to."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from copair import records
+from copair.agents import roster
+from copair.agents.turn import Usage
+from copair.config.model import AgentName
+from copair.errors import Failure, Refused
+from copair.jobs.folder import JobFolder, Limits
+
+
+class Entry(Struct, frozen=True):
+    time: float
+    kind: str
+    step: str
+    agent: AgentName
+    model: str | None
+    api_key_billed: bool | None
+    usage: Usage
+
+
+class Spending(Struct, frozen=True):
+    turns: int = 0
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    """None unless the cost of every turn is known."""
+    known_cost_usd: float | None = None
+    api_key_billed: bool | None = None
+
+
+def entries(folder: JobFolder) -> list[Entry]:
+    return records.read_lines(folder.usage_file, Entry)[0]
+
+
+def total(turns: Sequence[Entry]) -> Spending:
+    costs = [turn.usage.cost_usd for turn in turns if turn.usage.cost_usd is not None]
+    known_cost = round(sum(costs), 6) if costs else None
+    billed = {turn.api_key_billed for turn in turns}
+    return Spending(
+        turns=len(turns),
+        input_tokens=sum(turn.usage.input_tokens for turn in turns),
+        cached_input_tokens=sum(turn.usage.cached_input_tokens for turn in turns),
+        output_tokens=sum(turn.usage.output_tokens for turn in turns),
+        cost_usd=known_cost if len(costs) == len(turns) else None,
+        known_cost_usd=known_cost,
+        api_key_billed=True if True in billed else None if None in billed else False,
+    )
+
+
+def refuse_unenforceable(limits: Limits, agents: Iterable[AgentName]) -> None:
+    for agent in map(roster.agent, agents):
+        if limits.budget_usd is not None and not agent.REPORTS_COST:
+            raise Refused(f"{agent.TITLE} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
+
+
+def check_budget(folder: JobFolder, limits: Limits) -> None:
+    spent = total(entries(folder))
+    tokens, cost = spent.input_tokens + spent.output_tokens, spent.known_cost_usd or 0
+    if limits.budget_tokens is not None and tokens >= limits.budget_tokens:
+        used, flag = f"{tokens:,} of its {limits.budget_tokens:,} tokens", "--budget-tokens"
+    elif limits.budget_usd is not None and cost >= limits.budget_usd:
+        used, flag = f"${cost:g} of its ${limits.budget_usd:g}", "--budget-usd"
+    else:
+        return
+    raise Failure("budget", f"The job has used {used}. `copair jobs resume {folder.id} {flag} N` raises the budget.")
