@@ -1,0 +1,3 @@
+from copair.cli.main import main
+
+main()

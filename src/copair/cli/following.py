@@ -1,0 +1,95 @@
+"""Following a job from the foreground, and printing how it stands."""
+
+import signal
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+import click
+
+from copair import records
+from copair.cli.output import complain, print_json, tell
+from copair.errors import Exit
+from copair.jobs import control
+from copair.jobs.folder import JobFolder, Progress, Record
+from copair.process.locks import try_lock
+from copair.views.progress import show_progress
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_POSITIVE = click.FloatRange(min=0, min_open=True)
+_LIMITS = (
+    click.option("--timeout", type=_POSITIVE, metavar="SECONDS", help="The job's working time. [an hour a turn]"),
+    click.option(
+        "--stall-timeout", "stall_seconds", type=_POSITIVE, metavar="SECONDS", help="How long the agent may be silent."
+    ),
+    click.option(
+        "--budget-tokens", type=click.IntRange(min=1), metavar="N", help="Start no turn past this many tokens."
+    ),
+    click.option("--budget-usd", type=_POSITIVE, metavar="USD", help="Start no turn past this cost."),
+    click.option("--wait-for-limit", is_flag=True, help="Sleep until a usage limit resets, then go on."),
+)
+
+
+def limit_options(command: Command) -> Command:
+    for option in reversed(_LIMITS):
+        command = option(command)
+    return command
+
+
+def launch(folder: JobFolder, start: Callable[[], None], background: bool, as_json: bool, form: str = "text") -> int:
+    """Start a worker and follow it. Ctrl+C cancels the job; any other end of this process leaves it running."""
+    if background:
+        start()
+        if as_json:
+            print_json({**envelope(folder.status()), "result": None})
+        else:
+            print(folder.id)
+        tell(f"Started. `copair jobs wait {folder.id}` collects the result.")
+        return Exit.DONE
+    with reading(folder):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background commands without it
+        try:
+            start()
+            tell(f"Job {folder.id}")
+            if not as_json:
+                import copair.views.terminal  # noqa: F401 (while there is nothing to do but wait)
+            show_progress(control.follow(folder), folder.stored().updated)
+        except KeyboardInterrupt:
+            control.cancel(folder)
+        return report(folder, as_json, form)
+
+
+def reading(folder: JobFolder) -> AbstractContextManager[object]:
+    """While this is held, the job is not pruned."""
+    return try_lock(folder.reader_lock, shared=True) or nullcontext()
+
+
+def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
+    record = folder.status()
+    has_result = record.state != "running" and folder.result_file.exists()
+    if as_json:
+        print_json({**envelope(record), "result": records.read(folder.result_file, object) if has_result else None})
+    elif has_result:
+        from copair.views.results import print_result
+
+        print_result(folder, record.kind, form)
+    if record.error:
+        complain(f"{record.state} ({record.error.kind}). {record.error.message}")
+    elif record.state == "running":
+        latest = records.read_lines(folder.progress_file, Progress)[0][-1:]
+        doing = "".join(f" ({progress.step}: {progress.text})" for progress in latest)
+        tell(f"Job {record.id} is still running{doing}. `copair jobs wait {record.id}` collects the result.")
+    return record.exit_code
+
+
+def envelope(record: Record) -> dict[str, object]:
+    return {
+        "job": record.id,
+        "kind": record.kind,
+        "state": record.state,
+        "error": record.error,
+        "title": record.title,
+        "summary": record.summary,
+        "created": record.created,
+        "resets_at": record.resets_at,
+    }

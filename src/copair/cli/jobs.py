@@ -1,0 +1,221 @@
+"""`copair jobs`."""
+
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from copair.cli.following import envelope, launch, limit_options, reading, report
+from copair.cli.output import complain, format_option, json_option, print_json, print_table, tell
+from copair.errors import Exit, Failure
+from copair.jobs import control
+from copair.jobs.folder import JobFolder, all_jobs, find_job
+from copair.project import locate
+from copair.text import count, one_line, printable
+from copair.views.progress import show_progress
+
+LISTED = 20
+optional_job = click.argument("job", required=False)
+
+
+@click.group()
+def jobs() -> None:
+    """Follow, stop, resume and remove this project's jobs.
+
+    JOB is an id, or a unique start or end of one. Where it may be left out, it is the newest job.
+
+    \b
+    Example:
+      copair jobs wait "$(copair review --background)"
+    """
+
+
+@jobs.command("list")
+@click.option("--all", "everything", is_flag=True, help=f"Not only the newest {LISTED}.")
+@json_option
+def list_jobs(everything: bool, as_json: bool) -> None:
+    """List jobs, newest first.
+
+    \b
+    Example:
+      copair jobs list --all
+    """
+    found = []
+    for folder in islice(all_jobs(locate(Path.cwd())), None if everything else LISTED):
+        try:
+            found.append(folder.status())
+        except Failure as failure:
+            if folder.record_file.exists():  # else it has just been pruned
+                complain(failure.message)
+    if as_json:
+        print_json([envelope(record) for record in found])
+    elif found:
+        rows = [
+            (
+                r.id,
+                time.strftime("%b %d %H:%M", time.localtime(r.created)),
+                r.kind,
+                r.state,
+                r.outcome,
+                one_line(r.title, 50),
+            )
+            for r in found
+        ]
+        print_table([("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT"), *rows])
+    else:
+        tell("This project has no jobs yet. `copair review` starts one.")
+
+
+@jobs.command()
+@optional_job
+@format_option
+@json_option
+def show(job: str | None, form: str, as_json: bool) -> int:
+    """Print a job's result, and exit with its code.
+
+    \b
+    Example:
+      copair jobs show --format markdown
+    """
+    return report(_find(job), as_json, form)
+
+
+@jobs.command()
+@optional_job
+@click.option("--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Exit 4 if it still runs by then.")
+@format_option
+@json_option
+def wait(job: str | None, timeout: float | None, form: str, as_json: bool) -> int:
+    """Wait for a job, print its result, and exit with its code. Ctrl+C leaves it running.
+
+    \b
+    Example:
+      copair jobs wait --timeout 90
+    """
+    with reading(folder := _find(job)):
+        show_progress(control.follow(folder, timeout), folder.stored().updated)
+        return report(folder, as_json, form)
+
+
+@jobs.command()
+@optional_job
+@json_option
+def watch(job: str | None, as_json: bool) -> int:
+    """Print everything that a job does as it happens, then its result.
+
+    \b
+    Example:
+      copair jobs watch
+    """
+    with reading(folder := _find(job)):
+        show_progress(control.follow(folder), folder.stored().created, every_line=True)
+        return report(folder, as_json)
+
+
+@jobs.command()
+@optional_job
+@click.option("--prompts", is_flag=True, help="Include each turn's prompt and command line.")
+@json_option
+def log(job: str | None, prompts: bool, as_json: bool) -> None:
+    """Print what the agents of a job sent, turn by turn.
+
+    \b
+    Example:
+      copair jobs log --prompts | less
+    """
+    folder = _find(job)
+    names = [*(["command.json", "prompt.md"] if prompts else []), "stream.jsonl", "stderr.log"]
+    runs = sorted(
+        (path.parent for path in folder.steps.rglob("command.json")),
+        key=lambda run: (run / "command.json").stat().st_mtime,
+    )
+    files = [path for path in (*(run / name for run in runs for name in names), folder.log_file) if path.exists()]
+    texts = ((str(path.relative_to(folder.path)), path.read_text("utf-8", "backslashreplace")) for path in files)
+    if as_json:
+        print_json({"job": folder.id, "folder": folder.path, "files": dict(texts)})
+        return
+    print(f"The record is in {folder.path}")
+    for name, text in texts:
+        if text:
+            print(f"\n──── {name} ────\n{printable(text).rstrip()}")
+
+
+@jobs.command()
+@click.argument("job")
+@json_option
+def cancel(job: str, as_json: bool) -> None:
+    """Stop a job and its agents. What it has finished is kept.
+
+    \b
+    Example:
+      copair jobs cancel 20270104-091500-123abcd
+    """
+    from copair.cli.starting import refuse_inside_job
+
+    refuse_inside_job()
+    control.cancel(folder := _find(job))
+    record = folder.status()
+    if as_json:
+        print_json({**envelope(record), "result": None})
+    else:
+        print(
+            f"Job {record.id} is cancelled."
+            if record.state == "cancelled"
+            else f"Job {record.id} had already ended: {record.state}."
+        )
+
+
+@jobs.command()
+@click.argument("job")
+@click.option("--background", is_flag=True, help="Return at once.")
+@limit_options
+@format_option
+@json_option
+def resume(job: str, background: bool, form: str, as_json: bool, **limits: Any) -> int:
+    """Continue a job where it stopped. No finished step is repeated.
+
+    \b
+    Example:
+      copair jobs resume 20270104-091500-123abcd --wait-for-limit
+    """
+    from copair import worker
+    from copair.cli.starting import refuse_to_start
+
+    refuse_to_start()
+    folder = find_job(project := locate(Path.cwd()), job)
+    changed = msgspec.structs.replace(
+        folder.stored().limits, **{name: value for name, value in limits.items() if value}
+    )
+    return launch(folder, lambda: worker.resume(folder, project, changed), background, as_json, form)
+
+
+@jobs.command()
+@click.option("--older-than", type=click.FloatRange(min=0), default=14, metavar="DAYS", help="Keep newer ones. [14]")
+@click.option("--all", "everything", is_flag=True, help="The same as --older-than 0.")
+@json_option
+def prune(older_than: float, everything: bool, as_json: bool) -> int:
+    """Remove jobs that have ended, and idle frozen checkouts. Whatever runs or waits is kept.
+
+    \b
+    Example:
+      copair jobs prune --older-than 7
+    """
+    from copair.git.frozen import remove_idle_checkouts
+    from copair.review.reuse import forget_pruned
+
+    project = locate(Path.cwd())
+    removed = control.prune(project, 0 if everything else older_than * 86400)
+    forget_pruned(project)
+    remove_idle_checkouts(project)
+    if as_json:
+        print_json({"pruned": removed})
+    else:
+        print(f"Removed {count(len(removed), 'job')}.")
+    return Exit.DONE
+
+
+def _find(job: str | None) -> JobFolder:
+    return find_job(locate(Path.cwd()), job)

@@ -1,0 +1,73 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from io import TextIOWrapper
+from typing import NoReturn
+
+import click
+
+from copair import __version__
+from copair.errors import Exit, Failure, Refused
+
+JOB_COMMANDS = ("review",)
+COMMANDS = (*JOB_COMMANDS, "jobs", "config", "demo")
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"copair.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="copair")
+def copair() -> None:
+    """Claude Code and Codex as an engineering pair: one writes, the other challenges, you approve.
+
+    \b
+    Example:
+      copair review
+    """
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = copair.main(prog_name="copair", standalone_mode=False) or Exit.DONE
+        sys.stdout.flush()
+    except click.Abort:
+        code = 128 + signal.SIGINT
+    except BrokenPipeError:
+        code = Exit.FAILED
+    except Exception as error:
+        code = _report(error)
+    sys.stderr.flush()
+    os._exit(code)  # tearing the interpreter down would add a tenth to a short command
+
+
+def _report(error: Exception) -> Exit:
+    from copair.cli.output import complain, print_json
+    from copair.crashes import as_failure
+    from copair.project import state_home
+
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        print(error.format_message(), flush=True)
+        return Exit.REFUSED
+    if isinstance(error, click.UsageError):
+        path = error.ctx.command_path if error.ctx else "copair"
+        failure: Failure = Refused(f"{error.format_message()} See `{path} --help`.")
+    else:
+        failure = as_failure(error, state_home() / "errors.log")
+    complain(failure.message)
+    if "--json" in sys.argv:
+        kind = next((word for word in sys.argv[1:] if word in JOB_COMMANDS), None)
+        problem = {"kind": failure.kind, "message": failure.message}
+        print_json({"job": None, "kind": kind, "state": "failed", "error": problem, "result": None})
+    return failure.exit_code

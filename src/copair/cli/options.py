@@ -1,0 +1,100 @@
+"""The options that every job takes."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from copair.agents import roster
+from copair.agents.roster import Overrides
+from copair.cli.following import limit_options
+from copair.cli.output import json_option
+from copair.config.model import AGENTS, EFFORTS, AgentName, Widening
+from copair.errors import Refused
+from copair.jobs.folder import Limits
+from copair.text import decode, is_binary
+
+MAX_TEXT_BYTES = 400_000
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    background: bool
+    as_json: bool
+    host: AgentName | None
+    overrides: Overrides
+    limits: Limits
+    widening: Widening
+
+
+_OPTIONS = (
+    click.option("--model", multiple=True, metavar="[AGENT=]MODEL", help="Use this model, as in claude=opus."),
+    click.option("--effort", multiple=True, metavar="[AGENT=]LEVEL", help=f"One of {', '.join(EFFORTS)}."),
+    click.option("--background", is_flag=True, help="Print the job's id and return at once."),
+    limit_options,
+    click.option("--add-dir", "add_dirs", multiple=True, metavar="DIR", help="Let the agent read this folder too."),
+    click.option("--web-domain", "web_domains", multiple=True, metavar="HOST", help="Let it fetch from this host."),
+    click.option("--mcp-config", "mcp_configs", multiple=True, metavar="FILE", help="Give it these MCP servers."),
+    click.option("--network", is_flag=True, help="Let it use the network."),
+    click.option("--allow", multiple=True, metavar="COMMAND", help="Let it run this command."),
+    click.option("--unrestricted", is_flag=True, help="No fence: the agent as you have set it up."),
+    click.option("--host", type=click.Choice(AGENTS), help="The agent whose session is calling."),
+    json_option,
+)
+
+
+def job_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Add the shared options, and pass them to the command as one argument, `job`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> int:
+        efforts: dict[str, Any] = _by_agent("--effort", given.pop("effort"))
+        if unknown := set(efforts.values()) - set(EFFORTS):
+            raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
+        widening = {name: given.pop(name) for name in Widening.__struct_fields__}
+        options = JobOptions(
+            background=given.pop("background"),
+            as_json=given.pop("as_json"),
+            host=given.pop("host") or roster.host(),
+            overrides=Overrides(_by_agent("--model", given.pop("model")), efforts),
+            limits=Limits(**{name: given.pop(name) for name in Limits.__struct_fields__}),
+            widening=Widening(**widening),
+        )
+        return command(job=options, **given)
+
+    for option in reversed(_OPTIONS):
+        gathered = option(gathered)
+    return gathered
+
+
+def free_text(argument: str | None, file: str | None) -> str:
+    """From an argument, from a file, or from stdin where either is `-`."""
+    if argument is not None and file is not None:
+        raise Refused("Give the text as an argument or with --file, not both.")
+    if "-" in (argument, file):
+        data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
+    elif file is not None:
+        try:
+            with Path(file).open("rb") as opened:
+                data = opened.read(MAX_TEXT_BYTES + 1)
+        except OSError as error:
+            raise Refused(f"Cannot read {file}: {error.strerror}.") from error
+    else:
+        data = (argument or "").encode(errors="surrogateescape")
+    if len(data) > MAX_TEXT_BYTES:
+        raise Refused(f"The text is over {MAX_TEXT_BYTES:,} bytes, which is the limit.")
+    if is_binary(text := decode(data)):
+        raise Refused(f"{file or 'The input'} is not text.")
+    return text.replace("\r\n", "\n").strip()
+
+
+def _by_agent(flag: str, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = [item.strip().rpartition("=")[::2] for value in values for item in value.split(",")]
+    for agent, value in pairs:
+        if agent not in ("", *AGENTS) or not value:
+            raise Refused(f"{flag} takes VALUE, claude=VALUE or codex=VALUE.")
+    return dict(pairs)

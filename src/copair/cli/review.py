@@ -1,0 +1,126 @@
+"""`copair review`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+import msgspec
+
+from copair import worker
+from copair.cli.following import launch
+from copair.cli.options import JobOptions, free_text, job_options
+from copair.cli.output import format_option, print_json
+from copair.cli.starting import new_job
+from copair.config.layers import Settings
+from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
+from copair.errors import Exit, Refused
+from copair.git.store import Store
+from copair.jobs import spending
+from copair.project import Project, locate
+from copair.review import reviewers, scope
+from copair.review.model import Request
+from copair.review.prepare import Options, prepare
+from copair.review.scope import Selection
+from copair.text import count, printable
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--base", metavar="REF", help="Everything since the merge base with REF.")
+@click.option("--commit", metavar="REV", help="One commit, or a range A..B.")
+@click.option("--uncommitted", is_flag=True, help="Staged, unstaged and untracked changes.")
+@click.option("--staged", is_flag=True, help="Only what is staged.")
+@click.option("--files", "whole_files", is_flag=True, help="All of PATHS, with or without git.")
+@click.option("--by", type=click.Choice([*AGENTS, "both"]), help="The reviewer. [not the author, nor the host]")
+@click.option(
+    "--lens", metavar="NAME", help="standard, adversarial, ship, security, deep, plan, research, or your own."
+)
+@click.option("--focus", metavar="TEXT", help="What deserves particular attention; - reads stdin.")
+@click.option("--file", "focus_file", metavar="PATH", help="Read the focus from a file.")
+@click.option("--challenge/--no-challenge", default=None, help="Have the other agent try to refute blocking findings.")
+@click.option("--fail-on", type=click.Choice(SEVERITIES), help="The least severity that blocks. [high]")
+@click.option("--max-parts", type=click.IntRange(min=1), metavar="N", help="Refuse a change that needs more. [12]")
+@click.option("--dry-run", is_flag=True, help="Show the scope, coverage and prompts, and call no model.")
+@click.option("--fresh", is_flag=True, help="Do not reuse an earlier result.")
+@format_option
+@job_options
+def review(
+    job: JobOptions,
+    paths: tuple[str, ...],
+    base: str | None,
+    commit: str | None,
+    uncommitted: bool,
+    staged: bool,
+    whole_files: bool,
+    by: reviewers.By | None,
+    lens: str | None,
+    focus: str | None,
+    focus_file: str | None,
+    challenge: bool | None,
+    fail_on: Severity | None,
+    max_parts: int | None,
+    dry_run: bool,
+    fresh: bool,
+    form: str,
+) -> int:
+    """Have Codex or Claude review your change, and check each finding against the code.
+
+    The change is everything since you left the default branch, committed or not. PATHS narrow it.
+    Exits 0 for a pass, 3 if changes are needed, and 5 if the review is inconclusive.
+
+    \b
+    Examples:
+      copair review
+      copair review --staged --by both
+      copair review --lens security src/auth/
+      copair review --lens plan --files docs/plan.md
+    """
+    if [base is not None, commit is not None, uncommitted, staged, whole_files].count(True) > 1:
+        raise Refused("Choose one of --base, --commit, --uncommitted, --staged and --files.")
+    if by == "both" and "" in job.overrides.models:
+        raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
+    selection = Selection(base, commit, uncommitted, staged, whole_files, paths)
+    options = Options(lens, free_text(focus, focus_file), fail_on, max_parts, job.widening)
+    project = locate(Path.cwd())
+    if dry_run:
+        with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
+            request, settings = _prepare(project, Path(scratch), selection, options)
+        _print_dry_run(request, reviewers.choose(by, settings, None, job.host)[0], job.as_json)
+        return Exit.DONE
+    with new_job(project) as folder:
+        request, settings = _prepare(project, folder.store, selection, options)
+        if request.assignments:
+            names, notices = reviewers.choose(by, settings, None, job.host)
+            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, job.host)
+            speakers = [speaker for one in enlisted for speaker in (one.speaker, one.challenger) if speaker]
+            spending.refuse_unenforceable(job.limits, [speaker.agent for speaker in speakers])
+            request = msgspec.structs.replace(
+                request, reviewers=enlisted, fresh=fresh, notices=request.notices + notices
+            )
+
+        def start() -> None:
+            worker.start(folder, project, "review", request.scope, request, job.limits)
+
+        return launch(folder, start, job.background, job.as_json, form)
+
+
+def _prepare(project: Project, folder: Path, selection: Selection, options: Options) -> tuple[Request, Settings]:
+    store = Store.create(scope.source_of(project, selection), folder)
+    return prepare(store, scope.resolve(store, selection), options)
+
+
+def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None:
+    prompts = [{"name": one.name, "files": one.files, "prompt": one.prompt} for one in request.assignments]
+    if as_json:
+        result = {"dry_run": True, "scope": request.scope, "base": request.base, "tree": request.evidence.tree}
+        details = {"by": by, "coverage": request.coverage, "prompts": prompts, "notices": request.notices}
+        print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": result | details})
+        return
+    from copair.views import terminal, wording
+
+    rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage)]
+    plan = f"{count(len(prompts), 'prompt')} for {' and '.join(by)}; no model was called"
+    rows.append(("Dry run", plan if prompts else wording.nothing_to_review(request.coverage)))
+    terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))
+    for assignment in request.assignments:
+        print(f"\n──── {assignment.name} ────\n{printable(assignment.prompt)}")

@@ -1,0 +1,52 @@
+"""One reviewer's look at one assignment, with its quotes checked."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from copair.agents import replies
+from copair.agents.prompt import Material, compose, instructions
+from copair.errors import Failure
+from copair.findings.merge import share_words
+from copair.findings.model import Claim, Finding
+from copair.jobs.conversation import Conversation
+from copair.review.model import ReviewReply
+
+Verify = Callable[[list[Claim]], list[Finding]]
+
+
+def examine(reviewer: Conversation, step: str, prompt: str, verify: Verify) -> tuple[ReviewReply, list[Finding]]:
+    turns_before = len(reviewer.turns)
+    reply = reviewer.ask(step, prompt, ReviewReply)
+    already_sent_back = len(reviewer.turns) - turns_before > 1
+    findings = verify(reply.findings)
+    missing = [finding for finding in findings if finding.status == "unverified"]
+    if not missing or already_sent_back:
+        return reply, findings
+    problems = "\n\n".join(
+        f"{f.title}\nfile: {f.file}, side: {f.side}\nquote: {f.quote}\nproblem: {f.note}" for f in missing
+    )
+    again = compose(instructions(__file__, "quotes"), Material("problems", problems))
+    try:
+        second = replies.parse(reviewer.say(f"{step}/quotes", again, replies.schema(ReviewReply)), ReviewReply)
+    except Failure as failure:
+        if failure.kind != "bad_reply":
+            raise
+        return reply, findings
+    found = [finding for finding in findings if finding.status == "verified"]
+    corrected = [finding for finding in verify(second.findings) if not _repeats(finding, found)]
+    if second.unable:
+        return msgspec.structs.replace(reply, unable=second.unable), [*findings, *corrected]
+    return reply, [*found, *corrected, *_dropped(missing, corrected)]
+
+
+def _repeats(finding: Finding, earlier: list[Finding]) -> bool:
+    return any((finding.title, finding.place) == (other.title, other.place) for other in earlier)
+
+
+def _dropped(missing: list[Finding], corrected: list[Finding]) -> list[Finding]:
+    """Those that the reviewer no longer makes. They stay in the report, so that nothing vanishes unseen."""
+    gone = [old for old in missing if not any(share_words(old.title, new.title) for new in corrected)]
+    note = "its quote was not found, and the reviewer then dropped it"
+    number = max(len(missing) - len(corrected), 0)  # the others were reworded
+    return [msgspec.structs.replace(finding, status="withdrawn", note=note) for finding in gone[:number]]

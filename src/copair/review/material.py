@@ -1,0 +1,166 @@
+"""Reads a change: what the reviewer is shown of each file, and which files are skipped, and why."""
+
+import posixpath
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from copair.findings.verify import Touched
+from copair.git.change import Edit, Entry, LineDiffer, Version
+from copair.git.snapshot import Skipped
+from copair.git.store import LINK_MODE, MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, Store
+from copair.review.listing import numbered_diff, numbered_file
+from copair.review.scope import Scope
+from copair.secrets import is_secret_file, mask
+from copair.text import decode, is_binary, one_line, printable, split_lines
+
+LOCK_FILES = frozenset(
+    {
+        *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "go.work.sum"),
+        *("packages.lock.json", "gradle.lockfile", "Package.resolved", ".terraform.lock.hcl", "pylock.toml"),
+    }
+)
+
+
+class Sheet(NamedTuple):
+    path: str
+    heading: str
+    body: str
+
+
+@dataclass
+class Reading:
+    sheets: list[Sheet] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    touched: dict[str, Touched] = field(default_factory=dict)
+    masked: list[str] = field(default_factory=list)
+    size: int = 0
+
+
+def read_change(store: Store, scope: Scope, excludes: list[str], most_bytes: int) -> Reading:
+    """Stops early, with a `size` over `most_bytes`, if there is more to show than that."""
+    is_excluded = _matcher(excludes)
+    left_out = {skipped.file for skipped in scope.left_out}
+    reading = Reading(skipped=[skipped for skipped in scope.left_out if scope.includes(skipped.file)])
+    entries = [e for e in scope.entries if any(scope.includes(v.path) for v in e.versions)]
+    with store.blobs() as blobs, tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        differ = LineDiffer(Path(scratch))
+        readable: list[Entry] = []
+        for entry in entries:
+            found = _skipped_by_name(entry, is_excluded) or _texts(blobs, entry)
+            if isinstance(found, Skipped):
+                reading.skipped += [found] if found.file not in left_out else []
+            elif skipped := _stray_link(store, entry, found[1]):
+                reading.skipped.append(skipped)
+            else:
+                if entry.old and entry.new:
+                    differ.add(len(readable), *map(split_lines, found))
+                readable.append(entry)
+        edits = differ.edits()
+        # Each file is read again, so that a large change is never in memory all at once.
+        for number, entry in enumerate(readable):
+            texts = _texts(blobs, entry)
+            assert not isinstance(texts, Skipped)
+            _add_sheet(reading, entry, *texts, edits.get(number, []), scope.whole_files)
+            if reading.size > most_bytes:
+                break
+    reading.skipped = sorted(
+        (Skipped(s.file, "excluded") if not s.by_rule and is_excluded(s.file + "/") else s for s in reading.skipped),
+        key=lambda skipped: skipped.file,
+    )
+    return reading
+
+
+def withheld_paths(scope: Scope) -> list[str]:
+    """A secret file stays one under a new name."""
+    return [e.path for e in scope.entries if e.old and e.new and is_secret_file(e.old.path)]
+
+
+def _matcher(patterns: list[str]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def _skipped_by_name(entry: Entry, is_excluded: Callable[[str], bool]) -> Skipped | None:
+    paths = [version.path for version in entry.versions]
+    if any(map(is_secret_file, paths)):
+        return Skipped(entry.path, "secret")
+    # To move a file into an excluded folder is still a change to the file that it was.
+    if all(map(is_excluded, paths)):
+        return Skipped(entry.path, "excluded")
+    if all(path.endswith(".lock") or posixpath.basename(path) in LOCK_FILES for path in paths):
+        return Skipped(entry.path, "lock file")
+    if any(version.mode == SUBMODULE_MODE for version in entry.versions):
+        return Skipped(entry.path, "submodule", by_rule=False)
+    return None
+
+
+def _texts(blobs: Blobs, entry: Entry) -> tuple[str, str] | Skipped:
+    """The old and the new text. Text that replaces a binary file is read as if it were all new."""
+
+    def read(version: Version | None) -> str | Skipped:
+        if version is None:
+            return ""
+        data, too_large = blobs.read(version.object_id)
+        if is_binary(text := decode(data)):
+            return Skipped(entry.path, "binary")
+        return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=False) if too_large else text
+
+    old, new = read(entry.old), read(entry.new)
+    if isinstance(new, Skipped):
+        return new
+    if isinstance(old, Skipped):
+        return ("", new) if entry.new and old.by_rule else old
+    return old, new
+
+
+def _stray_link(store: Store, entry: Entry, target: str) -> Skipped | None:
+    """A new link that leads nowhere in the project. Its target is all there is to it, and the file list shows that."""
+    if entry.old or not entry.new or entry.new.mode != LINK_MODE:
+        return None
+    destination = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
+    if not destination.startswith(("/", "..")) and (store.root / destination).exists():
+        return None
+    return Skipped(entry.path, f"link to {one_line(mask(target), 200)}, which is not in the project")
+
+
+def _add_sheet(reading: Reading, entry: Entry, old: str, new: str, edits: list[Edit], whole_file: bool) -> None:
+    masked_old, masked_new = mask(old), mask(new)
+    if (masked_old, masked_new) != (old, new):
+        reading.masked.append(entry.path)
+    old_lines, new_lines = split_lines(masked_old), split_lines(masked_new)
+    if not (entry.old and entry.new):
+        edits = [Edit(range(len(old_lines)), range(len(new_lines)))]
+    body = "\n".join(numbered_file(new_lines) if whole_file else numbered_diff(old_lines, new_lines, edits))
+    what = "whole file" if whole_file else ", ".join(_what_happened(entry, old, new))
+    reading.sheets.append(Sheet(entry.path, f"{shown_path(entry.path)} ({what})", body))
+    reading.size += len(body)
+    reading.touched[entry.path] = Touched(
+        old_path=entry.old.path if entry.old else None,
+        removed=[(edit.old.start + 1, edit.old.stop) for edit in edits if edit.old],
+        added=[(edit.new.start + 1, edit.new.stop) for edit in edits if edit.new],
+    )
+
+
+def shown_path(path: str) -> str:
+    return printable(path).replace("\n", "\\n")
+
+
+def _what_happened(entry: Entry, old: str, new: str) -> list[str]:
+    """Including what the numbered lines cannot show."""
+    link = ["symbolic link"] if entry.versions[-1].mode == LINK_MODE else []
+    if not (entry.old and entry.new):
+        return ["added" if entry.new else "deleted", *link]
+    facts = [f"renamed from {shown_path(entry.old.path)}" if entry.old.path != entry.new.path else "modified", *link]
+    if entry.old.mode != entry.new.mode:
+        facts.append(f"mode {entry.old.mode} to {entry.new.mode}")
+    if ("\r\n" in old) != ("\r\n" in new):
+        facts.append("line endings now CRLF" if "\r\n" in new else "line endings now LF")
+    if old.endswith("\n") != new.endswith("\n") and old and new:
+        facts.append("final newline added" if new.endswith("\n") else "final newline removed")
+    return facts

@@ -1,0 +1,1 @@
+"""Results as text, Markdown, SARIF and annotations. What a model or a file says stays text in each."""
