@@ -53,7 +53,7 @@ _NAMED_VALUE = (
     r"""(?=[\w+/=-]*?\d[A-Za-z]+\d)[\w+/=-]{20,}(?(2)(?=\\?["'])|(?=[ \t\r]*(?:\n|\\n|$)))"""
 )
 # Up to its closing line or, if that was cut off, for as long as it looks like a key.
-_PRIVATE_KEY = r"(?s)PRIVATE KEY(?: BLOCK)?-----(?:.{0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
+_PRIVATE_KEY = r"(?s)BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.{0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
 _PRIVATE_KEY_LINE = r"""(?<!\\)(?:[A-Za-z0-9+/=]{40,}|[A-Za-z0-9+/=]{4,}(?=(?:\\[nr]|[\s"',+#])*-----END))"""
 
 

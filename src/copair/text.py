@@ -2,6 +2,7 @@
 
 import re
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
@@ -9,9 +10,9 @@ _C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # Left to choose among all encodings, the library takes some plain ASCII for UTF-16.
-    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    return str(from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False).best())
+    # The first that fits, and not the library's best guess, which garbles some valid UTF-8.
+    fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def is_binary(text: str) -> bool:
@@ -28,6 +29,11 @@ def split_lines(text: str) -> list[str]:
 def printable(text: str) -> str:
     """Spell out whatever could move a terminal's cursor, or reorder what it shows."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def storable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which JSON cannot. They are spelt out."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def one_line(text: str, width: int | None = None) -> str:

@@ -68,7 +68,9 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     record = folder.status()
     has_result = record.state != "running" and folder.result_file.exists()
     if as_json:
-        print_json({**envelope(record), "result": records.read(folder.result_file, object) if has_result else None})
+        print_json(
+            {**envelope(record), "result": records.read(folder.result_file, dict[str, Any]) if has_result else None}
+        )
     elif has_result:
         from copair.views.results import print_result
 

@@ -25,6 +25,8 @@ class Touched(Struct, frozen=True):
     """What a change did to one file. A span is its first and last line, counted from 1."""
 
     old_path: str | None
+    old_object: str | None
+    new_object: str | None
     removed: list[Span]
     added: list[Span]
 
@@ -59,7 +61,7 @@ def _verify(blobs: Blobs, evidence: Evidence, claim: Claim, by: AgentName, folde
     version = "before the change" if claim.side == "old" else "under review"
     if not holds_a_word(claim.quote):
         return msgspec.structs.replace(finding, note="the quote holds no word")
-    lines = _lines(blobs, evidence, path, claim.side == "old")
+    lines = _lines(blobs, evidence, path, touched, claim.side == "old")
     if lines is None:
         return msgspec.structs.replace(finding, note=f"there is no such file in the code {version}")
     if not (span := nearest_match(lines, claim.quote, first)):
@@ -87,10 +89,14 @@ def _locate(evidence: Evidence, path: str, old_side: bool) -> tuple[str, Touched
     return (found.old_path or path if old_side and found else path), found
 
 
-def _lines(blobs: Blobs, evidence: Evidence, path: str, old_side: bool) -> list[str] | None:
-    if path.startswith(("/", "../")) or is_secret_file(path) or path in evidence.withheld:
-        return None
-    data = blobs.read_path(evidence.base_tree if old_side else evidence.tree, path)
+def _lines(blobs: Blobs, evidence: Evidence, path: str, touched: Touched | None, old_side: bool) -> list[str] | None:
+    if touched:
+        object_id = touched.old_object if old_side else touched.new_object
+        data = blobs.read(object_id).data if object_id else None
+    elif path.partition("/")[0] in ("", "..") or is_secret_file(path) or path in evidence.withheld:
+        data = None
+    else:
+        data = blobs.read_path(evidence.base_tree if old_side else evidence.tree, path)
     return None if data is None else split_lines(mask(decode(data)))
 
 

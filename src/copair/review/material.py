@@ -14,7 +14,7 @@ from copair.git.store import LINK_MODE, MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, S
 from copair.review.listing import numbered_diff, numbered_file
 from copair.review.scope import Scope
 from copair.secrets import is_secret_file, mask
-from copair.text import decode, is_binary, one_line, printable, split_lines
+from copair.text import decode, is_binary, one_line, printable, split_lines, storable
 
 LOCK_FILES = frozenset(
     {
@@ -66,10 +66,7 @@ def read_change(store: Store, scope: Scope, excludes: list[str], most_bytes: int
             _add_sheet(reading, entry, *texts, edits.get(number, []), scope.whole_files)
             if reading.size > most_bytes:
                 break
-    reading.skipped = sorted(
-        (Skipped(s.file, "excluded") if not s.by_rule and is_excluded(s.file + "/") else s for s in reading.skipped),
-        key=lambda skipped: skipped.file,
-    )
+    reading.skipped = [_reported(skipped, is_excluded) for skipped in sorted(reading.skipped, key=lambda s: s.file)]
     return reading
 
 
@@ -84,6 +81,13 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:
+    """To exclude a nested repository or a submodule is to say that it need not be read."""
+    if not skipped.by_rule and is_excluded(skipped.file + "/"):
+        return Skipped(storable(skipped.file), "excluded")
+    return Skipped(storable(skipped.file), skipped.reason, skipped.by_rule)
 
 
 def _skipped_by_name(entry: Entry, is_excluded: Callable[[str], bool]) -> Skipped | None:
@@ -130,18 +134,21 @@ def _stray_link(store: Store, entry: Entry, target: str) -> Skipped | None:
 
 
 def _add_sheet(reading: Reading, entry: Entry, old: str, new: str, edits: list[Edit], whole_file: bool) -> None:
+    path = storable(entry.path)
     masked_old, masked_new = mask(old), mask(new)
     if (masked_old, masked_new) != (old, new):
-        reading.masked.append(entry.path)
+        reading.masked.append(path)
     old_lines, new_lines = split_lines(masked_old), split_lines(masked_new)
     if not (entry.old and entry.new):
         edits = [Edit(range(len(old_lines)), range(len(new_lines)))]
     body = "\n".join(numbered_file(new_lines) if whole_file else numbered_diff(old_lines, new_lines, edits))
     what = "whole file" if whole_file else ", ".join(_what_happened(entry, old, new))
-    reading.sheets.append(Sheet(entry.path, f"{shown_path(entry.path)} ({what})", body))
+    reading.sheets.append(Sheet(path, f"{shown_path(path)} ({what})", body))
     reading.size += len(body)
-    reading.touched[entry.path] = Touched(
-        old_path=entry.old.path if entry.old else None,
+    reading.touched[path] = Touched(
+        old_path=storable(entry.old.path) if entry.old else None,
+        old_object=entry.old.object_id if entry.old else None,
+        new_object=entry.new.object_id if entry.new else None,
         removed=[(edit.old.start + 1, edit.old.stop) for edit in edits if edit.old],
         added=[(edit.new.start + 1, edit.new.stop) for edit in edits if edit.new],
     )
