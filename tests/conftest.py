@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+from tests.world import AFTER, BEFORE, new_world
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def empty_world():
+    with new_world() as world:
+        yield world
+
+
+@pytest.fixture
+def world(empty_world):
+    """A repository with one uncommitted bug."""
+    empty_world.commit({"app.py": BEFORE})
+    empty_world.write("app.py", AFTER)
+    return empty_world
+
+
+@pytest.fixture(params=["claude", "codex"])
+def agent(request):
+    return request.param
