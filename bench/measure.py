@@ -1,0 +1,27 @@
+"""Timing that is fair on a busy machine."""
+
+import statistics
+import time
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    limit: float
+    detail: str
+
+
+def ratio(name, limit, subject, baseline, rounds=15):
+    """The two take turns, so that both meet the same load. The first round warms caches and is not counted."""
+    times = [(_seconds(subject), _seconds(baseline)) for _ in range(rounds + 1)][1:]
+    ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
+    return Figure(name, ours / theirs, limit, f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
+
+
+def _seconds(action):
+    started = time.perf_counter()
+    run = action()
+    elapsed = time.perf_counter() - started
+    assert run.code == 0, run.err
+    return elapsed
