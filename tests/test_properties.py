@@ -65,10 +65,18 @@ def test_a_key_is_masked_in_text_and_in_json(key, around):
 
 
 @pytest.mark.parametrize(
-    "text", ["postgres://app:{}@db/app", 'aws_secret_access_key = "{}"', "API_TOKEN={}\n", "password: {}\n"]
+    "text",
+    [
+        *("postgres://app:{}@db/app", "aws_secret_access_key = {}", "API_TOKEN={}\n", "password: {} # prod"),
+        *('API_KEY: str = "{}"', 'apiKey := "{}"', "'api_key' => '{}'", 'environ["API_KEY"] = "{}"'),
+        *('"Authorization": "Bearer {}"', "AccountKey={};", "<apiKey>{}</apiKey>", 'SECRET_KEY_BASE = "{}"'),
+    ],
 )
 def test_a_value_is_masked_where_its_place_says_that_it_is_secret(text):
-    assert mask(text.format(BODY)) == text.format("[masked]")
+    for value in (BODY, "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "3b18e512dba79e4c8300dd08aeb37f8e"):
+        if "/" not in value or "://" not in text:
+            assert mask(text.format(value)) == text.format("[masked]")
+            assert json.loads(mask(json.dumps(text.format(value)))) == text.format("[masked]")
 
 
 @pytest.mark.parametrize(
@@ -78,6 +86,10 @@ def test_a_value_is_masked_where_its_place_says_that_it_is_secret(text):
         "class='task-list-item-with-a-long-name-2'",
         "token = read_token_from_the_environment_v2(name)",
         'cache_key = "user_profile_settings_version_2"',
+        "key = sha256sum2hex_digest_of_file",
+        "token = getApiKeyForUserById",
+        "class='sk-fading-circle-Spinner-large'",
+        'f"https://{host}:8080?email=a@b"',
         "postgres://app:${PASSWORD}@db/app",
         "if line == '-----BEGIN RSA PRIVATE KEY-----':\n    parse(line)",
     ],
@@ -87,7 +99,12 @@ def test_ordinary_code_is_not_masked(code):
 
 
 def test_which_files_are_secret():
-    assert all(map(is_secret_file, [".env", "a/.env.local", "prod.env", "ID_RSA", "x/.aws/credentials", "tls.key"]))
+    assert all(
+        map(
+            is_secret_file,
+            [".env", "a/.env.local", "prod.env.bak", ".env~", ".env_prod", "ID_RSA", "x/.aws/credentials", "tls.key"],
+        )
+    )
     assert not any(map(is_secret_file, [".env.example", "secrets.py", "id_rsa.pub", "env/app.py", ".env/app.cfg"]))
 
 
