@@ -8,8 +8,8 @@ missed = False
 for benchmark in reviews.BENCHMARKS:
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
-            missed |= (over := figure.value > figure.limit)
-            print(
-                f"{figure.name:<48}{figure.value:7.2f}  {'OVER' if over else 'limit'} {figure.limit:<5g} {figure.detail}"
-            )
+            over = figure.value > figure.limit
+            missed |= over
+            limit = f"{'OVER' if over else 'limit'} {figure.limit:g}"
+            print(f"{figure.name:<48}{figure.value:7.2f}  {limit:<10} {figure.detail}")
 sys.exit(missed)

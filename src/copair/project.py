@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -9,7 +10,10 @@ import platformdirs
 
 from copair.errors import Refused
 from copair.process.command import CommandFailed, run
+from copair.text import storable
 
+SHARED_FOLDER = ".copair"
+CONFINED_VARIABLE = "COPAIR_CONFINED"
 # These say how git is installed or reaches a remote. The others could redirect it to another repository.
 _HARMLESS_GIT_VARIABLES = ("GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
 
@@ -40,6 +44,8 @@ class Project(msgspec.Struct, frozen=True):
 
 
 def locate(folder: Path) -> Project:
+    if storable(str(folder)) != str(folder):
+        raise Refused(f"The path {storable(str(folder))} is not UTF-8. Rename that folder.")
     command = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
     try:
         root, git_dir, common_dir = os.fsdecode(run(command, cwd=folder, env=git_environment())).splitlines()
@@ -48,6 +54,11 @@ def locate(folder: Path) -> Project:
             return Project(folder.resolve())
         raise Refused(f"git cannot work in {folder}: {error.said}") from error
     return Project(Path(root), Path(git_dir), (folder / common_dir).resolve())
+
+
+def is_confined() -> bool:
+    """Whether this process, or the command that started its job, runs as `copair --confined`."""
+    return CONFINED_VARIABLE in os.environ
 
 
 def without_git_variables() -> dict[str, str]:
@@ -59,7 +70,9 @@ def without_git_variables() -> dict[str, str]:
 
 
 def git_environment() -> dict[str, str]:
-    return {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    # A partial clone fetches what it lacks, with whatever program its configuration names.
+    offline = {"GIT_ALLOW_PROTOCOL": ""} if is_confined() else {}
+    return {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **offline}
 
 
 def state_home() -> Path:
@@ -70,8 +83,20 @@ def cache_home() -> Path:
     return platformdirs.user_cache_path("copair").resolve()
 
 
+def data_home() -> Path:
+    return platformdirs.user_data_path("copair")
+
+
 def config_home() -> Path:
     return platformdirs.user_config_path("copair")
+
+
+def ignore_shared_folder_around(file: Path) -> None:
+    """A host that leaves its text in .copair/ may be the first to create that folder, which ignores itself."""
+    for folder in file.absolute().parents:
+        if folder.name == SHARED_FOLDER:
+            with suppress(OSError), (folder / ".gitignore").open("x") as ignore:
+                ignore.write("*\n")
 
 
 def private_folder(path: Path) -> Path:

@@ -9,16 +9,17 @@ from typing import BinaryIO
 
 from copair import records
 from copair.crashes import as_failure
-from copair.errors import Exit, Failure
+from copair.errors import Exit, Failure, Refused
 from copair.jobs.control import WorkerProcess, take_over
-from copair.jobs.folder import JobFolder, Limits, Problem, Record, State
-from copair.jobs.job import Job, Outcome
+from copair.jobs.folder import Answer, JobFolder, Limits, Problem, Record, State
+from copair.jobs.job import Job, Outcome, Waiting
 from copair.process.detach import detach
-from copair.project import Project
+from copair.project import Project, is_confined
 from copair.secrets import mask
+from copair.text import one_line
 
 # Each module has `Request`, `Result` and `run(job, request)`.
-WORKFLOWS = {"review": "copair.review.workflow"}
+WORKFLOWS = {"review": "copair.review.workflow", "ask": "copair.ask.workflow"}
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
@@ -26,22 +27,56 @@ def start(folder: JobFolder, project: Project, kind: str, title: str, request: o
     with take_over(folder) as lock:
         records.write(folder.request_file, request)
         now = time.time()
-        records.write(folder.record_file, Record(folder.id, kind, title, str(project.root), now, limits, updated=now))
+        record = Record(
+            folder.id,
+            kind,
+            one_line(mask(title), 200),
+            str(project.root),
+            now,
+            limits,
+            confined=is_confined(),
+            updated=now,
+        )
+        records.write(folder.record_file, record)
         _spawn(folder, project, lock)
 
 
 def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
     with take_over(folder) as lock:
+        if not folder.stored().complete:
+            _restart(folder, project, limits, lock)
+
+
+def answer(folder: JobFolder, project: Project, given: Answer, gate_id: str | None, as_is: bool = False) -> None:
+    """Answer the gate at which the job waits, and go on."""
+    with take_over(folder) as lock:
         record = folder.stored()
-        if record.complete:
-            return
-        for stale in (folder.cancel_file, folder.progress_file, folder.result_file):
-            stale.unlink(missing_ok=True)
-        # To resume a job that ran out of time is to grant it that time again.
-        out_of_time = limits.timeout is not None and record.worked >= limits.timeout
-        worked = 0 if out_of_time else record.worked
-        folder.update(state="running", error=None, exit_code=Exit.WAITING, resets_at=None, limits=limits, worked=worked)
-        _spawn(folder, project, lock)
+        if not (gate := record.gate):
+            state = "crashed" if record.state == "running" else record.state
+            advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"
+            raise Refused(f"Job {folder.id} is {state}, and has no question for you. See {advice}.")
+        if gate_id not in (None, gate.id):
+            raise Refused(
+                f"Gate {gate_id} is stale: the job now asks something else. See `copair jobs show {folder.id}`."
+            )
+        if given.action == "approve" and gate.objection and not as_is:
+            raise Refused(f"{gate.objection} To take it all the same, run `copair approve {folder.id} --as-is`.")
+        # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
+        records.write(folder.answer_file(gate.step), given)
+        _restart(folder, project, record.limits, lock)
+
+
+def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
+    worked = folder.stored().worked
+    if limits.timeout is not None and worked >= limits.timeout:
+        worked = 0  # to resume a job that ran out of time is to grant it that time again
+    folder.cancel_file.unlink(missing_ok=True)
+    folder.update(
+        state="running", error=None, exit_code=Exit.WAITING, resets_at=None, gate=None, limits=limits, worked=worked
+    )
+    folder.progress_file.unlink(missing_ok=True)
+    folder.result_file.unlink(missing_ok=True)
+    _spawn(folder, project, lock)
 
 
 def _spawn(folder: JobFolder, project: Project, lock: BinaryIO) -> None:
@@ -53,13 +88,21 @@ def _work(folder: JobFolder, project: Project) -> None:
     job = Job(folder, project)
     try:
         records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()))
-        workflow = import_module(WORKFLOWS[job.kind])
-        _finish(job, workflow.run(job, records.read(folder.request_file, workflow.Request)))
+        _run(job)
     except Exception as error:
         if folder.record_file.exists():
             _fail(job, as_failure(error, folder.log_file))
         else:
             shutil.rmtree(folder.path, ignore_errors=True)  # what was written while it was being deleted
+
+
+def _run(job: Job) -> None:
+    workflow = import_module(WORKFLOWS[job.kind])
+    try:
+        _finish(job, workflow.run(job, records.read(job.folder.request_file, workflow.Request)))
+    except Waiting as waiting:
+        records.write(job.folder.result_file, waiting.outcome.result)
+        job.folder.update(state="waiting", gate=waiting.gate, summary=waiting.outcome.summary, worked=job.worked())
 
 
 def _finish(job: Job, outcome: Outcome) -> None:
@@ -70,6 +113,8 @@ def _finish(job: Job, outcome: Outcome) -> None:
     job.folder.update(
         state="done", exit_code=outcome.exit_code, summary=outcome.summary, complete=complete, worked=job.worked()
     )
+    if complete:
+        shutil.rmtree(job.folder.worktrees, ignore_errors=True)
 
 
 def _fail(job: Job, failure: Failure) -> None:

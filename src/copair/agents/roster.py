@@ -8,7 +8,7 @@ from typing import cast
 
 from msgspec import Struct
 
-from copair.agents.turn import Agent, Speaker
+from copair.agents.turn import Agent, PluginRegistry, Speaker
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AGENTS, AgentName, Effort
 from copair.errors import Failure, Refused
@@ -25,6 +25,10 @@ class Overrides(Struct, frozen=True):
 
 def agent(name: AgentName) -> Agent:
     return cast(Agent, import_module(f"copair.agents.{name}"))
+
+
+def plugin_registry(name: AgentName) -> PluginRegistry:
+    return cast(PluginRegistry, import_module(f"copair.agents.{name}.plugins"))
 
 
 def other(name: AgentName) -> AgentName:
@@ -55,9 +59,13 @@ def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
     return name, []
 
 
+def session_id(name: AgentName) -> str | None:
+    return os.environ.get(agent(name).SESSION_ID_VARIABLE) or None
+
+
 def hosts() -> list[AgentName]:
     """The agents whose sessions this process runs under: two, where one was started from the other."""
-    return [name for name in AGENTS if os.environ.get(agent(name).SESSION_ID_VARIABLE)]
+    return [name for name in AGENTS if session_id(name)]
 
 
 def host() -> AgentName | None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from copair.agents import roster
-from copair.agents.turn import Agent, Retry, Transcript, Turn
+from copair.agents import installed, roster
+from copair.agents.turn import Agent, Offline, Retry, Scratch, Transcript, Turn
 from copair.config.model import Patience
 from copair.errors import Failure
 from copair.process.supervised import output_lines, supervised
@@ -45,12 +45,14 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         "GIT_CEILING_DIRECTORIES": str(turn.fence.folder.parent),  # the home folder may be a repository
     }
     with (
-        tempfile.TemporaryDirectory(prefix="copair-") as scratch,
+        tempfile.TemporaryDirectory(dir=record, ignore_cleanup_errors=True) as private,
+        tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stderr,
         (record / "stream.jsonl").open("wb", buffering=0) as stream,
     ):
-        launch = agent.launch(turn, roster.executable(turn.speaker.agent), environment, Path(scratch))
+        executable = installed.recent_enough(turn.speaker.agent)
+        launch = agent.launch(turn, executable, environment, Scratch(Path(private), Path(temporary).resolve()))
         keys = [*keys_in(launch.environment), *launch.keys]
         transcript.api_key_billed = launch.api_key_billed
         (record / "prompt.md").write_text(mask(turn.prompt, keys), encoding="utf-8")
@@ -80,6 +82,8 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
             complaints = mask(stderr.read(STDERR_BYTES).decode(errors="replace"), keys)
             (record / "stderr.log").write_text(complaints, encoding="utf-8")
     _require_answer(agent, turn, transcript, complaints, process.returncode)
+    agent.finish(turn, transcript)
+    transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
 
 
 def _read_line(agent: Agent, line: bytes, turn: Turn, transcript: Transcript) -> Retry | bool:
@@ -143,8 +147,7 @@ class _Watchdog:
         if event.cause == "offline" and not self.transcript.model_spoke:
             self.offline_since = self.offline_since or now
             if now - self.offline_since >= self.patience.offline_seconds:
-                problem = f"{self.agent.TITLE} cannot reach its model service ({event.message})."
-                raise Failure("agent_error", f"{problem} Check the network and any proxy.")
+                raise Offline(self.agent.TITLE, event.message)
 
     def is_over(self) -> bool:
         """True once the agent has had its time to exit after its result."""

@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 
 from copair.agents import roster
+from copair.config.model import AgentName
 from copair.errors import Failure
 from copair.project import state_home
 
@@ -15,9 +16,9 @@ WAY_OUT = (
 )
 
 
-def refuse_inside_sandbox() -> None:
+def refuse_inside_sandbox(host: AgentName | None) -> None:
     """The hosts' variables stay set when a sandbox is lifted, so this tries what a job needs."""
-    if obstacle := _no_sockets() or _no_writes():
+    if obstacle := _no_sockets() or _no_writes([host] if host else roster.hosts()):
         raise Failure("sandboxed", f"copair is inside a sandbox: {obstacle}. {WAY_OUT}")
 
 
@@ -32,9 +33,9 @@ def _no_sockets() -> str | None:
     return None
 
 
-def _no_writes() -> str | None:
+def _no_writes(hosts: list[AgentName]) -> str | None:
     # Without a host, a folder that cannot be written has some other cause, and gets its own error later.
-    for name in roster.hosts():
+    for name in hosts:
         for folder in (state_home(), roster.agent(name).home()):
             if not _is_writable(folder):
                 return f"it may not write to {folder}"

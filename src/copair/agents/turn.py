@@ -8,8 +8,13 @@ from msgspec import Struct
 
 from copair.config.model import AgentName, Effort, Widening
 from copair.errors import Failure
+from copair.project import SHARED_FOLDER
+from copair.secrets import is_secret_file
 
 Json = dict[str, Any]
+PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
+# How a command that a sandbox has stopped complains.
+SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
 
 
 class Speaker(Struct, frozen=True):
@@ -20,16 +25,35 @@ class Speaker(Struct, frozen=True):
 
 
 class Fence(Struct, frozen=True):
-    kind: Literal["read"]
+    kind: Literal["read", "write"]
     folder: Path
     dependencies: list[str]
     widening: Widening
+    hidden: list[str] = []
+    """What a writer's commands may not read. `folder` itself may lie inside one of these."""
+    commands: list[str] = []
+    """The user's checks, which a writer may run even where there is no sandbox."""
+
+    @property
+    def protected(self) -> list[str]:
+        """What a writer may not change in its folder, since it would take effect outside any sandbox later."""
+        return [str(self.folder / name) for name in PROTECTED]
+
+    @property
+    def read_only(self) -> list[str]:
+        """The folders that are open beside its own."""
+        folders = (*self.dependencies, *self.widening.add_dirs)
+        return [folder for folder in folders if not Path(folder).is_relative_to(self.folder)]
 
     def holds_file(self, path: Path) -> bool:
         """Whether a path that a model named is a file inside the fence."""
-        folders = (str(self.folder), *self.dependencies, *self.widening.add_dirs)
+        folders = (str(self.folder), *self.read_only)
         try:
-            return path.is_file() and any(path.resolve().is_relative_to(folder) for folder in folders)
+            return (
+                path.is_file()
+                and not is_secret_file(str(path))
+                and any(path.resolve().is_relative_to(folder) for folder in folders)
+            )
         except OSError:  # too long to be a name
             return False
 
@@ -72,6 +96,16 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Scratch:
+    """Two folders that last for one turn."""
+
+    private: Path
+    """For the files that set the fence up, out of the reach of any command."""
+    temporary: Path
+    """For the agent's commands."""
+
+
+@dataclass(frozen=True)
 class Launch:
     command: list[str]
     environment: dict[str, str]
@@ -98,8 +132,9 @@ class Transcript:
     api_key_billed: bool | None = None
     activity: str = "starting"
     model_spoke: bool = False
-    running: set[str] = field(default_factory=set)
-    """The tool calls that have begun and not ended."""
+    running: dict[str, str] = field(default_factory=dict)
+    """The tool calls that have begun and not ended, by their id."""
+    refused: list[str] = field(default_factory=list)
     opened: list[str] = field(default_factory=list)
     answer: str = ""
     total_usage: Usage | None = None
@@ -107,9 +142,37 @@ class Transcript:
     failure: Failure | None = None
 
 
+class Offline(Failure):
+    def __init__(self, agent: str, notice: str) -> None:
+        super().__init__(
+            "agent_error", f"{agent} cannot reach its model service ({notice}). Check the network and any proxy."
+        )
+
+
 class ThreadLost(Failure):
     def __init__(self, agent: str, thread_id: str) -> None:
         super().__init__("agent_error", f"{agent} no longer has the conversation {thread_id}. Start over with --fresh.")
+
+
+class SignIn(Struct, frozen=True):
+    usable: bool
+    method: str
+    api_key: str | None = None
+    """Where the key comes from, if one would be billed."""
+
+
+class PluginRegistry(Protocol):
+    """The module `plugins` in each agent's package."""
+
+    def invocation(self, plugin: str, skill: str) -> str: ...
+
+    def register(self, executable: str, marketplace: Path, plugin: str) -> None: ...
+
+    def unregister(self, executable: str, plugin: str) -> None: ...
+
+    def is_enabled(self, executable: str, plugin: str) -> bool: ...
+
+    def untrusted_hooks(self, executable: str, plugin: str) -> list[str]: ...
 
 
 class Agent(Protocol):
@@ -119,11 +182,17 @@ class Agent(Protocol):
     INSTALL: str
     SIGN_IN: str
     REPORTS_COST: bool
+    OLDEST_VERSION: str
+    """The oldest on which the fences have been shown to hold."""
+    PLACEHOLDERS: tuple[str, ...]
+    """The empty files and folders that its sandbox can leave in a writer's folder."""
     SESSION_ID_VARIABLE: str
     SESSION_VARIABLES: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""
 
     def home(self) -> Path: ...
+
+    def sign_in_status(self, executable: str) -> SignIn: ...
 
     def check_widening(self, widening: Widening) -> None:
         """Refuse an option that it cannot honour."""
@@ -131,10 +200,16 @@ class Agent(Protocol):
     def speaker(self, executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
         """What to ask for. `chosen` is false where `model` is merely the shipped default."""
 
-    def launch(self, turn: Turn, executable: str, environment: dict[str, str], scratch: Path) -> Launch: ...
+    def launch(self, turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch: ...
 
     def read_event(self, event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         """Add an event to the transcript. True if it shows progress."""
+
+    def finish(self, turn: Turn, transcript: Transcript) -> None:
+        """Add what the events leave out."""
+
+    def interactive(self, executable: str, speaker: Speaker, thread_id: str) -> list[str]:
+        """The command that continues a conversation in its own interface."""
 
     def read_stderr(self, text: str, turn: Turn) -> Failure | None:
         """The failure that it reports only there."""

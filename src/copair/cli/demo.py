@@ -6,7 +6,7 @@ from copair.agents import roster
 from copair.cli.output import json_option, tell
 from copair.cli.starting import refuse_to_start
 from copair.config.model import AGENTS, AgentName
-from copair.demo.stage import available_agents, staged
+from copair.demo.shop import available_agents, open_shop
 from copair.errors import Exit
 
 
@@ -25,8 +25,8 @@ def demo(by: AgentName | None, as_json: bool) -> int:
     title = roster.agent(reviewer).TITLE
     tell(f"The model's replies in this demo are scripted. copair, git and {title} are real; no account is used.")
     tell(f"\n$ copair review --by {reviewer}")
-    with staged() as stage:
-        code = stage.copair("review", "--by", reviewer, *(["--json"] if as_json else []))
+    with open_shop() as stage:
+        code = stage.show("review", "--by", reviewer, *(["--json"] if as_json else []))
     if code != Exit.CHANGES_NEEDED:
         return Exit.FAILED
     tell(

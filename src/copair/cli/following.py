@@ -13,6 +13,7 @@ from copair.errors import Exit
 from copair.jobs import control
 from copair.jobs.folder import JobFolder, Progress, Record
 from copair.process.locks import try_lock
+from copair.text import printable
 from copair.views.progress import show_progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -77,11 +78,26 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
         print_result(folder, record.kind, form)
     if record.error:
         complain(f"{record.state} ({record.error.kind}). {record.error.message}")
+    elif record.gate and not as_json:
+        print(f"\n{printable(gate_text(record))}")
+    elif record.state == "waiting" and not record.gate:
+        tell(f"Job {record.id} was stopped for you to attach. `copair jobs resume {record.id}` continues it.")
     elif record.state == "running":
         latest = records.read_lines(folder.progress_file, Progress)[0][-1:]
         doing = "".join(f" ({progress.step}: {progress.text})" for progress in latest)
         tell(f"Job {record.id} is still running{doing}. `copair jobs wait {record.id}` collects the result.")
     return record.exit_code
+
+
+def gate_text(record: Record) -> str:
+    gate = record.gate
+    assert gate
+    choices = [
+        f"copair approve {record.id} --gate {gate.id}{' --as-is' if gate.objection else ''}",
+        f'copair reply {record.id} --gate {gate.id} "what to change"',
+        f"copair jobs cancel {record.id}",
+    ]
+    return "\n  ".join([f"{gate.objection or ''} {gate.question}".strip(), *choices])
 
 
 def envelope(record: Record) -> dict[str, object]:
@@ -94,4 +110,5 @@ def envelope(record: Record) -> dict[str, object]:
         "summary": record.summary,
         "created": record.created,
         "resets_at": record.resets_at,
+        "gate": record.gate,
     }

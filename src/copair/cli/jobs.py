@@ -71,15 +71,21 @@ def list_jobs(everything: bool, as_json: bool) -> None:
 
 @jobs.command()
 @optional_job
+@click.option("--diff", is_flag=True, help="Print only what a writer changed, as a patch.")
 @format_option
 @json_option
-def show(job: str | None, form: str, as_json: bool) -> int:
+def show(job: str | None, diff: bool, form: str, as_json: bool) -> int:
     """Print a job's result, and exit with its code.
 
     \b
     Example:
       copair jobs show --format markdown
     """
+    if diff:
+        from copair.views.results import print_patch
+
+        print_patch(_find(job), locate(Path.cwd()), as_json)
+        return Exit.DONE
     return report(_find(job), as_json, form)
 
 
@@ -182,14 +188,43 @@ def resume(job: str, background: bool, form: str, as_json: bool, **limits: Any) 
       copair jobs resume 20270104-091500-123abcd --wait-for-limit
     """
     from copair import worker
-    from copair.cli.starting import refuse_to_start
+    from copair.cli.starting import job_to_steer
 
-    refuse_to_start()
-    folder = find_job(project := locate(Path.cwd()), job)
+    folder, project = job_to_steer(job)
     changed = msgspec.structs.replace(
         folder.stored().limits, **{name: value for name, value in limits.items() if value}
     )
     return launch(folder, lambda: worker.resume(folder, project, changed), background, as_json, form)
+
+
+@jobs.command()
+@optional_job
+@json_option
+def attach(job: str | None, as_json: bool) -> int:
+    """Continue a job's latest conversation in the agent's own interface, as you have set it up.
+
+    A running job is stopped first, and `copair jobs resume` hands the conversation back.
+    With --json, it prints the command and runs nothing.
+
+    \b
+    Example:
+      copair jobs attach
+    """
+    from copair.cli.starting import refuse_to_start
+    from copair.hosts.confined import refuse_if_confined
+    from copair.jobs import attaching
+
+    refuse_if_confined("attach to a job")
+    refuse_to_start()
+    folder = _find(job)
+    if as_json:
+        turn = attaching.last_turn(folder)
+        print_json({"job": folder.id, "command": attaching.command(turn), "folder": turn.folder})
+        return Exit.DONE
+    code = attaching.attach(folder)
+    if not folder.stored().complete:
+        tell(f"`copair jobs resume {folder.id}` hands the conversation back.")
+    return code
 
 
 @jobs.command()
@@ -203,9 +238,13 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     Example:
       copair jobs prune --older-than 7
     """
+    from copair.cli.starting import refuse_inside_job
     from copair.git.frozen import remove_idle_checkouts
+    from copair.hosts.confined import refuse_if_confined
     from copair.review.reuse import forget_pruned
 
+    refuse_inside_job()
+    refuse_if_confined("remove records")
     project = locate(Path.cwd())
     removed = control.prune(project, 0 if everything else older_than * 86400)
     forget_pruned(project)

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from typing import NoReturn
 
 import click
@@ -12,8 +12,22 @@ import click
 from copair import __version__
 from copair.errors import Exit, Failure, Refused
 
-JOB_COMMANDS = ("review",)
-COMMANDS = (*JOB_COMMANDS, "jobs", "config", "demo")
+JOB_COMMANDS = ("review", "ask")
+COMMANDS = (
+    *JOB_COMMANDS,
+    "approve",
+    "reply",
+    "jobs",
+    "threads",
+    "usage",
+    "install",
+    "uninstall",
+    "doctor",
+    "config",
+    "demo",
+)
+# Commands that share a module with another.
+MODULES = {"approve": "gates", "reply": "gates", "uninstall": "install"}
 
 
 class _LazyGroup(click.Group):
@@ -21,21 +35,31 @@ class _LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"copair.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        module = f"copair.cli.{MODULES.get(cmd_name, cmd_name)}"
+        return getattr(import_module(module), cmd_name) if cmd_name in COMMANDS else None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="copair")
-def copair() -> None:
+@click.option("--confined", is_flag=True, help="Refuse whatever only a person should decide. For calls by a model.")
+@click.pass_context
+def copair(context: click.Context, confined: bool) -> None:
     """Claude Code and Codex as an engineering pair: one writes, the other challenges, you approve.
 
     \b
     Example:
       copair review
     """
+    if confined:
+        from copair.hosts.confined import confine
+
+        confine(context.invoked_subcommand or "")
 
 
 def main() -> NoReturn:
+    while os.open(os.devnull, os.O_RDWR) <= 2:
+        pass  # a closed standard stream must not lend its number to a lock
+    sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -15,7 +15,10 @@ from copair.cli.following import limit_options
 from copair.cli.output import json_option
 from copair.config.model import AGENTS, EFFORTS, AgentName, Widening
 from copair.errors import Refused
+from copair.hosts.confined import refuse_if_confined, require_inside_project
 from copair.jobs.folder import Limits
+from copair.project import ignore_shared_folder_around
+from copair.secrets import is_secret_file
 from copair.text import decode, is_binary
 
 MAX_TEXT_BYTES = 400_000
@@ -24,6 +27,7 @@ MAX_TEXT_BYTES = 400_000
 @dataclass(frozen=True)
 class JobOptions:
     background: bool
+    panel: bool
     as_json: bool
     host: AgentName | None
     overrides: Overrides
@@ -35,6 +39,7 @@ _OPTIONS = (
     click.option("--model", multiple=True, metavar="[AGENT=]MODEL", help="Use this model, as in claude=opus."),
     click.option("--effort", multiple=True, metavar="[AGENT=]LEVEL", help=f"One of {', '.join(EFFORTS)}."),
     click.option("--background", is_flag=True, help="Print the job's id and return at once."),
+    click.option("--panel", is_flag=True, help="Also watch it in a tmux pane or a new terminal."),
     limit_options,
     click.option("--add-dir", "add_dirs", multiple=True, metavar="DIR", help="Let the agent read this folder too."),
     click.option("--web-domain", "web_domains", multiple=True, metavar="HOST", help="Let it fetch from this host."),
@@ -56,7 +61,10 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
         if unknown := set(efforts.values()) - set(EFFORTS):
             raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
         widening = {name: given.pop(name) for name in Widening.__struct_fields__}
+        if any(widening.values()) or given["panel"]:
+            refuse_if_confined("widen a fence or open a panel")
         options = JobOptions(
+            panel=given.pop("panel"),
             background=given.pop("background"),
             as_json=given.pop("as_json"),
             host=given.pop("host") or roster.host(),
@@ -71,25 +79,57 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
     return gathered
 
 
+def check_options(command: Callable[..., int]) -> Callable[..., int]:
+    """The options of a job that has a writer."""
+
+    @click.option("--check", "checks", multiple=True, metavar="COMMAND", help="Run this on the work, in a sandbox.")
+    @click.option("--checks-outside-sandbox", is_flag=True, help="For checks that need a database or the network.")
+    @wraps(command)
+    def guarded(**given: Any) -> int:
+        if given["checks"] or given["checks_outside_sandbox"]:
+            refuse_if_confined("take a command as an argument, or run one outside a sandbox")
+        return command(**given)
+
+    return guarded
+
+
 def free_text(argument: str | None, file: str | None) -> str:
     """From an argument, from a file, or from stdin where either is `-`."""
     if argument is not None and file is not None:
         raise Refused("Give the text as an argument or with --file, not both.")
     if "-" in (argument, file):
-        data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
-    elif file is not None:
-        try:
-            with Path(file).open("rb") as opened:
-                data = opened.read(MAX_TEXT_BYTES + 1)
-        except OSError as error:
-            raise Refused(f"Cannot read {file}: {error.strerror}.") from error
-    else:
-        data = (argument or "").encode(errors="surrogateescape")
+        return _as_text(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), "The input")
+    if file is not None:
+        return file_text(file)
+    return _as_text((argument or "").encode(errors="surrogateescape"), "The text")
+
+
+def required_text(argument: str | None, file: str | None, what: str) -> str:
+    if not (text := free_text(argument, file)):
+        raise Refused(f"Give {what} as an argument, with --file PATH, or on stdin with `-`.")
+    return text
+
+
+def file_text(name: str) -> str:
+    path = Path(name)
+    require_inside_project(path)
+    if is_secret_file(name) or is_secret_file(str(path.resolve())):
+        raise Refused(f"{name} is a secret file, and is never sent to a model.")
+    try:
+        with path.open("rb") as opened:
+            data = opened.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise Refused(f"Cannot read {name}: {error.strerror}.") from error
+    ignore_shared_folder_around(path)
+    return _as_text(data, name)
+
+
+def _as_text(data: bytes, source: str) -> str:
     if len(data) > MAX_TEXT_BYTES:
-        raise Refused(f"The text is over {MAX_TEXT_BYTES:,} bytes, which is the limit.")
+        raise Refused(f"{source} is over {MAX_TEXT_BYTES:,} bytes, which is the limit.")
     if is_binary(text := decode(data)):
-        raise Refused(f"{file or 'The input'} is not text.")
-    return text.replace("\r\n", "\n").strip()
+        raise Refused(f"{source} is not text.")
+    return text.replace("\r\n", "\n").strip("\n") if text.strip() else ""
 
 
 def _by_agent(flag: str, values: tuple[str, ...]) -> dict[str, str]:

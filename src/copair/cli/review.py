@@ -6,15 +6,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from copair import worker
-from copair.cli.following import launch
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json
-from copair.cli.starting import new_job
+from copair.cli.starting import new_job, start_job
 from copair.config.layers import Settings
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
 from copair.errors import Exit, Refused
 from copair.git.store import Store
+from copair.hosts.confined import refuse_if_confined, require_inside_project
 from copair.jobs import spending
 from copair.project import Project, locate
 from copair.review import reviewers, scope
@@ -85,27 +84,28 @@ def review(
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             request, settings = _prepare(project, Path(scratch), selection, options)
-        _print_dry_run(request, reviewers.choose(by, settings, None, job.host)[0], job.as_json)
+        _print_dry_run(request, reviewers.choose(by, settings, request.author or job.host)[0], job.as_json)
         return Exit.DONE
-    with new_job(project) as folder:
+    with new_job(project, job.host) as folder:
         request, settings = _prepare(project, folder.store, selection, options)
         if request.assignments:
-            names, notices = reviewers.choose(by, settings, None, job.host)
-            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, job.host)
+            names, notices = reviewers.choose(by, settings, request.author or job.host)
+            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, request.author or job.host)
             speakers = [speaker for one in enlisted for speaker in (one.speaker, one.challenger) if speaker]
             spending.refuse_unenforceable(job.limits, [speaker.agent for speaker in speakers])
             request = msgspec.structs.replace(
                 request, reviewers=enlisted, fresh=fresh, notices=request.notices + notices
             )
 
-        def start() -> None:
-            worker.start(folder, project, "review", request.scope, request, job.limits)
-
-        return launch(folder, start, job.background, job.as_json, form)
+        return start_job(folder, project, "review", request.scope, request, job, form)
 
 
 def _prepare(project: Project, folder: Path, selection: Selection, options: Options) -> tuple[Request, Settings]:
-    store = Store.create(scope.source_of(project, selection), folder)
+    for path in selection.paths:
+        require_inside_project(Path(path))
+    if (source := scope.source_of(project, selection)) != project:
+        refuse_if_confined("review another repository")
+    store = Store.create(source, folder)
     return prepare(store, scope.resolve(store, selection), options)
 
 

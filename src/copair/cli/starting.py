@@ -4,11 +4,20 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from copair import worker
 from copair.agents.sandboxed import refuse_inside_sandbox
+from copair.cli.following import launch
+from copair.cli.options import JobOptions
+from copair.cli.output import tell
+from copair.config.model import AgentName
 from copair.errors import Refused
-from copair.jobs.folder import JobFolder
-from copair.project import Project
+from copair.hosts import programs
+from copair.hosts.confined import refuse_if_confined
+from copair.hosts.panel import open_panel
+from copair.jobs.folder import JobFolder, find_job
+from copair.project import Project, locate
 
 
 def refuse_inside_job() -> None:
@@ -16,15 +25,35 @@ def refuse_inside_job() -> None:
         raise Refused(f"This agent was started by copair's job {job_id}, and may not start or steer jobs itself.")
 
 
-def refuse_to_start() -> None:
+def refuse_to_start(host: AgentName | None = None) -> None:
     refuse_inside_job()
-    refuse_inside_sandbox()
+    refuse_inside_sandbox(host)
+    programs.extend_path()
+
+
+def start_job(
+    folder: JobFolder, project: Project, kind: str, title: str, request: object, job: JobOptions, form: str = "text"
+) -> int:
+    def start() -> None:
+        worker.start(folder, project, kind, title, request, job.limits)
+        if job.panel and not open_panel(project, folder.id):
+            tell(f"There is no tmux or desktop terminal to open. Run `copair jobs watch {folder.id}` in another one.")
+
+    return launch(folder, start, job.background, job.as_json, form)
+
+
+def job_to_steer(name: str) -> tuple[JobFolder, Project]:
+    refuse_to_start()
+    folder = find_job(project := locate(Path.cwd()), name)
+    if not folder.stored().confined:
+        refuse_if_confined("continue a job that was started without --confined")
+    return folder, project
 
 
 @contextmanager
-def new_job(project: Project) -> Iterator[JobFolder]:
+def new_job(project: Project, host: AgentName | None) -> Iterator[JobFolder]:
     """A folder in which to prepare a job. It is removed unless the job starts."""
-    refuse_to_start()
+    refuse_to_start(host)
     folder = JobFolder.create(project)
     try:
         yield folder

@@ -17,7 +17,7 @@ DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
 MAX_FILE_BYTES = 1_000_000
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
-USER_ONLY = ("fence", "projects")
+USER_ONLY = ("fence", "projects", "checks.outside_sandbox")
 
 Table = dict[str, Any]
 
@@ -81,9 +81,9 @@ def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:
 
 def _project_layer(data: bytes | None, name: str) -> tuple[Origin, Table]:
     table = _parse(data, name)
-    for key in USER_ONLY:
-        if key in table:
-            raise Refused(f"{name}: a repository may not set [{key}]. Move it to {user_file()}.")
+    for key, _ in _leaves(table):
+        if key.startswith(USER_ONLY):
+            raise Refused(f"{name}: a repository may not set {key}. Move it to {user_file()}.")
     return Origin("project", name), table
 
 

@@ -65,9 +65,16 @@ class Widening(Section, frozen=True):
     unrestricted: bool = False
 
 
+class Checks(Section, frozen=True):
+    timeout_seconds: Seconds
+    commands: list[str] = []
+    outside_sandbox: bool = False
+
+
 class Values(Section, frozen=True):
     roles: Roles
     review: Review
+    checks: Checks
     limits: Patience
     profiles: dict[str, Profile]
     lenses: dict[str, Lens]

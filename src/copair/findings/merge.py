@@ -7,8 +7,6 @@ import msgspec
 from copair.config.model import SEVERITIES
 from copair.findings.model import Echo, Finding
 
-SHARE_OF_WORDS_IN_COMMON = 0.5
-
 
 def merged(findings: list[Finding]) -> list[Finding]:
     """The most serious wording leads, and the others are kept beside it."""
@@ -27,9 +25,9 @@ def reading_order(finding: Finding) -> tuple[object, ...]:
     return standing, finding.preexisting, SEVERITIES.index(finding.severity), finding.file, finding.line_start
 
 
-def share_words(first: str, second: str) -> bool:
+def share_words(first: str, second: str, share: float = 0.5) -> bool:
     ours, theirs = ({*re.findall(r"\w{3,}|\d+", text.lower())} or {text} for text in (first, second))
-    return len(ours & theirs) / len(ours | theirs) > SHARE_OF_WORDS_IN_COMMON
+    return len(ours & theirs) / len(ours | theirs) > share
 
 
 def _is_duplicate(leader: Finding, finding: Finding) -> bool:
@@ -37,9 +35,11 @@ def _is_duplicate(leader: Finding, finding: Finding) -> bool:
         return False
     if leader.line_start > finding.line_end or finding.line_start > leader.line_end:
         return False
-    # One reviewer may find two faults in a line. Two who quote the same lines most likely found one.
-    same_lines = (leader.line_start, leader.line_end) == (finding.line_start, finding.line_end)
-    return share_words(leader.title, finding.title) or (same_lines and finding.by[0] not in leader.by)
+    if share_words(leader.title, finding.title):
+        return True
+    # A line can hold two faults, but two reviewers seldom give one fault the same title.
+    ours, theirs = (f"{one.title} {one.scenario} {one.fix}" for one in (leader, finding))
+    return finding.by[0] not in leader.by and share_words(ours, theirs, share=0.25)
 
 
 def _joined(leader: Finding, finding: Finding) -> Finding:

@@ -52,7 +52,7 @@ class Finding(Claim, frozen=True, forbid_unknown_fields=False):
     by: list[AgentName]
     id: str = ""
     note: str | None = None
-    """Why it is unverified, or was withdrawn without a debate."""
+    """Why it is unverified."""
     excerpt: Excerpt | None = None
     debate: Debate | None = None
     also: tuple[Echo, ...] = ()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,8 @@ from typing import NamedTuple
 from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
 from copair.process.command import CommandFailed, run
 from copair.project import git_environment
+from copair.secrets import is_secret_file
+from copair.text import storable
 
 _FOLDER_MODE = "040000"
 _ABSENT_MODE = "000000"
@@ -43,15 +44,30 @@ class Edit(NamedTuple):
     new: range
 
 
-def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = ()) -> list[Entry]:
+def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = (), renames: bool = True) -> list[Entry]:
     """The entries that differ. The store keeps what they refer to, so that it outlasts a `git gc`."""
-    options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--find-renames", "-l2000", "--ignore-submodules=none"]
+    options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"]
+    options += ["--find-renames", "-l2000"] if renames else ["--no-renames"]
     entries = list(_entries(split_paths(store.git("diff-tree", *options, base, tree, "--", *paths))))
     if entries:
         versions = [version for entry in entries for version in entry.versions if version.mode != SUBMODULE_MODE]
         roots = store.line("rev-parse", f"{base}^{{tree}}", f"{tree}^{{tree}}").split()
         store.keep({base, tree, *roots, *(version.object_id for version in versions)})
     return [entry for entry in entries if all(version.mode != _FOLDER_MODE for version in entry.versions)]
+
+
+def changed_paths(store: Store, base: str, tree: str) -> list[str]:
+    return sorted({storable(version.path) for entry in changed_files(store, base, tree) for version in entry.versions})
+
+
+def renamed_secrets(entries: list[Entry]) -> list[str]:
+    """A secret file stays one under a new name."""
+    return [entry.path for entry in entries if entry.old and entry.new and is_secret_file(entry.old.path)]
+
+
+def patch(store: Store, base: str, tree: str) -> bytes:
+    """As `git apply` takes it."""
+    return store.git("diff-tree", "--patch", "--binary", "--find-renames", "--no-ext-diff", base, tree)
 
 
 def _entries(fields: list[str]) -> Iterator[Entry]:
@@ -70,8 +86,7 @@ def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
     """Those of `paths` that are no longer on disk as they are in `tree`."""
     listing = (entry.split("\t", 1) for entry in split_paths(store.git("ls-tree", "-r", "-z", tree)))
     wanted = join_paths(f"{details}\t{path}" for details, path in listing if path in paths)
-    with tempfile.TemporaryDirectory(dir=store.folder) as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+    with store.index_of() as index:
         store.git("update-index", "-z", "--index-info", stdin=wanted, env=index)
         return split_paths(store.git("ls-files", "--modified", "-z", env=index))
 

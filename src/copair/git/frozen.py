@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from copair import __version__, records
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Blobs, Store, join_paths, split_paths
+from copair.git.update import remove_file
 from copair.process.locks import try_lock
 from copair.project import Project, private_folder
 from copair.secrets import is_secret_file, mask
@@ -71,11 +72,7 @@ def _update(store: Store, folder: Path, present: set[str], wanted: set[str]) -> 
     # Where one link leads depends on the others, so all of them are removed first and made last.
     old_links, links = ({entry for entry in entries if entry.startswith(LINK_MODE)} for entries in (present, wanted))
     for _, _, path in _fit((present - wanted) | old_links):
-        file = folder / inert_name(path)
-        with suppress(OSError):  # it was never written, or its folder holds more
-            file.unlink()
-            for parent in file.relative_to(folder).parents[:-1]:
-                (folder / parent).rmdir()
+        remove_file(folder, inert_name(path))
     with store.blobs() as blobs:
         for mode, object_id, path in _fit(wanted - present - links):
             _write_file(blobs, folder / inert_name(path), mode, object_id)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from copair.errors import Refused
 from copair.git.store import Store
 
-USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "mainline", "develop", "development", "dev", "default")
+USUAL_DEFAULT_BRANCHES = (("main", "master", "trunk", "mainline"), ("develop", "development", "dev", "default"))
 MAX_COMMITS = 100
 
 
@@ -39,11 +39,12 @@ def commit_of(store: Store, revision: str) -> str:
 def default_base(store: Store, tip: str) -> Base:
     """Where the work left the default branch or, on that branch, where it left the upstream."""
     branches = _branches(store)
-    name = _default_name(store, branches)
+    names = _default_names(store, branches)
+    name = next((b.name for b in branches if b.current and b.name in names), None)
     existing = {branch.ref for branch in branches}
-    copies = [b for b in branches if b.name == name]
+    copies = [b for b in branches if b.name in ([name] if name else names)]
     upstreams = [b.upstream for b in copies if b.upstream in existing]
-    if any(b.current for b in copies):
+    if name:
         refs = upstreams or [b.ref for b in copies if b.ref == f"refs/remotes/origin/{name}"]
         if not refs:
             return Base(tip, "HEAD")
@@ -51,6 +52,7 @@ def default_base(store: Store, tip: str) -> Base:
     else:
         # Either the local or the remote copy may be stale, so the newest common commit with any of them counts.
         refs = [*upstreams, *(b.ref for b in copies if _is_shared(b, copies))]
+        name = " or ".join(names)
     return Base(merge_base(store, _tips(store, tip), refs, name), name)
 
 
@@ -110,21 +112,32 @@ def _is_shared(branch: _Branch, copies: list[_Branch]) -> bool:
     return branch.ref.startswith(usual) or not any(copy.ref.startswith(usual) for copy in copies)
 
 
-def _default_name(store: Store, branches: list[_Branch]) -> str:
+def _default_names(store: Store, branches: list[_Branch]) -> list[str]:
+    """More than one where nothing says which of main and master is the stale one."""
     names = {branch.name for branch in branches if not branch.points_to}
+    remote = {b.name for b in branches if b.ref.startswith("refs/remotes/") and not b.points_to}
     remote_heads = sorted((b for b in branches if b.points_to), key=lambda b: b.ref != "refs/remotes/origin/HEAD")
-    declared = [branch.points_to.split("/", 3)[-1] for branch in remote_heads]
-    for name in (*declared, *USUAL_DEFAULT_BRANCHES):
-        if name in names:
-            return name
-    if len(names) == 1:
-        return names.pop()
-    if (first := _first_branch(store)) in names:
-        return first
+    declared = [name for b in remote_heads if (name := b.points_to.split("/", 3)[-1]) in names]
+    # A clone of a single branch says nothing about the others, whatever its HEAD is.
+    one_branch_fetched = len(remote) == 1 and not (declared and _fetches_every_branch(store))
+    if declared and not one_branch_fetched:
+        return declared[:1]
+    for usual in USUAL_DEFAULT_BRANCHES:
+        if found := [name for name in usual if name in names]:
+            return found
+    if (
+        not one_branch_fetched
+        and (first := _first_branch(store) if len(names) > 1 else min(names, default="")) in names
+    ):
+        return [first]
     raise Refused(
-        "Cannot tell which branch is the default. Name it with --base REF, or choose the change with "
-        "--commit REV or --uncommitted."
+        "Cannot tell which branch is the default; this clone may lack it. Name it with --base REF, "
+        "or choose the change with --commit REV or --uncommitted."
     )
+
+
+def _fetches_every_branch(store: Store) -> bool:
+    return "*" in (store.query("config", "--get-regexp", r"^remote\..*\.fetch$") or "")
 
 
 def _first_branch(store: Store) -> str:

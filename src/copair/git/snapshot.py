@@ -1,9 +1,9 @@
 """The files as they stand, as a git tree."""
 
 import os
+import re
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,8 +13,9 @@ from msgspec import Struct
 from copair.errors import Refused
 from copair.git.store import Store, is_under, join_paths, split_paths
 from copair.process.command import CommandFailed
+from copair.project import SHARED_FOLDER, is_confined
 from copair.secrets import is_secret_file
-from copair.text import decode, is_binary
+from copair.text import decode, is_binary, storable
 
 MAX_UNTRACKED_BYTES = 100_000_000
 
@@ -59,17 +60,25 @@ def of_tree(store: Store, tree: str) -> Snapshot:
     return Snapshot(tree, [], _readable(store.root, _installed(store.root, status)))
 
 
+def ignored_paths(store: Store) -> list[str]:
+    """A folder that is ignored as a whole stands for all that is in it."""
+    return _status(store, (), {}).ignored
+
+
 def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str]) -> Snapshot:
     with _scratch_index(store) as index:
+        assumed = _stop_assuming_unchanged(store, index)
         status = _status(store, only, index)
         status.untracked += _ignored_files(store, status, even_if_ignored, index)
         installed = _installed(store.root, status)
-        loose = {folder for folder in installed if any(is_under(path, folder) for path in status.untracked)}
+        loose = _loose_dependencies(store, installed, status.untracked, index)
         untracked = {path for path in status.untracked if not any(is_under(path, folder) for folder in loose)}
         left_out = [Skipped(folder, "installed dependencies") for folder in sorted(loose)]
         present, absent = [], []
         for path in (*status.modified, *sorted(untracked)):
-            if not _exists(store.root, path):
+            if path in assumed and path not in even_if_ignored:
+                left_out.append(Skipped(path, "marked assume-unchanged"))
+            elif not _exists(store.root, path):
                 absent.append(path)
             elif skipped := _unfit(store.root, path, tracked=path not in untracked):
                 left_out.append(skipped)
@@ -84,26 +93,57 @@ def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str])
         tree = store.line("write-tree", env=index)
     passed = {*installed, *(path.rstrip("/") for path in status.ignored), *(skipped.file for skipped in left_out)}
     left_out += _unseen_by_git(store, only or ["."], passed)
+    left_out = [Skipped(storable(skipped.file), skipped.reason, skipped.by_rule) for skipped in left_out]
     return Snapshot(tree, left_out, _readable(store.root, installed))
 
 
 @contextmanager
 def _scratch_index(store: Store) -> Iterator[dict[str, str]]:
-    with tempfile.TemporaryDirectory(dir=store.folder) as folder:
-        if store.project.git_dir:
-            with suppress(FileNotFoundError):
-                # The copy keeps its time, by which git tells which cached entries it can trust.
-                shutil.copy2(store.project.git_dir / "index", f"{folder}/index")
-        yield {"GIT_INDEX_FILE": f"{folder}/index"}
+    original = store.own_index or (store.project.git_dir and store.project.git_dir / "index")
+    with store.index_of() as index:
+        if original and original.exists():
+            # The copy keeps its time, by which git tells which cached entries it can trust.
+            shutil.copy2(original, index["GIT_INDEX_FILE"])
+        yield index
+        if store.own_index:
+            Path(index["GIT_INDEX_FILE"]).replace(store.own_index)
 
 
 def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status:
-    options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=untracked", "--no-renames"]
+    # To look inside a submodule, git obeys that repository's configuration, which an agent may have written.
+    submodules = "dirty" if store.agent_wrote_here or is_confined() else "none"
+    options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
     status = _Status([], [], [])
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
-        if entry[1] != " ":
+        if entry.startswith(f"?? {SHARED_FOLDER}/"):
+            status.ignored.append(entry[3:])
+        elif entry[1] != " ":
             {"?": status.untracked, "!": status.ignored}.get(entry[1], status.modified).append(entry[3:])
     return status
+
+
+def _stop_assuming_unchanged(store: Store, index: dict[str, str]) -> set[str]:
+    """The files that the user has marked so, often to keep a local password out of git."""
+    marked = [
+        os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h ([^\0]+)", store.git("ls-files", "-v", "-z", env=index))
+    ]
+    if not marked:
+        return set()
+    store.git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=join_paths(marked), env=index)
+    marked_by_git = "true" in (store.query("config", "--type=bool", "--get-all", "core.ignoreStat") or "")
+    return set() if marked_by_git else set(marked)
+
+
+def _loose_dependencies(store: Store, installed: list[str], untracked: list[str], index: dict[str, str]) -> set[str]:
+    """Those that git does not ignore. Where a virtual environment was made among the sources, only its libraries."""
+    loose = set()
+    for folder in installed:
+        if any(is_under(path, folder) for path in untracked):
+            if store.git("ls-files", "--", folder, env=index):
+                loose |= {str(path.relative_to(store.root)) for path in (store.root / folder).glob("lib/python*")}
+            else:
+                loose.add(folder)
+    return loose
 
 
 def _ignored_files(store: Store, status: _Status, named: Sequence[str], index: dict[str, str]) -> list[str]:

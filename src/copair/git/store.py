@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,6 +25,7 @@ _OVERRIDES = {
     "core.splitIndex": "false",
     "core.safecrlf": "false",
     "core.ignoreStat": "false",
+    "core.sparseCheckout": "false",
     "index.sparse": "false",
     "gc.auto": "0",
 }
@@ -38,7 +40,12 @@ class Blob(NamedTuple):
 class Store:
     """Runs git on the project's files, references and configuration, with new objects going to `folder`."""
 
-    def __init__(self, project: Project, folder: Path) -> None:
+    def __init__(
+        self, project: Project, folder: Path, own_index: Path | None = None, agent_wrote_here: bool = False
+    ) -> None:
+        self.agent_wrote_here = agent_wrote_here
+        self.own_index = own_index
+        """For files that are not the user's checkout. Unlike the user's index, it is written."""
         self.project = project
         self.folder = folder
         self.root = project.root
@@ -61,11 +68,10 @@ class Store:
             "GIT_WORK_TREE": str(self.root),
             "GIT_OBJECT_DIRECTORY": str(self.folder / "objects"),
             "GIT_LITERAL_PATHSPECS": "1",
-            "GIT_CONFIG_COUNT": str(len(_OVERRIDES)),
         }
-        for index, (key, value) in enumerate(_OVERRIDES.items()):
-            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        return environment
+        if self.own_index:
+            environment["GIT_INDEX_FILE"] = str(self.own_index)
+        return environment | config_variables(_OVERRIDES.items())
 
     @cached_property
     def empty_tree(self) -> str:
@@ -86,14 +92,26 @@ class Store:
                 raise
             return None
 
+    @contextmanager
+    def index_of(self, tree: str | None = None) -> Iterator[dict[str, str]]:
+        """The variables that give git a throwaway index, empty or holding `tree`."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            if tree:
+                self.git("read-tree", tree, env=index)
+            yield index
+
+    def tree_of(self, revision: str | None) -> str:
+        return self.line("rev-parse", f"{revision}^{{tree}}") if revision else self.empty_tree
+
     def keep(self, objects: Iterable[str]) -> None:
         """Copy borrowed objects, which the user's next `git gc` may delete."""
         names = "".join(f"{name}\n" for name in objects).encode()
         self.git("pack-objects", "--quiet", "--window=0", str(self.folder / "objects/pack/pack"), stdin=names)
 
     @contextmanager
-    def blobs(self, follow_links: bool = False) -> Iterator["Blobs"]:
-        command = ["git", "cat-file", "--batch", *(["--follow-symlinks"] if follow_links else [])]
+    def blobs(self) -> Iterator["Blobs"]:
+        command = ["git", "cat-file", "--batch"]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, cwd=self.root, env=self.environment, stdin=pipe, stdout=pipe) as process:
             yield Blobs(process)
@@ -130,6 +148,13 @@ class Blobs:
         while left and (skipped := self._answers.read(min(left, 1 << 20))):
             left -= len(skipped)
         return Blob(data, size > MAX_FILE_BYTES) if header[1] == b"blob" else None
+
+
+def config_variables(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    variables: dict[str, str] = {}
+    for number, (key, value) in enumerate(settings):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return {**variables, "GIT_CONFIG_COUNT": str(len(variables) // 2)}
 
 
 def split_paths(output: bytes) -> list[str]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from copair import records
 from copair.errors import Exit, Failure, Refused
-from copair.jobs.folder import JobFolder, Problem, Progress, job_ids
+from copair.jobs.folder import JobFolder, Problem, Progress, Record, job_ids
 from copair.process.locks import try_lock
 from copair.project import Project
 
@@ -63,9 +63,10 @@ def stop_worker(folder: JobFolder) -> None:
 def cancel(folder: JobFolder) -> None:
     stop_worker(folder)
     with take_over(folder):
-        if folder.stored().state in UNFINISHED:
+        record = folder.stored()
+        if record.state in UNFINISHED or _holds_unapproved_work(folder, record):
             problem = Problem("cancelled", "The job was cancelled.")
-            folder.update(state="cancelled", error=problem, exit_code=Exit.FAILED)
+            folder.update(state="cancelled", error=problem, exit_code=Exit.FAILED, gate=None)
 
 
 def prune(project: Project, older_than: float) -> list[str]:
@@ -93,7 +94,12 @@ def _has_expired(folder: JobFolder, older_than: float, locked: bool = False) -> 
         return locked or time.time() - folder.path.stat().st_mtime > SECONDS_TO_PREPARE
     record = folder.stored()
     idle = locked or not folder.has_worker()
-    return idle and record.state not in ("waiting", "limited") and time.time() - record.updated >= older_than
+    needed = record.state in ("waiting", "limited") or _holds_unapproved_work(folder, record)
+    return idle and not needed and time.time() - record.updated >= older_than
+
+
+def _holds_unapproved_work(folder: JobFolder, record: Record) -> bool:
+    return folder.worktrees.exists() and record.state not in ("done", "cancelled")
 
 
 def _kill(worker: WorkerProcess) -> None:

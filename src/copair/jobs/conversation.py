@@ -14,7 +14,7 @@ from copair import records
 from copair.agents import replies, roster
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.runner import Supervision, run_turn
-from copair.agents.turn import Fence, Json, Speaker, Thread, ThreadLost, Transcript, Turn, Usage
+from copair.agents.turn import Fence, Json, Offline, Speaker, Thread, ThreadLost, Transcript, Turn, Usage
 from copair.config.model import Patience
 from copair.errors import Failure
 from copair.jobs import spending
@@ -32,6 +32,16 @@ class Said(Struct, frozen=True):
     thread: Thread
     model: str | None
     opened: list[str]
+    refused: list[str]
+
+
+class LastTurn(Struct, frozen=True):
+    """The conversation that `jobs attach` continues."""
+
+    speaker: Speaker
+    thread_id: str
+    folder: Path
+    locks: list[Path]
 
 
 class _Intent(Struct, frozen=True):
@@ -52,6 +62,9 @@ class Conversation:
     thread: Thread | None = None
     turns: list[Said] = field(default_factory=list)
     locks: list[IO[bytes]] = field(default_factory=list)
+    """Held until the agent is gone, even if the worker goes first."""
+    keep_thread: Callable[[Thread], None] | None = None
+    """For a thread that other jobs use too. It is told as soon as the thread holds this conversation."""
 
     def say(self, step: str, prompt: str, schema: Json | None = None, check: Callable[[str], object] = str) -> str:
         """The answer. If `check` raises, the step has failed, and a resume asks again."""
@@ -101,10 +114,15 @@ class _Attempts:
         self.conversation, self.job = conversation, conversation.job
         self.step, self.folder, self.prompt, self.schema, self.locks = step, folder, prompt, schema, locks
         self.intent = records.read_optional(folder / "intent.json", _Intent) or _Intent(conversation.thread)
+        if conversation.keep_thread and conversation.thread and conversation.thread != self.intent.thread:
+            self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is put again
         self.shown_activity = ""
 
     def until_answered(self) -> Said:
+        agent = self.conversation.speaker.agent
         while True:
+            if agent in self.job.agents_down:
+                raise self.job.agents_down[agent]
             spending.check_budget(self.job.folder, self.job.limits)
             try:
                 return self._attempt()
@@ -113,9 +131,12 @@ class _Attempts:
                     raise
                 self.intent = _Intent()  # this turn began the thread, so its prompt is all that was lost
             except Failure as failure:
-                if failure.kind != "usage_limit" or not self.job.limits.wait_for_limit:
-                    raise
-                self._sleep_through(failure)
+                if failure.kind == "usage_limit" and self.job.limits.wait_for_limit:
+                    self._sleep_through(failure)
+                    continue
+                if failure.kind in ("usage_limit", "signed_out") or isinstance(failure, Offline):
+                    self.job.agents_down[agent] = failure
+                raise
 
     def _attempt(self) -> Said:
         speaker, before = self.conversation.speaker, self.intent
@@ -124,6 +145,8 @@ class _Attempts:
         record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
         record.mkdir()
         transcript = Transcript()
+        if before.thread:
+            self._publish(before.thread, before.prompt_kept)
         self.job.report(self.step, f"asking {roster.agent(speaker.agent).TITLE}", milestone=True)
         supervision = Supervision(self.job.id, record, self._patience(), lambda: self._on_tick(transcript), self.locks)
         try:
@@ -135,7 +158,7 @@ class _Attempts:
             raise Failure(
                 "agent_error", f"{roster.agent(speaker.agent).TITLE} answered without naming its conversation."
             )
-        return Said(transcript.answer, self.intent.thread, transcript.model, self.intent.opened)
+        return Said(transcript.answer, self.intent.thread, transcript.model, self.intent.opened, transcript.refused)
 
     def _patience(self) -> Patience:
         limits, patience = self.job.limits, self.conversation.patience
@@ -163,13 +186,23 @@ class _Attempts:
             used = transcript.total_usage.since(before.thread.used if before.thread else Usage())
             agent, billed = self.conversation.speaker.agent, transcript.api_key_billed
             entry = spending.Entry(time.time(), self.job.kind, self.step, agent, transcript.model, billed, used)
-            records.append(self.job.folder.usage_file, entry)
+            spending.record(self.job.folder, self.job.project, entry)
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
 
     def _remember(self, **changes: object) -> None:
         if (intent := msgspec.structs.replace(self.intent, **changes)) != self.intent:
             self.intent = intent
             records.write(self.folder / "intent.json", intent)
+            if intent.thread:
+                self._publish(intent.thread, intent.prompt_kept)
+
+    def _publish(self, thread: Thread, prompt_kept: bool) -> None:
+        talk = self.conversation
+        folder = talk.fence.folder if talk.fence.kind == "write" else self.job.project.root
+        locks = [Path(lock.name) for lock in talk.locks]
+        records.write(self.job.folder.last_turn_file, LastTurn(talk.speaker, thread.id, folder, locks))
+        if talk.keep_thread and prompt_kept:
+            talk.keep_thread(thread)
 
     def _sleep_through(self, limit: Failure) -> None:
         left = (limit.resets_at or 0) - time.time()

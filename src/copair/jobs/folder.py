@@ -34,6 +34,23 @@ class Limits(Struct, frozen=True):
     stall_seconds: float | None = None
 
 
+class Gate(Struct, frozen=True):
+    """A question for the user. Its id stands for this step and this tree alone."""
+
+    id: str
+    step: str
+    question: str
+    objection: str | None = None
+    """Why approval needs --as-is."""
+
+
+class Answer(Struct, frozen=True):
+    action: Literal["approve", "reply", "more_rounds"]
+    text: str = ""
+    commit: bool = True
+    rounds: int = 0
+
+
 class Record(Struct, frozen=True):
     id: str
     kind: str
@@ -45,6 +62,8 @@ class Record(Struct, frozen=True):
     error: Problem | None = None
     exit_code: Exit = Exit.WAITING
     resets_at: float | None = None
+    gate: Gate | None = None
+    confined: bool = False
     summary: str = ""
     complete: bool = False
     """Whether a resume would find nothing left to do."""
@@ -55,6 +74,13 @@ class Record(Struct, frozen=True):
     @property
     def outcome(self) -> str:
         return self.error.kind if self.error else self.summary
+
+
+class Work(Struct, frozen=True):
+    """What a writer has changed so far."""
+
+    base: str
+    tree: str
 
 
 class Progress(Struct, frozen=True):
@@ -84,6 +110,9 @@ class JobFolder:
         self.reader_lock = path / "reader.lock"
         self.steps = path / "steps"
         self.store = path / "git"
+        self.worktrees = path / "worktree"
+        self.work_file = path / "work.json"
+        self.last_turn_file = path / "last-turn.json"
 
     @classmethod
     def create(cls, project: Project) -> "JobFolder":
@@ -113,6 +142,9 @@ class JobFolder:
             return record
         problem = Problem("crashed", f"The job's worker died. `copair jobs resume {self.id}` continues it.")
         return msgspec.structs.replace(record, state="crashed", error=problem, exit_code=Exit.FAILED)
+
+    def answer_file(self, step: str) -> Path:
+        return self.steps / step / "answer.json"
 
     def has_worker(self) -> bool:
         return is_locked(self.worker_lock)

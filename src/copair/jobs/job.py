@@ -4,14 +4,15 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
 
 from copair import records
 from copair.errors import Exit, Failure
-from copair.jobs.folder import JobFolder, Progress
-from copair.project import Project
+from copair.jobs.folder import Answer, Gate, JobFolder, Progress
+from copair.process.locks import try_lock, wait_for_lock
+from copair.project import Project, private_folder
 from copair.text import duration, one_line
 
 T = TypeVar("T")
@@ -32,6 +33,13 @@ class Stop(Failure):
     """A failure of the whole job, which no workflow may take for that of one step."""
 
 
+class Waiting(Exception):
+    """Ends the worker at a gate."""
+
+    def __init__(self, gate: Gate, outcome: Outcome) -> None:
+        self.gate, self.outcome = gate, outcome
+
+
 class _Stored(msgspec.Struct, Generic[T]):
     inputs: str
     value: T
@@ -45,6 +53,8 @@ class Job:
         self.folder = folder
         self.project = project
         self.limits = record.limits
+        self.agents_down: dict[str, Failure] = {}
+        """Why an agent cannot work during this run, so that its queued turns fail at once."""
         self._worked_before = record.worked
         self._started = time.monotonic()
         self._clock_lock = threading.Lock()
@@ -82,6 +92,21 @@ class Job:
 
         with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(attempt, items))
+
+    def gate(self, step: str, question: str, tree: str, so_far: Outcome, objection: str | None = None) -> Answer:
+        """The user's answer. Until there is one, the job waits, with `so_far` as its result."""
+        if answer := records.read_optional(self.folder.answer_file(step), Answer):
+            return answer
+        (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
+        raise Waiting(Gate(records.digest([self.id, step, tree])[:8], step, question, objection), so_far)
+
+    def lock(self, path: Path, holder: str) -> BinaryIO:
+        """Wait for a lock that other jobs take too. The wait is not working time."""
+        private_folder(path.parent)
+        if lock := try_lock(path):
+            return lock
+        self.report("waiting", f"for {holder}", milestone=True)
+        return wait_for_lock(path, lambda: self.sleep(0.1))
 
     def report(self, step: str, text: str, milestone: bool = False) -> None:
         records.append(self.folder.progress_file, Progress(time.time(), step, one_line(text, 200), milestone))

@@ -10,6 +10,9 @@ from copair.agents.turn import Usage
 from copair.config.model import AgentName
 from copair.errors import Failure, Refused
 from copair.jobs.folder import JobFolder, Limits
+from copair.project import Project, state_home
+
+LEDGER = "usage-v1.jsonl"
 
 
 class Entry(Struct, frozen=True):
@@ -35,6 +38,18 @@ class Spending(Struct, frozen=True):
 
 def entries(folder: JobFolder) -> list[Entry]:
     return records.read_lines(folder.usage_file, Entry)[0]
+
+
+def record(folder: JobFolder, project: Project, entry: Entry) -> None:
+    """In the job, and in the project's ledger, which outlasts it."""
+    records.append(folder.usage_file, entry)
+    records.append(project.state / LEDGER, entry)
+
+
+def ledger(project: Project | None) -> list[Entry]:
+    """Of one project, or of all."""
+    files = [project.state / LEDGER] if project else state_home().glob(f"projects/*/{LEDGER}")
+    return [entry for file in files for entry in records.read_lines(file, Entry)[0]]
 
 
 def total(turns: Sequence[Entry]) -> Spending:

@@ -1,9 +1,25 @@
 """Everything that differs between Linux and macOS."""
 
+import os
 import sys
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+
+
+# macOS has a sandbox built in. On Linux, Claude Code needs these programs for one.
+CLAUDE_SANDBOX_PROGRAMS = ("bwrap", "socat") if sys.platform == "linux" else ()
+
+
+def terminal_commands(shell_line: str) -> list[list[str]]:
+    """The ways in which to open a terminal window that runs a command line, best first."""
+    if sys.platform == "darwin":
+        script = ("on run argv", 'tell application "Terminal" to do script (item 1 of argv)', "end run")
+        return [["osascript", *(word for line in script for word in ("-e", line)), shell_line]]
+    if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return []
+    terminals = (("x-terminal-emulator", "-e"), ("gnome-terminal", "--"), ("konsole", "-e"), ("xterm", "-e"))
+    return [[*terminal, "sh", "-c", shell_line] for terminal in terminals]
 
 
 def adopt_orphans() -> None:

@@ -45,8 +45,10 @@ def _repeats(finding: Finding, earlier: list[Finding]) -> bool:
 
 
 def _dropped(missing: list[Finding], corrected: list[Finding]) -> list[Finding]:
-    """Those that the reviewer no longer makes. They stay in the report, so that nothing vanishes unseen."""
-    gone = [old for old in missing if not any(share_words(old.title, new.title) for new in corrected)]
-    note = "its quote was not found, and the reviewer then dropped it"
-    number = max(len(missing) - len(corrected), 0)  # the others were reworded
-    return [msgspec.structs.replace(finding, status="withdrawn", note=note) for finding in gone[:number]]
+    """Those that did not come back. They stay unverified, since silence is no proof that there is no fault."""
+
+    def replaces(new: Finding, old: Finding) -> bool:
+        return share_words(old.title, new.title) or (new.file, new.severity) == (old.file, old.severity)
+
+    gone = [old for old in missing if not any(replaces(new, old) for new in corrected)]
+    return [msgspec.structs.replace(old, note=f"{old.note}, and the reviewer did not correct it") for old in gone]

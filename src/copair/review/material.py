@@ -52,7 +52,7 @@ def read_change(store: Store, scope: Scope, excludes: list[str], most_bytes: int
             found = _skipped_by_name(entry, is_excluded) or _texts(blobs, entry)
             if isinstance(found, Skipped):
                 reading.skipped += [found] if found.file not in left_out else []
-            elif skipped := _stray_link(store, entry, found[1]):
+            elif skipped := _stray_link(store, scope.tree, entry, found[1]):
                 reading.skipped.append(skipped)
             else:
                 if entry.old and entry.new:
@@ -68,11 +68,6 @@ def read_change(store: Store, scope: Scope, excludes: list[str], most_bytes: int
                 break
     reading.skipped = [_reported(skipped, is_excluded) for skipped in sorted(reading.skipped, key=lambda s: s.file)]
     return reading
-
-
-def withheld_paths(scope: Scope) -> list[str]:
-    """A secret file stays one under a new name."""
-    return [e.path for e in scope.entries if e.old and e.new and is_secret_file(e.old.path)]
 
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
@@ -113,7 +108,7 @@ def _texts(blobs: Blobs, entry: Entry) -> tuple[str, str] | Skipped:
         data, too_large = blobs.read(version.object_id)
         if is_binary(text := decode(data)):
             return Skipped(entry.path, "binary")
-        return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=False) if too_large else text
+        return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=not entry.new) if too_large else text
 
     old, new = read(entry.old), read(entry.new)
     if isinstance(new, Skipped):
@@ -123,12 +118,12 @@ def _texts(blobs: Blobs, entry: Entry) -> tuple[str, str] | Skipped:
     return old, new
 
 
-def _stray_link(store: Store, entry: Entry, target: str) -> Skipped | None:
+def _stray_link(store: Store, tree: str, entry: Entry, target: str) -> Skipped | None:
     """A new link that leads nowhere in the project. Its target is all there is to it, and the file list shows that."""
     if entry.old or not entry.new or entry.new.mode != LINK_MODE:
         return None
     destination = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
-    if not destination.startswith(("/", "..")) and (store.root / destination).exists():
+    if not destination.startswith(("/", "..")) and store.git("ls-tree", tree, "--", destination):
         return None
     return Skipped(entry.path, f"link to {one_line(mask(target), 200)}, which is not in the project")
 

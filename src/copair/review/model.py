@@ -55,6 +55,7 @@ class Request(Struct, frozen=True):
     patience: Patience
     parallel: int
     notices: list[str]
+    author: AgentName | None
     reviewers: list[Reviewer] = []
     fresh: bool = False
 

@@ -6,15 +6,16 @@ from msgspec import Struct
 
 from copair.agents import widening
 from copair.agents.prompt import Material, compose, instructions
-from copair.config import layers
-from copair.config.layers import PROJECT_FILE, Settings
+from copair.config import guidance
+from copair.config.layers import Settings
 from copair.config.model import Severity, Widening
 from copair.errors import Refused
 from copair.findings.verify import Evidence
-from copair.git import revisions
+from copair.git.change import changed_files, renamed_secrets
 from copair.git.store import Store
-from copair.review import guidance, parts
-from copair.review.material import Reading, read_change, shown_path, withheld_paths
+from copair.jobs import authors
+from copair.review import parts, trusted
+from copair.review.material import Reading, read_change, shown_path
 from copair.review.model import Assignment, Coverage, Request
 from copair.review.scope import Scope
 from copair.text import listed
@@ -34,15 +35,17 @@ class Options(Struct, frozen=True):
 
 def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Settings]:
     """A request that lacks only its reviewers."""
-    trusted = revisions.head(store) if scope.whole_files else scope.base_tree
-    with guidance.files_of(store, trusted) as read:
-        settings = layers.load_with(store.project, read(PROJECT_FILE), f"{PROJECT_FILE} in the base of the change")
+    source = trusted.trusted_commit(store, scope)
+    entries = scope.entries if not scope.whole_files else changed_files(store, source, scope.tree) if source else []
+    changed = [version.path for entry in entries for version in entry.versions]
+    with trusted.files_of(store, source) as read:
+        settings, ignored = trusted.settings_of(store, read, changed)
         review = settings.values.review
         lens, max_parts = options.lens or review.lens, options.max_parts or review.max_parts
-        lens_prompt = guidance.lens_prompt(read, settings, lens)
+        lens_prompt = trusted.lens_prompt(read, settings, lens)
         most_bytes = max(max_parts * review.part_kb * 1000, MEASURED_BYTES)
         reading = read_change(store, scope, review.exclude, most_bytes)
-        advice, notices = guidance.project_guidance(read, settings, reading.touched)
+        advice, notices = guidance.project_guidance(read, review.guidance, reading.touched)
     if reading.size > most_bytes:
         raise _too_big(reading, f"over {most_bytes // (review.part_kb * 1000)}", max_parts)
     fence = widening.combined(settings.values.fence, options.widening)
@@ -56,14 +59,15 @@ def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Sett
         base=scope.base,
         lens=lens,
         fail_on=options.fail_on or review.fail_on,
-        evidence=Evidence(scope.base_tree, scope.tree, reading.touched, withheld_paths(scope), scope.whole_files),
+        evidence=Evidence(scope.base_tree, scope.tree, reading.touched, renamed_secrets(entries), scope.whole_files),
         coverage=Coverage([sheet.path for sheet in reading.sheets], reading.skipped),
         assignments=_assignments(briefing, pieces, settings.values.lenses[lens].investigations),
         dependencies=scope.dependencies,
         widening=fence,
         patience=settings.values.limits,
         parallel=review.parallel,
-        notices=[*notices, *_notices(scope, settings, reading)],
+        author=authors.author_of(store.project, [e for e in scope.entries if e.path in reading.touched]),
+        notices=[*ignored, *notices, *trusted.changed_guidance(settings, changed), *_masking_notices(reading)],
     )
     return request, settings
 
@@ -114,10 +118,9 @@ def _assignments(
     return assignments
 
 
-def _notices(scope: Scope, settings: Settings, reading: Reading) -> list[str]:
-    changed = [] if scope.whole_files else [version.path for entry in scope.entries for version in entry.versions]
-    masked = [f"Keys were masked in {listed(reading.masked)}. If they are real, keep them out of git."]
-    return [*guidance.changed_guidance(settings, changed), *(masked if reading.masked else [])]
+def _masking_notices(reading: Reading) -> list[str]:
+    notice = f"Keys were masked in {listed(reading.masked)}. If they are real, keep them out of git."
+    return [notice] if reading.masked else []
 
 
 def _too_big(reading: Reading, needed: str, max_parts: int) -> Refused:

@@ -11,13 +11,10 @@ from copair.review.model import Request, Reviewer
 By = AgentName | Literal["both"]
 
 
-def choose(
-    by: By | None, settings: Settings, author: AgentName | None, host: AgentName | None
-) -> tuple[list[AgentName], list[str]]:
+def choose(by: By | None, settings: Settings, writer: AgentName | None) -> tuple[list[AgentName], list[str]]:
     """The agents, and a notice if the usual one is not installed."""
     if by:
         return list(AGENTS) if by == "both" else [by], []
-    writer = author or host
     name, notices = roster.preferred_or_only(roster.other(writer) if writer else settings.values.roles.reviewer)
     return [name], notices
 

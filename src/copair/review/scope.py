@@ -86,8 +86,7 @@ def _change(store: Store, selection: Selection) -> tuple[str, str | None, str | 
     """A description, the base, the last commit that belongs to the change, and its snapshot."""
     if selection.commit is not None:
         base, last = revisions.commit_range(store, selection.commit)
-        tree = store.line("rev-parse", f"{last}^{{tree}}")
-        return f"commit {selection.commit}", base, last, snapshot.of_tree(store, tree)
+        return f"commit {selection.commit}", base, last, snapshot.of_tree(store, store.tree_of(last))
     head = revisions.head(store)
     if selection.staged:
         return "staged changes", head, head, snapshot.of_index(store)

@@ -110,7 +110,11 @@ def _result(job: Job, request: Request, looks: list[_Look]) -> Result:
     replies = [look.reply for look in looks if look.reply]
     conversations = [look.conversation for look in looks if look.conversation]
     models = {talk.speaker.agent: turn.model for talk in conversations for turn in talk.turns}
-    failed = [f"{look.step} did not finish. {look.failure.message}" for look in looks if look.failure]
+    failed = [
+        f"The {'challenge' if look.reply else 'review'} of {look.step} did not finish. {look.failure.message}"
+        for look in looks
+        if look.failure
+    ]
     return Result(
         verdict=verdict(
             findings, request.fail_on, bool(coverage.reviewed), any(not s.by_rule for s in coverage.skipped)

@@ -3,6 +3,7 @@
 from copair.standin.home import isolated_environment
 from copair.standin.script import Action, Call, HttpError, Reply, Request, Say, Script, Shell, Silence, in_order
 from copair.standin.server import StandIn
+from copair.standin.stage import Stage, staged
 
 __all__ = [
     "Action",
@@ -14,7 +15,9 @@ __all__ = [
     "Script",
     "Shell",
     "Silence",
+    "Stage",
     "StandIn",
     "in_order",
     "isolated_environment",
+    "staged",
 ]

@@ -1,11 +1,42 @@
 """Prints a job's result in the format that was asked for."""
 
+import json
+import sys
+
 from copair import records
-from copair.jobs.folder import JobFolder
-from copair.review.model import Result
+from copair.errors import Refused
+from copair.git.change import patch
+from copair.git.store import Store
+from copair.jobs.folder import JobFolder, Work
+from copair.project import Project
+from copair.text import printable
 
 
 def print_result(folder: JobFolder, kind: str, form: str) -> None:
+    if kind == "review":
+        _print_review(folder, form)
+    else:
+        from copair.views.ask import print_answer
+
+        print_answer(folder)
+
+
+def print_patch(folder: JobFolder, project: Project, as_json: bool) -> None:
+    """Byte for byte where it is piped, so that `git apply` takes it."""
+    if not (work := records.read_optional(folder.work_file, Work)):
+        raise Refused(f"Job {folder.id} has not changed any files.")
+    data = patch(Store(project, folder.store), work.base, work.tree)
+    if as_json:
+        print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))
+    elif sys.stdout.isatty():
+        print(printable(data.decode(errors="replace")), end="")
+    else:
+        sys.stdout.buffer.write(data)
+
+
+def _print_review(folder: JobFolder, form: str) -> None:
+    from copair.review.model import Result
+
     result = records.read(folder.result_file, Result)
     if form == "text":
         from copair.views import terminal

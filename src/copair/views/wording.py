@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from copair.agents import roster
+from copair.config.model import AgentName
 from copair.findings.model import Finding
 from copair.jobs.spending import Spending
 from copair.review.model import Coverage, Result
@@ -37,7 +38,7 @@ def reason(result: Result) -> str:
 def nothing_to_review(covered: Coverage) -> str:
     if covered.skipped:
         return "Every changed file is skipped."
-    return "Nothing has changed. To review the last commit, run `copair review --commit HEAD`."
+    return "No changes in this scope. For the last commit, run `copair review --commit HEAD`."
 
 
 def scope(description: str, base: str | None) -> str:
@@ -63,7 +64,9 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
         rows.append(("Challenge", f"{roster.agent(debate.challenger).TITLE} {stance}: {debate.objection}"))
         if debate.defence is not None:
             rows.append(("Withdrawn" if finding.status == "withdrawn" else "Insists", debate.defence))
-    rows += [("Also", f"{echo.by} ({echo.severity}): {echo.title}. {echo.scenario}") for echo in finding.also]
+    rows += [
+        ("Also", f"{echo.by} ({echo.severity}): {echo.title}. {echo.scenario} {echo.fix}") for echo in finding.also
+    ]
     return rows
 
 
@@ -74,7 +77,7 @@ def facts(result: Result) -> list[tuple[str, str]]:
     if result.reviewers:
         rows.append(("Opened", listed(result.opened, 12) or "no files beyond the listing"))
     for credit in result.reviewers:
-        who = f"{roster.agent(credit.agent).TITLE}, {credit.model or 'its configured model'}, {credit.effort} effort"
+        who = speaker(credit.agent, credit.model, credit.effort)
         caveat = "" if credit.independent else " (not independent: it reviewed its own work)"
         rows.append(("Reviewer", f"{who}, {result.lens} lens{caveat}"))
     if result.widened:
@@ -103,6 +106,10 @@ def coverage(covered: Coverage) -> list[tuple[str, str]]:
 def notices(result: Result) -> list[str]:
     moved = f"{listed(result.moved_on)} moved on since the snapshot. Findings refer to the snapshot."
     return [*result.notices, *([moved] if result.moved_on else [])]
+
+
+def speaker(agent: AgentName, model: str | None, effort: str) -> str:
+    return f"{roster.agent(agent).TITLE}, {model or 'its configured model'}, {effort} effort"
 
 
 def usage(spent: Spending) -> str:

@@ -1,15 +1,30 @@
 """Claude Code, driven through `claude -p`."""
 
-from copair.agents.claude.command import check_widening, launch, speaker
-from copair.agents.claude.events import read_event, read_stderr
-from copair.agents.claude.setup import home
+from copair.agents.claude.command import check_widening, interactive, launch, speaker
+from copair.agents.claude.events import finish, read_event, read_stderr
+from copair.agents.claude.setup import home, sign_in_status
 
-__all__ = ["check_widening", "home", "launch", "read_event", "read_stderr", "speaker"]
+__all__ = [
+    "check_widening",
+    "finish",
+    "home",
+    "interactive",
+    "launch",
+    "read_event",
+    "read_stderr",
+    "sign_in_status",
+    "speaker",
+]
 
 TITLE = "Claude Code"
 INSTALL = "npm install -g @anthropic-ai/claude-code"
 SIGN_IN = "claude auth login"
 REPORTS_COST = True
+OLDEST_VERSION = "2.1.358"
+PLACEHOLDERS = (
+    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".profile", ".ripgreprc", ".vscode"),
+    *(".zprofile", ".zshrc"),
+)
 SESSION_ID_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 SESSION_VARIABLES = (
     "CLAUDECODE",

@@ -1,8 +1,10 @@
 """What Claude Code's events mean."""
 
 import json
+import re
 
-from copair.agents.turn import Json, Retry, ThreadLost, Transcript, Turn, Usage
+from copair.agents.claude.startup import confirm_start
+from copair.agents.turn import SANDBOX_DENIAL, Json, Retry, ThreadLost, Transcript, Turn, Usage
 from copair.errors import ErrorKind, Failure
 
 _ERROR_KINDS: dict[str, ErrorKind] = {
@@ -19,6 +21,7 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         case "system", "init":
             transcript.thread_id, transcript.model = event["session_id"], event.get("model")
             transcript.activity, transcript.finished = "thinking", False
+            confirm_start(event, turn)
             if event.get("apiKeySource", "none") != "none":
                 transcript.api_key_billed = True
         case "system", "api_retry":
@@ -28,12 +31,16 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         case "assistant", _:
             _read_message(event, turn, transcript)
         case "user", _:
-            transcript.running -= {block.get("tool_use_id", "") for block in _blocks(event)}
+            _read_tool_results(event, transcript)
         case "result", _:
             _read_result(event, turn, transcript)
         case _:
             return False
     return True
+
+
+def finish(turn: Turn, transcript: Transcript) -> None:
+    """Its events leave nothing out."""
 
 
 def read_stderr(text: str, turn: Turn) -> Failure | None:
@@ -63,7 +70,7 @@ def _read_message(event: Json, turn: Turn, transcript: Transcript) -> None:
     transcript.model_spoke = True
     for block in _blocks(event):
         if block.get("type") == "tool_use":
-            transcript.running.add(block["id"])
+            transcript.running[block["id"]] = _described(block["name"], block["input"])
             _read_tool_use(block["name"], block["input"], turn, transcript)
 
 
@@ -78,15 +85,27 @@ def _read_tool_use(tool: str, arguments: Json, turn: Turn, transcript: Transcrip
         if turn.fence.holds_file(path):
             transcript.opened.append(shown)
     else:
-        subject = next(
-            (arguments[key] for key in ("command", "pattern", "file_path", "url", "query") if key in arguments), ""
-        )
-        transcript.activity = f"{tool} {subject}"
+        transcript.activity = _described(tool, arguments)
+
+
+def _read_tool_results(event: Json, transcript: Transcript) -> None:
+    for block in _blocks(event):
+        call = transcript.running.pop(block.get("tool_use_id", ""), None)
+        if call and block.get("is_error") and re.search(f"{SANDBOX_DENIAL}|No such tool", str(block.get("content"))):
+            transcript.refused.append(call)
+
+
+def _described(tool: str, arguments: Json) -> str:
+    subject = next(
+        (arguments[key] for key in ("command", "pattern", "file_path", "url", "query") if key in arguments), ""
+    )
+    return str(subject) if tool == "Bash" else f"{tool} {subject}"
 
 
 def _read_result(event: Json, turn: Turn, transcript: Transcript) -> None:
     transcript.finished = True
     transcript.total_usage = _usage(event)
+    transcript.refused += [_described(d["tool_name"], d["tool_input"]) for d in event.get("permission_denials") or []]
     errors = " ".join(map(str, event.get("errors") or []))
     if event.get("subtype") == "error_max_structured_output_retries":
         transcript.failure = None  # the caller finds what is wrong with the last attempt

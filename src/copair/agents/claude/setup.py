@@ -5,8 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from copair.agents.turn import Json
+from copair.agents.installed import ask
+from copair.agents.turn import Json, SignIn
 from copair.errors import Failure
+from copair.process.command import CommandFailed
 from copair.text import decode
 
 # --restricted ignores the user's settings, and with them these ways of signing in.
@@ -30,6 +32,22 @@ class Kept(msgspec.Struct):
 
 def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def sign_in_status(executable: str) -> SignIn:
+    try:
+        output = ask(executable, "auth", "status")
+    except CommandFailed as signed_out:
+        output = signed_out.stdout
+    try:
+        status = msgspec.json.decode(output, type=Json)
+    except msgspec.DecodeError as error:
+        raise Failure("agent_error", "`claude auth status` gave no answer. Run it to see why.") from error
+    if not status.get("loggedIn"):
+        return SignIn(False, "not signed in")
+    return SignIn(
+        True, f"signed in ({status.get('authMethod')}, {status.get('apiProvider')})", status.get("apiKeySource")
+    )
 
 
 def kept_settings() -> Kept:

@@ -3,15 +3,14 @@
 import json
 from pathlib import Path
 
-from copair.agents.codex import setup
-from copair.agents.turn import Fence, Json, Launch, Turn
+from copair.agents.codex import permissions, setup
+from copair.agents.turn import Fence, Json, Launch, Scratch, Speaker, Turn
 from copair.agents.widening import mcp_servers
 from copair.config.model import Widening
 from copair.errors import Failure, Refused
-from copair.secrets import SECRET_FILES
+from copair.secrets import is_secret_variable
 
 MAX_PROMPT_CHARACTERS = 1_048_576
-SECRET_SEARCH_DEPTH = 6
 # shell_snapshot would hand commands whatever the user's shell profile exports.
 DISABLED_FEATURES = ("plugins", "apps", "hooks", "memories", "goals", "image_generation", "shell_snapshot")
 
@@ -26,7 +25,7 @@ def check_widening(widening: Widening) -> None:
             )
 
 
-def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Path) -> Launch:
+def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch:
     if len(turn.prompt) > MAX_PROMPT_CHARACTERS:
         raise Failure("too_long", f"Codex takes at most {MAX_PROMPT_CHARACTERS:,} characters in a prompt.")
     fence = turn.fence
@@ -35,37 +34,55 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Pa
     config: Json = {"approval_policy": "never", "model_reasoning_effort": turn.speaker.effort, "mcp_servers": servers}
     if not fence.widening.unrestricted:
         command += ["--ignore-rules", *(part for feature in DISABLED_FEATURES for part in ("--disable", feature))]
-        config |= _fence_config(fence, executable)
+        config |= _fence_config(fence, executable, environment | server_variables, scratch.temporary)
         config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
-    command += config_flags(config)
+    elif turn.thread:
+        config |= setup.own_permissions()
+    command += _config_flags(config)
     if turn.speaker.model:
         command.append(f"--model={turn.speaker.model}")
     if turn.schema:
-        (scratch / "schema.json").write_text(json.dumps(turn.schema))
-        command += ["--output-schema", str(scratch / "schema.json")]
+        (scratch.private / "schema.json").write_text(json.dumps(turn.schema))
+        command += ["--output-schema", str(scratch.private / "schema.json")]
     if turn.thread:
         command += ["resume", turn.thread.id]
-    provider_key = environment.get((setup.custom_provider() or {}).get("env_key", ""), "")
+    status = setup.sign_in_status(executable)
+    provider_key = environment.get(setup.provider_key_variable(), "")
     return Launch(
         [*command, "-"],
         environment | server_variables,
         turn.prompt.encode(),
-        setup.bills_api_key(executable, environment),
+        bool(status.api_key) if status.usable else None,
         keys=(provider_key,) if len(provider_key) >= 8 else (),
     )
 
 
-def config_flags(config: Json) -> list[str]:
+def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:
+    model = [f"--model={speaker.model}"] if speaker.model else []
+    config = {"model_reasoning_effort": speaker.effort, **setup.own_permissions()}
+    return [executable, "resume", "--cd", ".", *model, *_config_flags(config), thread_id]
+
+
+def sandboxed_command(executable: str, fence: Fence, temporary: Path) -> list[str]:
+    """The start of a command line that runs anything inside the fence. It needs no model and no sign-in."""
+    config = {"permissions.copair": permissions.profile(fence, executable, temporary), **_untrusted(fence.folder)}
+    return [executable, "sandbox", *_config_flags(config), "-P", "copair", "--cd", str(fence.folder), "--"]
+
+
+def _untrusted(folder: Path) -> Json:
+    return {"projects": {str(folder): {"trust_level": "untrusted"}}, "project_root_markers": []}
+
+
+def _config_flags(config: Json) -> list[str]:
     return [part for key, value in config.items() for part in ("-c", f"{key}={_toml(value)}")]
 
 
-def _fence_config(fence: Fence, executable: str) -> Json:
+def _fence_config(fence: Fence, executable: str, environment: dict[str, str], temporary: Path) -> Json:
     return {
         # Adding --sandbox would silently discard this profile.
         "default_permissions": "copair",
-        "permissions.copair": _permissions(fence, executable),
-        "projects": {str(fence.folder): {"trust_level": "untrusted"}},
-        "project_root_markers": [],
+        "permissions.copair": permissions.profile(fence, executable, temporary),
+        **_untrusted(fence.folder),
         "project_doc_max_bytes": 0,
         "skills.include_instructions": False,
         "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
@@ -73,21 +90,14 @@ def _fence_config(fence: Fence, executable: str) -> Json:
         "notify": [],
         "web_search": "live" if fence.widening.network else "disabled",
         "allow_login_shell": False,
-        "shell_environment_policy.inherit": "core",
-        "shell_environment_policy.ignore_default_excludes": False,
+        # A writer's tools need their variables, such as JAVA_HOME. A reader needs none.
+        "shell_environment_policy.inherit": "all" if fence.kind == "write" else "core",
+        "shell_environment_policy.exclude": [
+            *filter(is_secret_variable, environment),
+            *filter(None, [setup.provider_key_variable()]),
+        ],
+        "shell_environment_policy.set": {"TMPDIR": str(temporary)},
     }
-
-
-def _permissions(fence: Fence, executable: str) -> Json:
-    """An allow-list: what it does not name does not exist for a command."""
-    without_secrets = {".": "read", **{f"**/{pattern}": "deny" for pattern in SECRET_FILES}}
-    filesystem = {
-        "glob_scan_max_depth": SECRET_SEARCH_DEPTH,
-        ":minimal": "read",
-        **dict.fromkeys((*setup.own_files(executable), str(fence.folder)), "read"),
-        **dict.fromkeys((*fence.dependencies, *fence.widening.add_dirs), without_secrets),
-    }
-    return {"filesystem": filesystem, "network": {"enabled": fence.widening.network}}
 
 
 def _given_servers(widening: Widening) -> tuple[dict[str, Json], dict[str, str]]:

@@ -52,8 +52,10 @@ def _read_item(item: Json, completed: bool, turn: Turn, transcript: Transcript) 
     if kind == "error":  # only a warning
         return False
     transcript.model_spoke, transcript.failure = True, None
-    if kind in _CALLS:
-        (transcript.running.discard if completed else transcript.running.add)(item["id"])
+    if completed:
+        transcript.running.pop(item.get("id", ""), None)
+    elif kind in _CALLS:
+        transcript.running[item["id"]] = kind
     if kind == "agent_message":
         transcript.answer = str(item["text"])
     elif kind == "command_execution":

@@ -2,27 +2,20 @@
 
 import os
 import re
-import time
 import tomllib
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
-from copair import records
-from copair.agents import roster
-from copair.agents.turn import Json, Speaker
+from copair.agents.installed import ask, cached
+from copair.agents.turn import Json, SignIn, Speaker
 from copair.config.model import EFFORTS, Effort
 from copair.errors import Failure
-from copair.process.command import CommandFailed, run
-from copair.project import cache_home, private_folder
+from copair.process.command import CommandFailed
 from copair.text import decode
 
-T = TypeVar("T")
 SYSTEM_FOLDER = Path("/etc/codex")
-CACHE_SECONDS = 3600
 
 
 class _Level(msgspec.Struct):
@@ -53,10 +46,21 @@ def custom_provider() -> Json | None:
     return None if name == "openai" else configured("model_providers").get(name, {})
 
 
+def own_permissions() -> Json:
+    """The user's usual sandbox, spelt out: a thread that began in our profile will not resume without being told."""
+    merged = {key: value for layer in _layers() for key, value in layer.items()}
+    mode = merged.get("sandbox_mode", "workspace-write").removesuffix("-write")
+    return {"default_permissions": merged.get("default_permissions", f":{mode}")}
+
+
+def provider_key_variable() -> str:
+    return str((custom_provider() or {}).get("env_key", ""))
+
+
 def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
     if model is None or (custom_provider() is not None and not chosen):
         return Speaker("codex", None, "xhigh" if effort == "max" else effort)  # not every model has max
-    models = _cached("models", executable, list[_Model], lambda: _catalog(executable))
+    models = cached(f"models of {home()}", executable, list[_Model], lambda: _catalog(executable))
     family = [entry for entry in models if entry.visibility == "list" and entry.slug.endswith(f"-{model}")]
     named = next((entry for entry in models if entry.slug == model), None)
     entry = named or max(family, key=lambda entry: [int(n) for n in re.findall(r"\d+", entry.slug)], default=None)
@@ -69,7 +73,7 @@ def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) ->
 
 def own_files(executable: str) -> list[str]:
     """What Codex must see inside its sandbox to start any command. `executable` may be a shim that lives elsewhere."""
-    binary = Path(_cached("binary", executable, str, lambda: _real_binary(executable)))
+    binary = Path(cached("binary", executable, str, lambda: _real_binary(executable)))
     if not binary.exists():
         binary = Path(_real_binary(executable))
     package = binary.parent.parent
@@ -92,18 +96,19 @@ def skill_files(folder: Path) -> list[str]:
     return sorted(found)
 
 
-def bills_api_key(executable: str, environment: dict[str, str]) -> bool | None:
+def sign_in_status(executable: str) -> SignIn:
     provider = custom_provider()
     if provider is not None and not provider.get("requires_openai_auth"):
-        return True if provider.get("env_key") else None
-    if environment.get("CODEX_API_KEY"):
-        return True
+        if (variable := provider.get("env_key")) and not os.environ.get(variable):
+            return SignIn(False, f"its custom provider needs {variable}, which is not set")
+        return SignIn(True, "uses a custom provider", variable)
+    if os.environ.get("CODEX_API_KEY"):
+        return SignIn(True, "uses a key", "CODEX_API_KEY")
     try:
-        # It answers on stderr.
-        status = run(["sh", "-c", '"$0" login status 2>&1', executable], env=environment, timeout=10)
+        status = ask("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
     except Failure:
-        return None
-    return b"API key" in status
+        return SignIn(False, "not signed in")
+    return SignIn(True, "signed in", "stored by `codex login`" if b"API key" in status else None)
 
 
 def _layers() -> list[Json]:
@@ -122,7 +127,7 @@ def _catalog(executable: str) -> list[_Model]:
     # The account's own catalog needs the network. The one built into the binary does not.
     for options in ([], ["--bundled"]):
         with suppress(Failure, msgspec.DecodeError):
-            output = _ask(executable, "debug", "models", *options, timeout=5)
+            output = ask(executable, "debug", "models", *options, timeout=5)
             return msgspec.json.decode(output, type=_Catalog).models
     return []
 
@@ -131,7 +136,7 @@ def _real_binary(executable: str) -> str:
     """Inside its sandbox, Codex offers `apply_patch` as a link to itself."""
     script = 'readlink "$(command -v apply_patch)"'
     try:
-        output = _ask(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
+        output = ask(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
     except CommandFailed as error:
         if "bwrap" in error.said or "sandbox-exec" in error.said:
             message = f"Codex's sandbox does not work here, so it could read nothing: {error.said}"
@@ -139,20 +144,3 @@ def _real_binary(executable: str) -> str:
         output = b""
     found = Path(os.fsdecode(output).strip()[:4096].partition("\n")[0])
     return str((found if found.is_absolute() else Path(executable)).resolve())
-
-
-def _ask(executable: str, *args: str, timeout: float) -> bytes:
-    # Run where no project's own Codex settings apply.
-    return run([executable, *args], env=roster.base_environment(), cwd=Path("/"), timeout=timeout)
-
-
-def _cached(name: str, executable: str, kind: type[T], find: Callable[[], T]) -> T:
-    info = Path(executable).stat()
-    key = records.digest([executable, str(home()), info.st_ino, info.st_size, info.st_mtime_ns])[:16]
-    path = private_folder(cache_home() / "codex") / f"{name}-{key}.json"
-    with suppress(FileNotFoundError, Failure):
-        if time.time() - path.stat().st_mtime < CACHE_SECONDS:
-            return records.read(path, kind)
-    if value := find():
-        records.write(path, value)
-    return value

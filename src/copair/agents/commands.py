@@ -1,0 +1,73 @@
+"""Running a command of the user's inside the write fence, with no model involved."""
+
+import shutil
+from pathlib import Path
+
+from copair.agents import bubblewrap, installed, roster
+from copair.agents.claude import sandbox as claude_sandbox
+from copair.agents.codex.command import sandboxed_command as in_codex_sandbox
+from copair.agents.codex.setup import own_files
+from copair.agents.turn import PROTECTED, Fence
+from copair.config.model import AGENTS, AgentName
+from copair.errors import Failure, Refused
+
+INSTALL_SANDBOX = "install bubblewrap and socat (`sudo apt install bubblewrap socat`)"
+
+
+def sandboxed_command(fence: Fence, temporary: Path) -> list[str]:
+    """What to put before a command line."""
+    if codex := _codex():
+        return in_codex_sandbox(codex, fence, temporary)
+    require_sandbox()
+    return bubblewrap.sandboxed_command(fence, temporary)
+
+
+def can_sandbox_checks() -> bool:
+    return bool(_codex()) or bubblewrap.works()
+
+
+def require_sandbox() -> None:
+    if not can_sandbox_checks():
+        raise Refused(
+            "Checks run code that a model wrote, and there is no sandbox here to run them in. "
+            f"Install Codex, or {INSTALL_SANDBOX}, or accept the risk with --checks-outside-sandbox."
+        )
+
+
+def sandbox_problem(name: AgentName) -> str | None:
+    if name == "claude":
+        return next(iter(missing_sandbox_notices(name)), None)
+    try:
+        own_files(roster.executable(name))
+    except Failure as failure:
+        return failure.message
+    return None
+
+
+def missing_sandbox_notices(writer: AgentName) -> list[str]:
+    if writer != "claude" or claude_sandbox.is_available():
+        return []
+    notice = "Claude Code has no sandbox here, so as a writer it runs only the commands that you named."
+    return [f"{notice} For one, {INSTALL_SANDBOX}."]
+
+
+def placeholders() -> list[str]:
+    """What any of the sandboxes can leave behind, empty, in a writer's folder."""
+    return [*PROTECTED, *(name for agent in AGENTS for name in roster.agent(agent).PLACEHOLDERS)]
+
+
+def agent_programs() -> list[Path]:
+    """What a sandbox needs from the agents' own home folders."""
+    homes = [roster.agent("codex").home() / "tmp", roster.agent("claude").home() / "local"]
+    return [*homes, *map(Path, own_files(codex) if (codex := _codex()) else [])]
+
+
+def _codex() -> str | None:
+    """Its sandbox uses no service, so it serves even while Codex is switched off."""
+    if not (executable := shutil.which("codex")) or installed.too_old("codex", executable):
+        return None
+    try:
+        own_files(executable)
+    except Failure:
+        return None
+    return executable

@@ -1,0 +1,64 @@
+"""Facts about an installed CLI. They cost a process each, so they are kept for as long as it is unchanged."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from copair import records
+from copair.agents import roster
+from copair.config.model import AgentName
+from copair.errors import Failure
+from copair.process.command import run
+from copair.project import cache_home, private_folder
+
+T = TypeVar("T")
+CACHE_SECONDS = 3600  # a version manager's shim stays the same when what it runs does not
+
+
+def recent_enough(name: AgentName) -> str:
+    """The agent's executable. An older CLI ignores settings that it does not know, and its fence would leak."""
+    executable, agent = roster.executable(name), roster.agent(name)
+    if too_old(name, executable):
+        problem = f"{agent.TITLE} {version(executable)} is too old for copair's fence."
+        raise Failure("fence", f"{problem} Install {agent.OLDEST_VERSION} or newer: `{agent.INSTALL}@latest`.")
+    return executable
+
+
+def too_old(name: AgentName, executable: str) -> bool:
+    def is_old(found: str) -> bool:
+        return bool(found) and _numbers(found) < _numbers(roster.agent(name).OLDEST_VERSION)
+
+    # It is asked again before it is refused, since it may have just been upgraded.
+    return is_old(cached("version", executable, str, lambda: version(executable))) and is_old(version(executable))
+
+
+def version(executable: str) -> str:
+    """Empty if it does not say."""
+    with suppress(Failure):
+        if found := re.search(rb"\d+\.\d+\.\d+", ask(executable, "--version", timeout=10)):
+            return found[0].decode()
+    return ""
+
+
+def ask(executable: str, *args: str, timeout: float = 60) -> bytes:
+    """Run it where no project's own agent settings apply."""
+    return run([executable, *args], env=roster.base_environment(), cwd=Path("/"), timeout=timeout)
+
+
+def cached(fact: str, executable: str, kind: type[T], find: Callable[[], T]) -> T:
+    info = Path(executable).stat()
+    key = records.digest([fact, executable, info.st_ino, info.st_size, info.st_mtime_ns])[:16]
+    path = private_folder(cache_home() / "agents") / f"{key}.json"
+    with suppress(FileNotFoundError, Failure):
+        if time.time() - path.stat().st_mtime < CACHE_SECONDS:
+            return records.read(path, kind)
+    if value := find():
+        records.write(path, value)
+    return value
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]

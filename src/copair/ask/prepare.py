@@ -1,0 +1,119 @@
+"""Everything that an ask needs before a model is called."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair.agents import commands, roster, widening
+from copair.agents.prompt import Material, compose, instructions
+from copair.agents.roster import Overrides
+from copair.ask.model import Request
+from copair.config import guidance, layers
+from copair.config.layers import Settings
+from copair.config.model import AgentName, Widening
+from copair.errors import Refused
+from copair.git import revisions, snapshot
+from copair.git.change import changed_files, renamed_secrets
+from copair.git.store import Store
+from copair.jobs import threads
+from copair.project import Project
+from copair.workspace.checks import chosen_checks
+from copair.workspace.landing import Position, position
+
+LOGGED_COMMITS = 10
+MAX_LOG_CHARACTERS = 8000
+
+
+class Options(Struct, frozen=True):
+    question: str
+    attachments: dict[str, str]
+    agent: AgentName | None
+    host: AgentName | None
+    profile: str | None
+    overrides: Overrides
+    thread: str | None
+    session_thread: bool
+    fresh: bool
+    write: bool
+    worktree: bool
+    checks: list[str]
+    checks_outside_sandbox: bool
+    widening: Widening
+
+
+def prepare(store: Store, options: Options) -> Request:
+    project = store.project
+    settings = layers.load(project)
+    agent, thread, notices = _agent_and_thread(project, settings, options)
+    fence = widening.combined(settings.values.fence, options.widening)
+    roster.agent(agent).check_widening(fence)
+    speaker = roster.speaker(
+        agent, settings, options.profile or ("code" if options.write else "ask"), options.overrides
+    )
+    checks = chosen_checks(replace(settings.values.checks, commands=[]), options.checks, options.checks_outside_sandbox)
+    if project.git_dir:
+        taken = snapshot.of_files(store)
+        start, dependencies = position(store, taken.tree), taken.dependencies
+        entries = changed_files(store, start.head or store.empty_tree, start.tree)
+    elif options.write:
+        raise Refused(f"{project.root} is not in a git repository, so what a writer changed could not be told.")
+    else:
+        start, dependencies, entries = Position(store.empty_tree, None, None), [], []
+        notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
+    if options.write and not fence.unrestricted:
+        notices += commands.missing_sandbox_notices(agent)
+    attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
+    opening = _opening(store, settings, start, options, checks.commands)
+    task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
+    return Request(
+        source=project,
+        speaker=speaker,
+        opening=compose(*opening, *attached, task),
+        follow_up=compose(instructions(__file__, "write-again" if options.write else "read-again"), *attached, task),
+        thread=thread,
+        fresh=options.fresh,
+        write=options.write,
+        worktree=options.worktree,
+        checks=checks,
+        start=start,
+        withheld=renamed_secrets(entries),
+        dependencies=dependencies,
+        widening=fence,
+        patience=settings.values.limits,
+        notices=notices,
+    )
+
+
+def _agent_and_thread(
+    project: Project, settings: Settings, options: Options
+) -> tuple[AgentName, str | None, list[str]]:
+    agent, thread = options.agent, options.thread
+    notices: list[str] = []
+    if thread is not None:
+        threads.check_name(thread)
+        if not options.fresh and (known := threads.find(project, thread)):
+            threads.check_agent(known, agent or known.agent)
+            agent = known.agent
+    if agent is None:
+        usual = roster.other(options.host) if options.host else settings.values.roles.reviewer
+        agent, notices = roster.preferred_or_only(usual)
+    if options.session_thread and thread is None:
+        if not (session := options.host and roster.session_id(options.host)):
+            raise Refused("--session-thread works only inside a host's session. Name a thread with --thread NAME.")
+        thread = f"{agent}-for-{session}"
+    return agent, thread, notices
+
+
+def _opening(
+    store: Store, settings: Settings, start: Position, options: Options, checks: list[str]
+) -> list[str | Material]:
+    log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS] if start.head else ""
+    history = Material("log", log, "The latest commits, newest first:")
+    if not options.write:
+        return [instructions(__file__, "read"), history]
+    advice, _ = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
+    return [
+        instructions(__file__, "write"),
+        Material("guidance", advice, "The project's guidance. Follow it:"),
+        Material("checks", "\n".join(checks), "These commands will be run on your work, and must pass:"),
+        history,
+    ]

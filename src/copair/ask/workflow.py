@@ -1,0 +1,174 @@
+"""The ask job: one turn under the read fence, or a writer's turn followed by a look at what it really did."""
+
+import time
+from contextlib import ExitStack
+from itertools import count
+from typing import IO
+
+from msgspec.structs import replace
+
+from copair import records
+from copair.agents import widening
+from copair.agents.prompt import compose, instructions
+from copair.agents.turn import Fence, Thread
+from copair.ask.model import Request, Result
+from copair.errors import Exit
+from copair.git.change import changed_files, changed_paths
+from copair.git.frozen import frozen_checkout, real_name
+from copair.git.snapshot import Snapshot
+from copair.git.store import Store
+from copair.jobs import authors, spending, threads
+from copair.jobs.conversation import Conversation
+from copair.jobs.folder import Work
+from copair.jobs.job import Job, Outcome
+from copair.text import count as counted
+from copair.text import listed
+from copair.workspace import worktree
+from copair.workspace.checks import failures, run_checks
+from copair.workspace.desk import Desk, checkout_store, lock_checkout
+from copair.workspace.landing import land
+
+__all__ = ["Request", "Result", "run"]
+
+
+def run(job: Job, request: Request) -> Outcome:
+    with ExitStack() as held:
+        locks: list[IO[bytes]] = []
+        if request.thread:
+            lock = job.lock(threads.lock_file(job.project, request.thread), f"the thread {request.thread} to be free")
+            locks.append(held.enter_context(lock))
+        if not request.write:
+            return _answer(job, request, locks)
+        if request.worktree:
+            return _write_in_worktree(job, request, locks)
+        locks.append(held.enter_context(lock_checkout(job, request.source)))
+        return _write_in_checkout(job, request, locks)
+
+
+def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
+    store, reusable = Store(request.source, job.folder.store), not widening.may_write(request.widening)
+    with frozen_checkout(store, request.start.tree, request.withheld, reusable) as folder:
+        talk, prompt = _open(job, request, Fence("read", folder, request.dependencies, request.widening), locks)
+        talk.say("turn", prompt)
+    return Outcome(_result(job, request, talk), Exit.DONE, "answered")
+
+
+def _write_in_checkout(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
+    desk = _desk(job, request, checkout_store(job, request.source), locks)
+    before = job.step("before", Snapshot, lambda _: desk.snapshot())  # not earlier: another writer may have been here
+    talk, prompt = _open(job, request, desk.fence(), locks)
+    with desk.in_use():
+        talk.say("turn", prompt)
+    return _outcome(replace(_inspect(desk, request, talk, "work", before), applied=True))
+
+
+def _write_in_worktree(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
+    desk, start = _desk(job, request, worktree.worktree_store(job, request.source), locks), request.start
+    job.step("worktree", type(None), lambda _: worktree.create(desk.store, start.tree))
+    talk, first_prompt = _open(job, request, desk.fence(), locks)
+    prompt: str | None = first_prompt
+    problem = ""
+    for step in (f"round-{number}" for number in count(1)):
+        if prompt:
+            with desk.in_use():
+                talk.say(f"{step}/turn", prompt)
+        result = _inspect(desk, request, talk, step, Snapshot(start.tree, [], []))
+        assert result.tree
+        if result.tree == start.tree:
+            break
+        question = f"{problem}Bring these changes into your checkout?"
+        so_far = _outcome(replace(result, worktree=desk.folder))
+        answer = job.gate(f"{step}/gate", question, result.tree, so_far, failures(result.checks))
+        prompt, problem = None, ""
+        if answer.action == "reply":
+            prompt = compose(instructions(__file__, "write-again"), answer.text)
+        elif not (problem := _bring_in(desk, request, step, result)):
+            result = replace(result, applied=True)
+            break
+    return _outcome(result)._replace(exit_code=Exit.DONE) if result.applied else _outcome(result)
+
+
+def _bring_in(desk: Desk, request: Request, step: str, result: Result) -> str:
+    """What kept it from landing, if anything."""
+    tree = result.tree
+    assert tree
+    if desk.job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree) != tree:
+        return "The worktree was edited after you were asked, so nothing was brought in. "
+
+    def recheck(merged: str) -> str | None:
+        if failures(result.checks):  # it was approved as it is
+            return None
+        failed = failures(worktree.check_tree(desk, request.checks, f"{step}/merged", merged, then_back_to=tree))
+        return failed and f"Merged with your own changes: {failed}"
+
+    landed = land(desk.job, request.source, f"{step}/land", request.start, tree, recheck)
+    return f"Nothing was brought in. {landed.problem} " if landed.problem else ""
+
+
+def _desk(job: Job, request: Request, store: Store, locks: list[IO[bytes]]) -> Desk:
+    return Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, locks)
+
+
+def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> tuple[Conversation, str]:
+    """The conversation, and the prompt with which this job enters it."""
+    talk = Conversation(job, request.speaker, fence, request.patience, locks=locks)
+    if not (name := request.thread):
+        return talk, request.opening
+    if request.fresh:
+        job.step("fresh", type(None), lambda _: threads.discard(job.project, name))
+    if known := threads.find(job.project, name):
+        threads.check_agent(known, request.speaker.agent)
+        talk.thread = known.thread
+    briefed = known is not None and known.briefed_as_writer
+
+    def keep(thread: Thread) -> None:
+        agent = request.speaker.agent
+        threads.save(
+            job.project, threads.NamedThread(name, agent, thread, job.id, time.time(), briefed or request.write)
+        )
+
+    talk.keep_thread = keep
+    knows_the_rules = job.step("briefed", bool, lambda _: briefed if request.write else known is not None)
+    return talk, request.follow_up if knows_the_rules else request.opening
+
+
+def _inspect(desk: Desk, request: Request, talk: Conversation, step: str, before: Snapshot) -> Result:
+    def look(_: object) -> Snapshot:
+        after = desk.snapshot()
+        authors.record(desk.job.project, request.speaker.agent, changed_files(desk.store, before.tree, after.tree))
+        return after
+
+    after = desk.job.step(f"{step}/snapshot", Snapshot, look)
+    records.write(desk.job.folder.work_file, Work(before.tree, after.tree))
+    if request.worktree:
+        checks = worktree.check_tree(desk, request.checks, f"{step}/checks", after.tree)
+    else:
+        checks = run_checks(desk, request.checks, f"{step}/checks", after.tree)
+    result = _result(desk.job, request, talk)
+    unseen = [f"{s.file} ({s.reason})" for s in after.left_out if s not in before.left_out]
+    notices = [f"It also made {listed(unseen)}, which no snapshot holds."] if unseen else []
+    changed = changed_paths(desk.store, before.tree, after.tree)
+    return replace(
+        result, changed=changed, checks=checks, base=before.tree, tree=after.tree, notices=result.notices + notices
+    )
+
+
+def _result(job: Job, request: Request, talk: Conversation) -> Result:
+    return Result(
+        answer=talk.turns[-1].text,
+        agent=request.speaker.agent,
+        model=talk.turns[-1].model,
+        effort=request.speaker.effort,
+        thread=request.thread,
+        opened=sorted({real_name(path) for path in talk.opened}),
+        widened=widening.as_flags(request.widening) + ["--checks-outside-sandbox"] * request.checks.outside_sandbox,
+        notices=request.notices,
+        usage=spending.total(spending.entries(job.folder)),
+        refused=[command for turn in talk.turns for command in turn.refused],
+    )
+
+
+def _outcome(result: Result) -> Outcome:
+    if failures(result.checks):
+        return Outcome(result, Exit.CHANGES_NEEDED, "checks_failing")
+    return Outcome(result, Exit.DONE, f"{counted(len(result.changed or []), 'file')} changed")

@@ -1,0 +1,80 @@
+"""`copair ask`."""
+
+from pathlib import Path
+
+import click
+
+from copair.ask.prepare import Options, prepare
+from copair.cli.options import MAX_TEXT_BYTES, JobOptions, check_options, file_text, job_options, required_text
+from copair.cli.starting import new_job, start_job
+from copair.config.model import AGENTS, AgentName
+from copair.errors import Refused
+from copair.git.store import Store
+from copair.jobs import spending
+from copair.project import locate
+from copair.text import storable
+
+
+@click.command()
+@click.argument("question", required=False)
+@click.option("--file", metavar="PATH", help="Read the question from a file.")
+@click.option("--attach", multiple=True, metavar="FILE", help="Send this text file with it.")
+@click.option("--agent", type=click.Choice(AGENTS), help="Whom to ask. [not the host]")
+@click.option("--profile", metavar="NAME", help="Its model and effort. [ask; code with --write]")
+@click.option("--thread", metavar="NAME", help="Continue this conversation, or begin it.")
+@click.option("--session-thread", is_flag=True, help="Use one thread for the calling host's session.")
+@click.option("--fresh", is_flag=True, help="Start the thread over.")
+@click.option("--write", is_flag=True, help="Let it edit your checkout.")
+@click.option("--worktree", is_flag=True, help="Let it edit a copy, which `copair approve` brings in.")
+@check_options
+@job_options
+def ask(
+    job: JobOptions,
+    question: str | None,
+    file: str | None,
+    attach: tuple[str, ...],
+    agent: AgentName | None,
+    profile: str | None,
+    thread: str | None,
+    session_thread: bool,
+    fresh: bool,
+    write: bool,
+    worktree: bool,
+    checks: tuple[str, ...],
+    checks_outside_sandbox: bool,
+) -> int:
+    """Get a second opinion from the other agent, or hand it a piece of work.
+
+    \b
+    Examples:
+      copair ask "Is the cache safe under concurrent writes?"
+      copair ask --thread cache --attach trace.log "And what explains this?"
+      copair ask --write --worktree --check "make test" "Add a size limit to the cache."
+    """
+    if checks and not (write or worktree):
+        raise Refused("--check is for a writer's work. Add --write.")
+    text = required_text(question, file, "the question")
+    attachments = {storable(name): file_text(name) for name in attach}
+    if sum(map(len, attachments.values())) > MAX_TEXT_BYTES:
+        raise Refused(f"The attachments are over {MAX_TEXT_BYTES:,} characters together, which is the limit.")
+    options = Options(
+        question=text,
+        attachments=attachments,
+        agent=agent,
+        host=job.host,
+        profile=profile,
+        overrides=job.overrides,
+        thread=thread,
+        session_thread=session_thread,
+        fresh=fresh,
+        write=write or worktree,
+        worktree=worktree,
+        checks=list(checks),
+        checks_outside_sandbox=checks_outside_sandbox,
+        widening=job.widening,
+    )
+    project = locate(Path.cwd())
+    with new_job(project, job.host) as folder:
+        request = prepare(Store.create(project, folder.store), options)
+        spending.refuse_unenforceable(job.limits, [request.speaker.agent])
+        return start_job(folder, project, "ask", text, request, job)

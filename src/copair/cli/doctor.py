@@ -1,0 +1,49 @@
+"""`copair doctor`."""
+
+import click
+
+from copair.cli.output import json_option, print_json
+from copair.cli.starting import refuse_to_start
+from copair.errors import Exit
+from copair.hosts import checkup, probe, programs
+from copair.hosts.checkup import Check
+from copair.hosts.confined import refuse_if_confined
+from copair.text import printable
+
+
+@click.command()
+@click.option(
+    "--probe", "with_probe", is_flag=True, help="Prove the fences on your own CLIs, with a scripted model. Free."
+)
+@click.option("--live", is_flag=True, help="Make one tiny real call to each agent.")
+@json_option
+def doctor(with_probe: bool, live: bool, as_json: bool) -> int:
+    """Check the set-up, and say how to fix what is wrong. Exits 0 when one agent works.
+
+    \b
+    Example:
+      copair doctor --probe
+    """
+    if live:
+        refuse_if_confined("make test calls")
+    if with_probe or live:
+        refuse_to_start()
+    programs.extend_path()
+    checks = []
+    for check in checkup.all_checks(probe.probes if with_probe else None, probe.live_call if live else None):
+        checks.append(check)
+        if not as_json:
+            _print(check)
+    healthy, conclusion = checkup.conclusion(checks)
+    if as_json:
+        print_json({"ok": healthy, "conclusion": conclusion, "checks": checks})
+    else:
+        click.secho(f"\n{conclusion}", bold=True)
+    return Exit.DONE if healthy else Exit.FAILED
+
+
+def _print(check: Check) -> None:
+    mark, colour = ("ok", "green") if check.ok else ("--", "yellow") if check.optional else ("NO", "red")
+    click.echo(f"{click.style(mark, fg=colour)}  {check.name:<26}{printable(check.detail)}")
+    if check.fix:
+        click.echo(f"{'':30}Fix: {printable(check.fix)}")

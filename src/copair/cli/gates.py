@@ -1,0 +1,50 @@
+"""`copair approve` and `copair reply`."""
+
+import click
+
+from copair import worker
+from copair.cli.following import launch
+from copair.cli.options import required_text
+from copair.cli.output import json_option
+from copair.cli.starting import job_to_steer
+from copair.jobs.folder import Answer
+from copair.secrets import mask
+
+gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is still the question that the job asks.")
+background_option = click.option("--background", is_flag=True, help="Return at once.")
+
+
+@click.command()
+@click.argument("job")
+@gate_option
+@click.option("--as-is", is_flag=True, help="Take work that has objections against it.")
+@background_option
+@json_option
+def approve(job: str, gate: str | None, as_is: bool, background: bool, as_json: bool) -> int:
+    """Accept what a waiting job offers.
+
+    \b
+    Example:
+      copair approve 20270104-091500-123abcd --gate 5f3a9c01
+    """
+    folder, project = job_to_steer(job)
+    return launch(folder, lambda: worker.answer(folder, project, Answer("approve"), gate, as_is), background, as_json)
+
+
+@click.command()
+@click.argument("job")
+@click.argument("text", required=False)
+@click.option("--file", metavar="PATH", help="Read the text from a file.")
+@gate_option
+@background_option
+@json_option
+def reply(job: str, text: str | None, file: str | None, gate: str | None, background: bool, as_json: bool) -> int:
+    """Send a waiting job back to work, with your words.
+
+    \b
+    Example:
+      copair reply 20270104-091500-123abcd "Keep the old function as an alias."
+    """
+    answer = Answer("reply", mask(required_text(text, file, "your reply")))
+    folder, project = job_to_steer(job)
+    return launch(folder, lambda: worker.answer(folder, project, answer, gate), background, as_json)

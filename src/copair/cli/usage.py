@@ -1,0 +1,53 @@
+"""`copair usage`."""
+
+import time
+from collections import defaultdict
+from datetime import date
+from pathlib import Path
+
+import click
+from msgspec.structs import asdict
+
+from copair.cli.output import json_option, print_json, print_table, tell
+from copair.hosts.confined import refuse_if_confined
+from copair.jobs import spending
+from copair.jobs.spending import Spending
+from copair.project import locate
+from copair.views.wording import cost
+
+
+@click.command()
+@click.option("--days", type=click.IntRange(min=1), default=30, metavar="N", help="How far back to go. [30]")
+@click.option("--all", "every_project", is_flag=True, help="Of every project, not only this one.")
+@json_option
+def usage(days: int, every_project: bool, as_json: bool) -> None:
+    """Total tokens and cost by day, agent and kind of job. Codex reports no cost.
+
+    \b
+    Example:
+      copair usage --days 7 --all
+    """
+    if every_project:
+        refuse_if_confined("read about other projects")
+    since = time.time() - days * 86400
+    turns = [turn for turn in spending.ledger(None if every_project else locate(Path.cwd())) if turn.time >= since]
+    groups = defaultdict(list)
+    for turn in turns:
+        groups[date.fromtimestamp(turn.time).isoformat(), turn.agent, turn.kind].append(turn)
+    totals = {key: spending.total(groups[key]) for key in sorted(groups)}
+    if as_json:
+        rows = [
+            {"day": day, "agent": agent, "kind": kind, **asdict(spent)} for (day, agent, kind), spent in totals.items()
+        ]
+        print_json({"rows": rows, "total": spending.total(turns)})
+    elif turns:
+        heading = ("DAY", "AGENT", "KIND", "TURNS", "TOKENS IN", "OF THEM CACHED", "TOKENS OUT", "COST")
+        lines = [(*key, *_figures(spent)) for key, spent in totals.items()]
+        print_table([heading, *lines, ("total", "", "", *_figures(spending.total(turns)))])
+    else:
+        tell(f"No turns in the last {days} days.")
+
+
+def _figures(spent: Spending) -> list[str]:
+    counts = (spent.turns, spent.input_tokens, spent.cached_input_tokens, spent.output_tokens)
+    return [*(f"{number:,}" for number in counts), cost(spent)]

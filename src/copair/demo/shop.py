@@ -1,0 +1,25 @@
+"""Sets the demo's repository up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from copair.agents import roster
+from copair.config.model import AGENTS, AgentName
+from copair.demo import story
+from copair.errors import Failure
+from copair.standin import Stage, staged
+
+
+def available_agents() -> list[AgentName]:
+    if found := [name for name in AGENTS if roster.is_available(name)]:
+        return found
+    ways = " or ".join(f"`{roster.agent(name).INSTALL}`" for name in AGENTS)
+    raise Failure("not_installed", f"The demo needs Claude Code or Codex, though no account. Install one with {ways}.")
+
+
+@contextmanager
+def open_shop() -> Iterator[Stage]:
+    with staged({"cart.py": story.BEFORE}) as stage:
+        stage.model.script = story.scripted_reviewer
+        stage.write({"cart.py": story.AFTER, "checkout.py": story.CHECKOUT, ".env": "PAYMENT_KEY=never-shown\n"})
+        yield stage

@@ -1,0 +1,155 @@
+"""What `copair doctor` looks at. Each problem comes with its fix, and no check says who is signed in."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from copair.agents import commands, installed, roster
+from copair.agents.sandboxed import refuse_inside_sandbox
+from copair.config import layers
+from copair.config.model import AGENTS, AgentName
+from copair.errors import Failure
+from copair.hosts import plugin
+from copair.process.command import run
+from copair.project import git_environment, locate, private_folder, state_home
+
+OLDEST_GIT = (2, 32)
+
+
+class Check(Struct, frozen=True):
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+    optional: bool = False
+    agent: AgentName | None = None
+    """The agent that cannot work if this fails. With none, nothing can."""
+
+
+AgentChecks = Callable[[AgentName], Iterator[Check]]
+
+
+def all_checks(probes: AgentChecks | None, live_call: AgentChecks | None) -> Iterator[Check]:
+    yield _git()
+    yield _attempt("host sandbox", lambda: refuse_inside_sandbox(None), "copair is not inside one")
+    yield _attempt("settings", lambda: layers.load(locate(Path.cwd())), "valid")
+    yield _state_folder()
+    for name in AGENTS:
+        yield (version := _version(name))
+        if version.ok:
+            yield from _sign_in(name)
+            yield _sandbox(name)
+            yield from _plugin(name)
+            yield from probes(name) if probes else ()
+            yield from live_call(name) if live_call else ()
+    yield _jev()
+
+
+def conclusion(checks: list[Check]) -> tuple[bool, str]:
+    broken = {check.agent for check in checks if not check.ok and not check.optional}
+    working = [name for name in AGENTS if name not in broken]
+    if None in broken or not working:
+        return False, "copair is not ready: see the fixes above."
+    if len(working) > 1:
+        return True, "Both agents are ready."
+    ready, other = (roster.agent(name).TITLE for name in (working[0], roster.other(working[0])))
+    return True, f"{ready} is ready. With {other} too, each would review the other's work."
+
+
+def _attempt(name: str, action: Callable[[], object], detail: str) -> Check:
+    try:
+        action()
+    except Failure as failure:
+        return Check(name, False, failure.message)
+    return Check(name, True, detail)
+
+
+def _git() -> Check:
+    fix = "Install git {}.{} or newer.".format(*OLDEST_GIT)
+    try:
+        said = run(["git", "--version"], env=git_environment()).decode(errors="replace").strip()
+    except Failure as failure:
+        return Check("git", False, failure.message, fix)
+    ok = tuple(int(number) for number in re.findall(r"\d+", said)[:2]) >= OLDEST_GIT
+    return Check("git", ok, said, "" if ok else fix)
+
+
+def _state_folder() -> Check:
+    folder = state_home()
+    try:
+        tempfile.TemporaryFile(dir=private_folder(folder / "projects")).close()
+    except OSError as error:
+        return Check("state folder", False, f"{folder}: {error.strerror}", "Make it writable, or set COPAIR_STATE_DIR.")
+    if (folder / "projects").stat().st_mode & folder.stat().st_mode & 0o077:
+        return Check("state folder", False, f"others can read {folder}", f"chmod 700 '{folder}'", optional=True)
+    return Check("state folder", True, str(folder))
+
+
+def _version(name: AgentName) -> Check:
+    try:
+        executable = installed.recent_enough(name)
+    except Failure as failure:
+        return Check(name, False, failure.message, agent=name)
+    if not (version := installed.version(executable)):
+        return Check(name, False, f"{executable} does not run", f"`{roster.agent(name).INSTALL}`", agent=name)
+    return Check(name, True, f"{version} at {executable}", agent=name)
+
+
+def _sign_in(name: AgentName) -> Iterator[Check]:
+    agent = roster.agent(name)
+    try:
+        status = agent.sign_in_status(roster.executable(name))
+    except Failure as failure:
+        yield Check(f"{name} sign-in", False, failure.message, agent=name)
+        return
+    yield Check(
+        f"{name} sign-in", status.usable, status.method, "" if status.usable else f"`{agent.SIGN_IN}`", agent=name
+    )
+    if status.usable and status.api_key:
+        fix = f"To use a subscription instead, remove the key and run `{agent.SIGN_IN}`."
+        yield Check(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
+    elif status.usable:
+        yield Check(f"{name} billing", True, "no API key would be billed")
+
+
+def _sandbox(name: AgentName) -> Check:
+    if not (problem := commands.sandbox_problem(name)):
+        return Check(f"{name} sandbox", True, "works")
+    # Claude Code reads without one.
+    return Check(f"{name} sandbox", False, problem, optional=name == "claude", agent=name)
+
+
+def _plugin(name: AgentName) -> Iterator[Check]:
+    registry, label = roster.plugin_registry(name), f"{name} plugin"
+    try:
+        if not plugin.is_installed(name):
+            detail = f"not installed; it would add {registry.invocation(plugin.NAME, 'review')} and other skills"
+            yield Check(label, False, detail, f"`copair install {name}`", optional=True)
+            return
+        current = plugin.is_current()
+        yield Check(
+            label, current, "installed" if current else "out of date", "" if current else "`copair install`", True
+        )
+        untrusted = registry.untrusted_hooks(roster.executable(name), plugin.NAME)
+    except Failure as failure:
+        yield Check(label, False, failure.message, f"`copair install {name}`", optional=True)
+        return
+    detail = f"not trusted, so skipped: {', '.join(untrusted)}" if untrusted else "no hook waits for your trust"
+    fix = f"Start `{name}`, and review the hooks when it asks." if untrusted else ""
+    yield Check(f"{name} hook trust", not untrusted, detail, fix, optional=True)
+
+
+def _jev() -> Check:
+    key_file = os.environ.get("COPAIR_JEV_KEY_FILE")
+    if roster.is_switched_off("jev"):
+        return Check("jev", False, "switched off", "Unset COPAIR_JEV.", optional=True)
+    if key_file and not os.access(key_file, os.R_OK):
+        return Check("jev", False, f"cannot read {key_file}", "Correct COPAIR_JEV_KEY_FILE.", optional=True)
+    if key_file or os.environ.get("TYPESAFE_API_KEY"):
+        return Check("jev", True, "a key is set")
+    detail = "no key; this optional judge is not needed for reviews or delegation"
+    return Check("jev", False, detail, "Set COPAIR_JEV_KEY_FILE or TYPESAFE_API_KEY.", optional=True)

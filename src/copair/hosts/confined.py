@@ -1,0 +1,81 @@
+"""`copair --confined`, which a model may run outside its sandbox without asking.
+
+The model chooses the arguments and the current folder, and can write to the project. None of that may lead to a
+command outside a sandbox, or to a file outside the project.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from copair.errors import Refused
+from copair.process.command import run
+from copair.project import CONFINED_VARIABLE, Project, git_environment, is_confined, locate
+
+ALLOWED_COMMANDS = ("review", "ask", "reply", "jobs", "threads", "usage", "doctor")
+# With these, git would run a program of the repository's choosing on the project's files.
+_GIT_PROGRAMS = rb"(?m)^(?:local|worktree)\s+((?:filter|lfs\.extension|lfs\.customtransfer)\.\S+)"
+
+
+def confine(command: str) -> None:
+    os.environ[CONFINED_VARIABLE] = "1"
+    if command not in ALLOWED_COMMANDS:
+        refuse_if_confined(f"run `copair {command}`")
+    here = Path.cwd()
+    session = _session_folder()
+    _drop_from_path([folder for start in (here, session) if start and (folder := _top(start)) != Path.home()])
+    project = locate(here)
+    if session and not _belongs_to(project, locate(session)):
+        refuse_if_confined(f"work in {here}, which is outside this session's project")
+    if project.git_dir:
+        if project.root != _top(here):  # core.worktree can point anywhere
+            refuse_if_confined(f"work on {project.root} from {here}")
+        configured = run(["git", "config", "--list", "--show-scope", "--name-only"], cwd=here, env=git_environment())
+        if found := re.search(_GIT_PROGRAMS, configured):
+            refuse_if_confined(f"let git run this repository's {found[1].decode(errors='replace')}")
+
+
+def refuse_if_confined(action: str) -> None:
+    if is_confined():
+        raise Refused(
+            f"`copair --confined` does not {action}. That is for the user to run or to permit, without --confined."
+        )
+
+
+def require_inside_project(path: Path) -> None:
+    if is_confined():
+        root, real = _top(Path.cwd()), path.resolve()
+        if root == Path.home() or not real.is_relative_to(root) or ".git" in real.relative_to(root).parts:
+            refuse_if_confined(f"read {path}, which is outside the project")
+
+
+def _top(folder: Path) -> Path:
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder).resolve()
+
+
+def _session_folder() -> Path | None:
+    """Codex lets a command name any working folder. Claude Code asks before it leaves the project."""
+    from copair.agents import roster
+
+    if not (session := roster.session_id("codex")):
+        return None
+    from copair.agents.codex.rollout import session_folder
+
+    return session_folder(session)
+
+
+def _belongs_to(project: Project, session: Project) -> bool:
+    """A repository inside the session's could be the model's own making, with a .git that borrows another's objects."""
+    if session.git_dir:
+        return project == session
+    return project.root.is_relative_to(session.root)
+
+
+def _drop_from_path(roots: list[Path]) -> None:
+    """An active virtual environment puts a folder that the model can write at the head of PATH."""
+    safe = [
+        entry
+        for entry in os.get_exec_path()
+        if entry.startswith("/") and not any(map(Path(entry).resolve().is_relative_to, roots))
+    ]
+    os.environ["PATH"] = os.pathsep.join(safe)

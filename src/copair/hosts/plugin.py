@@ -1,0 +1,120 @@
+"""Installing the plugin. Each host is told through its own commands, and copair edits none of its settings."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from copair import records
+from copair.agents import roster
+from copair.config.model import AGENTS, AgentName
+from copair.errors import Failure, Refused
+from copair.hosts import programs
+from copair.project import data_home, locate
+
+NAME = "copair"
+SHIPPED = Path(__file__).with_name("plugin_files")
+MARKETPLACE = {
+    "name": NAME,
+    "description": "Claude Code and Codex as an engineering pair.",
+    "owner": {"name": "The copair maintainers"},
+    "plugins": [{"name": NAME, "source": "./plugin"}],
+}
+
+
+def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
+    hosts = _hosts(only)
+    if unattended and "codex" not in hosts:
+        raise Refused("--unattended is for Codex, whose sandbox a job has to leave.")
+    here = locate(Path.cwd())
+    if (
+        unattended
+        and here.git_dir
+        and here.root != Path.home()
+        and programs.launcher().resolve().is_relative_to(here.root)
+    ):
+        raise Refused(
+            "This copair is inside the project, where Codex could rewrite it. Install it with uv tool or pipx."
+        )
+    _lay_out_marketplace()
+    programs.remember_path()
+    done = {}
+    for name, executable in hosts.items():
+        registry = roster.plugin_registry(name)
+        registry.register(executable, marketplace(), NAME)
+        done[name] = (
+            f"{roster.agent(name).TITLE}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
+        )
+    if unattended:
+        from copair.agents.codex.plugins import allow_outside_sandbox
+
+        rule = allow_outside_sandbox(NAME, [*_command(), "--confined"])
+        done["codex"] += f"\nCodex may now run `copair --confined` without asking, by the rule in {rule}."
+    return done
+
+
+def uninstall(only: AgentName | None) -> dict[AgentName, str]:
+    done = {}
+    for name, executable in _hosts(only).items():
+        roster.plugin_registry(name).unregister(executable, NAME)
+        done[name] = f"{roster.agent(name).TITLE}: removed."
+    if not any(is_installed(name) for name in AGENTS if name not in done):
+        shutil.rmtree(marketplace(), ignore_errors=True)
+        programs.forget_path()
+    return done
+
+
+def is_installed(name: AgentName) -> bool:
+    executable = shutil.which(name)
+    return bool(executable and roster.plugin_registry(name).is_enabled(executable, NAME))
+
+
+def is_current() -> bool:
+    """False if this copair would install something else, because it has moved or been upgraded."""
+    return not marketplace().exists() or _files_in(marketplace() / "plugin") == _plugin_files()
+
+
+def marketplace() -> Path:
+    return data_home() / "marketplace"
+
+
+def _hosts(only: AgentName | None) -> dict[AgentName, str]:
+    found = {name: path for name in ([only] if only else AGENTS) if (path := shutil.which(name))}
+    if not found:
+        ways = " or ".join(f"`{roster.agent(name).INSTALL}`" for name in ([only] if only else AGENTS))
+        raise Failure(
+            "not_installed", f"{only or 'Neither claude nor codex'} {'is not' if only else 'is'} on PATH. Run {ways}."
+        )
+    return found
+
+
+def _command() -> list[str]:
+    """No rule of Codex's matches a command whose first word is quoted."""
+    path = str(programs.launcher())
+    return [path] if shlex.quote(path) == path else ["/usr/bin/env", path]
+
+
+def _plugin_files() -> dict[str, bytes]:
+    """The shipped folder, with copair's absolute path in each command."""
+    command = shlex.join(_command()).encode()
+    return {
+        name: re.sub(rb"\bcopair(?= --confined)", lambda _: command, data) if name.endswith(".md") else data
+        for name, data in _files_in(SHIPPED).items()
+    }
+
+
+def _lay_out_marketplace() -> None:
+    """Both hosts read this layout. Claude Code loads the plugin from here, so unchanged files are left alone."""
+    wanted = {f"plugin/{name}": data for name, data in _plugin_files().items()}
+    wanted[".claude-plugin/marketplace.json"] = json.dumps(MARKETPLACE, indent=2).encode()
+    present = _files_in(marketplace())
+    for name in present.keys() - wanted.keys():
+        (marketplace() / name).unlink()
+    for name, data in wanted.items() - present.items():
+        (marketplace() / name).parent.mkdir(parents=True, exist_ok=True)
+        records.write_bytes(marketplace() / name, data)
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

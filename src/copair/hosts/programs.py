@@ -1,0 +1,39 @@
+"""Finding copair and the agents from a host whose shell resets PATH."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from copair import records
+from copair.config.model import AGENTS
+from copair.project import data_home, private_folder
+
+NEEDED = (*AGENTS, "node", "git", "bwrap", "socat")
+
+
+def launcher() -> Path:
+    """The path by which the user runs copair. It is not resolved, since its target can move in an upgrade."""
+    called = Path(sys.argv[0]).absolute()
+    return called if called.name == "copair" and called.is_file() else Path(sys.executable).with_name("copair")
+
+
+def remember_path() -> None:
+    folders = [str(Path(found).absolute().parent) for name in NEEDED if (found := shutil.which(name))]
+    records.write(private_folder(data_home()) / _file().name, list(dict.fromkeys(folders)))
+
+
+def forget_path() -> None:
+    _file().unlink(missing_ok=True)
+
+
+def extend_path() -> None:
+    """After the present PATH, the folders in which `copair install` found the programs."""
+    present = os.get_exec_path()
+    missing = [folder for folder in records.read_optional(_file(), list[str]) or [] if folder not in present]
+    if missing:
+        os.environ["PATH"] = os.pathsep.join([*present, *missing])
+
+
+def _file() -> Path:
+    return data_home() / "path-v1.json"

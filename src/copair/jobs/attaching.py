@@ -1,0 +1,44 @@
+"""Handing a job's conversation to the user, in the agent's own interface."""
+
+import signal
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+from copair import records
+from copair.agents import roster
+from copair.errors import Exit, Refused
+from copair.jobs import control
+from copair.jobs.conversation import LastTurn
+from copair.jobs.folder import JobFolder
+from copair.process.locks import try_lock
+
+
+def last_turn(folder: JobFolder) -> LastTurn:
+    if not (turn := records.read_optional(folder.last_turn_file, LastTurn)):
+        raise Refused(f"Job {folder.id} has no conversation yet. `copair jobs show {folder.id}` says how it stands.")
+    return turn
+
+
+def command(turn: LastTurn) -> list[str]:
+    name = turn.speaker.agent
+    return roster.agent(name).interactive(roster.executable(name), turn.speaker, turn.thread_id)
+
+
+def attach(folder: JobFolder) -> int:
+    """The interface's exit code. Meanwhile no job can use the conversation."""
+    command(last_turn(folder))  # whatever would be refused is refused before the job is stopped
+    was_running = folder.has_worker()
+    control.stop_worker(folder)
+    with ExitStack() as held:
+        held.enter_context(control.take_over(folder))
+        if was_running and folder.stored().state in ("running", "cancelled"):
+            folder.update(state="waiting", error=None, exit_code=Exit.WAITING)
+        turn = last_turn(folder)
+        for path in turn.locks:
+            if not (lock := try_lock(path)):
+                raise Refused("Another job is using that conversation or its folder. `copair jobs list` shows it.")
+            held.enter_context(lock)
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the interface's to handle
+        cwd = turn.folder if turn.folder.is_dir() else Path.cwd()
+        return subprocess.run(command(turn), cwd=cwd, env=roster.base_environment()).returncode

@@ -1,0 +1,80 @@
+"""Named conversations, which jobs take turns to continue."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from copair import records
+from copair.agents.turn import Thread
+from copair.config.model import AgentName
+from copair.errors import Failure, Refused
+from copair.process.locks import try_lock
+from copair.project import Project
+
+FORMAT = 1
+
+
+class NamedThread(Struct, frozen=True):
+    name: str
+    agent: AgentName
+    thread: Thread
+    last_job: str
+    updated: float
+    briefed_as_writer: bool
+    format: int = FORMAT
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\S(.{0,98}\S)?", name) or not name.isprintable():
+        raise Refused("A thread's name is one line of 1 to 100 characters.")
+
+
+def check_agent(thread: NamedThread, agent: AgentName) -> None:
+    if thread.agent != agent:
+        raise Refused(
+            f"The thread {thread.name!r} is a conversation with {thread.agent}. Use another name, or --fresh."
+        )
+
+
+def lock_file(project: Project, name: str) -> Path:
+    return _file(project, name).with_suffix(".lock")
+
+
+def find(project: Project, name: str) -> NamedThread | None:
+    return _read(_file(project, name))
+
+
+def all_threads(project: Project) -> list[NamedThread]:
+    found = [thread for path in (project.state / "threads").glob("*.json") if (thread := _read(path))]
+    return sorted(found, key=lambda thread: thread.updated, reverse=True)
+
+
+def save(project: Project, thread: NamedThread) -> None:
+    """Only for the holder of its lock."""
+    records.write(_file(project, thread.name), thread)
+
+
+def discard(project: Project, name: str) -> None:
+    """Only for the holder of its lock."""
+    _file(project, name).unlink(missing_ok=True)
+
+
+def forget(project: Project, name: str) -> None:
+    if not _file(project, name).exists():
+        raise Refused(f"There is no thread {name!r}. `copair threads` lists them.")
+    if not (lock := try_lock(lock_file(project, name))):
+        raise Refused(f"A job is using the thread {name!r}. Wait for it, or cancel it; `copair jobs list` shows it.")
+    with lock:
+        discard(project, name)
+
+
+def _file(project: Project, name: str) -> Path:
+    return project.state / "threads" / f"{records.digest(name)[:24]}.json"
+
+
+def _read(path: Path) -> NamedThread | None:
+    thread = records.read_optional(path, NamedThread)
+    if thread and thread.format > FORMAT:
+        raise Failure("storage", f"The thread {thread.name!r} was written by a newer copair. Upgrade to use it.")
+    return thread

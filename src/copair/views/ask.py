@@ -1,0 +1,47 @@
+"""An answer as the agent wrote it, and under it what copair saw for itself."""
+
+from rich.padding import Padding
+
+from copair import records
+from copair.ask.model import Result
+from copair.jobs.folder import JobFolder
+from copair.text import duration, listed, one_line, printable
+from copair.views import terminal, wording
+from copair.workspace.checks import CheckResult
+
+OUTPUT_LINES = 15
+
+
+def print_answer(folder: JobFolder) -> None:
+    result = records.read(folder.result_file, Result)
+    print(printable(result.answer))
+    rows = _work_rows(result, folder.id) if result.changed is not None else []
+    rows += [("Refused", one_line(command, 200)) for command in result.refused]
+    rows += [("Opened", listed(result.opened, 12))] if result.opened else []
+    thread = f", thread {result.thread}" if result.thread else ""
+    rows.append(("Agent", wording.speaker(result.agent, result.model, result.effort) + thread))
+    rows += [("Widened", " ".join(result.widened))] if result.widened else []
+    rows += [("Usage", wording.usage(result.usage)), ("Job", folder.id)]
+    terminal.show(Padding(terminal.labelled(rows), (1, 0, 0, 0)), *terminal.notice_blocks(result.notices))
+
+
+def check_rows(checks: list[CheckResult]) -> list[tuple[str, str]]:
+    rows = []
+    for check in checks:
+        if check.passed:
+            rows.append(("Check", f"passed in {duration(check.seconds)}: {check.command}"))
+        else:
+            ending = "ran out of time" if check.exit_code is None else f"exit code {check.exit_code}"
+            output = check.output.splitlines()[-OUTPUT_LINES:]
+            rows.append(
+                ("Check", "\n".join([f"FAILED, {ending}: {check.command}", *output, f"(all of it: {check.log})"]))
+            )
+    return rows or [("Checks", "none: nothing was run")]
+
+
+def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
+    if not result.changed:
+        return [("Changed", "nothing: no file differs, whatever the answer says"), *check_rows(result.checks)]
+    where = "in your checkout" if result.applied else "in its own worktree"
+    changed = f"{listed(result.changed, 20)}, {where}"
+    return [("Changed", changed), ("Diff", f"copair jobs show {job_id} --diff"), *check_rows(result.checks)]

@@ -1,0 +1,51 @@
+"""What the write fence hides: secret files, credential folders, copair's records and, from a worktree, the checkout."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from copair.agents import commands, roster
+from copair.config.model import AGENTS
+from copair.project import SHARED_FOLDER, Project, cache_home, config_home, state_home
+from copair.secrets import CREDENTIAL_PATHS, is_secret_file
+
+
+def hidden_paths(project: Project, folder: Path, dependencies: list[str], added: list[str]) -> list[str]:
+    """`folder` is where the writer works."""
+    home = Path.home()
+    # A virtual environment is of use only whole.
+    installed = [path.parent if (path.parent / "pyvenv.cfg").exists() else path for path in map(Path, dependencies)]
+    needed = [*installed, *map(Path, added), *commands.agent_programs()]
+    paths = [
+        *(home / name for name in CREDENTIAL_PATHS),
+        *(path for path in home.iterdir() if is_secret_file(path.name)),
+        *(state_home(), cache_home(), config_home(), project.main_root / SHARED_FOLDER),
+        *(path for name in AGENTS for path in _all_but(roster.agent(name).home(), needed)),
+        *_secret_files(folder),
+        # Else a project that is installed in editable mode would have its checks pass on the user's code.
+        *(_all_but(project.root, needed) if folder != project.root else ()),
+    ]
+    existing = {path.resolve() for path in paths if path.exists() and not _is_ordinary_link(path)}
+    outermost = [path for path in existing if path.is_relative_to(folder) or existing.isdisjoint(path.parents)]
+    return sorted(map(str, outermost))
+
+
+def _is_ordinary_link(path: Path) -> bool:
+    """To hide a link is to hide its target, which for a link in the checkout could be anything, even /usr."""
+    return path.is_symlink() and path.parent != Path.home() and not is_secret_file(path.name)
+
+
+def _all_but(folder: Path, needed: list[Path]) -> Iterator[Path]:
+    """Codex cannot reopen a path inside a hidden one, so what lies around it is hidden piece by piece."""
+    if not any(path.is_relative_to(folder) for path in needed):
+        yield folder
+    elif folder not in needed and folder.is_dir():
+        for child in folder.iterdir():
+            yield from _all_but(child, needed)
+
+
+def _secret_files(root: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(root):
+        # Dependencies ship certificates and test keys that they need, and a user's secrets are not kept there.
+        folders[:] = [] if "pyvenv.cfg" in files else [name for name in folders if name not in (".git", "node_modules")]
+        yield from (Path(parent, name) for name in files if is_secret_file(f"{parent}/{name}"))
