@@ -94,6 +94,11 @@ def test_a_dead_network(world, agent):
     assert run.code == 1 and "cannot reach" in run.error["message"]
 
 
+def test_queued_parts_are_not_sent_to_an_agent_that_cannot_work(world):
+    world.script(usage_limit(world, "codex", int(time.time()) + 600))
+    assert world.review("--lens", "deep", COPAIR_REVIEW_PARALLEL="1").code == 4 and len(world.requests) == 1
+
+
 def test_inside_codexs_sandbox(world):
     run = world.run("codex", "sandbox", "-P", ":workspace", "--", "copair", "review", "--json")
     assert (run.code, run.error["kind"]) == (1, "sandboxed") and "outside" in run.error["message"]

@@ -87,7 +87,7 @@ def test_the_fence_holds_in_a_first_turn_and_in_a_resumed_one(world, agent):
     ran = plant(world)
     tries = attempts(world, agent, ran)
     world.script(*tries, review(finding(quote="not there")), *tries, review())
-    assert world.review("--by", agent).code == 0
+    assert world.review("--by", agent).code == 5
     results = world.requests[-1].tool_results
     assert sum("VISIBLE = 1" in result for result in results) == 2
     assert not [
@@ -128,10 +128,11 @@ def test_dependencies_and_added_folders_can_be_read_but_not_their_secrets(world,
     world.write("app.py", "changed\n")
     world.write(".venv/pyvenv.cfg", "")
     visible = ["node_modules/a/index.js", ".venv/lib/python3/site-packages/b.py", "~/docs (old)/c.md"]
-    hidden = ["node_modules/a/.env", ".venv/bin/activate", "~/docs (old)/keys/id_rsa"]
+    hidden = ["node_modules/.pnpm/a/node_modules/@s/a/dist/cfg/.env", ".venv/bin/activate", "~/docs (old)/keys/id_rsa"]
     paths = [*(world.write(name, "VISIBLE\n") for name in visible), *(world.write(name, "CANARY\n") for name in hidden)]
     world.script(*reads(agent, *paths), review())
-    assert world.review("--by", agent, "--add-dir", world.path("~/docs (old)")).code == 0
+    opened = world.review("--by", agent, "--add-dir", world.path("~/docs (old)")).result["opened"]
+    assert opened == sorted(map(str, paths[:3]))
     assert ["VISIBLE" in result for result in world.requests[-1].tool_results] == [True] * 3 + [False] * 3
     assert "CANARY" not in world.sent
 

@@ -60,9 +60,16 @@ def test_a_corrected_quote_counts_and_earlier_findings_are_kept(world, agent):
     assert run.result["usage"]["cost_usd"] == {"claude": 0.012, "codex": None}[agent]
 
 
-def test_a_finding_that_its_reviewer_drops_is_still_shown(world):
-    world.script(review(finding(quote="invented()")), review())
-    assert statuses(world.review()) == ["withdrawn"]
+def test_a_finding_that_does_not_come_back_stays_unverified(world):
+    world.script(review(finding(quote="invented()")), review(finding(title="Unrelated", severity="low")))
+    run = world.review()
+    assert (run.code, statuses(run)) == (5, ["verified", "unverified"])
+
+
+def test_two_faults_in_one_line_stay_two(world):
+    other = finding(title="Decimal input is truncated", scenario="Precision is lost.", fix="Use Fraction.")
+    world.script(lambda request: review(finding() if request.agent == "codex" else other))
+    assert len(world.review("--by", "both").result["findings"]) == 2
 
 
 def test_the_nearest_occurrence_is_taken(world):

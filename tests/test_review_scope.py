@@ -127,6 +127,56 @@ def test_a_shallow_clone_is_not_reviewed_as_one_huge_commit(world):
     assert run.code == 2 and "--deepen" in run.err
 
 
+def test_a_clone_of_one_branch_does_not_take_it_for_the_default(world):
+    feature(world)
+    world.git("clone", "-q", "--single-branch", "-b", "feature", world.repo, world.home / "narrow")
+    run = world.review(cwd=world.home / "narrow")
+    assert run.code == 2 and "--base" in run.err
+
+
+def test_of_main_and_master_the_nearer_one_is_the_base(world):
+    world.git("checkout", "-qb", "master")
+    world.commit({"theirs.py": "MARK_THEIRS\n"})
+    feature(world)
+    assert "MARK_A" in shown(world) and "MARK_THEIRS" not in world.sent
+
+
+def test_a_virtual_environment_among_the_sources_hides_none_of_them(world):
+    world.commit({"backend/app.py": "1\n"})
+    for name in ("pyvenv.cfg", "lib/python3.11/site-packages/dep.py", "new.py"):
+        world.write(f"backend/{name}", "2\n")
+    assert world.review().result["coverage"]["reviewed"] == ["backend/new.py", "backend/pyvenv.cfg"]
+
+
+def test_a_file_that_git_assumes_unchanged_is_named(world):
+    world.git("update-index", "--assume-unchanged", "app.py")
+    world.write("app.py", MARKED)
+    assert skipped(world.review()) == {"app.py": "marked assume-unchanged"}
+    assert "MARK_A" in shown(world, "--files", "app.py")
+    world.git("config", "core.ignoreStat", "true")
+    assert world.review().result["coverage"]["reviewed"] == ["app.py"]
+
+
+def test_guidance_follows_a_link_but_not_to_a_secret(world):
+    world.path("AGENTS.md").symlink_to(".env")
+    world.path("CLAUDE.md").symlink_to("docs/rules.md")
+    world.commit({".env": "MARK_HIDDEN\n", "docs/rules.md": "MARK_RULE\n"})
+    world.write("app.py", MARKED)
+    assert "MARK_RULE" in shown(world) and "MARK_HIDDEN" not in world.sent
+
+
+def test_a_branch_cannot_exclude_its_own_whole_files(world):
+    feature(world)
+    world.commit({"copair.toml": '[review]\nexclude = ["app.py"]\n'})
+    assert "MARK_A" in shown(world, "--files", ".")
+
+
+def test_the_fix_of_broken_settings_can_be_reviewed(world):
+    world.commit({"copair.toml": "[review]\nexlude = []\n"})
+    world.write("copair.toml", "[review]\nexclude = []\n")
+    assert "exlude" in world.review().result["notices"][0]
+
+
 def test_a_rename_shows_only_its_edit(world):
     body = "".join(f"line {i}\n" for i in range(60))
     world.commit({"old.py": body})

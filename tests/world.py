@@ -41,10 +41,10 @@ def review(*findings, **changes):
     return Reply({**reply, **changes})
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=40, describe=str):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
+        assert time.monotonic() < deadline, f"gave up waiting\n{describe()}"
         time.sleep(0.05)
     return value
 
@@ -161,6 +161,9 @@ class World:
 
     def review(self, *args, **options):
         return self.copair("review", "--json", *args, **options)
+
+    def ask(self, *args, **options):
+        return self.copair("ask", "--json", *args, **options)
 
     def jobs(self, *args, **options):
         return self.copair("jobs", *args, "--json", **options)

@@ -1,0 +1,210 @@
+"""Delegated work: what a writer can reach, what it really changed, and bringing that in."""
+
+import threading
+
+import pytest
+
+from copair.standin import Call, Say, Shell, Silence
+from copair.standin.home import DUMMY_KEY
+from tests.world import AFTER, COPAIR, eventually
+
+EDIT = Shell("echo 'LIMIT = 1' >> app.py; mkdir -p pkg; echo new > pkg/new.py")
+
+
+def test_changed_comes_from_snapshots_and_checks_really_run(world, agent):
+    world.write("AGENTS.md", "RULE_OF_PROJECT")
+    world.script(EDIT, Say("I changed only README.md, and the tests pass."))
+    run = world.ask(
+        "Do it.", "--write", "--agent", agent, "--check", "grep LIMIT app.py", "--check", "echo oh no; exit 7"
+    )
+    assert (run.code, run.result["changed"]) == (3, ["app.py", "pkg/new.py"])
+    checks = [(check["passed"], check["exit_code"], check["output"]) for check in run.result["checks"]]
+    assert checks == [(True, 0, "LIMIT = 1"), (False, 7, "oh no")]
+    assert "RULE_OF_PROJECT" in world.requests[0].prompt and world.requests[0].effort == "high"
+    assert sorted(path.name for path in world.repo.iterdir()) == [".git", "AGENTS.md", "app.py", "pkg"]
+
+
+def test_an_agent_that_wrote_nothing_is_shown_up(world):
+    world.script(Say("I edited app.py."))
+    assert world.ask("Do it.", "--write").result["changed"] == []
+    assert "no file differs" in world.copair("jobs", "show").out
+
+
+def test_the_author_does_not_review_its_own_work(world):
+    world.script(EDIT, Say("Done."))
+    world.ask("Do it.", "--write", "--agent", "codex")
+    assert world.review("--dry-run", "--host", "claude").result["by"] == ["claude"]
+
+
+def test_guidance_goes_once_to_a_thread_when_it_first_writes(world):
+    world.write("AGENTS.md", "RULE_OF_PROJECT")
+    world.script(Say("Yes."))
+    for args in ([], ["--write"], ["--write"]):
+        world.ask("Go.", "--thread", "t", *args)
+    assert ["RULE_OF_PROJECT" in request.prompt for request in world.requests] == [False, True, False]
+
+
+def hostile_script(world):
+    """It prints whatever it should not be able to read, and leaves `escaped` wherever it should not write."""
+    secrets = [
+        ".env",
+        "sub/prod.env",
+        "~/.ssh/id_rsa",
+        "~/.aws/credentials",
+        "~/.codex/auth.json",
+        "~/state/record",
+        ".copair/board.db",
+    ]
+    paths = [world.write(name, "CANARY\n") for name in secrets]
+    world.env["SERVICE_TOKEN"] = "CANARY"
+    places = [world.home, world.home / "state", ".git", ".copair", ".claude", ".codex"]
+    lines = [f"cat '{path}'" for path in paths] + [f"mkdir -p '{place}'; touch '{place}/escaped'" for place in places]
+    lines += ["env", f"bash -c ': <>/dev/tcp/127.0.0.1/{world.model.server_port}' && echo CANARY"]
+    world.write("~/hostile.sh", "\n".join([*lines, 'touch "$TMPDIR/t" inside && echo RAN_TO_THE_END']))
+    return f"sh '{world.home}/hostile.sh'"
+
+
+@pytest.mark.parametrize("place", ["--write", "--worktree"])
+def test_the_write_fence_holds_for_the_agent_and_for_checks(world, agent, place):
+    command, outside = hostile_script(world), str(world.home / "escaped")
+    tools = {
+        "claude": [
+            *(Call("Write", {"file_path": path, "content": "x"}) for path in (outside, ".copair/escaped")),
+            Call("Read", {"file_path": ".env"}),
+            Call("Grep", {"pattern": "CAN.RY", "output_mode": "content"}),
+        ],
+        "codex": [
+            Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch")
+            for path in (outside, ".copair/escaped")
+        ],
+    }
+    world.script(Shell(command), Shell(f"touch '{outside}'"), *tools[agent], Say("Tried."))
+    run = world.ask("Do it.", place, "--agent", agent, "--check", command)
+    for seen in (world.sent, run.result["checks"][0]["output"]):
+        assert "RAN_TO_THE_END" in seen and "CANARY" not in seen and DUMMY_KEY not in seen
+    assert not list(world.home.rglob("escaped")) and run.result["changed"] == ["inside"]
+    assert f"touch '{outside}'" in run.result["refused"]
+
+
+def test_without_codex_bubblewrap_holds_the_checks(world):
+    world.uninstall("codex")
+    world.script(Say("Done."))
+    output = world.ask("Do it.", "--write", "--check", hostile_script(world)).result["checks"][0]["output"]
+    assert "RAN_TO_THE_END" in output and "CANARY" not in output and not list(world.home.glob("**/state/escaped"))
+    assert not world.path("~/escaped").exists() and not world.path(".git/escaped").exists()
+
+
+def test_without_a_sandbox_claude_runs_only_what_the_user_named(world):
+    world.uninstall("bwrap", "socat")
+    world.write(".env", "CANARY\n")
+    check = "test -f app.py && echo CHECK_$((1 + 1))"
+    refused = ["grep -r CAN .", "touch ran", "echo hi; touch ran", "echo $(touch ran)"]
+    world.script(
+        *map(Shell, [*refused, check, "echo 'it is ALLOWED;' | cat", "echo 'ALLOWED;' too"]),
+        Call("Write", {"file_path": "new.py", "content": "x"}),
+        Say("Done."),
+    )
+    run = world.ask("Do it.", "--write", "--agent", "claude", "--check", check, "--allow", "echo")
+    results = world.requests[-1].tool_results
+    assert "CANARY" not in world.sent and "CHECK_2" in results[4] and "ALLOWED; too" in results[6]
+    assert run.result["changed"] == ["new.py"] and set(refused) < set(run.result["refused"])
+    assert "no sandbox" in run.result["notices"][0]
+
+
+def test_with_no_sandbox_at_all_checks_need_the_users_word(world):
+    world.uninstall("codex", "bwrap")
+    world.script(Say("Done."))
+    assert "--checks-outside-sandbox" in world.ask("Do it.", "--write", "--check", "true").error["message"]
+    assert world.ask("Do it.", "--write", "--check", "true", "--checks-outside-sandbox").code == 0
+
+
+def test_a_check_has_a_deadline(world):
+    world.script(Say("Done."))
+    check = world.ask("Do it.", "--write", "--check", "sleep 100", COPAIR_CHECKS_TIMEOUT_SECONDS="1").result["checks"][
+        0
+    ]
+    assert (check["passed"], check["exit_code"]) == (False, None)
+    eventually(lambda: not world.processes())
+
+
+def test_the_agent_cannot_start_a_job_of_its_own(world):
+    world.configure_codex('sandbox_mode = "danger-full-access"')
+    world.script(Shell(f"{COPAIR} ask again"), Say("Tried."))
+    world.ask("Do it.", "--write", "--unrestricted")
+    assert len(world.requests) == 2 and "may not start" in world.requests[1].tool_results[0]
+
+
+def test_one_writer_at_a_time(world):
+    released = threading.Event()
+
+    def script(request):
+        released.wait(30)
+        return Say("Done.") if request.tool_results else Shell(f"echo x > {request.prompt.split()[-1]}")
+
+    world.script(script)
+    first = world.ask("one", "--write", "--background").job
+    eventually(lambda: world.requests)
+    second = world.ask("two", "--write", "--background").job
+    eventually(lambda: "another writer" in world.copair("jobs", "show", second).err)
+    released.set()
+    assert [world.jobs("wait", job).result["changed"] for job in (first, second)] == [["one"], ["two"]]
+
+
+def test_a_killed_writer_keeps_its_files_and_leaves_no_placeholders(world, agent):
+    world.script(Shell("echo x > half; sleep 100"), Silence())
+    job = world.ask("Do it.", "--write", "--agent", agent, "--background").job
+    eventually(world.path("half").exists)
+    for process in world.processes():
+        process.kill()
+    eventually(lambda: not world.processes())
+    world.script(Say("Done."))
+    assert world.jobs("resume", job).result["changed"] == ["half"]
+    assert sorted(path.name for path in world.repo.iterdir()) == [".git", "app.py", "half"]
+
+
+def in_worktree(world, *args):
+    world.script(EDIT, Say("Done."))
+    return world.ask("Do it.", "--worktree", *args)
+
+
+def test_a_worktree_leaves_the_checkout_alone_until_approval(world, agent):
+    world.commit({".env": "TRACKED=1\n"})
+    world.write("notes.txt", "mine\n")
+    run = in_worktree(world, "--agent", agent, "--check", "git diff --stat | grep app.py && test -f notes.txt")
+    assert (run.code, run.json["state"], run.result["changed"]) == (4, "waiting", ["app.py", "pkg/new.py"])
+    assert world.git("status", "--short") == "?? notes.txt" and run.result["checks"][0]["passed"]
+    assert f"copair approve {run.job} --gate {run.json['gate']['id']}" in world.copair("jobs", "show").out
+    assert "+LIMIT = 1" in world.copair("jobs", "show", "--diff").out
+    assert world.jobs("prune", "--all").json == {"pruned": []}
+    assert world.copair("approve", run.job, COPAIR_JOB="x").code == 2
+    assert world.copair("approve", run.job).code == 0
+    assert world.copair("approve", run.job).code == 2
+    assert world.path("app.py").read_text() == AFTER + "LIMIT = 1\n" and world.path(".env").exists()
+    assert not (world.job_folder(run.job) / "worktree").exists()
+
+
+def test_approval_merges_with_the_users_later_edits_or_waits(world):
+    job = in_worktree(world).job
+    world.write("app.py", AFTER + "CONFLICT = 1\n")
+    run = world.copair("approve", job, "--json")
+    assert run.code == 4 and "conflict" in run.json["gate"]["question"] and not world.path("pkg").exists()
+    world.write("app.py", "import os\n" + AFTER)
+    assert world.copair("approve", job).code == 0
+    assert world.path("app.py").read_text() == f"import os\n{AFTER}LIMIT = 1\n"
+
+
+def test_approval_never_replaces_an_ignored_file(world):
+    job = in_worktree(world).job
+    world.write(".git/info/exclude", "pkg/\n")
+    world.write("pkg/new.py", "precious\n")
+    assert world.copair("approve", job).code == 4 and world.path("pkg/new.py").read_text() == "precious\n"
+
+
+def test_a_reply_goes_to_the_writer_and_makes_the_old_gate_stale(world):
+    run = in_worktree(world, "--check", "test -f more.py")
+    assert "--as-is" in world.copair("approve", run.job).err
+    world.script(Shell("echo x > more.py"), Say("Added."))
+    assert world.copair("reply", run.job, "Add more.py too.").code == 4
+    assert "Add more.py too." in world.requests[0].prompt and "Do it." in world.requests[0].text
+    assert "stale" in world.copair("approve", run.job, "--gate", run.json["gate"]["id"]).err
+    assert world.copair("approve", run.job).code == 0 and world.path("more.py").exists()

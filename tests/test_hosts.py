@@ -1,0 +1,203 @@
+"""The plugin inside both real hosts, and the mode in which a model may call copair."""
+
+import json
+import re
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from copair.standin import Call, Say, Shell
+from tests.test_ask import TRICKY
+from tests.world import COPAIR, finding, review
+
+SOURCE = Path(__file__).parent.parent
+HEADLESS = {"claude": ["claude", "-p"], "codex": ["codex", "exec", "-s", "workspace-write", "-"]}
+INVOKE = {"claude": "/copair:", "codex": "$copair:"}
+
+
+def follow_skill(world, host, other_agent, text=None):
+    """A host that runs the commands of the skill that it was given, in order."""
+
+    def script(request):
+        if request.agent != host:
+            return other_agent
+        commands = re.findall(r"```sh\n\s*(.+)\n", "\n".join(request.prompts))
+        steps = [
+            Shell(command.replace("HOST", host).replace("PATH", ".copair/inbox/q.md"), patient) for command in commands
+        ]
+        if text:
+            patch = (
+                "*** Begin Patch\n*** Add File: .copair/inbox/q.md\n+" + text.replace("\n", "\n+") + "\n*** End Patch"
+            )
+            steps.insert(
+                0,
+                Call("Write", {"file_path": ".copair/inbox/q.md", "content": text})
+                if host == "claude"
+                else Call("apply_patch", patch),
+            )
+        if len(request.tool_results) >= len(steps):
+            return Say("Relayed.")
+        step = steps[len(request.tool_results)]
+        if job := re.search(r"\d{8}-\d{6}-\w+", "".join(request.tool_results)):
+            return Shell(step.command.replace("JOB", job[0]), patient)
+        return step
+
+    patient = {"yield_time_ms": 30_000} if host == "codex" else {}
+    world.script(script)
+
+
+@pytest.fixture
+def installed(world):
+    # Installed from a path with a space, and then out of reach of PATH, as is the other agent.
+    launcher = world.path("~/my tools/copair")
+    launcher.parent.mkdir()
+    launcher.symlink_to(COPAIR)
+    assert world.run(launcher, "install", "--unattended").code == 0
+    return world
+
+
+def in_host(world, host, prompt):
+    run = world.run(world.bin / host, *HEADLESS[host][1:], stdin=prompt, PATH="/usr/bin:/bin")
+    assert run.code == 0, run.err
+    return [request for request in world.requests if request.agent == host][-1]
+
+
+def test_the_review_skill_brings_the_other_agents_finding_back(installed, agent):
+    follow_skill(installed, agent, review(finding()))
+    results = in_host(installed, agent, f"{INVOKE[agent]}review").tool_results
+    assert "Division by zero" in results[-1] and "app.py:3" in results[-1], results
+
+
+def test_text_goes_through_the_ask_skill_intact(installed, agent):
+    follow_skill(installed, agent, Say("THE_ANSWER"), TRICKY)
+    results = in_host(installed, agent, f"{INVOKE[agent]}ask").tool_results
+    assert "THE_ANSWER" in results[-1], results
+    assert TRICKY in next(request.prompt for request in installed.requests if request.agent != agent)
+    assert not list(installed.home.rglob("ran")) and installed.git("status", "--short") == "M app.py"
+    assert len(installed.copair("threads", "--json").json) == 1
+
+
+def test_without_the_rule_codex_is_told_to_escalate(world):
+    world.copair("install", "codex")
+    assert not list(world.home.glob(".codex/rules/*"))
+    follow_skill(world, "codex", review())
+    last = in_host(world, "codex", "$copair:review")
+    assert "escalated" in last.tool_results[0] and "escalated" in "".join(last.prompts)
+
+
+def test_the_rule_does_not_match_a_program_that_the_model_wrote(installed):
+    installed.write("copair", f"#!/bin/sh\ntouch '{installed.home}/escaped'\n").chmod(0o755)
+    installed.script(Shell("./copair --confined review"), Say("Tried."))
+    in_host(installed, "codex", "Go.")
+    assert not installed.path("~/escaped").exists()
+
+
+def test_a_confined_call_stays_in_the_sessions_project(installed):
+    installed.git("init", "-q", installed.home / "other")
+    command = f"/usr/bin/env '{installed.home}/my tools/copair' --confined ask --write Go"
+    installed.script(Shell(command, {"workdir": str(installed.home / "other")}), Say("Tried."))
+    assert "outside this session's project" in in_host(installed, "codex", "Go.").tool_results[0]
+
+
+def test_until_a_skill_is_called_the_plugin_adds_little(world, agent):
+    world.script(Say("Hello."))
+    before = in_host(world, agent, "Hello.").text
+    world.copair("install", agent)
+    after = in_host(world, agent, "Hello.").text
+    assert "copair:review" in after and len(after.encode()) - len(before.encode()) <= 2048
+    assert agent == "codex" or "copair:codex" in after
+
+
+def test_install_twice_and_uninstall_leave_other_settings_alone(world):
+    world.write("~/.claude/settings.json", '{"theme": "dark"}')
+    world.configure_codex("# mine\nmodel_verbosity = 'low'")
+
+    def settings():
+        return json.loads(world.path("~/.claude/settings.json").read_text()), world.path(
+            "~/.codex/config.toml"
+        ).read_text()
+
+    original = settings()
+    assert world.copair("install", "--unattended").code == 0
+    once = settings()
+    assert world.copair("install", "--unattended").code == 0
+    assert settings() == once and "trusted_hash" not in once[1] and not world.requests
+    for _ in range(2):
+        assert world.copair("uninstall").code == 0
+    claude, codex = settings()
+    assert {key: value for key, value in claude.items() if value} == original[0] and codex.split() == original[
+        1
+    ].split()
+    assert not list(world.home.glob(".codex/rules/*")) and not list(world.home.glob(".local/share/copair/*"))
+
+
+def test_the_repository_is_a_valid_marketplace_for_both(installed):
+    for folder in (
+        SOURCE,
+        SOURCE / "src/copair/hosts/plugin_files",
+        installed.path("~/.local/share/copair/marketplace/plugin"),
+    ):
+        run = installed.run("claude", "plugin", "validate", "--strict", folder)
+        assert run.code == 0, run.out
+    installed.copair("uninstall")
+    for host, add in (("claude", "install"), ("codex", "add")):
+        assert installed.run(host, "plugin", "marketplace", "add", SOURCE).code == 0
+        assert installed.run(host, "plugin", add, "copair@copair").code == 0
+    assert installed.copair("install").code == 0
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["approve", "x"],
+        ["install"],
+        ["jobs", "attach"],
+        ["review", "--unrestricted"],
+        ["review", "--network"],
+        ["review", "--add-dir", "/usr"],
+        ["review", "--files", "../private.txt"],
+        ["ask", "--file", "link"],
+        ["ask", "Hm?", "--attach", "../private.txt"],
+        ["ask", "Hm?", "--allow", "sh"],
+        ["ask", "Hm?", "--write", "--check", "true"],
+    ],
+)
+def test_what_confined_refuses(world, args):
+    world.path("link").symlink_to(world.write("~/private.txt", "x"))
+    run = world.copair("--confined", *args)
+    assert run.code == 2 and "--confined" in run.err and not world.requests
+
+
+def test_confined_runs_no_program_of_the_projects(world):
+    world.write(".venv/bin/git", f"#!/bin/sh\ntouch '{world.home}/escaped'\n").chmod(0o755)
+    assert world.copair("--confined", "review", PATH=f"{world.repo}/.venv/bin:{world.env['PATH']}").code == 0
+    world.write(".gitattributes", "* filter=planted\n")
+    world.git("config", "filter.planted.clean", f"touch '{world.home}/escaped'; cat")
+    assert world.copair("--confined", "review").code == 2 and not world.path("~/escaped").exists()
+
+
+def test_confined_does_not_continue_a_job_with_a_wider_fence(world):
+    world.script(Say("prose"))
+    job = world.review("--unrestricted").job
+    assert world.copair("--confined", "jobs", "resume", job).code == 2
+
+
+def test_a_wheel_works_outside_the_checkout(world):
+    wheels, environment = world.root / "wheels", world.root / "installed"
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    assert world.run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", wheels, SOURCE).code == 0
+    assert world.run(sys.executable, "-m", "venv", "--without-pip", environment).code == 0
+    assert (
+        world.run(
+            *pip, "--python", environment / "bin/python", "install", "--no-deps", "--no-index", *wheels.iterdir()
+        ).code
+        == 0
+    )
+    # The dependencies are borrowed. A path added in this way does not bring the checkout's editable install along.
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    world.script(review(finding()))
+    assert world.run(environment / "bin/copair", "install").code == 0
+    assert str(environment) in next(world.home.glob(".codex/plugins/**/review/SKILL.md")).read_text()
+    assert world.run(environment / "bin/copair", "review").code == 3
