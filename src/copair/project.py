@@ -14,8 +14,16 @@ from copair.text import storable
 
 SHARED_FOLDER = ".copair"
 CONFINED_VARIABLE = "COPAIR_CONFINED"
-# These say how git is installed or reaches a remote. The others could redirect it to another repository.
-_HARMLESS_GIT_VARIABLES = ("GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+# These say how git is installed, how it connects and who is at work. Others could lead it to another repository.
+_HARMLESS_GIT_VARIABLES = (
+    "GIT_EXEC_PATH",
+    "GIT_SSH",
+    "GIT_SSL_",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_COMMITTER_NAME",
+    "GIT_COMMITTER_EMAIL",
+)
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -91,12 +99,14 @@ def config_home() -> Path:
     return platformdirs.user_config_path("copair")
 
 
-def ignore_shared_folder_around(file: Path) -> None:
-    """A host that leaves its text in .copair/ may be the first to create that folder, which ignores itself."""
-    for folder in file.absolute().parents:
-        if folder.name == SHARED_FOLDER:
-            with suppress(OSError), (folder / ".gitignore").open("x") as ignore:
-                ignore.write("*\n")
+def shared_folder(root: Path) -> Path:
+    """`.copair/`, which ignores itself. A host that leaves its text there may have been the first to create it."""
+    folder = root / SHARED_FOLDER
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+        with (folder / ".gitignore").open("x") as ignore:
+            ignore.write("*\n")
+    return folder
 
 
 def private_folder(path: Path) -> Path:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import BinaryIO
 
 from copair import records
+from copair.agents.turn import ThreadLost
 from copair.crashes import as_failure
 from copair.errors import Exit, Failure, Refused
 from copair.jobs.control import WorkerProcess, take_over
@@ -19,7 +20,12 @@ from copair.secrets import mask
 from copair.text import one_line
 
 # Each module has `Request`, `Result` and `run(job, request)`.
-WORKFLOWS = {"review": "copair.review.workflow", "ask": "copair.ask.workflow"}
+WORKFLOWS = {
+    "review": "copair.review.workflow",
+    "ask": "copair.ask.workflow",
+    "plan": "copair.build.plan_workflow",
+    "build": "copair.build.workflow",
+}
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
@@ -47,11 +53,28 @@ def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
             _restart(folder, project, limits, lock)
 
 
-def answer(folder: JobFolder, project: Project, given: Answer, gate_id: str | None, as_is: bool = False) -> None:
+def answer(
+    folder: JobFolder,
+    project: Project,
+    given: Answer,
+    gate_id: str | None,
+    as_is: bool = False,
+    limits: Limits | None = None,
+) -> None:
     """Answer the gate at which the job waits, and go on."""
     with take_over(folder) as lock:
         record = folder.stored()
         if not (gate := record.gate):
+            if (
+                record.state == "running"
+                and given.action == "approve"
+                and record.approved
+                and gate_id in (None, record.approved)
+            ):
+                _restart(
+                    folder, project, record.limits, lock
+                )  # its worker died, so this only finishes what was approved
+                return
             state = "crashed" if record.state == "running" else record.state
             advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"
             raise Refused(f"Job {folder.id} is {state}, and has no question for you. See {advice}.")
@@ -61,9 +84,12 @@ def answer(folder: JobFolder, project: Project, given: Answer, gate_id: str | No
             )
         if given.action == "approve" and gate.objection and not as_is:
             raise Refused(f"{gate.objection} To take it all the same, run `copair approve {folder.id} --as-is`.")
+        if given.action == "more_rounds" and not gate.takes_rounds:
+            raise Refused(f"Job {folder.id} waits for something other than rounds. See `copair jobs show {folder.id}`.")
         # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
         records.write(folder.answer_file(gate.step), given)
-        _restart(folder, project, record.limits, lock)
+        folder.update(approved=gate.id if given.action == "approve" else None)
+        _restart(folder, project, limits or record.limits, lock)
 
 
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
@@ -133,6 +159,8 @@ def _advice(failure: Failure, job_id: str) -> str:
         when = datetime.fromtimestamp(failure.resets_at).astimezone() if failure.resets_at else None
         resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
         return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
-    if failure.kind in ("stalled", "timeout", "signed_out", "agent_error", "bad_reply"):
+    if failure.kind in ("stalled", "timeout", "signed_out", "agent_error", "bad_reply") and not isinstance(
+        failure, ThreadLost
+    ):
         return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
     return ""

@@ -1,49 +1,62 @@
-"""The write fence by way of bubblewrap alone, for checks on a machine without Codex."""
+"""The write fence by way of bubblewrap alone. Unlike Codex's sandbox, it lets a test talk to itself over a socket."""
 
+import os
 from functools import cache
 from pathlib import Path
 
 from copair.agents.installed import ask
 from copair.agents.turn import Fence
 from copair.errors import Failure
+from copair.process.platform import listening_sockets
 
 _ISOLATED = (
-    "--unshare-all",
-    "--die-with-parent",
-    "--new-session",
-    "--cap-drop",
-    "ALL",
-    "--ro-bind",
-    "/",
-    "/",
-    "--dev",
-    "/dev",
-    "--proc",
-    "/proc",
+    *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
 )
 
 
 @cache
-def works() -> bool:
+def works(program: str = "bwrap") -> bool:
     try:
-        ask("bwrap", *_ISOLATED, "true", timeout=10)
+        ask(program, *_ISOLATED, "true", timeout=10)
     except Failure:
         return False
     return True
 
 
-def sandboxed_command(fence: Fence, temporary: Path) -> list[str]:
+def sandboxed_command(program: str, fence: Fence, temporary: Path) -> list[str]:
     """Later mounts cover earlier ones, so the folder comes between what is hidden around it and inside it."""
+    inside = [path for path in fence.hidden if Path(path).is_relative_to(fence.folder)]
+    around = [path for path in fence.hidden if path not in inside]
+    # A read-only mount does not stop a connection to a socket, such as Docker's or tmux's.
+    sockets = [] if fence.widening.network else listening_sockets()
+    mounts = [
+        *map(_hidden, (*sockets, *around)),
+        *(["--bind", path, path] for path in (str(fence.folder), str(temporary))),
+        *(
+            ["--ro-bind", path, path] if Path(path).exists() else _empty(path)
+            for path in fence.protected
+            if not Path(path).is_symlink()
+        ),
+        *map(_hidden, inside),
+    ]
+    network = ["--share-net"] if fence.widening.network else []
+    return [
+        program,
+        *_ISOLATED,
+        *network,
+        *(word for mount in mounts for word in mount),
+        "--chdir",
+        str(fence.folder),
+        "--",
+    ]
 
-    def hide(inside: bool) -> list[str]:
-        paths = [
-            path for path in fence.hidden if Path(path).is_relative_to(fence.folder) == inside and Path(path).exists()
-        ]
-        return [word for p in paths for word in (("--tmpfs", p) if Path(p).is_dir() else ("--ro-bind", "/dev/null", p))]
 
-    # A read-only mount does not stop a connection to a socket, such as Docker's.
-    network = ["--share-net"] if fence.widening.network else ["--tmpfs", "/run", "--tmpfs", "/tmp"]
-    writable = [word for path in (str(fence.folder), str(temporary)) for word in ("--bind", path, path)]
-    read_only = [word for path in (*fence.protected, *fence.read_only) for word in ("--ro-bind-try", path, path)]
-    mounts = [*network, *hide(inside=False), *writable, *read_only, *hide(inside=True)]
-    return ["bwrap", *_ISOLATED, *mounts, "--chdir", str(fence.folder), "--"]
+def _hidden(path: str) -> list[str]:
+    if not os.path.lexists(path):
+        return []
+    return ["--tmpfs", path] if Path(path).is_dir() else ["--ro-bind", os.devnull, path]
+
+
+def _empty(path: str) -> list[str]:
+    return ["--tmpfs", path, "--remount-ro", path]

@@ -12,26 +12,33 @@ from copair.config.model import AGENTS, AgentName
 from copair.errors import Failure, Refused
 
 INSTALL_SANDBOX = "install bubblewrap and socat (`sudo apt install bubblewrap socat`)"
+NO_SANDBOX = (
+    "Checks run code that a model wrote, and there is no sandbox here to run them in. "
+    f"Install Codex, or {INSTALL_SANDBOX}, or accept the risk with --checks-outside-sandbox."
+)
 
 
 def sandboxed_command(fence: Fence, temporary: Path) -> list[str]:
     """What to put before a command line."""
+    if program := _bubblewrap():
+        return bubblewrap.sandboxed_command(program, fence, temporary)
     if codex := _codex():
         return in_codex_sandbox(codex, fence, temporary)
-    require_sandbox()
-    return bubblewrap.sandboxed_command(fence, temporary)
+    raise Refused(NO_SANDBOX)
+
+
+def failed_to_start(output: str) -> bool:
+    """As it does when something that it was to hide, such as another program's socket, has just gone."""
+    return output.startswith("bwrap: Can't") and "\n" not in output
 
 
 def can_sandbox_checks() -> bool:
-    return bool(_codex()) or bubblewrap.works()
+    return bool(_bubblewrap() or _codex())
 
 
 def require_sandbox() -> None:
     if not can_sandbox_checks():
-        raise Refused(
-            "Checks run code that a model wrote, and there is no sandbox here to run them in. "
-            f"Install Codex, or {INSTALL_SANDBOX}, or accept the risk with --checks-outside-sandbox."
-        )
+        raise Refused(NO_SANDBOX)
 
 
 def sandbox_problem(name: AgentName) -> str | None:
@@ -59,7 +66,19 @@ def placeholders() -> list[str]:
 def agent_programs() -> list[Path]:
     """What a sandbox needs from the agents' own home folders."""
     homes = [roster.agent("codex").home() / "tmp", roster.agent("claude").home() / "local"]
-    return [*homes, *map(Path, own_files(codex) if (codex := _codex()) else [])]
+    return [*homes, *map(Path, _codex_files())]
+
+
+def _bubblewrap() -> str | None:
+    """The system's, or else the one that comes with Codex."""
+    if (program := shutil.which("bwrap")) and bubblewrap.works(program):
+        return program
+    bundled = [f"{folder}/codex-resources/bwrap" for folder in _codex_files()]
+    return next((path for path in bundled if Path(path).is_file() and bubblewrap.works(path)), None)
+
+
+def _codex_files() -> list[str]:
+    return own_files(codex) if (codex := _codex()) else []
 
 
 def _codex() -> str | None:

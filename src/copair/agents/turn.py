@@ -34,10 +34,13 @@ class Fence(Struct, frozen=True):
     commands: list[str] = []
     """The user's checks, which a writer may run even where there is no sandbox."""
 
+    guarded: list[str] = []
+    """More that is `protected`: the project's hooks and installed programs."""
+
     @property
     def protected(self) -> list[str]:
         """What a writer may not change in its folder, since it would take effect outside any sandbox later."""
-        return [str(self.folder / name) for name in PROTECTED]
+        return [*(str(self.folder / name) for name in PROTECTED), *self.guarded]
 
     @property
     def read_only(self) -> list[str]:
@@ -185,7 +188,7 @@ class Agent(Protocol):
     OLDEST_VERSION: str
     """The oldest on which the fences have been shown to hold."""
     PLACEHOLDERS: tuple[str, ...]
-    """The empty files and folders that its sandbox can leave in a writer's folder."""
+    """Patterns for the empty files and folders that its sandbox can leave in a writer's folder."""
     SESSION_ID_VARIABLE: str
     SESSION_VARIABLES: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""

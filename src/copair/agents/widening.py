@@ -27,7 +27,7 @@ def combined(settings: Widening, flags: Widening) -> Widening:
         if not command.strip() or re.search(r"[()\n]", command):
             raise Refused(f"--allow takes the first words of a command, without parentheses, not {command!r}.")
     widening = Widening(
-        add_dirs=[_narrow_folder(path) for path in (*settings.add_dirs, *flags.add_dirs)],
+        add_dirs=list(dict.fromkeys(map(_narrow_folder, (*settings.add_dirs, *flags.add_dirs)))),
         web_domains=domains,
         mcp_configs=[str(Path(path).expanduser().resolve()) for path in (*settings.mcp_configs, *flags.mcp_configs)],
         allow=commands,

@@ -44,6 +44,10 @@ class Result(Struct, frozen=True):
     refused: list[str]
     changed: list[str] | None = None
     """None unless the agent could write."""
+    unlisted: list[str] = []
+    """Ignored or secret paths that it changed too. No snapshot holds them."""
+    set_aside: Path | None = None
+    """Where they are, if they were moved out of a worktree."""
     checks: list[CheckResult] = []
     base: str | None = None
     tree: str | None = None

@@ -1,7 +1,6 @@
 """Everything that an ask needs before a model is called."""
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from copair.agents import commands, roster, widening
 from copair.agents.prompt import Material, compose, instructions
@@ -15,8 +14,11 @@ from copair.git import revisions, snapshot
 from copair.git.change import changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.jobs import threads
+from copair.jobs.folder import JobFolder
 from copair.project import Project
-from copair.workspace.checks import chosen_checks
+from copair.secrets import is_secret_file
+from copair.text import listed, storable
+from copair.workspace.checks import CheckOptions, chosen_checks
 from copair.workspace.landing import Position, position
 
 LOGGED_COMMITS = 10
@@ -35,8 +37,7 @@ class Options(Struct, frozen=True):
     fresh: bool
     write: bool
     worktree: bool
-    checks: list[str]
-    checks_outside_sandbox: bool
+    checks: CheckOptions
     widening: Widening
 
 
@@ -49,7 +50,7 @@ def prepare(store: Store, options: Options) -> Request:
     speaker = roster.speaker(
         agent, settings, options.profile or ("code" if options.write else "ask"), options.overrides
     )
-    checks = chosen_checks(replace(settings.values.checks, commands=[]), options.checks, options.checks_outside_sandbox)
+    checks = chosen_checks(project, settings, options.checks, options.worktree, from_settings=False)
     if project.git_dir:
         taken = snapshot.of_files(store)
         start, dependencies = position(store, taken.tree), taken.dependencies
@@ -61,6 +62,10 @@ def prepare(store: Store, options: Options) -> Request:
         notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
     if options.write and not fence.unrestricted:
         notices += commands.missing_sandbox_notices(agent)
+        if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path)]:
+            notices.append(f"Hidden from the writer and the checks, though git tracks it: {storable(listed(hidden))}.")
+    if options.worktree and thread and not options.fresh:
+        _refuse_to_leave_work_behind(project, thread)
     attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
     opening = _opening(store, settings, start, options, checks.commands)
     task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
@@ -101,6 +106,17 @@ def _agent_and_thread(
             raise Refused("--session-thread works only inside a host's session. Name a thread with --thread NAME.")
         thread = f"{agent}-for-{session}"
     return agent, thread, notices
+
+
+def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
+    """A new worktree would lack the edits that the thread remembers making."""
+    if known := threads.find(project, thread):
+        earlier = JobFolder(project.state / "jobs" / known.last_job)
+        if earlier.record_file.exists() and earlier.stored().gate:
+            raise Refused(
+                f"This thread's work waits in job {earlier.id}. Continue it with `copair reply {earlier.id} TEXT`, "
+                "approve or cancel it, or use another --thread."
+            )
 
 
 def _opening(

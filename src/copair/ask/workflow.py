@@ -14,19 +14,20 @@ from copair.agents.turn import Fence, Thread
 from copair.ask.model import Request, Result
 from copair.errors import Exit
 from copair.git.change import changed_files, changed_paths
-from copair.git.frozen import frozen_checkout, real_name
-from copair.git.snapshot import Snapshot
+from copair.git.frozen import real_name
 from copair.git.store import Store
 from copair.jobs import authors, spending, threads
 from copair.jobs.conversation import Conversation
+from copair.jobs.fences import read_fence
 from copair.jobs.folder import Work
 from copair.jobs.job import Job, Outcome
+from copair.project import shared_folder
 from copair.text import count as counted
-from copair.text import listed
-from copair.workspace import worktree
+from copair.workspace import unlisted, worktree
 from copair.workspace.checks import failures, run_checks
-from copair.workspace.desk import Desk, checkout_store, lock_checkout
-from copair.workspace.landing import land
+from copair.workspace.desk import Desk, lock_checkout
+from copair.workspace.landing import Offer, land
+from copair.workspace.setup import prepare_worktree
 
 __all__ = ["Request", "Result", "run"]
 
@@ -46,62 +47,69 @@ def run(job: Job, request: Request) -> Outcome:
 
 
 def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
-    store, reusable = Store(request.source, job.folder.store), not widening.may_write(request.widening)
-    with frozen_checkout(store, request.start.tree, request.withheld, reusable) as folder:
-        talk, prompt = _open(job, request, Fence("read", folder, request.dependencies, request.widening), locks)
+    store = Store(request.source, job.folder.store)
+    with read_fence(store, request.start.tree, request.withheld, request.dependencies, request.widening) as fence:
+        talk, prompt = _open(job, request, fence, locks)
         talk.say("turn", prompt)
     return Outcome(_result(job, request, talk), Exit.DONE, "answered")
 
 
 def _write_in_checkout(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
-    desk = _desk(job, request, checkout_store(job, request.source), locks)
-    before = job.step("before", Snapshot, lambda _: desk.snapshot())  # not earlier: another writer may have been here
+    store = Store(request.source, job.folder.store, job.folder.store / "checkout-index", agent_wrote_here=True)
+    desk = _desk(job, request, store, locks)
+    shared_folder(request.source.root)  # else the sandbox would put a placeholder in a host's way
+    before = job.step("before", str, lambda _: desk.snapshot().tree)  # not earlier: another writer may have been here
+    unlisted_before = job.step("before/unlisted", dict[str, str], lambda _: unlisted.fingerprints(desk))
     talk, prompt = _open(job, request, desk.fence(), locks)
-    with desk.in_use():
+    with desk.writing(before):
         talk.say("turn", prompt)
-    return _outcome(replace(_inspect(desk, request, talk, "work", before), applied=True))
+    touched = job.step(
+        "unlisted", list[str], lambda _: unlisted.differences(unlisted_before, unlisted.fingerprints(desk))
+    )
+    checks = run_checks(desk, request.checks, "checks", before)
+    # After the checks, since a formatter among them changes the checkout too.
+    result = _inspect(desk, request, talk, "snapshot", before)
+    return _outcome(replace(result, checks=checks, unlisted=touched, applied=True))
 
 
 def _write_in_worktree(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
     desk, start = _desk(job, request, worktree.worktree_store(job, request.source), locks), request.start
-    job.step("worktree", type(None), lambda _: worktree.create(desk.store, start.tree))
+    prepare_worktree(desk, request.checks, start.tree)
     talk, first_prompt = _open(job, request, desk.fence(), locks)
     prompt: str | None = first_prompt
     problem = ""
+    set_aside: list[str] = []
     for step in (f"round-{number}" for number in count(1)):
         if prompt:
-            with desk.in_use():
+            with worktree.writing(desk, step, start.tree) as moved:
                 talk.say(f"{step}/turn", prompt)
-        result = _inspect(desk, request, talk, step, Snapshot(start.tree, [], []))
-        assert result.tree
-        if result.tree == start.tree:
+            set_aside += moved
+        result = _inspect(desk, request, talk, f"{step}/snapshot", start.tree)
+        tree = result.tree or start.tree
+        checks = worktree.check_tree(desk, request.checks, f"{step}/checks", tree)
+        result = replace(
+            result, checks=checks, unlisted=set_aside, set_aside=job.folder.set_aside if set_aside else None
+        )
+        if tree == start.tree:
             break
         question = f"{problem}Bring these changes into your checkout?"
         so_far = _outcome(replace(result, worktree=desk.folder))
-        answer = job.gate(f"{step}/gate", question, result.tree, so_far, failures(result.checks))
+        answer = job.gate(f"{step}/gate", question, tree, so_far, failures(result.checks))
         prompt, problem = None, ""
         if answer.action == "reply":
             prompt = compose(instructions(__file__, "write-again"), answer.text)
-        elif not (problem := _bring_in(desk, request, step, result)):
+        elif not (problem := _bring_in(desk, request, step, Offer(tree, checks))):
             result = replace(result, applied=True)
             break
     return _outcome(result)._replace(exit_code=Exit.DONE) if result.applied else _outcome(result)
 
 
-def _bring_in(desk: Desk, request: Request, step: str, result: Result) -> str:
+def _bring_in(desk: Desk, request: Request, step: str, offer: Offer) -> str:
     """What kept it from landing, if anything."""
-    tree = result.tree
-    assert tree
-    if desk.job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree) != tree:
+    if desk.job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree) != offer.tree:
         return "The worktree was edited after you were asked, so nothing was brought in. "
 
-    def recheck(merged: str) -> str | None:
-        if failures(result.checks):  # it was approved as it is
-            return None
-        failed = failures(worktree.check_tree(desk, request.checks, f"{step}/merged", merged, then_back_to=tree))
-        return failed and f"Merged with your own changes: {failed}"
-
-    landed = land(desk.job, request.source, f"{step}/land", request.start, tree, recheck)
+    landed = land(desk, request.checks, f"{step}/land", request.start, offer)
     return f"Nothing was brought in. {landed.problem} " if landed.problem else ""
 
 
@@ -132,24 +140,16 @@ def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> t
     return talk, request.follow_up if knows_the_rules else request.opening
 
 
-def _inspect(desk: Desk, request: Request, talk: Conversation, step: str, before: Snapshot) -> Result:
-    def look(_: object) -> Snapshot:
-        after = desk.snapshot()
-        authors.record(desk.job.project, request.speaker.agent, changed_files(desk.store, before.tree, after.tree))
+def _inspect(desk: Desk, request: Request, talk: Conversation, step: str, before: str) -> Result:
+    def look(_: object) -> str:
+        after = desk.snapshot().tree
+        authors.record(desk.job.project, request.speaker.agent, changed_files(desk.store, before, after))
         return after
 
-    after = desk.job.step(f"{step}/snapshot", Snapshot, look)
-    records.write(desk.job.folder.work_file, Work(before.tree, after.tree))
-    if request.worktree:
-        checks = worktree.check_tree(desk, request.checks, f"{step}/checks", after.tree)
-    else:
-        checks = run_checks(desk, request.checks, f"{step}/checks", after.tree)
-    result = _result(desk.job, request, talk)
-    unseen = [f"{s.file} ({s.reason})" for s in after.left_out if s not in before.left_out]
-    notices = [f"It also made {listed(unseen)}, which no snapshot holds."] if unseen else []
-    changed = changed_paths(desk.store, before.tree, after.tree)
+    after = desk.job.step(step, str, look)
+    records.write(desk.job.folder.work_file, Work(before, after))
     return replace(
-        result, changed=changed, checks=checks, base=before.tree, tree=after.tree, notices=result.notices + notices
+        _result(desk.job, request, talk), changed=changed_paths(desk.store, before, after), base=before, tree=after
     )
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from copair.ask.prepare import Options, prepare
-from copair.cli.options import MAX_TEXT_BYTES, JobOptions, check_options, file_text, job_options, required_text
+from copair.cli.check_options import check_options
+from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
 from copair.cli.starting import new_job, start_job
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Refused
@@ -13,6 +14,7 @@ from copair.git.store import Store
 from copair.jobs import spending
 from copair.project import locate
 from copair.text import storable
+from copair.workspace.checks import CheckOptions
 
 
 @click.command()
@@ -40,8 +42,7 @@ def ask(
     fresh: bool,
     write: bool,
     worktree: bool,
-    checks: tuple[str, ...],
-    checks_outside_sandbox: bool,
+    checks: CheckOptions,
 ) -> int:
     """Get a second opinion from the other agent, or hand it a piece of work.
 
@@ -51,7 +52,9 @@ def ask(
       copair ask --thread cache --attach trace.log "And what explains this?"
       copair ask --write --worktree --check "make test" "Add a size limit to the cache."
     """
-    if checks and not (write or worktree):
+    if checks.setup and not worktree:
+        raise Refused("--setup prepares a worktree. Add --worktree.")
+    if checks.commands and not (write or worktree):
         raise Refused("--check is for a writer's work. Add --write.")
     text = required_text(question, file, "the question")
     attachments = {storable(name): file_text(name) for name in attach}
@@ -69,8 +72,7 @@ def ask(
         fresh=fresh,
         write=write or worktree,
         worktree=worktree,
-        checks=list(checks),
-        checks_outside_sandbox=checks_outside_sandbox,
+        checks=checks,
         widening=job.widening,
     )
     project = locate(Path.cwd())

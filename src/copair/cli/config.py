@@ -7,8 +7,9 @@ import click
 
 from copair.cli.output import json_option, print_json, print_table
 from copair.config import layers
+from copair.config import trust as trusted
 from copair.project import locate
-from copair.text import one_line
+from copair.text import one_line, printable
 
 
 @click.group(invoke_without_command=True)
@@ -37,3 +38,27 @@ def config(context: click.Context, defaults: bool, as_json: bool) -> None:
         for key, value in values.items()
     ]
     print_table([("SETTING", "VALUE", "FROM"), *rows])
+
+
+@config.command()
+@json_option
+def trust(as_json: bool) -> None:
+    """Let the commands in this project's copair.toml run, until they change.
+
+    \b
+    Example:
+      copair config trust
+    """
+    from copair.cli.starting import refuse_inside_job
+
+    refuse_inside_job()
+    project = locate(Path.cwd())
+    commands = trusted.grant(project, layers.load(project))
+    if as_json:
+        print_json({"trusted": commands})
+    else:
+        print(
+            "\n  ".join(["Trusted:", *map(printable, commands)])
+            if commands
+            else "copair.toml has no commands to trust."
+        )

@@ -5,7 +5,7 @@ import click
 from copair.cli.output import json_option, print_json
 from copair.cli.starting import refuse_to_start
 from copair.errors import Exit
-from copair.hosts import checkup, probe, programs
+from copair.hosts import checkup, probe
 from copair.hosts.checkup import Check
 from copair.hosts.confined import refuse_if_confined
 from copair.text import printable
@@ -26,9 +26,7 @@ def doctor(with_probe: bool, live: bool, as_json: bool) -> int:
     """
     if live:
         refuse_if_confined("make test calls")
-    if with_probe or live:
-        refuse_to_start()
-    programs.extend_path()
+    refuse_to_start()  # inside a sandbox, nearly every check would fail for that one reason
     checks = []
     for check in checkup.all_checks(probe.probes if with_probe else None, probe.live_call if live else None):
         checks.append(check)

@@ -69,13 +69,13 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     record = folder.status()
     has_result = record.state != "running" and folder.result_file.exists()
     if as_json:
-        print_json(
-            {**envelope(record), "result": records.read(folder.result_file, dict[str, Any]) if has_result else None}
-        )
-    elif has_result:
+        result = records.read(folder.result_file, dict[str, Any]) if has_result else None
+        handoff = None if has_result else records.read_optional(folder.handoff_file, dict[str, Any])
+        print_json({**envelope(record), "result": result, **({"handoff": handoff} if handoff else {})})
+    elif has_result or folder.handoff_file.exists():
         from copair.views.results import print_result
 
-        print_result(folder, record.kind, form)
+        print_result(folder, record, form, has_result)
     if record.error:
         complain(f"{record.state} ({record.error.kind}). {record.error.message}")
     elif record.gate and not as_json:
@@ -95,6 +95,7 @@ def gate_text(record: Record) -> str:
     choices = [
         f"copair approve {record.id} --gate {gate.id}{' --as-is' if gate.objection else ''}",
         f'copair reply {record.id} --gate {gate.id} "what to change"',
+        *([f"copair jobs resume {record.id} --rounds 2"] if gate.takes_rounds and gate.objection else []),
         f"copair jobs cancel {record.id}",
     ]
     return "\n  ".join([f"{gate.objection or ''} {gate.question}".strip(), *choices])

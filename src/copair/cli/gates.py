@@ -18,9 +18,10 @@ background_option = click.option("--background", is_flag=True, help="Return at o
 @click.argument("job")
 @gate_option
 @click.option("--as-is", is_flag=True, help="Take work that has objections against it.")
+@click.option("--no-commit", is_flag=True, help="Leave a build's change uncommitted.")
 @background_option
 @json_option
-def approve(job: str, gate: str | None, as_is: bool, background: bool, as_json: bool) -> int:
+def approve(job: str, gate: str | None, as_is: bool, no_commit: bool, background: bool, as_json: bool) -> int:
     """Accept what a waiting job offers.
 
     \b
@@ -28,7 +29,8 @@ def approve(job: str, gate: str | None, as_is: bool, background: bool, as_json: 
       copair approve 20270104-091500-123abcd --gate 5f3a9c01
     """
     folder, project = job_to_steer(job)
-    return launch(folder, lambda: worker.answer(folder, project, Answer("approve"), gate, as_is), background, as_json)
+    answer = Answer("approve", commit=not no_commit)
+    return launch(folder, lambda: worker.answer(folder, project, answer, gate, as_is), background, as_json)
 
 
 @click.command()

@@ -12,7 +12,7 @@ from copair.cli.following import envelope, launch, limit_options, reading, repor
 from copair.cli.output import complain, format_option, json_option, print_json, print_table, tell
 from copair.errors import Exit, Failure
 from copair.jobs import control
-from copair.jobs.folder import JobFolder, all_jobs, find_job
+from copair.jobs.folder import Answer, JobFolder, all_jobs, find_job
 from copair.project import locate
 from copair.text import count, one_line, printable
 from copair.views.progress import show_progress
@@ -159,10 +159,10 @@ def cancel(job: str, as_json: bool) -> None:
     Example:
       copair jobs cancel 20270104-091500-123abcd
     """
-    from copair.cli.starting import refuse_inside_job
+    from copair.cli.starting import job_to_steer
 
-    refuse_inside_job()
-    control.cancel(folder := _find(job))
+    folder, _ = job_to_steer(job)
+    control.cancel(folder)
     record = folder.status()
     if as_json:
         print_json({**envelope(record), "result": None})
@@ -176,11 +176,12 @@ def cancel(job: str, as_json: bool) -> None:
 
 @jobs.command()
 @click.argument("job")
+@click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="Grant a waiting plan or build N more.")
 @click.option("--background", is_flag=True, help="Return at once.")
 @limit_options
 @format_option
 @json_option
-def resume(job: str, background: bool, form: str, as_json: bool, **limits: Any) -> int:
+def resume(job: str, rounds: int | None, background: bool, form: str, as_json: bool, **limits: Any) -> int:
     """Continue a job where it stopped. No finished step is repeated.
 
     \b
@@ -194,7 +195,14 @@ def resume(job: str, background: bool, form: str, as_json: bool, **limits: Any) 
     changed = msgspec.structs.replace(
         folder.stored().limits, **{name: value for name, value in limits.items() if value}
     )
-    return launch(folder, lambda: worker.resume(folder, project, changed), background, as_json, form)
+
+    def start() -> None:
+        if rounds:
+            worker.answer(folder, project, Answer("more_rounds", rounds=rounds), None, limits=changed)
+        else:
+            worker.resume(folder, project, changed)
+
+    return launch(folder, start, background, as_json, form)
 
 
 @jobs.command()

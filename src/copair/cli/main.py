@@ -12,7 +12,7 @@ import click
 from copair import __version__
 from copair.errors import Exit, Failure, Refused
 
-JOB_COMMANDS = ("review", "ask")
+JOB_COMMANDS = ("review", "ask", "plan", "build")
 COMMANDS = (
     *JOB_COMMANDS,
     "approve",
@@ -27,7 +27,7 @@ COMMANDS = (
     "demo",
 )
 # Commands that share a module with another.
-MODULES = {"approve": "gates", "reply": "gates", "uninstall": "install"}
+MODULES = {"approve": "gates", "reply": "gates", "uninstall": "install", "plan": "build"}
 
 
 class _LazyGroup(click.Group):

@@ -17,7 +17,7 @@ from copair.config.model import AGENTS, EFFORTS, AgentName, Widening
 from copair.errors import Refused
 from copair.hosts.confined import refuse_if_confined, require_inside_project
 from copair.jobs.folder import Limits
-from copair.project import ignore_shared_folder_around
+from copair.project import SHARED_FOLDER, shared_folder
 from copair.secrets import is_secret_file
 from copair.text import decode, is_binary
 
@@ -79,20 +79,6 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
     return gathered
 
 
-def check_options(command: Callable[..., int]) -> Callable[..., int]:
-    """The options of a job that has a writer."""
-
-    @click.option("--check", "checks", multiple=True, metavar="COMMAND", help="Run this on the work, in a sandbox.")
-    @click.option("--checks-outside-sandbox", is_flag=True, help="For checks that need a database or the network.")
-    @wraps(command)
-    def guarded(**given: Any) -> int:
-        if given["checks"] or given["checks_outside_sandbox"]:
-            refuse_if_confined("take a command as an argument, or run one outside a sandbox")
-        return command(**given)
-
-    return guarded
-
-
 def free_text(argument: str | None, file: str | None) -> str:
     """From an argument, from a file, or from stdin where either is `-`."""
     if argument is not None and file is not None:
@@ -120,7 +106,9 @@ def file_text(name: str) -> str:
             data = opened.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise Refused(f"Cannot read {name}: {error.strerror}.") from error
-    ignore_shared_folder_around(path)
+    for folder in path.absolute().parents:
+        if folder.name == SHARED_FOLDER:
+            shared_folder(folder.parent)
     return _as_text(data, name)
 
 

@@ -3,12 +3,12 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from copair import worker
+from copair import records, worker
 from copair.agents.sandboxed import refuse_inside_sandbox
-from copair.cli.following import launch
+from copair.cli.following import launch, report
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
 from copair.config.model import AgentName
@@ -16,6 +16,7 @@ from copair.errors import Refused
 from copair.hosts import programs
 from copair.hosts.confined import refuse_if_confined
 from copair.hosts.panel import open_panel
+from copair.jobs import control
 from copair.jobs.folder import JobFolder, find_job
 from copair.project import Project, locate
 
@@ -32,10 +33,26 @@ def refuse_to_start(host: AgentName | None = None) -> None:
 
 
 def start_job(
-    folder: JobFolder, project: Project, kind: str, title: str, request: object, job: JobOptions, form: str = "text"
+    folder: JobFolder,
+    project: Project,
+    kind: str,
+    title: str,
+    request: object,
+    job: JobOptions,
+    form: str = "text",
+    once: object = None,
 ) -> int:
+    """While a job with the same `once` is unfinished, that one is named and no other starts."""
+    claim = None
+    if once is not None:
+        claim, twin = control.claim_request(project, records.digest([kind, project.root, once]), folder)
+        if twin:
+            tell(f"Job {twin.id} already has this request, so no other was started.")
+            return report(twin, job.as_json)
+
     def start() -> None:
-        worker.start(folder, project, kind, title, request, job.limits)
+        with claim or nullcontext():
+            worker.start(folder, project, kind, title, request, job.limits)
         if job.panel and not open_panel(project, folder.id):
             tell(f"There is no tmux or desktop terminal to open. Run `copair jobs watch {folder.id}` in another one.")
 
@@ -46,7 +63,7 @@ def job_to_steer(name: str) -> tuple[JobFolder, Project]:
     refuse_to_start()
     folder = find_job(project := locate(Path.cwd()), name)
     if not folder.stored().confined:
-        refuse_if_confined("continue a job that was started without --confined")
+        refuse_if_confined("steer a job that was started without --confined")
     return folder, project
 
 

@@ -33,4 +33,4 @@ def project_guidance(read: ReadFile, from_settings: str, changed: Iterable[str])
     if len(text) <= MAX_GUIDANCE_CHARACTERS:
         return text, []
     notice = f"The project's guidance was cut to its first {MAX_GUIDANCE_CHARACTERS:,} characters."
-    return text[:MAX_GUIDANCE_CHARACTERS], [notice]
+    return f"{text[:MAX_GUIDANCE_CHARACTERS]}\n({notice})", [notice]

@@ -17,7 +17,7 @@ DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
 MAX_FILE_BYTES = 1_000_000
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
-USER_ONLY = ("fence", "projects", "checks.outside_sandbox")
+USER_ONLY = ("fence", "projects", "checks.outside_sandbox", "checks.carry")
 
 Table = dict[str, Any]
 

@@ -31,6 +31,8 @@ class Profile(Section, frozen=True):
 
 class Roles(Section, frozen=True):
     reviewer: AgentName
+    implementer: AgentName | None = None
+    lead: AgentName | None = None
 
 
 class Review(Section, frozen=True):
@@ -68,12 +70,21 @@ class Widening(Section, frozen=True):
 class Checks(Section, frozen=True):
     timeout_seconds: Seconds
     commands: list[str] = []
+    setup: str = ""
+    carry: list[str] = []
     outside_sandbox: bool = False
+
+
+class Build(Section, frozen=True):
+    rounds: Count
+    plans: str
+    risky: list[str]
 
 
 class Values(Section, frozen=True):
     roles: Roles
     review: Review
+    build: Build
     checks: Checks
     limits: Patience
     profiles: dict[str, Profile]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from copair.agents import roster
 from copair.config.model import AGENTS, AgentName
-from copair.demo import story
+from copair.demo import build_story, story
 from copair.errors import Failure
 from copair.standin import Stage, staged
 
@@ -18,8 +18,15 @@ def available_agents() -> list[AgentName]:
 
 
 @contextmanager
-def open_shop() -> Iterator[Stage]:
+def shop_with_a_change() -> Iterator[Stage]:
     with staged({"cart.py": story.BEFORE}) as stage:
         stage.model.script = story.scripted_reviewer
         stage.write({"cart.py": story.AFTER, "checkout.py": story.CHECKOUT, ".env": "PAYMENT_KEY=never-shown\n"})
+        yield stage
+
+
+@contextmanager
+def shop_with_a_task() -> Iterator[Stage]:
+    with staged({"cart.py": story.BEFORE, "test.sh": build_story.TEST}) as stage:
+        stage.model.script = build_story.scripted_pair
         yield stage

@@ -25,10 +25,6 @@ def subtotal(items):
 def total(items, percent_off=0):
     amount = subtotal(items)
     return amount - amount * percent_off
-
-
-def average_price(items):
-    return subtotal(items) // len(items)
 '''
 
 CHECKOUT = """\
@@ -39,7 +35,7 @@ def charge(order):
     return total(order.items, percent_off=15 if order.is_first else 0)
 """
 
-_DISCOUNT = {
+DISCOUNT = {
     "severity": "high",
     "title": "The discount is applied as a factor, not a percentage",
     "file": "cart.py",
@@ -52,7 +48,7 @@ _DISCOUNT = {
     "preexisting": False,
 }
 _INVENTED = {
-    **_DISCOUNT,
+    **DISCOUNT,
     "severity": "medium",
     "title": "Tax is added twice",
     "quote": "amount += amount * TAX_RATE",  # not in the file: copair sends it back
@@ -64,7 +60,7 @@ _INVENTED = {
 def scripted_reviewer(request: Request) -> Action:
     if not request.tool_results:
         return Call("Read", {"file_path": "checkout.py"}) if request.agent == "claude" else Shell("cat checkout.py")
-    summary = "Adds a first-order discount and an average price. The discount is wrong for its only caller."
+    summary = "Adds a first-order discount, which is wrong for its only caller."
     return Reply(
-        {"findings": [_DISCOUNT, _INVENTED], "unable": None, "summary": summary, "risks": [], "blind_spots": []}
+        {"findings": [DISCOUNT, _INVENTED], "unable": None, "summary": summary, "risks": [], "blind_spots": []}
     )

@@ -65,9 +65,15 @@ def renamed_secrets(entries: list[Entry]) -> list[str]:
     return [entry.path for entry in entries if entry.old and entry.new and is_secret_file(entry.old.path)]
 
 
-def patch(store: Store, base: str, tree: str) -> bytes:
-    """As `git apply` takes it."""
-    return store.git("diff-tree", "--patch", "--binary", "--find-renames", "--no-ext-diff", base, tree)
+def line_counts(store: Store, base: str, tree: str) -> tuple[int, int]:
+    """How many lines were added, and how many removed."""
+    rows = re.findall(rb"(?m)^(\d+)\t(\d+)\t", store.git("diff-tree", "-r", "--numstat", "--find-renames", base, tree))
+    return sum(int(added) for added, _ in rows), sum(int(removed) for _, removed in rows)
+
+
+def patch(store: Store, base: str, tree: str, binary: bool = True) -> bytes:
+    """With binary files, it is as `git apply` takes it."""
+    return store.git("diff-tree", "--binary" if binary else "--patch", "--find-renames", "--no-ext-diff", base, tree)
 
 
 def _entries(fields: list[str]) -> Iterator[Entry]:

@@ -99,13 +99,14 @@ def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str])
 
 @contextmanager
 def _scratch_index(store: Store) -> Iterator[dict[str, str]]:
-    original = store.own_index or (store.project.git_dir and store.project.git_dir / "index")
+    has_own = store.own_index and store.own_index.exists()
+    original = store.own_index if has_own else store.project.git_dir and store.project.git_dir / "index"
     with store.index_of() as index:
         if original and original.exists():
             # The copy keeps its time, by which git tells which cached entries it can trust.
             shutil.copy2(original, index["GIT_INDEX_FILE"])
         yield index
-        if store.own_index:
+        if store.own_index and Path(index["GIT_INDEX_FILE"]).exists():
             Path(index["GIT_INDEX_FILE"]).replace(store.own_index)
 
 
@@ -115,7 +116,7 @@ def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status
     options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
     status = _Status([], [], [])
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
-        if entry.startswith(f"?? {SHARED_FOLDER}/"):
+        if entry[1] == "?" and (entry[3:].startswith(f"{SHARED_FOLDER}/") or entry[3:] in store.also_ignored):
             status.ignored.append(entry[3:])
         elif entry[1] != " ":
             {"?": status.untracked, "!": status.ignored}.get(entry[1], status.modified).append(entry[3:])

@@ -45,7 +45,9 @@ class Store:
     ) -> None:
         self.agent_wrote_here = agent_wrote_here
         self.own_index = own_index
-        """For files that are not the user's checkout. Unlike the user's index, it is written."""
+        """Snapshots keep it up to date, so that a file stays in them when a writer makes git ignore it."""
+        self.also_ignored: set[str] = set()
+        """Untracked files that are no part of the project, though git does not ignore them."""
         self.project = project
         self.folder = folder
         self.root = project.root
@@ -103,6 +105,9 @@ class Store:
 
     def tree_of(self, revision: str | None) -> str:
         return self.line("rev-parse", f"{revision}^{{tree}}") if revision else self.empty_tree
+
+    def paths_in(self, tree: str) -> list[str]:
+        return split_paths(self.git("ls-tree", "-r", "-z", "--name-only", tree))
 
     def keep(self, objects: Iterable[str]) -> None:
         """Copy borrowed objects, which the user's next `git gc` may delete."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.agents import commands, installed, roster
-from copair.agents.sandboxed import refuse_inside_sandbox
 from copair.config import layers
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Failure
@@ -35,7 +34,6 @@ AgentChecks = Callable[[AgentName], Iterator[Check]]
 
 def all_checks(probes: AgentChecks | None, live_call: AgentChecks | None) -> Iterator[Check]:
     yield _git()
-    yield _attempt("host sandbox", lambda: refuse_inside_sandbox(None), "copair is not inside one")
     yield _attempt("settings", lambda: layers.load(locate(Path.cwd())), "valid")
     yield _state_folder()
     for name in AGENTS:
@@ -110,7 +108,7 @@ def _sign_in(name: AgentName) -> Iterator[Check]:
         f"{name} sign-in", status.usable, status.method, "" if status.usable else f"`{agent.SIGN_IN}`", agent=name
     )
     if status.usable and status.api_key:
-        fix = f"To use a subscription instead, remove the key and run `{agent.SIGN_IN}`."
+        fix = f"If you meant to use a subscription, drop that key and any custom provider, and run `{agent.SIGN_IN}`."
         yield Check(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
     elif status.usable:
         yield Check(f"{name} billing", True, "no API key would be billed")

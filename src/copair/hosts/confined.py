@@ -9,15 +9,17 @@ import re
 from pathlib import Path
 
 from copair.errors import Refused
+from copair.hosts import programs
 from copair.process.command import run
 from copair.project import CONFINED_VARIABLE, Project, git_environment, is_confined, locate
 
-ALLOWED_COMMANDS = ("review", "ask", "reply", "jobs", "threads", "usage", "doctor")
+ALLOWED_COMMANDS = ("review", "ask", "plan", "build", "reply", "jobs", "threads", "usage", "doctor")
 # With these, git would run a program of the repository's choosing on the project's files.
 _GIT_PROGRAMS = rb"(?m)^(?:local|worktree)\s+((?:filter|lfs\.extension|lfs\.customtransfer)\.\S+)"
 
 
 def confine(command: str) -> None:
+    programs.extend_path()  # first, so that these folders are sifted too
     os.environ[CONFINED_VARIABLE] = "1"
     if command not in ALLOWED_COMMANDS:
         refuse_if_confined(f"run `copair {command}`")

@@ -46,6 +46,9 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
         done[name] = (
             f"{roster.agent(name).TITLE}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
         )
+    if "claude" in done:
+        rules = f"Bash({shlex.join(_command())} --confined *) and Edit(./.copair/inbox/**)"
+        done["claude"] += f"\nTo spare yourself its prompts, allow {rules} under /permissions."
     if unattended:
         from copair.agents.codex.plugins import allow_outside_sandbox
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from copair import records
 from copair.config.model import AGENTS
-from copair.project import data_home, private_folder
+from copair.project import data_home, is_confined, private_folder
 
 NEEDED = (*AGENTS, "node", "git", "bwrap", "socat")
 
@@ -31,7 +31,7 @@ def extend_path() -> None:
     """After the present PATH, the folders in which `copair install` found the programs."""
     present = os.get_exec_path()
     missing = [folder for folder in records.read_optional(_file(), list[str]) or [] if folder not in present]
-    if missing:
+    if missing and not is_confined():
         os.environ["PATH"] = os.pathsep.join([*present, *missing])
 
 

@@ -11,8 +11,8 @@ from msgspec import Struct
 from copair import records
 from copair.errors import Exit, Failure, Refused
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, job_ids
-from copair.process.locks import try_lock
-from copair.project import Project
+from copair.process.locks import try_lock, wait_for_lock
+from copair.project import Project, private_folder
 
 SECONDS_TO_STOP = 10
 # A folder without a record is a job being prepared, or what an interrupted preparation left.
@@ -32,6 +32,18 @@ def take_over(folder: JobFolder) -> BinaryIO:
             return lock
         time.sleep(0.02)
     raise Refused(f"Job {folder.id} is still running. Follow it with `copair jobs watch {folder.id}`.")
+
+
+def claim_request(project: Project, key: str, folder: JobFolder) -> tuple[BinaryIO | None, JobFolder | None]:
+    """Either a lock to hold until `folder` has its record, or the unfinished job that has this request already."""
+    pointer = private_folder(project.state / "requests") / key
+    lock = wait_for_lock(pointer.with_suffix(".lock"), lambda: None)
+    twin = JobFolder(folder.path.with_name(records.read_optional(pointer, str) or folder.id))
+    if twin.record_file.exists() and twin.stored().state in UNFINISHED:
+        lock.close()
+        return None, twin
+    records.write(pointer, folder.id)
+    return lock, None
 
 
 def follow(folder: JobFolder, timeout: float | None = None) -> Iterator[list[Progress]]:

@@ -42,6 +42,7 @@ class Gate(Struct, frozen=True):
     question: str
     objection: str | None = None
     """Why approval needs --as-is."""
+    takes_rounds: bool = False
 
 
 class Answer(Struct, frozen=True):
@@ -63,6 +64,8 @@ class Record(Struct, frozen=True):
     exit_code: Exit = Exit.WAITING
     resets_at: float | None = None
     gate: Gate | None = None
+    approved: str | None = None
+    """The gate that was answered last, if that was with approval."""
     confined: bool = False
     summary: str = ""
     complete: bool = False
@@ -111,6 +114,8 @@ class JobFolder:
         self.steps = path / "steps"
         self.store = path / "git"
         self.worktrees = path / "worktree"
+        self.set_aside = path / "set-aside"
+        self.handoff_file = path / "handoff.json"
         self.work_file = path / "work.json"
         self.last_turn_file = path / "last-turn.json"
 

@@ -93,12 +93,20 @@ class Job:
         with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(attempt, items))
 
-    def gate(self, step: str, question: str, tree: str, so_far: Outcome, objection: str | None = None) -> Answer:
+    def gate(
+        self,
+        step: str,
+        question: str,
+        tree: str,
+        so_far: Outcome,
+        objection: str | None = None,
+        takes_rounds: bool = False,
+    ) -> Answer:
         """The user's answer. Until there is one, the job waits, with `so_far` as its result."""
         if answer := records.read_optional(self.folder.answer_file(step), Answer):
             return answer
         (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
-        raise Waiting(Gate(records.digest([self.id, step, tree])[:8], step, question, objection), so_far)
+        raise Waiting(Gate(records.digest([self.id, step, tree])[:8], step, question, objection, takes_rounds), so_far)
 
     def lock(self, path: Path, holder: str) -> BinaryIO:
         """Wait for a lock that other jobs take too. The wait is not working time."""

@@ -22,6 +22,14 @@ def terminal_commands(shell_line: str) -> list[list[str]]:
     return [[*terminal, "sh", "-c", shell_line] for terminal in terminals]
 
 
+def listening_sockets() -> list[str]:
+    """The files of the Unix sockets on which something listens. For Linux alone."""
+    with open("/proc/net/unix", "rb") as table:  # noqa: PTH123 (the keeper imports this, and pathlib is slow to)
+        rows = [line.rstrip(b"\n").split(maxsplit=7) for line in table]
+    paths = {os.path.realpath(os.fsdecode(row[7])) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
+    return sorted(path for path in paths if os.access(path, os.W_OK) and not path.startswith("/dev/"))
+
+
 def adopt_orphans() -> None:
     """Become the parent of any descendant whose own parent ends. macOS has no way to."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)

@@ -1,6 +1,7 @@
 """One reviewer's look at one assignment, with its quotes checked."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import msgspec
 
@@ -12,12 +13,13 @@ from copair.findings.model import Claim, Finding
 from copair.jobs.conversation import Conversation
 from copair.review.model import ReviewReply
 
+R = TypeVar("R", bound=ReviewReply)
 Verify = Callable[[list[Claim]], list[Finding]]
 
 
-def examine(reviewer: Conversation, step: str, prompt: str, verify: Verify) -> tuple[ReviewReply, list[Finding]]:
+def examine(reviewer: Conversation, step: str, prompt: str, verify: Verify, kind: type[R]) -> tuple[R, list[Finding]]:
     turns_before = len(reviewer.turns)
-    reply = reviewer.ask(step, prompt, ReviewReply)
+    reply = reviewer.ask(step, prompt, kind)
     already_sent_back = len(reviewer.turns) - turns_before > 1
     findings = verify(reply.findings)
     missing = [finding for finding in findings if finding.status == "unverified"]

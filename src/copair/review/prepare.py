@@ -31,11 +31,16 @@ class Options(Struct, frozen=True):
     fail_on: Severity | None = None
     max_parts: int | None = None
     widening: Widening = Widening()
+    purpose: str = ""
+    """What the author was asked to do."""
+    honour_excludes: bool = True
+    trusted: str | None = None
+    """Where guidance and settings come from, if the base is itself a model's work."""
 
 
 def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Settings]:
     """A request that lacks only its reviewers."""
-    source = trusted.trusted_commit(store, scope)
+    source = options.trusted or trusted.trusted_commit(store, scope)
     entries = scope.entries if not scope.whole_files else changed_files(store, source, scope.tree) if source else []
     changed = [version.path for entry in entries for version in entry.versions]
     with trusted.files_of(store, source) as read:
@@ -44,12 +49,12 @@ def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Sett
         lens, max_parts = options.lens or review.lens, options.max_parts or review.max_parts
         lens_prompt = trusted.lens_prompt(read, settings, lens)
         most_bytes = max(max_parts * review.part_kb * 1000, MEASURED_BYTES)
-        reading = read_change(store, scope, review.exclude, most_bytes)
+        reading = read_change(store, scope, review.exclude if options.honour_excludes else [], most_bytes)
         advice, notices = guidance.project_guidance(read, review.guidance, reading.touched)
     if reading.size > most_bytes:
         raise _too_big(reading, f"over {most_bytes // (review.part_kb * 1000)}", max_parts)
     fence = widening.combined(settings.values.fence, options.widening)
-    briefing = _briefing(scope, reading, lens_prompt, advice, options.focus, fence)
+    briefing = _briefing(scope, reading, lens_prompt, advice, options, fence)
     pieces = parts.split(reading.sheets, _room(briefing, review.part_kb * 1000))
     if len(pieces) > max_parts:
         raise _too_big(reading, str(len(pieces)), max_parts)
@@ -73,7 +78,7 @@ def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Sett
 
 
 def _briefing(
-    scope: Scope, reading: Reading, lens: str, advice: str, focus: str, fence: Widening
+    scope: Scope, reading: Reading, lens: str, advice: str, options: Options, fence: Widening
 ) -> list[str | Material]:
     """What every part is told."""
     files = [sheet.heading for sheet in reading.sheets]
@@ -86,7 +91,10 @@ def _briefing(
         instructions(__file__, "rules"),
         instructions(__file__, "whole-files" if scope.whole_files else "change"),
         Material("guidance", advice, "The project's guidance. Use it to judge what is correct here:"),
-        Material("focus", focus, "The user asks for particular attention to this. Still report any serious fault:"),
+        Material("request", options.purpose, "What the author was asked for. Failing to deliver it is a fault:"),
+        Material(
+            "focus", options.focus, "The user asks for particular attention to this. Still report any serious fault:"
+        ),
         Material("folders", "\n".join([*scope.dependencies, *fence.add_dirs]), "You may also read these folders:"),
         Material("commits", commits, "What the author says that the change does, newest first:"),
         Material("files", "\n".join(files), "Every file under review:"),

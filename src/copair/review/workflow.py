@@ -12,11 +12,12 @@ from copair.findings.merge import merged
 from copair.findings.model import Finding, verdict
 from copair.findings.verify import verify
 from copair.git.change import moved_on
-from copair.git.frozen import frozen_checkout, real_name
+from copair.git.frozen import real_name
 from copair.git.snapshot import Skipped
 from copair.git.store import Store
 from copair.jobs import spending
 from copair.jobs.conversation import Conversation
+from copair.jobs.fences import read_fence
 from copair.jobs.job import Job, Outcome
 from copair.review import reuse
 from copair.review.challenge import challenge
@@ -74,9 +75,8 @@ def review(job: Job, store: Store, request: Request, step: str) -> tuple[Result,
     """The result, and the failure that kept it from being complete. Raises if nothing at all was reviewed."""
     looks = [_Look(reviewer, assignment) for assignment in request.assignments for reviewer in request.reviewers]
     if looks:
-        evidence, reusable = request.evidence, not widening.may_write(request.widening)
-        with frozen_checkout(store, evidence.tree, evidence.withheld, reusable) as folder:
-            fence = Fence("read", folder, request.dependencies, request.widening)
+        evidence = request.evidence
+        with read_fence(store, evidence.tree, evidence.withheld, request.dependencies, request.widening) as fence:
             ends = job.map(partial(_take_look, job, store, request, fence, step), looks, request.parallel)
         for look, end in zip(looks, ends, strict=True):
             look.failure = end
@@ -91,7 +91,7 @@ def _take_look(job: Job, store: Store, request: Request, fence: Fence, prefix: s
     step, speaker = f"{prefix}/{look.step}", look.reviewer.speaker
     look.conversation = reviewer = Conversation(job, speaker, fence, request.patience)
     check = partial(verify, store, request.evidence, by=speaker.agent, folder=fence.folder)
-    look.reply, look.findings = examine(reviewer, step, look.assignment.prompt, check)
+    look.reply, look.findings = examine(reviewer, step, look.assignment.prompt, check, ReviewReply)
     blocking = [finding for finding in look.findings if finding.blocks(request.fail_on)]
     if blocking and look.reviewer.challenger:
         challenger = Conversation(job, look.reviewer.challenger, fence, request.patience)

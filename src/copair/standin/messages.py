@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterator
+from itertools import takewhile
 
 from copair.standin.script import (
     INPUT_TOKENS,
@@ -22,7 +23,7 @@ from copair.standin.script import (
 def read_request(body: Json, headers: dict[str, str]) -> Request:
     tools = {tool["name"]: tool for tool in body.get("tools", [])}
     blocks = [block for message in body["messages"] if message["role"] == "user" for block in _blocks(message)]
-    texts = [block["text"] for block in blocks if block["type"] == "text"]
+    blocks = [block for block in blocks if not block.get("text", "").startswith("<system-reminder>")]
     return Request(
         agent="claude",
         body=body,
@@ -30,7 +31,8 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
         effort=body.get("output_config", {}).get("effort"),
         tools=list(tools),
         schema=tools.get("StructuredOutput", {}).get("input_schema"),
-        prompts=[text for text in texts if not text.startswith("<system-reminder>")],
+        prompts=[block["text"] for block in blocks if block["type"] == "text"],
+        calls_this_turn=len(list(takewhile(lambda block: block["type"] == "tool_result", reversed(blocks)))),
         tool_results=["\n".join(strings_in(b.get("content"))) for b in blocks if b["type"] == "tool_result"],
     )
 

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterator
+from itertools import takewhile
 
 from copair.standin.script import (
     INPUT_TOKENS,
@@ -31,6 +32,7 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
         tools=[inner.get("name", inner["type"]) for tool in tools for inner in tool.get("tools", [tool])],
         schema=(body.get("text") or {}).get("format", {}).get("schema"),
         prompts=["\n".join(strings_in(item["content"])) for item in items if item.get("role") == "user"],
+        calls_this_turn=sum("output" in item for item in takewhile(lambda i: i.get("role") != "user", reversed(items))),
         tool_results=["\n".join(strings_in(item["output"])) for item in items if "output" in item],
     )
 

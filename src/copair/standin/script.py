@@ -19,6 +19,8 @@ class Request:
     prompts: list[str]
     """The user's messages so far, oldest first."""
     tool_results: list[str]
+    calls_this_turn: int
+    """How many of them came after the last prompt."""
 
     @property
     def model(self) -> str:

@@ -40,8 +40,21 @@ def check_rows(checks: list[CheckResult]) -> list[tuple[str, str]]:
 
 
 def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
-    if not result.changed:
-        return [("Changed", "nothing: no file differs, whatever the answer says"), *check_rows(result.checks)]
-    where = "in your checkout" if result.applied else "in its own worktree"
-    changed = f"{listed(result.changed, 20)}, {where}"
-    return [("Changed", changed), ("Diff", f"copair jobs show {job_id} --diff"), *check_rows(result.checks)]
+    if result.changed:
+        where = "in your checkout" if result.applied else "in its own worktree"
+        rows = [("Changed", f"{listed(result.changed, 20)}, {where}"), ("Diff", f"copair jobs show {job_id} --diff")]
+    else:
+        rows = [
+            (
+                "Changed",
+                "nothing that git sees" if result.unlisted else "nothing: no file differs, whatever the answer says",
+            )
+        ]
+    if result.unlisted:
+        fate = (
+            f"cannot be brought in; they are in {result.set_aside}"
+            if result.set_aside
+            else "were written or deleted too"
+        )
+        rows.append(("Ignored", f"{listed(result.unlisted, 20)}: these ignored or secret paths {fate}"))
+    return [*rows, *check_rows(result.checks)]

@@ -38,7 +38,7 @@ def _plain_lines(batches: Iterable[list[Progress]], started: float, every_line: 
     printed_at, latest = time.time(), None
 
     def say(progress: Progress, when: float) -> None:
-        print(f"[{duration(when - started)}] {progress.step}: {progress.text}", file=sys.stderr, flush=True)
+        print(f"[{duration(max(when - started, 0))}] {progress.step}: {progress.text}", file=sys.stderr, flush=True)
 
     for batch in batches:
         for latest in batch:

@@ -7,14 +7,18 @@ from copair import records
 from copair.errors import Refused
 from copair.git.change import patch
 from copair.git.store import Store
-from copair.jobs.folder import JobFolder, Work
+from copair.jobs.folder import JobFolder, Record, Work
 from copair.project import Project
 from copair.text import printable
 
 
-def print_result(folder: JobFolder, kind: str, form: str) -> None:
-    if kind == "review":
+def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
+    if record.kind == "review":
         _print_review(folder, form)
+    elif record.kind in ("plan", "build"):
+        from copair.views.build import print_build
+
+        print_build(folder.result_file if has_result else folder.handoff_file, record)
     else:
         from copair.views.ask import print_answer
 
@@ -24,7 +28,7 @@ def print_result(folder: JobFolder, kind: str, form: str) -> None:
 def print_patch(folder: JobFolder, project: Project, as_json: bool) -> None:
     """Byte for byte where it is piped, so that `git apply` takes it."""
     if not (work := records.read_optional(folder.work_file, Work)):
-        raise Refused(f"Job {folder.id} has not changed any files.")
+        raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
     data = patch(Store(project, folder.store), work.base, work.tree)
     if as_json:
         print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))

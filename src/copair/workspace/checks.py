@@ -11,15 +11,20 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents import commands, roster
+from copair.agents import commands as sandboxes
+from copair.agents import roster
+from copair.config import trust
+from copair.config.layers import Settings
 from copair.config.model import Checks
 from copair.errors import Refused
 from copair.process.supervised import output_lines, supervised
-from copair.project import is_confined
+from copair.project import Project, is_confined
 from copair.secrets import is_secret_variable, mask
 from copair.text import duration, listed, one_line
+from copair.workspace import carried
 from copair.workspace.desk import Desk
 
+SANDBOX_ATTEMPTS = 5
 TAIL_LINES = 60
 TAIL_LINE_WIDTH = 400
 
@@ -35,15 +40,35 @@ class CheckResult(Struct, frozen=True):
     log: Path
 
 
-def chosen_checks(settings: Checks, given: list[str], outside_sandbox: bool) -> Checks:
-    """Commands on the command line replace those of the settings."""
-    if not all(command.strip() for command in given):
+class CheckOptions(Struct, frozen=True):
+    commands: list[str] = []
+    setup: str | None = None
+    outside_sandbox: bool = False
+
+
+def chosen_checks(
+    project: Project, settings: Settings, given: CheckOptions, in_worktree: bool, from_settings: bool
+) -> Checks:
+    """What the command line gives replaces what the settings have. A model or a task never has a say."""
+    if not all(command.strip() for command in given.commands):
         raise Refused("--check needs a command.")
-    outside = (outside_sandbox or settings.outside_sandbox) and not is_confined()
-    checks = replace(settings, commands=given or settings.commands, outside_sandbox=outside)
-    if checks.commands and not outside:
-        commands.require_sandbox()
-    return checks
+    configured = settings.values.checks
+    commands = given.commands or (configured.commands if from_settings else [])
+    setup = (configured.setup if given.setup is None else given.setup) if in_worktree else ""
+    used = [
+        *(["checks.commands"] if commands and not given.commands else []),
+        *(["checks.setup"] if setup and given.setup is None else []),
+    ]
+    trust.require(project, settings, used)
+    if setup and is_confined():
+        raise Refused(
+            "`copair --confined` does not run the setup command, which has no sandbox. Run it without --confined."
+        )
+    outside = (given.outside_sandbox or configured.outside_sandbox) and not is_confined()
+    if commands and not outside:
+        sandboxes.require_sandbox()
+    carry = carried.existing(project.root, configured.carry) if in_worktree else []
+    return replace(configured, commands=commands, setup=setup, carry=carry, outside_sandbox=outside)
 
 
 def failures(results: list[CheckResult]) -> str | None:
@@ -63,26 +88,33 @@ def run_checks(desk: Desk, checks: Checks, step: str, tree: str) -> list[CheckRe
 
 def _run_check(desk: Desk, checks: Checks, step: str, command: str, record: Path) -> CheckResult:
     desk.job.report(step, f"running {one_line(mask(command))}", milestone=True)
-    return run_command(desk, command, record, checks.timeout_seconds, sandboxed=not checks.outside_sandbox)
+    for _ in range(SANDBOX_ATTEMPTS):
+        result = run_command(desk, command, record, checks.timeout_seconds, not checks.outside_sandbox, checks.carry)
+        if result.passed or not sandboxes.failed_to_start(result.output):
+            break
+    return result
 
 
 def run_command(
-    desk: Desk, command: str, record: Path, seconds: float, sandboxed: bool, keys: Sequence[str] = ()
+    desk: Desk, command: str, record: Path, seconds: float, sandboxed: bool, shown: Sequence[str] = ()
 ) -> CheckResult:
+    """`shown` are files of the user's checkout that this command alone gets."""
     environment = {
         name: value for name, value in roster.base_environment().items() if not (sandboxed and is_secret_variable(name))
     }
-    environment |= {"COPAIR_JOB": desk.job.id, "PWD": str(desk.folder)}
+    # Python would take an edit of the same size, within the same second, for no edit.
+    environment |= {"COPAIR_JOB": desk.job.id, "PWD": str(desk.folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    keys = carried.values_in(desk.project.root, shown)
     tail: deque[str] = deque(maxlen=TAIL_LINES)
     started, timed_out = time.monotonic(), False
     with (
-        desk.in_use(),
+        desk.in_use(shown),
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
         (record / "output.log").open("w", encoding="utf-8", buffering=1) as log,
     ):
-        prefix = commands.sandboxed_command(desk.fence(), Path(temporary).resolve()) if sandboxed else []
+        prefix = sandboxes.sandboxed_command(desk.fence(shown), Path(temporary).resolve()) if sandboxed else []
         with supervised(
-            [*prefix, "env", f"TMPDIR={temporary}", "sh", "-c", command],
+            [*prefix, *(["env", f"TMPDIR={temporary}"] if sandboxed else []), "sh", "-c", command],
             cwd=desk.folder,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from copair.agents import commands, roster
 from copair.config.model import AGENTS
-from copair.project import SHARED_FOLDER, Project, cache_home, config_home, state_home
+from copair.process.command import run
+from copair.project import SHARED_FOLDER, Project, cache_home, config_home, git_environment, state_home
 from copair.secrets import CREDENTIAL_PATHS, is_secret_file
 
 
@@ -21,13 +22,38 @@ def hidden_paths(project: Project, folder: Path, dependencies: list[str], added:
         *(path for path in home.iterdir() if is_secret_file(path.name)),
         *(state_home(), cache_home(), config_home(), project.main_root / SHARED_FOLDER),
         *(path for name in AGENTS for path in _all_but(roster.agent(name).home(), needed)),
-        *_secret_files(folder),
+        *(path for root in {folder, project.main_root, *_linked_worktrees(project)} for path in _secret_files(root)),
+        *(path for path in project.main_root.parent.glob("*/.env*") if path.is_file() and is_secret_file(path.name)),
         # Else a project that is installed in editable mode would have its checks pass on the user's code.
         *(_all_but(project.root, needed) if folder != project.root else ()),
     ]
     existing = {path.resolve() for path in paths if path.exists() and not _is_ordinary_link(path)}
     outermost = [path for path in existing if path.is_relative_to(folder) or existing.isdisjoint(path.parents)]
     return sorted(map(str, outermost))
+
+
+def guarded_paths(project: Project, folder: Path) -> list[str]:
+    """In the user's checkout, what git does not track and the user will soon run without a look."""
+    if folder != project.root:
+        return []
+    hooks = run(
+        ["git", "rev-parse", "--path-format=absolute", "--git-path", "hooks"], cwd=folder, env=git_environment()
+    )
+    environments = [config.parent for pattern in ("*/pyvenv.cfg", "*/*/pyvenv.cfg") for config in folder.glob(pattern)]
+    paths = [
+        Path(os.fsdecode(hooks).rstrip("\n")),
+        folder / "node_modules/.bin",
+        *(env / name for env in environments for name in ("bin", "lib")),
+    ]
+    inside = {path.resolve() for path in paths if path.exists()} - {folder}
+    return sorted(
+        str(path) for path in inside if path.is_relative_to(folder) and not path.is_relative_to(folder / ".git")
+    )
+
+
+def _linked_worktrees(project: Project) -> list[Path]:
+    pointers = project.common_dir.glob("worktrees/*/gitdir") if project.common_dir else ()
+    return [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent for pointer in pointers]
 
 
 def _is_ordinary_link(path: Path) -> bool:

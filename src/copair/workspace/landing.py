@@ -1,17 +1,22 @@
 """Bringing approved work into the user's checkout. The checkout is touched last, and only if all else went well."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from copair.config.model import Checks
 from copair.git import revisions, snapshot
+from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.git.update import merge, obstacles, update_files
-from copair.jobs.job import Job
-from copair.project import Project
 from copair.text import listed
-from copair.workspace.desk import checkout_store, lock_checkout
+from copair.workspace import committing, worktree
+from copair.workspace.checks import CheckResult, failures
+from copair.workspace.committing import Made
+from copair.workspace.desk import Desk, checkout_store, lock_checkout
+
+_OPERATIONS_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
 
 
 class Position(Struct, frozen=True):
@@ -20,11 +25,20 @@ class Position(Struct, frozen=True):
     tree: str
     head: str | None
     branch: str | None
+    clean: bool = False
+
+
+class Offer(NamedTuple):
+    tree: str
+    checks: list[CheckResult]
+    commit_message: str | None = None
+    """None leaves the change uncommitted."""
 
 
 class Landed(Struct, frozen=True):
     problem: str | None = None
     """Why nothing landed."""
+    commit: str | None = None
     merged: bool = False
 
 
@@ -35,21 +49,30 @@ class _Plan(Struct, frozen=True):
 
 
 def position(store: Store, tree: str | None = None) -> Position:
-    branch = store.query("symbolic-ref", "--quiet", "--short", "HEAD")
-    return Position(tree or snapshot.of_files(store).tree, revisions.head(store), branch)
+    tree, head = tree or snapshot.of_files(store).tree, revisions.head(store)
+    branch = store.query("symbolic-ref", "--quiet", "HEAD")
+    busy = any((store.project.git_dir or store.folder).joinpath(name).exists() for name in _OPERATIONS_UNDER_WAY)
+    clean = (
+        not busy and tree == store.tree_of(head) and store.query("diff-index", "--cached", "--quiet", tree) is not None
+    )
+    return Position(tree, head, branch and branch.removeprefix("refs/heads/"), clean)
 
 
-def land(
-    job: Job, project: Project, step: str, start: Position, tree: str, recheck: Callable[[str], str | None]
-) -> Landed:
-    """Apply the difference from `start` to `tree`. Where that takes a merge, `recheck` says what is wrong with it."""
-    store = checkout_store(job, project)
-    with lock_checkout(job, project):
-        plan = job.step(f"{step}/merge", _Plan, lambda _: _plan(store, start, tree), [start, tree])
-        merged = plan.tree != tree
-        if problem := plan.problem or (recheck(plan.tree) if merged else None):
-            return Landed(problem)
-        return job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, merged, record))
+def land(desk: Desk, checks: Checks, step: str, start: Position, offer: Offer) -> Landed:
+    """Apply the difference from `start` to the offer."""
+    job, store = desk.job, checkout_store(desk.job, desk.project)
+    with lock_checkout(job, desk.project):
+        plan = job.step(f"{step}/merge", _Plan, lambda _: _plan(store, start, offer.tree), [start, offer.tree])
+        if plan.problem:
+            return Landed(plan.problem)
+        if plan.tree != offer.tree and (broken := _broken_by_merge(desk, checks, f"{step}/checks", plan.tree, offer)):
+            return Landed(f"Merged with your own changes, {broken}")
+        made = Made()
+        if offer.commit_message and start.clean and plan.found.clean and plan.tree != plan.found.tree:
+            made = job.step(f"{step}/commit", Made, lambda record: _commit(desk, checks, plan, offer, record))
+        if made.problem:
+            return Landed(f"{made.problem} With --no-commit, the change is left uncommitted.")
+        return job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, made.commit, offer, record))
 
 
 def _plan(store: Store, start: Position, tree: str) -> _Plan:
@@ -59,20 +82,55 @@ def _plan(store: Store, start: Position, tree: str) -> _Plan:
         return _Plan(found, tree, f"The work began on {was}, and the checkout is now on {now}. Switch back.")
     merged, conflicts = merge(store, start.tree, found.tree, tree)
     if conflicts:
-        return _Plan(found, tree, f"Your own changes conflict with it in {listed(conflicts)}. Undo or stash them.")
+        return _Plan(found, tree, _conflict(conflicts))
     if blocked := obstacles(store, found.tree, merged):
         return _Plan(found, tree, f"It would replace {listed(blocked)}, which git does not track. Move that away.")
     return _Plan(found, merged)
 
 
-def _apply(store: Store, plan: _Plan, merged: bool, record: Path) -> Landed:
-    """If an earlier run was killed halfway, some files are already as they should be."""
-    now = position(store)
-    if now != plan.found and not ((record / "begun").exists() and now.branch == plan.found.branch):
+def _broken_by_merge(desk: Desk, checks: Checks, step: str, merged: str, offer: Offer) -> str | None:
+    """A check that was approved as failing does not count."""
+    results = worktree.check_tree(desk, checks, step, merged, then_back_to=offer.tree)
+    accepted = {result.command for result in offer.checks if not result.passed}
+    broken = [result for result in results if not result.passed and result.command not in accepted]
+    return f"{failures(broken)} Its output is in {broken[0].log}." if broken else None
+
+
+def _commit(desk: Desk, checks: Checks, plan: _Plan, offer: Offer, record: Path) -> Made:
+    assert offer.commit_message
+    worktree.reset(desk, plan.tree)
+    found = plan.found
+    made = committing.make_commit(
+        desk, record, found.head, found.branch, plan.tree, offer.commit_message, checks.timeout_seconds
+    )
+    worktree.reset(desk, offer.tree)
+    return made
+
+
+def _apply(store: Store, plan: _Plan, commit: str | None, offer: Offer, record: Path) -> Landed:
+    """If an earlier run was killed halfway, some of this is done already."""
+    now, found = position(store), plan.found
+    if now != found and not ((record / "begun").exists() and now.branch == found.branch):
         return Landed("The checkout changed while this was being prepared.")
-    wanted, conflicts = merge(store, plan.found.tree, now.tree, plan.tree)
-    if conflicts := conflicts or obstacles(store, now.tree, wanted):
-        return Landed(f"Your own changes conflict with it in {listed(conflicts)}. Undo or stash them.")
+    wanted, conflicts = merge(store, found.tree, now.tree, plan.tree)
+    if conflicts := conflicts or _obstacles_of_others(store, now.tree, wanted, record):
+        return Landed(_conflict(conflicts))
+    if commit:
+        committing.adopt_commit(store, commit, found.head)
     (record / "begun").touch()
     update_files(store, now.tree, wanted)
-    return Landed(merged=merged)
+    if commit and now.head == found.head:
+        committing.move_head(store.project, commit, found.head)
+    if commit := commit if revisions.head(store) == commit else None:
+        paths = [entry.path for entry in changed_files(store, found.tree, plan.tree, renames=False)]
+        committing.stage_as_in(store.project, commit, paths)
+    return Landed(commit=commit, merged=plan.tree != offer.tree)
+
+
+def _obstacles_of_others(store: Store, current: str, wanted: str, record: Path) -> list[str]:
+    """There were none when the update began, so an ignored file that is there now is one that it wrote."""
+    return [] if (record / "begun").exists() else obstacles(store, current, wanted)
+
+
+def _conflict(paths: list[str]) -> str:
+    return f"Your own changes conflict with it in {listed(paths)}. Undo or stash them."

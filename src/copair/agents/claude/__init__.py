@@ -23,7 +23,7 @@ REPORTS_COST = True
 OLDEST_VERSION = "2.1.358"
 PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".profile", ".ripgreprc", ".vscode"),
-    *(".zprofile", ".zshrc"),
+    *(".zprofile", ".zshrc", ".claude/*"),
 )
 SESSION_ID_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 SESSION_VARIABLES = (

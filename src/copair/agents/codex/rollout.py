@@ -9,7 +9,7 @@ from pathlib import Path
 from copair.agents.codex.setup import home
 from copair.agents.turn import SANDBOX_DENIAL, Json, Transcript, Turn
 
-_REFUSAL = rf"{SANDBOX_DENIAL}|reject command|patch rejected"
+_REFUSAL = rf"{SANDBOX_DENIAL}|reject command|patch rejected|rejected: "
 _STRING = r"""("?\bcmd"?\s*:\s*)?("(?:[^"\\]|\\.)*")"""
 _PATCHED_FILE = r"(?m)^\*\*\* (\w+ File: .+)"
 

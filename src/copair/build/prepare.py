@@ -1,0 +1,95 @@
+"""Everything that a plan or a build needs before a model is called. The job keeps these, whatever changes later."""
+
+from datetime import date
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair.agents import commands, roster, widening
+from copair.agents.roster import Overrides
+from copair.build import plans
+from copair.build.model import Request
+from copair.build.roles import Casting, cast
+from copair.config import guidance, layers
+from copair.config.model import AgentName, Widening
+from copair.errors import Refused
+from copair.git import revisions, snapshot
+from copair.git.change import changed_files, changed_paths, renamed_secrets
+from copair.git.store import Store
+from copair.secrets import mask
+from copair.workspace import setup
+from copair.workspace.checks import CheckOptions, chosen_checks
+from copair.workspace.landing import position
+
+
+class Options(Struct, frozen=True):
+    task: str
+    casting: Casting
+    host: AgentName | None
+    overrides: Overrides
+    widening: Widening
+    rounds: int | None = None
+    document: str | None = None
+    checks: CheckOptions | None = None
+    """None where nothing is to be built."""
+    no_plan: bool = False
+    scope: list[str] = []
+    fix: bool = False
+    go: bool = False
+
+
+def prepare(store: Store, options: Options) -> Request:
+    project = store.project
+    if not project.git_dir:
+        raise Refused(f"{project.root} is not in a git repository. Run `git init` first.")
+    settings = layers.load(project)
+    values, builds = settings.values, options.checks is not None
+    if (folder := PurePosixPath(values.build.plans)).is_absolute() or not {"..", ".git"}.isdisjoint(folder.parts):
+        raise Refused(f"build.plans must be a folder inside the project, not {values.build.plans!r}.")
+    approved = plans.find_approved(project, options.document) if options.document and builds else None
+    roles = cast(
+        options.casting, settings, options.overrides, options.host if options.document and not approved else None
+    )
+    fence = widening.combined(values.fence, options.widening)
+    for speaker in (roles.implementer, roles.reviewer):
+        roster.agent(speaker.agent).check_widening(fence)
+    checks = chosen_checks(project, settings, options.checks or CheckOptions(), builds, from_settings=builds)
+    taken = snapshot.of_files(store)
+    start = position(store, taken.tree)
+    fix_base, scope = _users_change(store, start.head, start.tree, options) if options.fix else (None, options.scope)
+    notices = []
+    if builds:
+        notices += [] if checks.setup else setup.suggestion(store, start.tree)
+        notices += [] if fence.unrestricted else commands.missing_sandbox_notices(roles.implementer.agent)
+    return Request(
+        source=project,
+        task=mask(options.task),
+        roles=roles,
+        start=start,
+        withheld=renamed_secrets(changed_files(store, start.head or store.empty_tree, start.tree)),
+        dependencies=taken.dependencies,
+        guidance=mask(guidance.project_guidance(guidance.disk_reader(project.root), "", scope)[0]),
+        day=date.today().isoformat(),
+        widening=fence,
+        patience=values.limits,
+        settings=replace(values.build, rounds=options.rounds or values.build.rounds),
+        fail_on=values.review.fail_on,
+        parallel=values.review.parallel,
+        checks=checks,
+        notices=notices,
+        draft=None if approved or options.document is None else mask(options.document),
+        approved_plan=approved,
+        plans=not (options.no_plan or options.fix),
+        scope=scope,
+        fix_base=fix_base,
+        go=options.go,
+    )
+
+
+def _users_change(store: Store, head: str | None, tree: str, options: Options) -> tuple[str, list[str]]:
+    """Its base, and a scope of the files that it touches."""
+    base = revisions.default_base(store, head).commit if head else store.empty_tree
+    if not (paths := changed_paths(store, base, tree)):
+        raise Refused("There is no change to fix. `copair build TASK` makes one.")
+    return base, [*paths, *options.scope]

@@ -1,0 +1,42 @@
+"""A job's result so far, which is also its handoff note."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from copair import records
+from copair.agents import widening
+from copair.build.model import Request, Result
+from copair.errors import Exit
+from copair.jobs import spending
+from copair.jobs.job import Job, Outcome
+from copair.secrets import mask
+
+
+def publish(
+    job: Job, request: Request, stage: Literal["checks", "plan", "build"], notices: Sequence[str] = (), **details: Any
+) -> Result:
+    """Whoever looks at the job sees this until there is a newer one."""
+    roles = request.roles
+    building = (
+        {"implementer": roles.implementer, "reviewer": roles.reviewer}
+        if job.kind == "build"
+        else {"reviewer": roles.plan_reviewer}
+    )
+    result = Result(
+        task=request.task,
+        roles={role: speaker.agent for role, speaker in {"lead": roles.lead, **building}.items()},
+        independent=roles.independent,
+        stage=stage,
+        fail_on=request.fail_on,
+        check_commands=[mask(command) for command in request.checks.commands],
+        widened=widening.as_flags(request.widening) + ["--checks-outside-sandbox"] * request.checks.outside_sandbox,
+        notices=[*request.notices, *notices],
+        usage=spending.total(spending.entries(job.folder)),
+        **details,
+    )
+    records.write(job.folder.handoff_file, result)
+    return result
+
+
+def outcome_of(result: Result) -> Outcome:
+    return Outcome(result, Exit.DONE, result.outcome or result.stage)

@@ -1,0 +1,60 @@
+"""Who leads, implements and reviews. Nobody reviews their own plan or code."""
+
+from msgspec import Struct
+
+from copair.agents import roster
+from copair.agents.roster import Overrides
+from copair.build.model import Roles
+from copair.config.layers import DEFAULT, Settings
+from copair.config.model import AgentName
+from copair.errors import Failure, Refused
+
+
+class Casting(Struct, frozen=True):
+    implementer: AgentName | None = None
+    reviewer: AgentName | None = None
+    lead: AgentName | None = None
+    solo: bool = False
+
+
+def cast(given: Casting, settings: Settings, overrides: Overrides, drafted_by: AgentName | None) -> Roles:
+    """`drafted_by` is the host that wrote the plan which the job starts from. It goes on as that plan's lead."""
+    if given.solo:
+        implementer = reviewer = lead = plan_reviewer = _solo_agent(given, settings)
+    else:
+        if "" in overrides.models:
+            raise Refused("With two agents at work, say whose model it is, as in --model claude=opus.")
+        implementer, reviewer, lead = _pair(given, settings)
+        lead = drafted_by or lead
+        plan_reviewer = roster.other(lead)
+    try:
+        return Roles(
+            lead=roster.speaker(lead, settings, "review", overrides),
+            plan_reviewer=roster.speaker(plan_reviewer, settings, "review", overrides),
+            implementer=roster.speaker(implementer, settings, "code", overrides),
+            reviewer=roster.speaker(reviewer, settings, "review", overrides),
+            independent=not given.solo,
+        )
+    except Failure as failure:
+        if failure.kind != "not_installed" or given.solo:
+            raise
+        raise Failure(failure.kind, f"{failure.message} With only one agent, pass --solo.") from failure
+
+
+def _pair(given: Casting, settings: Settings) -> tuple[AgentName, AgentName, AgentName]:
+    configured = settings.values.roles
+    reviewer = given.reviewer or (configured.reviewer if settings.origin("roles.reviewer") != DEFAULT else None)
+    implementer = given.implementer or configured.implementer or (roster.other(reviewer) if reviewer else "claude")
+    if reviewer == implementer:
+        raise Refused(
+            f"{reviewer} cannot both implement and review. Change --implementer or --reviewer, "
+            "or pass --solo to have a separate conversation review."
+        )
+    return implementer, roster.other(implementer), given.lead or configured.lead or roster.other(implementer)
+
+
+def _solo_agent(given: Casting, settings: Settings) -> AgentName:
+    named = {name for name in (given.implementer, given.reviewer, given.lead) if name}
+    if len(named) > 1:
+        raise Refused("--solo gives every role to one agent. Leave it out to use both.")
+    return named.pop() if named else roster.preferred_or_only(settings.values.roles.implementer or "claude")[0]

@@ -1,0 +1,147 @@
+"""The build job: a worktree, a first run of the checks, a plan, the rounds, and the user's approval."""
+
+from functools import partial
+from itertools import count
+
+from msgspec.structs import replace
+
+from copair.agents import roster
+from copair.agents.prompt import Material
+from copair.agents.turn import Speaker
+from copair.build import endings, patterns
+from copair.build.model import Ending, Plan, Request, Result
+from copair.build.planning import Planning
+from copair.build.results import outcome_of, publish
+from copair.build.rounds import Rounds, failed_checks
+from copair.errors import Exit
+from copair.git.change import changed_files
+from copair.jobs import authors
+from copair.jobs.job import Job, Outcome
+from copair.text import listed, one_line
+from copair.workspace import worktree
+from copair.workspace.checks import failures
+from copair.workspace.desk import Desk
+from copair.workspace.landing import Landed, Offer, land
+from copair.workspace.setup import prepare_worktree
+
+__all__ = ["Request", "Result", "run"]
+
+
+def run(job: Job, request: Request) -> Outcome:
+    store = worktree.worktree_store(job, request.source)
+    desk = Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, [])
+    # The keepers of an earlier run hold this until whatever they ran in the worktree is gone.
+    with job.lock(job.folder.path / "worktree.lock", "an earlier run to leave the worktree") as lock:
+        desk.locks.append(lock)
+        publish(job, request, "checks")
+        prepare_worktree(desk, request.checks, request.start.tree)
+        planning = Planning(job, request)
+        news = _check_before_any_edit(desk, request, planning)
+        if request.plans and not request.approved_plan:
+            planning.until_approved(partial(_reason_to_stop, desk, request))
+            if planning.advice:
+                return outcome_of(planning.result())
+        rounds = Rounds(desk, request, planning)
+        rounds.news += news
+        if request.fix_base and (nothing_to_fix := _review_users_change(rounds, request)):
+            return nothing_to_fix
+        rounds.run(request.settings.rounds)
+        return _until_approved(desk, request, rounds)
+
+
+def _check_before_any_edit(desk: Desk, request: Request, planning: Planning) -> list[str | Material]:
+    """What the implementer should know of it."""
+    checks = worktree.check_tree(desk, request.checks, "before/checks", request.start.tree)
+    if not (failed := failures(checks)):
+        return []
+    if not request.go:
+        sandbox = "If they need a database or the network, cancel and start again with --checks-outside-sandbox. "
+        hint = "" if request.checks.outside_sandbox else sandbox
+        question = f"Before any edit, {failed} {hint}Is making them pass part of the task?"
+        so_far = outcome_of(publish(desk.job, request, "checks", checks=checks, worktree=desk.folder))
+        if words := desk.job.gate("before/gate", question, request.start.tree, so_far).text:
+            planning.users_words.append(words)
+    return [failed_checks(checks, "These checks fail before any edit. They must pass after yours:")]
+
+
+def _reason_to_stop(desk: Desk, request: Request, plan: Plan, outcome: Ending) -> str | None:
+    risky = patterns.risky_paths(plan.scope, request.settings.risky, desk.store.paths_in(request.start.tree))
+    reasons = {
+        "is risky": plan.risky,
+        "has questions": plan.questions,
+        "may change any file": patterns.matches_everything(plan.scope),
+        f"may change {listed(risky, 3)}, which the settings call risky": risky,
+        "was not agreed": outcome != "converged",
+    }
+    found = [reason for reason, holds in reasons.items() if holds]
+    return f"The plan {' and '.join(found)}. Build it?" if found and not request.go else None
+
+
+def _review_users_change(rounds: Rounds, request: Request) -> Outcome | None:
+    """The job's outcome, if that leaves nothing to do."""
+    changed = rounds.critic.review("before/review", 0, request.start.tree)
+    rounds.outcome = endings.after_review(rounds.critic, set(), changed)
+    if rounds.outcome is None or request.task:
+        return None
+    outcome = outcome_of(
+        replace(rounds.result("Nothing in your change blocks, so nothing was rewritten."), worktree=None)
+    )
+    return outcome._replace(exit_code=Exit.INCONCLUSIVE) if rounds.outcome == "inconclusive" else outcome
+
+
+def _until_approved(desk: Desk, request: Request, rounds: Rounds) -> Outcome:
+    job, problem = desk.job, ""
+    for step in (f"end-{number}" for number in count(1)):
+        assert rounds.outcome
+        so_far, objection = outcome_of(rounds.result()), endings.objection(rounds.outcome)
+        answer = job.gate(
+            f"{step}/gate", f"{problem}Bring it into your checkout?", rounds.tree, so_far, objection, True
+        )
+        problem = ""
+        if answer.action != "approve":
+            if answer.text:
+                rounds.tell(answer.text)
+            rounds.run(answer.rounds or request.settings.rounds)
+        elif (tree := job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree)) != rounds.tree:
+            rounds.review_edits(tree)
+            problem = "The worktree had been edited, so it was checked and reviewed again. "
+        elif (landed := _land(desk, request, rounds, step, answer.commit)).problem:
+            problem = f"Nothing landed. {landed.problem} "
+        else:
+            break
+    merged = ["It was merged with your own changes, and the checks were run on the result."] * landed.merged
+    return outcome_of(replace(rounds.result(*merged), applied=True, commit=landed.commit, worktree=None))
+
+
+def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool) -> Landed:
+    offer = Offer(
+        rounds.tree,
+        rounds.offered.checks if rounds.offered else [],
+        _commit_message(request, rounds) if commit else None,
+    )
+    landed = land(desk, request.checks, f"{step}/land", request.start, offer)
+    if not landed.problem:
+        authors.record(
+            desk.job.project, request.roles.implementer.agent, changed_files(desk.store, rounds.base, rounds.tree)
+        )
+    return landed
+
+
+def _commit_message(request: Request, rounds: Rounds) -> str:
+    def credit(speaker: Speaker, *remarks: str) -> str:
+        details = ", ".join(filter(None, (speaker.model, *remarks)))
+        return roster.agent(speaker.agent).TITLE + (f" ({details})" if details else "")
+
+    plan, roles = rounds.planning.plan, request.roles
+    subject = one_line(plan.title if plan else request.task.partition("\n")[0] or "Fix what the review found", 72)
+    remarks = [
+        "" if roles.independent else "not independent",
+        "" if rounds.outcome == "converged" else f"{rounds.outcome}",
+    ]
+    reviewed = rounds.offered is not None and rounds.offered.reviewed
+    trailers = [
+        f"Written-by: {credit(roles.implementer)}",
+        *[f"Reviewed-by: {credit(roles.reviewer, *remarks)}"] * reviewed,
+    ]
+    body = f"The plan is in {plan.path}." if plan else request.task if request.task != subject else ""
+    return "\n\n".join(filter(None, (subject, body, "\n".join(trailers)))) + "\n"

@@ -1,0 +1,133 @@
+"""`copair plan` and `copair build`."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from copair.build.prepare import Options, prepare
+from copair.build.roles import Casting
+from copair.cli.check_options import check_options
+from copair.cli.options import JobOptions, file_text, free_text, job_options
+from copair.cli.starting import new_job, start_job
+from copair.config.model import AGENTS
+from copair.errors import Refused
+from copair.git.store import Store
+from copair.jobs import spending
+from copair.project import locate
+from copair.workspace.checks import CheckOptions
+
+
+def role_options(command: Callable[..., int]) -> Callable[..., int]:
+    """The roles reach the command as one argument, `casting`."""
+
+    @click.option("--implementer", type=click.Choice(AGENTS), help="Who writes the code. [claude]")
+    @click.option("--reviewer", type=click.Choice(AGENTS), help="Who reviews it. [the other one]")
+    @click.option("--lead", type=click.Choice(AGENTS), help="Who plans, and answers questions. [not the implementer]")
+    @click.option("--solo", is_flag=True, help="With one agent: let a separate conversation review.")
+    @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="The most rounds before it asks you. [4]")
+    @wraps(command)
+    def gathered(**given: Any) -> int:
+        casting = Casting(**{name: given.pop(name) for name in Casting.__struct_fields__})
+        return command(casting=casting, **given)
+
+    return gathered
+
+
+@click.command()
+@click.argument("task", required=False)
+@click.option("--file", metavar="PATH", help="Read the task from a file.")
+@click.option("--from", "document", metavar="FILE", help="Take this plan or spec to consensus.")
+@role_options
+@job_options
+def plan(
+    job: JobOptions, casting: Casting, rounds: int | None, task: str | None, file: str | None, document: str | None
+) -> int:
+    """Have one agent plan a task and the other review the plan, then wait for your approval.
+
+    \b
+    Examples:
+      copair plan "Move sessions from cookies to Redis"
+      copair plan --from docs/spec.md
+    """
+    text, given = free_text(task, file), _document(document)
+    if not (text or given):
+        raise Refused(
+            "Give the task as an argument, with --file PATH or on stdin with `-`, or a plan with --from FILE."
+        )
+    return _start("plan", job, Options(text, casting, job.host, job.overrides, job.widening, rounds, given))
+
+
+@click.command()
+@click.argument("task", required=False)
+@click.option("--file", metavar="PATH", help="Read the task from a file.")
+@click.option("--plan", "document", metavar="FILE", help="Start from this plan.")
+@click.option("--no-plan", is_flag=True, help="Skip planning. Needs --scope.")
+@click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
+@click.option("--fix", is_flag=True, help="Start by reviewing your current change, and fix what blocks.")
+@click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
+@check_options
+@role_options
+@job_options
+def build(
+    job: JobOptions,
+    casting: Casting,
+    rounds: int | None,
+    checks: CheckOptions,
+    task: str | None,
+    file: str | None,
+    document: str | None,
+    no_plan: bool,
+    scope: tuple[str, ...],
+    fix: bool,
+    go: bool,
+) -> int:
+    """Plan a task, build it in a worktree, check it and review it, then wait for your approval.
+
+    Your files are untouched until `copair approve`.
+
+    \b
+    Examples:
+      copair build --check "make test" "Add a size limit to the cache"
+      copair build --no-plan --scope "src/cache/" --scope "tests/" "Evict by age too"
+      copair build --fix --check "make test"
+    """
+    text, given = free_text(task, file), _document(document)
+    if given and (no_plan or fix):
+        raise Refused("--plan cannot go with --no-plan or --fix.")
+    if no_plan and not (fix or any(pattern.strip() for pattern in scope)):
+        raise Refused("Without a plan, say what may change: --scope PATTERN.")
+    if not (text or given or fix):
+        raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
+    options = Options(
+        text, casting, job.host, job.overrides, job.widening, rounds, given, checks, no_plan, list(scope), fix, go
+    )
+    return _start("build", job, options)
+
+
+def _document(name: str | None) -> str | None:
+    if name is None:
+        return None
+    if not (text := file_text(name)):
+        raise Refused(f"{name} is empty.")
+    return text
+
+
+def _start(kind: str, job: JobOptions, options: Options) -> int:
+    project = locate(Path.cwd())
+    with new_job(project, job.host) as folder:
+        request = prepare(Store.create(project, folder.store), options)
+        roles = request.roles
+        spending.refuse_unenforceable(job.limits, [roles.implementer.agent, roles.reviewer.agent])
+        title = options.task or options.document or "fix the current change"
+        same_request = [
+            options.task,
+            options.document,
+            options.scope,
+            options.fix,
+            roles.implementer.agent,
+            request.checks,
+        ]
+        return start_job(folder, project, kind, title, request, job, once=same_request)

@@ -1,0 +1,139 @@
+"""A plan or a build. The same page is the handoff note, from which a person or either agent can pick the job up."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.text import Text
+
+from copair import records
+from copair.agents import roster
+from copair.build import plans
+from copair.build.endings import MEANINGS
+from copair.build.model import Result, Round, Tracked
+from copair.jobs.folder import Record
+from copair.text import count, listed, one_line, printable
+from copair.views import terminal, wording
+from copair.views.ask import check_rows
+
+DIFF_LINES = 120
+
+
+def print_build(file: Path, record: Record) -> None:
+    terminal.show(*_blocks(records.read(file, Result), record))
+
+
+def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
+    yield _headline(result, record)
+    if result.advice:
+        yield Text(f"\n{printable(result.advice)}")
+    elif result.stage == "plan" and result.plan:
+        yield Text(f"\n{printable(plans.as_markdown(result.plan).rstrip())}")
+    elif result.diff and record.state == "waiting":
+        yield from _diff(result.diff, record.id)
+    for finding in (
+        result.plan_findings if result.stage == "plan" else [*_unsettled(result.plan_findings), *result.findings]
+    ):
+        yield from _finding(finding, result)
+    yield Padding(terminal.labelled(_facts(result, record)), (1, 0, 0, 0))
+    yield from terminal.notice_blocks(result.notices)
+
+
+def _headline(result: Result, record: Record) -> Text:
+    if result.applied:
+        where = (
+            f"saved as {result.plan.path}"
+            if result.stage == "plan" and result.plan
+            else "in your checkout, uncommitted"
+        )
+        return Text.assemble(
+            ("APPROVED", "bold green"),
+            "  ",
+            f"It is {f'committed as {result.commit[:10]}' if result.commit else where}.",
+        )
+    if not result.outcome:
+        return Text.assemble((record.state.upper(), "bold blue"), "  ", f"The job is at its {result.stage}.")
+    style = "bold green" if result.outcome in ("converged", "advice") else "bold yellow"
+    subject = "The plan" if result.stage == "plan" else f"After {count(len(result.rounds), 'round')}"
+    return Text.assemble(
+        (result.outcome.upper().replace("_", " "), style), "  ", f"{subject}: {MEANINGS[result.outcome]}."
+    )
+
+
+def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
+    lines = printable(diff).splitlines()
+    yield Padding(Syntax("\n".join(lines[:DIFF_LINES]), "diff", theme="ansi_dark", word_wrap=True), (1, 0, 0, 0))
+    if len(lines) > DIFF_LINES:
+        yield Text(f"… `copair jobs show {job_id} --diff` has all of it.", "dim")
+
+
+def _unsettled(findings: list[Tracked]) -> list[Tracked]:
+    return [finding for finding in findings if finding.fate == "open"]
+
+
+def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
+    if finding.fate == "open":
+        yield from terminal.finding_blocks(
+            finding, [finding.status, "blocks" if finding.blocks(result.fail_on) else "does not block"]
+        )
+    else:
+        yield Text.assemble(
+            "\n",
+            (f"{finding.id}  ", "dim"),
+            (finding.fate.upper(), "bold"),
+            "  ",
+            one_line(f"{finding.title} ({finding.place})"),
+        )
+    if finding.history:
+        rows = [
+            (said.role.capitalize(), f"{said.action} in round {said.round}: {said.reason}") for said in finding.history
+        ]
+        yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
+
+
+def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
+    roles = ", ".join(f"{role} {roster.agent(name).TITLE}" for role, name in result.roles.items())
+    rows = [
+        ("Task", one_line(result.task, 600) or (result.plan.title if result.plan else "fix what the review finds")),
+        ("Roles", roles + ("" if result.independent else " (not independent: it reviewed its own work)")),
+        ("State", f"{record.state}; {_who_acts_next(record)}"),
+        ("Plan", result.plan.path if result.plan and result.stage == "build" else ""),
+        ("Scope", listed(result.scope, 20)),
+        *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
+        ("Changed", listed(result.changed, 20)),
+        *(_checks(result) if record.kind == "build" else []),
+        ("Worktree", str(result.worktree or "")),
+        ("Widened", " ".join(result.widened)),
+        ("Usage", wording.usage(result.usage) if result.usage.turns else "no model has been called"),
+        ("Job", record.id),
+    ]
+    return [(label, text) for label, text in rows if text]
+
+
+def _checks(result: Result) -> list[tuple[str, str]]:
+    if result.check_commands and not result.checks:
+        return [("Check", f"not run on this state: {command}") for command in result.check_commands]
+    return check_rows(result.checks)
+
+
+def _round(one: Round, result: Result) -> str:
+    failed = [check.command for check in one.checks if not check.passed]
+    facts = [
+        f"outside the scope: {listed(one.out_of_scope)}" if one.out_of_scope else "",
+        f"failed {listed(failed)}" if failed else "",
+        "reviewed" if one.reviewed else "not reviewed",
+        "offered" if result.outcome and one.number == result.offered_round else "",
+    ]
+    return f"{one_line(one.summary, 200)} ({'; '.join(filter(None, facts))})"
+
+
+def _who_acts_next(record: Record) -> str:
+    if record.state == "running":
+        return "the agents act next"
+    if record.gate:
+        return "the user acts next"
+    return (
+        "nothing is left to do" if record.state in ("done", "cancelled") else f"next, `copair jobs resume {record.id}`"
+    )

@@ -1,0 +1,121 @@
+"""Makes a commit through the user's own hooks, but beside their repository, so that a refused one leaves no trace."""
+
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from msgspec import Struct
+
+from copair.git.store import Store, join_paths
+from copair.process.command import run
+from copair.project import Project, git_environment
+from copair.workspace.checks import run_command
+from copair.workspace.desk import Desk
+
+# What belongs to the user's repository alone. Without its remotes, no hook can push.
+_NOT_COPIED = (
+    "core.worktree",
+    "core.bare",
+    "core.repositoryformatversion",
+    "core.sparse",
+    "core.fsmonitor",
+    "core.splitindex",
+)
+_SECTIONS_NOT_COPIED = ("extensions.", "include", "remote.", "branch.", "index.")
+
+
+class Made(Struct, frozen=True):
+    commit: str | None = None
+    problem: str | None = None
+
+
+def make_commit(
+    desk: Desk, record: Path, parent: str | None, branch: str | None, tree: str, message: str, seconds: float
+) -> Made:
+    """The worktree must hold `tree`. The commit's objects end up in the job's store."""
+    git_dir = record / "repository"
+    environment = git_environment() | {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(desk.folder)}
+    _imitate_repository(desk, git_dir, parent, branch, environment)
+    (record / "message").write_text(message, encoding="utf-8")
+    variables = [f"{name}={environment[name]}" for name in ("GIT_DIR", "GIT_WORK_TREE")]
+    command = shlex.join(
+        ["env", *variables, "git", "commit", "--quiet", "--cleanup=whitespace", f"--file={record / 'message'}"]
+    )
+    result = run_command(desk, command, record, seconds, sandboxed=False)
+    if not result.passed:
+        return Made(problem=f"git, or one of your hooks, refused the commit:\n{result.output}\n")
+    commit, committed_tree = run(["git", "rev-parse", "HEAD", "HEAD^{tree}"], env=environment).decode().split()
+    if committed_tree != tree or desk.snapshot().tree != tree:
+        return Made(problem="One of your git hooks rewrote files, and that version was never reviewed.")
+    content = run(["git", "cat-file", "commit", commit], env=environment)
+    return Made(desk.store.line("hash-object", "-t", "commit", "-w", "--stdin", stdin=content))
+
+
+def adopt_commit(store: Store, commit: str, parent: str | None) -> None:
+    """Give the user's repository the objects of a commit. Nothing refers to them yet."""
+    wanted = "".join([f"{commit}\n", f"^{parent}\n" if parent else ""]).encode()
+    _user_git(
+        store.project, "unpack-objects", "-q", stdin=store.git("pack-objects", "--revs", "--stdout", "-q", stdin=wanted)
+    )
+
+
+def move_head(project: Project, commit: str, parent: str | None) -> None:
+    _user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
+
+
+def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:
+    options = ["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]
+    _user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))
+
+
+def _user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
+    # Here, unlike in a review, the user's own choice of configuration files must count.
+    chosen = {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
+    return run(["git", *args], cwd=project.root, env=git_environment() | chosen, stdin=stdin)
+
+
+def _imitate_repository(
+    desk: Desk, git_dir: Path, parent: str | None, branch: str | None, environment: dict[str, str]
+) -> None:
+    project, store = desk.project, desk.store
+    assert project.common_dir and store.own_index
+    shutil.rmtree(git_dir, ignore_errors=True)
+    object_format = store.line("rev-parse", "--show-object-format")
+    run(["git", "init", "--quiet", "--template=", f"--object-format={object_format}"], env=environment)
+    (git_dir / "objects/info/alternates").write_bytes(bytes(store.folder / "objects") + b"\n")
+    shutil.copy2(store.own_index, git_dir / "index")
+    for name in ("shallow", "info/exclude", "info/attributes"):
+        if (project.common_dir / name).exists():
+            (git_dir / name).parent.mkdir(exist_ok=True)
+            shutil.copy(project.common_dir / name, git_dir / name)
+    with (git_dir / "config").open("a", encoding="utf-8", errors="surrogateescape") as config:
+        config.writelines(_config_line(key, value) for key, value in _settings(project))
+    if branch:  # a hook may forbid commits to certain branches
+        run(["git", "symbolic-ref", "HEAD", f"refs/heads/{branch}"], env=environment)
+    if parent:
+        run(
+            ["git", "update-ref", *([] if branch else ["--no-deref"]), "HEAD", parent], cwd=desk.folder, env=environment
+        )
+
+
+def _settings(project: Project) -> list[tuple[str, str]]:
+    """As they resolve in the user's repository, where an includeIf may choose who they are."""
+    entries = [
+        entry.partition("\n") for entry in os.fsdecode(_user_git(project, "config", "--list", "-z")).split("\0")[:-1]
+    ]
+    kept = [
+        (key, value if has_value else "true")
+        for key, has_value, value in entries
+        if not key.startswith((*_NOT_COPIED, *_SECTIONS_NOT_COPIED))
+    ]
+    hooks = os.fsdecode(_user_git(project, "rev-parse", "--path-format=absolute", "--git-path", "hooks")).rstrip("\n")
+    return [*kept, ("core.hooksPath", hooks), ("gc.auto", "0"), ("maintenance.auto", "false")]
+
+
+def _config_line(key: str, value: str) -> str:
+    section, _, rest = key.partition(".")
+    subsection, _, name = rest.rpartition(".")
+    quoted_value, quoted_subsection = (json.dumps(text, ensure_ascii=False) for text in (value, subsection))
+    return f"[{section}{' ' + quoted_subsection if subsection else ''}]\n{name} = {quoted_value}\n"
