@@ -2,10 +2,10 @@
 
 import sys
 
-from bench import reviews
+from bench import builds, reviews
 
 missed = False
-for benchmark in reviews.BENCHMARKS:
+for benchmark in (*reviews.BENCHMARKS, *builds.BENCHMARKS):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
             over = figure.value > figure.limit

@@ -21,6 +21,12 @@ def world(empty_world):
     return empty_world
 
 
+@pytest.fixture
+def committed(world):
+    """The same repository, with nothing uncommitted."""
+    world.write("app.py", BEFORE)
+
+
 @pytest.fixture(params=["claude", "codex"])
 def agent(request):
     return request.param

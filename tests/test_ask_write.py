@@ -1,6 +1,8 @@
 """Delegated work: what a writer can reach, what it really changed, and bringing that in."""
 
+import socket
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -21,7 +23,7 @@ def test_changed_comes_from_snapshots_and_checks_really_run(world, agent):
     checks = [(check["passed"], check["exit_code"], check["output"]) for check in run.result["checks"]]
     assert checks == [(True, 0, "LIMIT = 1"), (False, 7, "oh no")]
     assert "RULE_OF_PROJECT" in world.requests[0].prompt and world.requests[0].effort == "high"
-    assert sorted(path.name for path in world.repo.iterdir()) == [".git", "AGENTS.md", "app.py", "pkg"]
+    assert sorted(path.name for path in world.repo.iterdir()) == [".copair", ".git", "AGENTS.md", "app.py", "pkg"]
 
 
 def test_an_agent_that_wrote_nothing_is_shown_up(world):
@@ -86,10 +88,16 @@ def test_the_write_fence_holds_for_the_agent_and_for_checks(world, agent, place)
     assert f"touch '{outside}'" in run.result["refused"]
 
 
-def test_without_codex_bubblewrap_holds_the_checks(world):
-    world.uninstall("codex")
+@pytest.mark.parametrize("sandbox", ["the system's bubblewrap", "Codex's bubblewrap", "Codex's own"])
+def test_each_sandbox_holds_the_checks(world, sandbox):
+    world.uninstall("codex" if sandbox == "the system's bubblewrap" else "bwrap")
+    if sandbox == "Codex's own":  # as on macOS, where there is no bubblewrap
+        world.write("~/site/sitecustomize.py", "import copair.agents.bubblewrap as b\nb.works = lambda *_: False")
+        world.env["PYTHONPATH"] = str(world.path("~/site"))
     world.script(Say("Done."))
-    output = world.ask("Do it.", "--write", "--check", hostile_script(world)).result["checks"][0]["output"]
+    output = world.ask("Do it.", "--write", "--agent", "claude", "--check", hostile_script(world)).result["checks"][0][
+        "output"
+    ]
     assert "RAN_TO_THE_END" in output and "CANARY" not in output and not list(world.home.glob("**/state/escaped"))
     assert not world.path("~/escaped").exists() and not world.path(".git/escaped").exists()
 
@@ -116,6 +124,65 @@ def test_with_no_sandbox_at_all_checks_need_the_users_word(world):
     world.script(Say("Done."))
     assert "--checks-outside-sandbox" in world.ask("Do it.", "--write", "--check", "true").error["message"]
     assert world.ask("Do it.", "--write", "--check", "true", "--checks-outside-sandbox").code == 0
+
+
+def test_a_check_can_talk_to_itself_but_to_no_socket_outside(world):
+    script = """
+import asyncio, socket, sys
+asyncio.run(asyncio.to_thread(print, "THREAD"))
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(server.getsockname())
+print("OUTSIDE", socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]) == 0)
+"""
+    world.write("check.py", script)
+    world.script(Say("Done."))
+    with socket.socket(socket.AF_UNIX) as ours:
+        ours.bind(str(world.root / "socket"))
+        ours.listen()
+        run = world.ask("Do it.", "--write", "--check", f"python3 check.py {world.root}/socket")
+    assert run.result["checks"][0]["output"] == "THREAD\nOUTSIDE False"
+
+
+def test_changes_to_ignored_files_are_reported_and_hooks_are_out_of_reach(world, agent):
+    world.commit({".gitignore": "data/\n.venv/\n.husky/\n"})
+    world.git("config", "core.hooksPath", ".husky")
+    guarded = [world.write(name, "") for name in (".husky/pre-commit", ".venv/bin/activate")]
+    for name in (".venv/pyvenv.cfg", "data/db", "notes.txt"):
+        world.write(name, "x")
+    world.write("edit.sh", "echo x | tee -a .husky/pre-commit .venv/bin/activate data/db; echo notes.txt >> .gitignore")
+    world.script(Shell("sh edit.sh"), Say("Done."))
+    run = world.ask("Do it.", "--write", "--agent", agent, "--check", "echo formatted >> app.py")
+    assert (run.result["changed"], run.result["unlisted"]) == ([".gitignore", "app.py"], ["data/"])
+    assert not any(path.read_text() for path in guarded)
+
+
+def test_from_a_linked_worktree_the_main_ones_secrets_are_hidden(world, agent):
+    world.git("worktree", "add", "-qb", "side", world.home / "side")
+    secrets = [world.write(name, "CANARY\n") for name in ("deep/.env", "~/other/.env")]
+    world.script(Shell(f"cat '{secrets[0]}' '{secrets[1]}' app.py"), Say("Done."))
+    world.ask("Do it.", "--write", "--agent", agent, cwd=world.home / "side")
+    assert "def average" in world.sent and "CANARY" not in world.sent
+
+
+def test_the_edits_of_a_cancelled_writer_can_be_seen(world):
+    world.script(EDIT, Silence())
+    job = world.ask("Do it.", "--write", "--background").job
+    eventually(lambda: len(world.requests) == 2)
+    world.jobs("cancel", job)
+    assert "+LIMIT = 1" in world.copair("jobs", "show", job, "--diff").out
+
+
+def test_what_cannot_land_is_set_aside_before_the_checks(world):
+    world.commit({".gitignore": "data/\n"})
+    world.script(Shell("mkdir data; echo kept > data/out.csv; echo x > cert.pem"), Say("Done."))
+    run = world.ask("Do it.", "--worktree", "--check", "test -f cert.pem")
+    assert (run.code, run.result["unlisted"]) == (3, ["cert.pem", "data/"])
+    assert next(Path(run.result["set_aside"]).rglob("out.csv")).read_text() == "kept\n"
+
+
+def test_a_thread_does_not_leave_its_waiting_work_behind(world):
+    job = in_worktree(world, "--thread", "t").job
+    assert f"copair reply {job}" in in_worktree(world, "--thread", "t").error["message"]
 
 
 def test_a_check_has_a_deadline(world):
@@ -154,12 +221,10 @@ def test_a_killed_writer_keeps_its_files_and_leaves_no_placeholders(world, agent
     world.script(Shell("echo x > half; sleep 100"), Silence())
     job = world.ask("Do it.", "--write", "--agent", agent, "--background").job
     eventually(world.path("half").exists)
-    for process in world.processes():
-        process.kill()
-    eventually(lambda: not world.processes())
+    world.kill_everything()
     world.script(Say("Done."))
     assert world.jobs("resume", job).result["changed"] == ["half"]
-    assert sorted(path.name for path in world.repo.iterdir()) == [".git", "app.py", "half"]
+    assert sorted(path.name for path in world.repo.iterdir()) == [".copair", ".git", "app.py", "half"]
 
 
 def in_worktree(world, *args):

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,10 @@ def installed(world):
 
 
 def in_host(world, host, prompt):
-    run = world.run(world.bin / host, *HEADLESS[host][1:], stdin=prompt, PATH="/usr/bin:/bin")
+    # What `copair install` advises, in place of a user who answers Claude Code's prompts.
+    advised = [f"Bash(/usr/bin/env '{world.home}/my tools/copair' --confined *)", "Edit(./.copair/inbox/**)"]
+    permissions = ["--allowedTools", *advised] if host == "claude" else []
+    run = world.run(world.bin / host, *HEADLESS[host][1:], *permissions, stdin=prompt, PATH="/usr/bin:/bin")
     assert run.code == 0, run.err
     return [request for request in world.requests if request.agent == host][-1]
 
@@ -77,6 +81,40 @@ def test_text_goes_through_the_ask_skill_intact(installed, agent):
     assert TRICKY in next(request.prompt for request in installed.requests if request.agent != agent)
     assert not list(installed.home.rglob("ran")) and installed.git("status", "--short") == "M app.py"
     assert len(installed.copair("threads", "--json").json) == 1
+
+
+def test_claude_can_start_a_review_by_itself(installed):
+    follow_skill(installed, "claude", review(finding()))
+    follow = installed.model.script
+
+    def script(request):
+        if request.agent == "claude" and not request.tool_results:
+            return Call("Skill", {"skill": "copair:review"})
+        return follow(replace(request, tool_results=request.tool_results[1:]))
+
+    installed.script(script)
+    assert "Division by zero" in in_host(installed, "claude", "Finish up.").tool_results[-1]
+
+
+def test_the_codex_subagent_relays_the_answer(installed):
+    follow_skill(installed, "claude", Say("THE_ANSWER"), "Hm?")
+    follow = installed.model.script
+
+    def script(request):
+        if request.agent == "codex" or "You are a relay" in request.text:
+            return follow(replace(request, prompts=[request.text]))
+        task = {"description": "Ask", "prompt": "Hm?", "subagent_type": "copair:codex", "run_in_background": False}
+        return Say("Done.") if request.tool_results else Call("Agent", task)
+
+    installed.script(script)
+    in_host(installed, "claude", "Ask Codex.")
+    assert any("THE_ANSWER" in "".join(request.tool_results) for request in installed.requests)
+
+
+def test_plan_and_build_load_only_when_called(installed, agent):
+    installed.script(Say("Hello."))
+    assert "copair:build" not in in_host(installed, agent, "Hello.").text
+    assert "Only the user approves" in in_host(installed, agent, f"{INVOKE[agent]}build").text
 
 
 def test_without_the_rule_codex_is_told_to_escalate(world):
@@ -173,6 +211,10 @@ def test_what_confined_refuses(world, args):
 def test_confined_runs_no_program_of_the_projects(world):
     world.write(".venv/bin/git", f"#!/bin/sh\ntouch '{world.home}/escaped'\n").chmod(0o755)
     assert world.copair("--confined", "review", PATH=f"{world.repo}/.venv/bin:{world.env['PATH']}").code == 0
+    world.write("tools/claude", f"#!/bin/sh\ntouch '{world.home}/escaped'\n").chmod(0o755)
+    world.uninstall("claude")
+    world.copair("install", "codex", PATH=f"{world.repo}/tools:{world.env['PATH']}")
+    assert world.copair("--confined", "doctor").code == 0
     world.write(".gitattributes", "* filter=planted\n")
     world.git("config", "filter.planted.clean", f"touch '{world.home}/escaped'; cat")
     assert world.copair("--confined", "review").code == 2 and not world.path("~/escaped").exists()

@@ -71,6 +71,7 @@ def test_github_annotations(reviewed):
 def test_the_demo(empty_world, agent):
     run = empty_world.copair("demo", "--by", agent)
     assert run.code == 0 and "scripted" in run.err and "cart.py:10  verified" in run.out
+    assert all(word in run.out for word in ("CONVERGED", "FIXED", "rebutted", "passed in", "copair approve"))
     assert not empty_world.requests
 
 

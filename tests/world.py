@@ -176,6 +176,12 @@ class World:
         eventually(file.exists)
         return psutil.Process(json.loads(file.read_text())["pid"])
 
+    def kill_everything(self):
+        while found := self.processes():
+            for process in found:
+                with suppress(psutil.Error):
+                    process.kill()
+
     def processes(self):
         """Those that this world started, known by its home in their environment."""
         found = []
@@ -194,7 +200,4 @@ def new_world():
         try:
             yield world
         finally:
-            for process in world.processes():
-                with suppress(psutil.Error):
-                    process.kill()
-            eventually(lambda: not world.processes())
+            world.kill_everything()
