@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -30,3 +32,19 @@ def committed(world):
 @pytest.fixture(params=["claude", "codex"])
 def agent(request):
     return request.param
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that lacks a program, and do not skip it.")
+
+
+@pytest.fixture(scope="session")
+def need(pytestconfig):
+    """The path of a program that not every developer has."""
+
+    def find(*candidates):
+        if found := next(filter(None, map(shutil.which, candidates)), None):
+            return found
+        return (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)(f"{candidates[0]} is missing")
+
+    return find

@@ -10,7 +10,9 @@ from tests.world import eventually
 
 
 @pytest.fixture
-def tmux(world):
+def tmux(world, need):
+    need("tmux")
+
     def run(*args):
         return world.run("tmux", "-u", "-S", world.root / "tmux", *args).out
 

@@ -35,6 +35,8 @@ class Project(msgspec.Struct, frozen=True):
     @property
     def main_root(self) -> Path:
         """The same for every worktree of a repository."""
+        if self.common_dir in (None, self.git_dir):
+            return self.root
         common = self.common_dir or self.root
         return common.parent if common.name == ".git" else common
 
@@ -61,12 +63,17 @@ def locate(folder: Path) -> Project:
         if "not a git repository (or any" in error.said:
             return Project(folder.resolve())
         raise Refused(f"git cannot work in {folder}: {error.said}") from error
-    return Project(Path(root), Path(git_dir), (folder / common_dir).resolve())
+    return Project(Path(root), Path(git_dir).resolve(), (folder / common_dir).resolve())
 
 
 def is_confined() -> bool:
     """Whether this process, or the command that started its job, runs as `copair --confined`."""
     return CONFINED_VARIABLE in os.environ
+
+
+def refuse_inside_job() -> None:
+    if job_id := os.environ.get("COPAIR_JOB"):
+        raise Refused(f"This agent was started by copair's job {job_id}, and may not start jobs or change its records.")
 
 
 def without_git_variables() -> dict[str, str]:

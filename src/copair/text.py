@@ -41,6 +41,12 @@ def one_line(text: str, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
+def as_markdown(text: str) -> str:
+    """On one line, and unable to become a link, an image, HTML, a heading or a mention."""
+    plain = re.sub(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]", r"\\\g<0>", one_line(text))
+    return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

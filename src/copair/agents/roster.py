@@ -8,6 +8,7 @@ from typing import cast
 
 from msgspec import Struct
 
+from copair.agents.sessions import sessions
 from copair.agents.turn import Agent, PluginRegistry, Speaker
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AGENTS, AgentName, Effort
@@ -60,7 +61,7 @@ def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
 
 
 def session_id(name: AgentName) -> str | None:
-    return os.environ.get(agent(name).SESSION_ID_VARIABLE) or None
+    return sessions().get(name)
 
 
 def hosts() -> list[AgentName]:

@@ -189,7 +189,6 @@ class Agent(Protocol):
     """The oldest on which the fences have been shown to hold."""
     PLACEHOLDERS: tuple[str, ...]
     """Patterns for the empty files and folders that its sandbox can leave in a writer's folder."""
-    SESSION_ID_VARIABLE: str
     SESSION_VARIABLES: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""
 

@@ -8,7 +8,7 @@ import click
 from copair.cli.output import json_option, print_json, print_table
 from copair.config import layers
 from copair.config import trust as trusted
-from copair.project import locate
+from copair.project import locate, refuse_inside_job
 from copair.text import one_line, printable
 
 
@@ -49,7 +49,6 @@ def trust(as_json: bool) -> None:
     Example:
       copair config trust
     """
-    from copair.cli.starting import refuse_inside_job
 
     refuse_inside_job()
     project = locate(Path.cwd())

@@ -13,7 +13,7 @@ from copair.cli.output import complain, format_option, json_option, print_json, 
 from copair.errors import Exit, Failure
 from copair.jobs import control
 from copair.jobs.folder import Answer, JobFolder, all_jobs, find_job
-from copair.project import locate
+from copair.project import locate, refuse_inside_job
 from copair.text import count, one_line, printable
 from copair.views.progress import show_progress
 
@@ -246,7 +246,6 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     Example:
       copair jobs prune --older-than 7
     """
-    from copair.cli.starting import refuse_inside_job
     from copair.git.frozen import remove_idle_checkouts
     from copair.hosts.confined import refuse_if_confined
     from copair.review.reuse import forget_pruned

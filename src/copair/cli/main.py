@@ -19,6 +19,8 @@ COMMANDS = (
     "reply",
     "jobs",
     "threads",
+    "todo",
+    "dashboard",
     "usage",
     "install",
     "uninstall",

@@ -1,6 +1,5 @@
 """What every command that starts a job does first."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,18 +11,12 @@ from copair.cli.following import launch, report
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
 from copair.config.model import AgentName
-from copair.errors import Refused
 from copair.hosts import programs
 from copair.hosts.confined import refuse_if_confined
 from copair.hosts.panel import open_panel
 from copair.jobs import control
 from copair.jobs.folder import JobFolder, find_job
-from copair.project import Project, locate
-
-
-def refuse_inside_job() -> None:
-    if job_id := os.environ.get("COPAIR_JOB"):
-        raise Refused(f"This agent was started by copair's job {job_id}, and may not start or steer jobs itself.")
+from copair.project import Project, locate, refuse_inside_job
 
 
 def refuse_to_start(host: AgentName | None = None) -> None:

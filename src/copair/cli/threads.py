@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.starting import refuse_inside_job
 from copair.jobs import threads as named
-from copair.project import locate
+from copair.project import locate, refuse_inside_job
 
 
 @click.group(invoke_without_command=True)

@@ -102,7 +102,7 @@ def _plugin_files() -> dict[str, bytes]:
     """The shipped folder, with copair's absolute path in each command."""
     command = shlex.join(_command()).encode()
     return {
-        name: re.sub(rb"\bcopair(?= --confined)", lambda _: command, data) if name.endswith(".md") else data
+        name: re.sub(rb"\bcopair(?= --confined| todo )", lambda _: command, data) if name.endswith(".md") else data
         for name, data in _files_in(SHIPPED).items()
     }
 

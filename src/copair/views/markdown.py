@@ -4,12 +4,12 @@ import re
 
 from copair.findings.model import Finding
 from copair.review.model import Result
-from copair.text import one_line, printable
+from copair.text import as_markdown, one_line, printable
 from copair.views import wording
 
 
 def review(result: Result) -> str:
-    blocks = [f"# {wording.VERDICTS[result.verdict]}", wording.reason(result), escaped(result.summary)]
+    blocks = [f"# {wording.VERDICTS[result.verdict]}", wording.reason(result), as_markdown(result.summary)]
     for finding in result.findings:
         blocks += _finding(finding, result)
     for heading, items in (
@@ -18,24 +18,18 @@ def review(result: Result) -> str:
         ("Notes", wording.notices(result)),
     ):
         if items:
-            blocks += [f"## {heading}", "\n".join(f"- {escaped(item)}" for item in items)]
-    blocks += ["## Coverage", "\n".join(f"- **{label}:** {escaped(text)}" for label, text in wording.facts(result))]
+            blocks += [f"## {heading}", "\n".join(f"- {as_markdown(item)}" for item in items)]
+    blocks += ["## Coverage", "\n".join(f"- **{label}:** {as_markdown(text)}" for label, text in wording.facts(result))]
     return "\n\n".join(block for block in blocks if block)
-
-
-def escaped(text: str) -> str:
-    """On one line, and unable to become a link, an image, HTML, a heading or a mention."""
-    plain = re.sub(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]", r"\\\g<0>", one_line(text))
-    return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
 
 
 def _finding(finding: Finding, result: Result) -> list[str]:
     code = "\n".join(finding.excerpt.lines) if finding.excerpt else finding.quote
     return [
-        f"## {finding.id}, {finding.severity}: {escaped(finding.title)}",
+        f"## {finding.id}, {finding.severity}: {as_markdown(finding.title)}",
         f"{_code_span(one_line(finding.place))} ({', '.join(wording.tags(finding, result))})",
         _code_block(printable(code), re.sub(r"\W", "", finding.file.rpartition(".")[2]) if "." in finding.file else ""),
-        *(f"**{label}:** {escaped(text)}" for label, text in wording.paragraphs(finding)),
+        *(f"**{label}:** {as_markdown(text)}" for label, text in wording.paragraphs(finding)),
     ]
 
 

@@ -25,7 +25,6 @@ PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".profile", ".ripgreprc", ".vscode"),
     *(".zprofile", ".zshrc", ".claude/*"),
 )
-SESSION_ID_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 SESSION_VARIABLES = (
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_SESSION",

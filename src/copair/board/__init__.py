@@ -1,0 +1,1 @@
+"""The task board: the record that people and both agents share."""

@@ -1,0 +1,74 @@
+"""A board's backup in the user's state folder, safe from `git clean`: an export, followed by every write since."""
+
+import os
+import time
+from pathlib import Path
+
+import msgspec
+
+from copair import records
+from copair.board import lines
+from copair.board.sql import read, write
+from copair.board.sql.connection import Database
+from copair.process.locks import wait_for_lock
+from copair.project import Project, private_folder
+
+
+class _Mark(msgspec.Struct):
+    """The last write that the backup holds, and where it ends."""
+
+    seq: int
+    at: str
+    size: int
+
+
+def folder_of(project: Project) -> Path:
+    return project.state / "board-backups"
+
+
+def update(database: Database, project: Project, anew: bool = False) -> None:
+    """Inside a sandbox the state folder is out of reach, and the next call from outside catches up."""
+    folder = folder_of(project)
+    if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
+        return
+    current, mark_file = private_folder(folder) / "current.jsonl", folder / "current.json"
+    with wait_for_lock(folder / "lock", lambda: None), database.transaction(write=False):
+        mark = records.read_optional(mark_file, _Mark)
+        changes = read.changes_from(database, mark.seq if mark else read.latest_seq(database))
+        if not changes and not read.latest_seq(database):
+            return  # a board that is new must not displace the backup of one that was lost
+        whole = mark and current.exists() and current.stat().st_size >= mark.size
+        if mark and whole and changes and changes[0].at == mark.at and not anew:
+            if len(changes) == 1:
+                return
+            with current.open("r+b") as file:
+                file.truncate(mark.size)  # what a killed run had begun to append
+                file.seek(mark.size)
+                file.writelines(lines.line("write", change) for change in changes[1:])
+        else:
+            # It is another board, or an older copy of this one. What was backed up is kept.
+            if current.exists():
+                os.link(current, folder / f"until-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
+            records.write_bytes(current, b"".join(lines.encode(read.contents(database))))
+            changes = read.changes_from(database, read.latest_seq(database))
+        records.write(mark_file, _Mark(changes[-1].seq, changes[-1].at, current.stat().st_size))
+
+
+def before_migration(database: Database, project: Project, version: int) -> None:
+    database.copy_to(private_folder(folder_of(project)) / f"version-{version}-{time.time_ns()}.db")
+
+
+def available(project: Project) -> list[Path]:
+    """Newest first."""
+    return sorted(
+        folder_of(project).glob("*.jsonl"), key=lambda path: (path.name == "current.jsonl", path.name), reverse=True
+    )
+
+
+def restore_into(database: Database, backup: Path) -> None:
+    complete = backup.read_bytes().rpartition(b"\n")[0]
+    contents, writes = lines.decode(complete.decode(errors="replace").split("\n"), str(backup))
+    with database.transaction(write=True):
+        write.load(database, contents)
+        for change in writes:
+            write.apply(database, change)

@@ -1,0 +1,74 @@
+"""An open board, and the one way in which it is written: as recorded changes, inside a transaction."""
+
+from contextlib import AbstractContextManager
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from copair.board.model import Change, Fields, Phase, Task
+from copair.board.sql import read, write
+from copair.board.sql.connection import Database
+from copair.errors import Refused
+
+
+class Board:
+    def __init__(self, database: Database, who: str, project_name: str) -> None:
+        self.database, self.who, self.project_name = database, who, project_name
+        self.was_loaded = False
+        """Whether tasks came in whole, and not as changes that a backup could apply."""
+
+    def writing(self) -> AbstractContextManager[None]:
+        return self.database.transaction(write=True)
+
+    def get(self, task_id: str) -> Task:
+        if task := read.task(self.database, task_id) or read.task(self.database, task_id.strip().upper()):
+            return task
+        raise Refused(f"There is no task {task_id!r}. `copair todo list` shows them.")
+
+    def insert(self, task: Task, action: str) -> Task:
+        now = self.database.now()
+        task = replace(task, created=now, updated=now)
+        self._record(action, "task", task.id, None, filled_fields(task))
+        return task
+
+    def update(self, task: Task, action: str, **fields: object) -> Task:
+        if changed := {name: value for name, value in fields.items() if getattr(task, name) != value}:
+            changed["updated"] = self.database.now()
+            self._record(action, "task", task.id, {name: getattr(task, name) for name in changed}, changed)
+        return self.get(task.id)
+
+    def delete(self, task: Task) -> None:
+        self._record("remove", "task", task.id, filled_fields(task), None)
+
+    def add_note(self, task_id: str, text: str) -> None:
+        self._record("note", "note", task_id, None, {"text": text})
+
+    def put_phase(self, before: Phase | None, after: Phase | None) -> None:
+        if before != after and (named := after or before):
+            self._record("phase", "phase", named.name, msgspec.to_builtins(before), msgspec.to_builtins(after))
+
+    def put_setting(self, name: str, value: str) -> None:
+        known = read.settings(self.database).get(name)
+        self._record("set", "setting", name, None if known is None else {"value": known}, {"value": value})
+
+    def _record(
+        self,
+        action: str,
+        kind: Literal["task", "note", "phase", "setting"],
+        subject: str,
+        before: Fields | None,
+        after: Fields | None,
+    ) -> None:
+        with self.writing():
+            seq = read.latest_seq(self.database) + 1
+            write.apply(self.database, Change(seq, self.database.now(), self.who, action, kind, subject, before, after))
+
+
+def filled_fields(task: Task) -> Fields:
+    empty = Task("", "", status="")
+    return {
+        name: value
+        for name, value in msgspec.to_builtins(task).items()
+        if name == "title" or getattr(task, name) != getattr(empty, name)
+    }

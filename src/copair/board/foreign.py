@@ -1,0 +1,179 @@
+"""Boards of other tools, in copair's terms. What has no field here is kept in `extra`."""
+
+import json
+import math
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from copair.board.model import Contents, Fields, Note, Phase, Task, usual_prefix
+from copair.board.sql.foreign import Tables, all_tables
+from copair.errors import Refused
+from copair.text import listed
+
+_SHARED = ("title", "why", "severity", "status", "area", "tested_how", "e2e_how")
+# Our field, and its column there.
+_TODO_TEXT = {
+    **{name: name for name in (*_SHARED, "parent_task", "phase", "evidence", "reason")},
+    "description": "descr",
+    "exit_condition": "exit_cond",
+}
+_TODO_TIMES = {name: name for name in ("created", "updated", "closed", "tested_at", "e2e_at")}
+_LOOP_TEXT = {
+    **{name: name for name in _SHARED},
+    "description": "story",
+    "exit_condition": "exit_cmd",
+    "evidence": "close_did",
+}
+_LOOP_TIMES = {"created": "created_at", "closed": "closed_at"}
+_LOOP_STATUSES = {"open": "backlog", "doing": "in_progress", "closed": "done"}
+_SETTLED_FINDINGS = ("closed", "done", "fixed", "resolved", "dismissed", "dropped")
+
+
+class Foreign(NamedTuple):
+    kind: Literal["todo", "loop"]
+    contents: Contents
+    recorded: set[str]
+    """The fields of a task that this board has at all."""
+    tables: Tables
+
+
+def read_foreign(path: Path) -> Foreign:
+    tables = all_tables(path)
+    if "migration" in tables and "task" in tables:
+        raise Refused(f"{path} is one of copair's own boards. Move it with `copair todo export`.")
+    # An empty file is an empty board.
+    if not tables or _has(tables, "task", "id", "title", "status"):
+        return _todo_board(tables)
+    if _has(tables, "item", "id", "title", "status"):
+        return _loop_board(tables)
+    raise Refused(f"{path} is not a board that copair knows. Its tables are {listed(sorted(tables), 30)}.")
+
+
+def _has(tables: Tables, name: str, *columns: str) -> bool:
+    return name in tables and all(column in row for row in tables[name][:1] for column in columns)
+
+
+def _todo_board(tables: Tables) -> Foreign:
+    rows = tables.get("task", [])
+    ids = {str(row["id"]) for row in rows}
+    waits, blocks, notes, roasts = (_by(tables, name, "task") for name in ("blocked_by", "blocked", "note", "roast"))
+    tasks = []
+    for row in rows:
+        fields = _fields(row, _TODO_TEXT, _TODO_TIMES)
+        own = fields["id"]
+        for block in blocks[own]:
+            fields |= {
+                "blocked": _text(block.get("reason")) or "no reason was recorded",
+                "blocked_since": _time(block.get("since")),
+            }
+        if roasts[own]:
+            fields["extra"]["roasts"] = roasts[own]
+        own_notes = [Note(_time(note.get("at")), None, _text(note.get("text")) or "") for note in notes[own]]
+        tasks.append(
+            Task(**fields, dependencies=list(dict.fromkeys(str(w["parent"]) for w in waits[own])), notes=own_notes)
+        )
+    phases = [
+        Phase(
+            str(row["name"]),
+            int(_number(row.get("position")) or 0),
+            _text(row.get("goal")),
+            _text(row.get("status")) or "open",
+            _text(row.get("label")),
+        )
+        for row in tables.get("phase", [])
+    ]
+    per_task = ("blocked_by", "blocked", "note", "roast")
+    rest = {
+        name: [r for r in table if name not in per_task or str(r.get("task")) not in ids]
+        for name, table in tables.items()
+        if name not in ("task", "phase")
+    }
+    recorded = _recorded(rows, _TODO_TEXT | _TODO_TIMES) | {"dependencies"}
+    recorded |= {field for table, field in (("blocked", "blocked"), ("note", "notes")) if table in tables}
+    return Foreign("todo", Contents(_settings(tasks, rest), phases, tasks), recorded, tables)
+
+
+def _loop_board(tables: Tables) -> Foreign:
+    waits, tasks = _by(tables, "dep", "item"), []
+    for row in tables["item"]:
+        fields = _fields(row, _LOOP_TEXT, _LOOP_TIMES)
+        fields["status"] = _LOOP_STATUSES.get(fields["status"], fields["status"])
+        if parked := row.get("parked"):
+            fields["blocked"] = parked if isinstance(parked, str) else "parked"
+        tasks.append(Task(**fields, dependencies=list(dict.fromkeys(str(w["blocker"]) for w in waits[fields["id"]]))))
+    rest = {name: table for name, table in tables.items() if name not in ("item", "dep", "finding")}
+    settings, areas = _settings(tasks, rest), {task.id: task.area for task in tasks}
+    for row in tables.get("finding", []):
+        fields = _fields(row, {"title": "text", "severity": "severity", "parent_task": "item"}, {"created": "at"})
+        status = "done" if row.get("status") in _SETTLED_FINDINGS else "backlog"
+        fields |= {"id": f"finding-{row['id']}", "status": status, "area": areas.get(fields["parent_task"])}
+        tasks.append(Task(**fields))
+    recorded = _recorded(tables["item"], _LOOP_TEXT | _LOOP_TIMES | {"blocked": "parked"}) | {"dependencies"}
+    return Foreign(
+        "loop", Contents(settings, [], tasks), recorded | ({"parent_task"} if "finding" in tables else set()), tables
+    )
+
+
+def _fields(row: Fields, texts: dict[str, str], times: dict[str, str]) -> Fields:
+    points = _number(row.get("points"))
+    known = {
+        "id",
+        "tested",
+        "e2e_tested",
+        *texts.values(),
+        *times.values(),
+        *(["points"] if points is not None else []),
+    }
+    fields = {name: _text(row.get(column)) for name, column in texts.items()}
+    return {
+        **fields,
+        **{name: _time(row.get(column)) for name, column in times.items()},
+        **{name: row.get(name) not in (None, 0, "", "0") for name in ("tested", "e2e_tested")},
+        "id": str(row["id"]),
+        "title": fields["title"] or "",
+        "status": fields.get("status") or "backlog",
+        "points": points,
+        "extra": {column: value for column, value in row.items() if column not in known and value is not None},
+    }
+
+
+def _recorded(rows: list[Fields], columns: dict[str, str]) -> set[str]:
+    named = columns | {name: name for name in ("id", "points", "tested", "e2e_tested")}
+    return {field for field, column in named.items() if not rows or column in rows[0]}
+
+
+def _settings(tasks: list[Task], rest: Tables) -> dict[str, str]:
+    """Rows that belong to no task are kept too."""
+    kept = {f"imported.{name}": json.dumps(rows) for name, rows in rest.items() if rows}
+    return kept | usual_prefix(tasks)
+
+
+def _by(tables: Tables, name: str, column: str) -> defaultdict[str, list[Fields]]:
+    groups = defaultdict(list)
+    for row in tables.get(name, []):
+        groups[str(row.get(column))].append(row)
+    return groups
+
+
+def _text(value: object) -> str | None:
+    return None if value in (None, "") else str(value)
+
+
+def _number(value: Any) -> int | float | None:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        return None
+    return (int(number) if number.is_integer() else number) if math.isfinite(number) else None
+
+
+def _time(value: Any) -> str | None:
+    """In our own form or, if it cannot be read as a time, as it was."""
+    try:
+        moment = datetime.fromtimestamp(value, UTC) if isinstance(value, int | float) else datetime.fromisoformat(value)
+    except (TypeError, ValueError, OverflowError):
+        return _text(value)
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return f"{moment.replace(tzinfo=None).isoformat(timespec='milliseconds')}Z"

@@ -1,0 +1,108 @@
+"""What a board holds."""
+
+import re
+from collections import Counter
+from typing import Any, Literal
+
+from msgspec import Struct
+
+STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
+STARTED = ("in_progress", "wait_for_roast")
+CLOSED = ("done", "dropped")
+SEVERITIES = ("critical", "high", "medium", "low")
+POINTS = (1, 2, 3, 5, 8, 13)
+
+Fields = dict[str, Any]
+
+
+class Note(Struct, frozen=True, forbid_unknown_fields=True):
+    at: str | None
+    who: str | None
+    text: str
+
+
+class Task(Struct, frozen=True, forbid_unknown_fields=True):
+    """Times are UTC, in ISO 8601. An imported task may have a status or severity that copair would not accept."""
+
+    id: str
+    title: str
+    description: str | None = None
+    why: str | None = None
+    severity: str | None = None
+    points: int | float | None = None
+    exit_condition: str | None = None
+    area: str | None = None
+    phase: str | None = None
+    status: str = "backlog"
+    dependencies: list[str] = []
+    parent_task: str | None = None
+    """The task whose review found this one. It blocks nothing."""
+    blocked: str | None = None
+    """The reason. A block sits beside the status."""
+    blocked_since: str | None = None
+    holder: str | None = None
+    evidence: str | None = None
+    reason: str | None = None
+    tested: bool = False
+    tested_how: str | None = None
+    tested_at: str | None = None
+    e2e_tested: bool = False
+    e2e_how: str | None = None
+    e2e_at: str | None = None
+    source: str | None = None
+    """The job and finding that it was filed from."""
+    created: str | None = None
+    updated: str | None = None
+    closed: str | None = None
+    extra: Fields = {}
+    """What another tool recorded, and copair has no field for."""
+    notes: list[Note] = []
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in CLOSED
+
+
+class Phase(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    position: int
+    goal: str | None = None
+    status: str = "open"
+    label: str | None = None
+
+
+class Change(Struct, frozen=True, forbid_unknown_fields=True):
+    """One write, with only the fields that differ. What is new has no `before`, and what is gone no `after`."""
+
+    seq: int
+    at: str
+    who: str
+    action: str
+    kind: Literal["task", "note", "phase", "setting"]
+    subject: str
+    before: Fields | None
+    after: Fields | None
+
+
+class Contents(Struct):
+    """A whole board, apart from where it is stored."""
+
+    settings: dict[str, str] = {}
+    phases: list[Phase] = []
+    tasks: list[Task] = []
+    changes: list[Change] = []
+
+
+def prefix_of(task_id: str) -> str:
+    """`SB-` of `SB-099`."""
+    return task_id.rstrip("0123456789")
+
+
+def usual_prefix(tasks: list[Task]) -> dict[str, str]:
+    """As the setting from which new ids are made."""
+    usual = Counter(prefix_of(task.id) for task in tasks if task.id[-1:].isdigit()).most_common(1)
+    return {"prefix": usual[0][0]} if usual else {}
+
+
+def number_of(task_id: str) -> int:
+    return int(re.sub(r"[^0-9]", "", task_id)[:18] or 0)

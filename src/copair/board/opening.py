@@ -1,0 +1,133 @@
+"""Finding, creating and restoring a project's board. A board that is missing is never taken for an empty one."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from copair.board import backup
+from copair.board.board import Board
+from copair.board.sql import read, schema
+from copair.board.sql.connection import Database
+from copair.errors import Failure, Refused
+from copair.process.command import run
+from copair.project import SHARED_FOLDER, Project, git_environment, locate, shared_folder
+
+FILE = f"{SHARED_FOLDER}/board.db"
+OTHER_TOOLS_FILE = ".claude/todo.db"
+
+
+def home_of(folder: Path) -> Project:
+    """The project whose board serves this folder. Without git, that is the nearest folder that has one."""
+    project = locate(folder)
+    if project.git_dir:
+        return project
+    return Project(
+        next((above for above in (project.root, *project.root.parents) if (above / FILE).exists()), project.root)
+    )
+
+
+def board_file(project: Project) -> Path:
+    return project.main_root / FILE
+
+
+def exists(project: Project) -> bool:
+    return board_file(project).exists()
+
+
+@contextmanager
+def open_board(project: Project, who: str) -> Iterator[Board]:
+    """When the block ends, the backup has every write so far, other processes' too."""
+    if not exists(project):
+        raise Refused(f"There is no board in {project.main_root}. {_how_to_get_one(project)}")
+    _refuse_if_tracked(project)
+    with closing(Database(board_file(project))) as database:
+        schema.bring_up_to_date(database, partial(backup.before_migration, database, project))
+        board = Board(database, who, project.main_root.name)
+        try:
+            yield board
+        except Refused:
+            backup.update(database, project)
+            raise
+        backup.update(database, project, anew=board.was_loaded)
+
+
+def create(project: Project) -> bool:
+    """False if there was one already."""
+    _refuse_if_tracked(project)
+    if exists(project):
+        return False
+    with _new_database(project) as path, suppress(FileExistsError):
+        os.link(path, board_file(project))  # of two at once, one wins
+    return True
+
+
+def restore(project: Project, chosen: Path | None, replace: bool) -> tuple[Path, Path | None]:
+    """The backup that was used, and where the file that it replaced went."""
+    _refuse_if_tracked(project)
+    backups, target = backup.available(project), board_file(project)
+    if not (source := chosen or next(iter(backups), None)) or not source.is_file():
+        raise Refused(f"There is no backup {chosen or f'in {backup.folder_of(project)}'}.")
+    if not replace and _holds_tasks(project):
+        choices = "".join(f"\n  {path}" for path in backups)
+        raise Refused(f"The board is whole and has tasks. To set it aside, pass --replace and one of:{choices}")
+    aside = target.with_name(f"board-replaced-{time.strftime('%Y%m%d-%H%M%S')}.db") if target.exists() else None
+    with _new_database(project, source) as path:
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                old = Path(f"{target}{suffix}")
+                old.replace(f"{aside}{suffix}") if aside else old.unlink()
+        path.replace(target)
+    return source, aside
+
+
+def notices_for_a_new_board(project: Project) -> list[str]:
+    return [
+        *(
+            ["An earlier board has a backup, which `copair todo restore` brings back."]
+            if backup.available(project)
+            else []
+        ),
+        *(
+            [f"`copair todo import {OTHER_TOOLS_FILE}` takes in the board that is there."]
+            if (project.main_root / OTHER_TOOLS_FILE).exists()
+            else []
+        ),
+    ]
+
+
+@contextmanager
+def _new_database(project: Project, source: Path | None = None) -> Iterator[Path]:
+    """It is made under another name, so that nobody meets it half made."""
+    path = shared_folder(project.main_root) / f".new-{os.getpid()}.db"
+    try:
+        with closing(Database(path, create=True)) as database:
+            schema.create(database)
+            if source:
+                backup.restore_into(database, source)
+        yield path
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _holds_tasks(project: Project) -> bool:
+    try:
+        with open_board(project, "restore") as board:
+            return bool(read.contents(board.database).tasks)
+    except Failure as failure:
+        if failure.kind == "sandboxed" or "newer copair" in failure.message:
+            raise
+        return False
+
+
+def _how_to_get_one(project: Project) -> str:
+    return " ".join(["`copair todo init` creates one.", *notices_for_a_new_board(project)])
+
+
+def _refuse_if_tracked(project: Project) -> None:
+    """A board that came with a clone could hold anything, and a change of branch would replace it."""
+    if project.git_dir and run(["git", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()):
+        raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")

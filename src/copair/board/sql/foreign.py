@@ -1,0 +1,47 @@
+"""Reading a SQLite file that belongs to another tool, without writing so much as a lock file beside it."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from copair.board.model import Fields
+from copair.errors import Refused
+
+MAX_BYTES = 1_000_000_000
+Tables = dict[str, list[Fields]]
+
+
+@contextmanager
+def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
+    if not path.is_file():
+        raise Refused(f"There is no file {path}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise Refused(f"{path} is over {MAX_BYTES // 10**9} GB, the limit for a board.")
+    with tempfile.TemporaryDirectory(prefix="copair-") as folder:
+        for suffix in ("", "-wal", "-journal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{path.resolve()}{suffix}", f"{folder}/board{suffix}")
+        with closing(sqlite3.connect(f"{folder}/board")) as connection:
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.row_factory = sqlite3.Row
+            try:
+                yield connection
+            except sqlite3.Error as error:
+                raise Refused(f"{path} cannot be read as a SQLite database: {error}.") from error
+
+
+def all_tables(path: Path) -> Tables:
+    """Every row of every table, with binary values in hex."""
+    with private_copy(path) as connection:
+        names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
+        return {name: _rows(connection, name) for (name,) in names.fetchall()}
+
+
+def _rows(connection: sqlite3.Connection, table: str) -> list[Fields]:
+    rows = connection.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+    return [
+        {name: value.hex() if isinstance(value, bytes) else value for name, value in dict(row).items()} for row in rows
+    ]

@@ -1,0 +1,179 @@
+"""Questions about a board."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from copair.board.model import Change, Contents, Note, Phase, Task
+from copair.board.sql.connection import Database, Row
+
+COLUMNS = tuple(name for name in Task.__struct_fields__ if name not in ("dependencies", "notes"))
+# The order of `next`. These columns are derived as a task is written, so that one index holds the order.
+ORDER = "status_rank, phase_rank, severity_rank, points_rank, number, id"
+IS_OPEN = "status_rank < 2"
+WAITS = """EXISTS (
+    SELECT 1 FROM dependency LEFT JOIN task AS other ON other.id = waits_on
+    WHERE dependency.task = task.id AND (other.status IS NULL OR other.status <> 'done')
+)"""
+_IDS_PER_QUERY = 500
+
+
+class Filter(NamedTuple):
+    areas: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    phase: str | None = None
+    only_open: bool = False
+
+
+class Wait(NamedTuple):
+    task: str
+    waits_on: str
+    status: str | None
+    """None if there is no such task."""
+
+
+class AreaCounts(NamedTuple):
+    area: str | None
+    open: int
+    done: int
+    tested: int
+    e2e_tested: int
+
+
+def task(database: Database, task_id: str) -> Task | None:
+    return next(iter(tasks_where(database, "id = ?", task_id)), None)
+
+
+def tasks(database: Database, wanted: Filter, limit: int | None = None) -> list[Task]:
+    condition, values = condition_for(wanted)
+    return tasks_where(database, condition, *values, limit=limit)
+
+
+def first_startable(database: Database, areas: Sequence[str], holder: str | None) -> Task | None:
+    """Among those that nobody holds, or that `holder` does."""
+    condition, values = condition_for(Filter(areas, only_open=True))
+    condition += f" AND blocked IS NULL AND (holder IS NULL OR holder = ?) AND NOT {WAITS}"
+    return next(iter(tasks_where(database, condition, *values, holder, limit=1)), None)
+
+
+def children(database: Database, task_id: str) -> list[Task]:
+    return tasks_where(database, "parent_task = ?", task_id)
+
+
+def dependents(database: Database, task_id: str) -> list[Task]:
+    return tasks_where(database, "id IN (SELECT task FROM dependency WHERE waits_on = ?)", task_id)
+
+
+def filed_from(database: Database, source: str) -> Task | None:
+    return next(iter(tasks_where(database, "source = ?", source)), None)
+
+
+def dependencies_of(database: Database, task_id: str) -> list[str]:
+    return [row[0] for row in database.rows("SELECT waits_on FROM dependency WHERE task = ?", task_id)]
+
+
+def waits(database: Database, task_ids: Sequence[str]) -> list[Wait]:
+    """Their dependencies that are not done."""
+    statement = """SELECT task, waits_on, status FROM dependency LEFT JOIN task ON id = waits_on
+                   WHERE (status IS NULL OR status <> 'done') AND task IN ({}) ORDER BY task, position"""
+    return [Wait(*row) for row in _for_ids(database, statement, task_ids)]
+
+
+def count(database: Database, wanted: Filter) -> int:
+    condition, values = condition_for(wanted)
+    return int(database.value(f"SELECT COUNT(*) FROM task WHERE {condition}", *values))
+
+
+def area_counts(database: Database) -> list[AreaCounts]:
+    conditions = (IS_OPEN, "status = 'done'", "status = 'done' AND tested = 1", "status = 'done' AND e2e_tested = 1")
+    sums = ", ".join(f"SUM(CASE WHEN {condition} THEN 1 ELSE 0 END)" for condition in conditions)
+    rows = database.rows(f"SELECT area, {sums} FROM task WHERE status <> 'dropped' GROUP BY area")
+    return sorted((AreaCounts(*row) for row in rows), key=lambda counts: (counts.area is None, counts.area))
+
+
+def highest_number(database: Database, prefix: str) -> int:
+    return int(database.value("SELECT MAX(number) FROM task WHERE prefix = ?", prefix) or 0)
+
+
+def phases(database: Database) -> list[Phase]:
+    rows = database.rows("SELECT name, position, goal, status, label FROM phase")
+    return sorted((Phase(*row) for row in rows), key=lambda phase: (phase.position, phase.name))
+
+
+def settings(database: Database) -> dict[str, str]:
+    return dict(database.rows("SELECT name, value FROM setting ORDER BY name"))
+
+
+def latest_seq(database: Database) -> int:
+    """It grows with every write, so it also tells whether the board has changed."""
+    return int(database.value("SELECT MAX(seq) FROM change") or 0)
+
+
+def changes_from(database: Database, seq: int) -> list[Change]:
+    return changes_where(database, "seq >= ? ORDER BY seq", seq)
+
+
+def history(database: Database, subject: str) -> list[Change]:
+    return changes_where(database, "subject = ? ORDER BY seq", subject)
+
+
+def contents(database: Database) -> Contents:
+    with database.transaction(write=False):
+        return Contents(settings(database), phases(database), tasks(database, Filter()), changes_from(database, 0))
+
+
+def condition_for(wanted: Filter) -> tuple[str, list[object]]:
+    choices = {"area": wanted.areas, "status": wanted.statuses, "phase": [wanted.phase] if wanted.phase else ()}
+    conditions = [f"{column} IN ({marks(values)})" for column, values in choices.items() if values]
+    conditions += [IS_OPEN] if wanted.only_open else []
+    return " AND ".join(conditions) or "1 = 1", [value for values in choices.values() for value in values]
+
+
+def tasks_where(
+    database: Database, condition: str, *values: object, limit: int | None = None, offset: int = 0
+) -> list[Task]:
+    page = "" if limit is None else f"LIMIT {limit:d} OFFSET {offset:d}"
+    with database.transaction(write=False):
+        rows = database.rows(
+            f"SELECT {', '.join(COLUMNS)} FROM task WHERE {condition} ORDER BY {ORDER} {page}", *values
+        )
+        ids = [row[0] for row in rows]
+        waits_on, notes = defaultdict(list), defaultdict(list)
+        for owner, other in _for_ids(
+            database, "SELECT task, waits_on FROM dependency WHERE task IN ({}) ORDER BY position", ids
+        ):
+            waits_on[owner].append(other)
+        for owner, *note in _for_ids(
+            database, "SELECT task, at, who, text FROM note WHERE task IN ({}) ORDER BY position", ids
+        ):
+            notes[owner].append(Note(*note))
+    return [_as_task(row, waits_on[row[0]], notes[row[0]]) for row in rows]
+
+
+def changes_where(database: Database, clauses: str, *values: object) -> list[Change]:
+    rows = database.rows(
+        f"SELECT seq, at, who, action, kind, subject, fields_before, fields_after FROM change WHERE {clauses}", *values
+    )
+    return [Change(*row[:6], *(text and msgspec.json.decode(text) for text in row[6:])) for row in rows]
+
+
+def marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _for_ids(database: Database, statement: str, ids: Sequence[str]) -> list[Row]:
+    batches = (ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY))
+    return [row for batch in batches for row in database.rows(statement.format(marks(batch)), *batch)]
+
+
+def _as_task(row: Row, dependencies: list[str], notes: list[Note]) -> Task:
+    fields = dict(zip(COLUMNS, row, strict=True))
+    points = fields["points"]
+    fields |= {"tested": bool(fields["tested"]), "e2e_tested": bool(fields["e2e_tested"])}
+    fields |= {
+        "extra": msgspec.json.decode(fields["extra"]),
+        "points": int(points) if points is not None and points % 1 == 0 else points,
+    }
+    return Task(**fields, dependencies=dependencies, notes=notes)

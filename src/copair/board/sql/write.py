@@ -1,0 +1,103 @@
+"""Writing to a board. Every write is a `Change`, so applying the changes again gives the same board."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from copair.board.model import CLOSED, SEVERITIES, STARTED, Change, Contents, Fields, Phase, Task, number_of, prefix_of
+from copair.board.sql import read
+from copair.board.sql.connection import Database
+from copair.board.sql.read import COLUMNS, marks
+
+_DERIVED = ("prefix", "number", "status_rank", "phase_rank", "severity_rank", "points_rank")
+_UNESTIMATED = 1e9
+
+
+def apply(database: Database, change: Change) -> None:
+    """Make the change and record it. The caller holds a write transaction."""
+    subject, after = change.subject, change.after
+    if change.kind == "task":
+        _apply_to_task(database, subject, after)
+    elif change.kind == "note" and after:
+        position = database.value("SELECT COUNT(*) FROM note WHERE task = ?", subject)
+        database.rows(
+            "INSERT INTO note VALUES (?, ?, ?, ?, ?)", subject, position, change.at, change.who, after["text"]
+        )
+    elif change.kind == "phase":
+        known: Fields = next(
+            (msgspec.to_builtins(phase) for phase in read.phases(database) if phase.name == subject), {}
+        )
+        database.rows("DELETE FROM phase WHERE name = ?", subject)
+        _insert_phases(database, [msgspec.convert(known | after, Phase)] if after else [])
+    elif after:
+        _put_settings(database, {subject: after["value"]})
+    _log(database, [change])
+
+
+def load(database: Database, contents: Contents) -> None:
+    """Add what another board held, with its history after this one's own."""
+    _put_settings(database, contents.settings)
+    _insert_phases(database, contents.phases)
+    _insert_tasks(database, contents.tasks)
+    first = read.latest_seq(database) + 1
+    _log(database, [replace(change, seq=seq) for seq, change in enumerate(contents.changes, first)])
+
+
+def _apply_to_task(database: Database, task_id: str, after: Fields | None) -> None:
+    known = read.task(database, task_id)
+    for table, column in (("note", "task"), ("dependency", "task"), ("task", "id")) if known else ():
+        database.rows(f"DELETE FROM {table} WHERE {column} = ?", task_id)
+    if after is not None:
+        _insert_tasks(database, [msgspec.convert((msgspec.to_builtins(known) or {}) | after, Task)])
+
+
+def _insert_tasks(database: Database, tasks: Sequence[Task]) -> None:
+    ranks, columns = _phase_ranks(database), (*COLUMNS, *_DERIVED)
+    database.many(
+        f"INSERT INTO task ({', '.join(columns)}) VALUES ({marks(columns)})", (_row(task, ranks) for task in tasks)
+    )
+    edges = ((task.id, other, index) for task in tasks for index, other in enumerate(dict.fromkeys(task.dependencies)))
+    database.many("INSERT INTO dependency VALUES (?, ?, ?)", edges)
+    notes = ((task.id, index, *astuple(note)) for task in tasks for index, note in enumerate(task.notes))
+    database.many("INSERT INTO note VALUES (?, ?, ?, ?, ?)", notes)
+
+
+def _row(task: Task, phase_ranks: dict[str, int]) -> list[object]:
+    stored = {"tested": int(task.tested), "e2e_tested": int(task.e2e_tested), "extra": _json(task.extra)}
+    return [
+        *(stored[name] if name in stored else getattr(task, name) for name in COLUMNS),
+        prefix_of(task.id),
+        number_of(task.id),
+        0 if task.status in STARTED else 2 + CLOSED.index(task.status) if task.status in CLOSED else 1,
+        phase_ranks.get(task.phase or "", 0),
+        SEVERITIES.index(task.severity) if task.severity in SEVERITIES else len(SEVERITIES),
+        _UNESTIMATED if task.points is None else task.points,
+    ]
+
+
+def _phase_ranks(database: Database) -> dict[str, int]:
+    """No phase, the first open phase and closed phases all count as now, which is 0."""
+    return {phase.name: rank for rank, phase in enumerate(p for p in read.phases(database) if p.status == "open")}
+
+
+def _insert_phases(database: Database, phases: Sequence[Phase]) -> None:
+    database.many("INSERT INTO phase VALUES (?, ?, ?, ?, ?)", map(astuple, phases))
+    database.rows("UPDATE task SET phase_rank = 0 WHERE phase_rank <> 0")
+    later = [(rank, name) for name, rank in _phase_ranks(database).items() if rank]
+    database.many("UPDATE task SET phase_rank = ? WHERE phase = ?", later)
+
+
+def _put_settings(database: Database, settings: dict[str, str]) -> None:
+    database.many(
+        "INSERT INTO setting VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", settings.items()
+    )
+
+
+def _log(database: Database, changes: Sequence[Change]) -> None:
+    rows = ((*astuple(change)[:6], _json(change.before), _json(change.after)) for change in changes)
+    database.many("INSERT INTO change VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def _json(fields: Fields | None) -> str | None:
+    return None if fields is None else msgspec.json.encode(fields).decode()

@@ -1,0 +1,142 @@
+"""The `todo` commands for a board as a whole."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from copair import records
+from copair.board import editing, lines, opening
+from copair.board.sql import read
+from copair.board.sql.read import Filter
+from copair.cli.output import json_option, print_json, print_table, tell
+from copair.cli.todo.shared import TEXT, as_option, the_board
+from copair.errors import Refused
+from copair.project import locate, refuse_inside_job
+from copair.text import count
+
+
+@click.command()
+@click.option("--here", is_flag=True, help="Outside git: in this folder, even if one above has a board.")
+@json_option
+def init(here: bool, as_json: bool) -> None:
+    """Create the board, one for all of a repository's worktrees and folders.
+
+    \b
+    Example:
+      copair todo init
+    """
+    refuse_inside_job()
+    project = locate(Path.cwd()) if here else opening.home_of(Path.cwd())
+    created = opening.create(project)
+    notices = opening.notices_for_a_new_board(project) if created else []
+    with opening.open_board(project, "init"):  # one that was there already may be damaged
+        path = opening.board_file(project)
+    if as_json:
+        print_json({"board": path, "created": created, "notices": notices})
+    else:
+        tell("\n".join([f"Created {path}." if created else f"{path} is there already.", *notices]))
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "add", "edit", "done", "open"]), default="list")
+@click.argument("phase_name", metavar="[NAME]", type=TEXT, required=False)
+@click.option("--goal", type=TEXT)
+@click.option("--label", type=TEXT)
+@click.option("--position", type=click.IntRange(-(10**9), 10**9), metavar="N", help="Lower comes sooner. [last]")
+@as_option
+@json_option
+def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, **given: object) -> None:
+    """List, add, edit, close or reopen phases. Tasks of a later open phase come after the others.
+
+    \b
+    Example:
+      copair todo phase add beta --goal "Ten teams use it"
+    """
+    with the_board(name, write=action != "list") as board:
+        if action != "list":
+            if not phase_name or (
+                action != "add" and all(one.name != phase_name for one in read.phases(board.database))
+            ):
+                raise Refused("Name a phase. `copair todo phase` lists them.")
+            fields = {key: value for key, value in given.items() if value is not None}
+            editing.set_phase(board, phase_name, **fields, **({"status": action} if action in ("done", "open") else {}))
+        phases = read.phases(board.database)
+    if as_json:
+        print_json(phases)
+    else:
+        print_table(
+            [
+                ("PHASE", "POSITION", "STATUS", "GOAL"),
+                *((p.name, str(p.position), p.status, p.goal or "") for p in phases),
+            ]
+        )
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.option("--json", "as_json", is_flag=True, help="With FILE, say in JSON what was written.")
+def export(file: Path | None, as_json: bool) -> None:
+    """Write the whole board, history included, as JSON Lines to FILE or stdout.
+
+    \b
+    Example:
+      copair todo export board.jsonl
+    """
+    with the_board() as board:
+        contents = read.contents(board.database)
+    if file is None:
+        sys.stdout.buffer.writelines(lines.encode(contents))
+        return
+    records.write_bytes(file, b"".join(lines.encode(contents)))
+    if as_json:
+        print_json({"file": file, "tasks": len(contents.tasks)})
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@as_option
+@json_option
+def import_board(file: Path, name: str | None, as_json: bool) -> None:
+    """Take in an export, or another tool's SQLite board, which is only read.
+
+    \b
+    Example:
+      copair todo import .claude/todo.db
+    """
+    from copair.board import importing
+
+    with the_board(name, write=True) as board:
+        contents = (
+            importing.read_export(sys.stdin.buffer.read(), "stdin") if str(file) == "-" else importing.read_file(file)
+        )
+        new = importing.take_in(board, contents)
+    if as_json:
+        print_json({"imported": new, "already_here": len(contents.tasks) - new})
+    else:
+        tell(f"Imported {count(new, 'task')}. `copair todo validate` checks them.")
+
+
+@click.command()
+@click.argument("backup", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.option("--replace", is_flag=True, help="Even though the board is whole. It is set aside.")
+@json_option
+def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
+    """Bring a lost or damaged board back from its latest backup, or from BACKUP.
+
+    \b
+    Example:
+      copair todo restore
+    """
+    refuse_inside_job()
+    source, aside = opening.restore(opening.home_of(Path.cwd()), backup, replace)
+    with the_board() as board:
+        total = read.count(board.database, Filter())
+    if as_json:
+        print_json({"restored": total, "from": source, "set_aside": aside})
+    else:
+        replaced = f" The file that was there is now {aside}." if aside else ""
+        tell(f"Restored {count(total, 'task')} from {source}.{replaced}")
+
+
+COMMANDS = (init, phase, export, import_board, restore)

@@ -1,0 +1,60 @@
+"""What the `todo` commands have in common."""
+
+import getpass
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import click
+
+from copair.agents.sessions import sessions
+from copair.board.board import Board
+from copair.board.model import Task
+from copair.board.opening import home_of, open_board
+from copair.cli.output import print_json
+from copair.project import refuse_inside_job
+from copair.text import decode, one_line
+from copair.views.tasks import state
+
+MAX_FIELD_CHARACTERS = 100_000
+
+
+class _Text(click.ParamType):  # type: ignore[type-arg]
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if len(value) > MAX_FIELD_CHARACTERS:
+            self.fail(f"It is over {MAX_FIELD_CHARACTERS:,} characters, which is the limit.", param, ctx)
+        return value if value.isascii() else decode(os.fsencode(value))
+
+
+TEXT = _Text()
+task_argument = click.argument("task_id", metavar="ID", type=TEXT)
+as_option = click.option(
+    "--as", "name", type=TEXT, metavar="NAME", help="Who is acting. [the host's session, else you]"
+)
+area_option = click.option("--area", "areas", type=TEXT, multiple=True, metavar="AREA", help="Only these areas.")
+
+
+def own_name(given: str | None) -> str | None:
+    """A name that belongs to this caller alone, as a user's name does not."""
+    return given or next((f"{agent}:{session}" for agent, session in sessions().items()), None)
+
+
+def the_board(name: str | None = None, write: bool = False) -> AbstractContextManager[Board]:
+    if write:
+        refuse_inside_job()
+    return open_board(home_of(Path.cwd()), own_name(name) or getpass.getuser())
+
+
+def names(values: Iterable[str]) -> list[str]:
+    """From an option that may be repeated, or hold several with commas."""
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def print_task(task: Task, as_json: bool) -> None:
+    if as_json:
+        print_json(task)
+    else:
+        print(one_line(f"{task.id}  {state(task)}  {task.title}"))

@@ -1,0 +1,242 @@
+"""The `todo` commands that change a task."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from copair.board import editing, picking, testing
+from copair.board.model import POINTS, SEVERITIES, STATUSES, Fields, Task
+from copair.cli.output import json_option, print_json, tell
+from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
+from copair.errors import Refused
+
+note_option = click.option("--note", type=TEXT, help="Add a note.")
+evidence_option = click.option("--evidence", type=TEXT, help="What was run, and what it showed.")
+reason_option = click.option("--reason", type=TEXT, help="Why.")
+_FIELD_OPTIONS = (
+    click.option("--title", type=TEXT),
+    click.option("--desc", "description", type=TEXT, help="What is to be done."),
+    click.option("--why", type=TEXT, help="What it is for."),
+    click.option("--severity", type=click.Choice(SEVERITIES)),
+    click.option("--points", type=click.Choice(POINTS)),
+    click.option("--exit", "exit_condition", type=TEXT, help="How one can tell that it is done."),
+    click.option("--area", type=TEXT),
+    click.option("--phase", type=TEXT),
+    click.option(
+        "--parent", "dependencies", type=TEXT, multiple=True, metavar="IDS", help="Tasks that must be done first."
+    ),
+    click.option("--parent-task", type=TEXT, metavar="ID", help="The task whose review found this one."),
+    evidence_option,
+    reason_option,
+)
+
+
+def field_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that were given reach the command as `fields`. An empty one clears its field."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        fields = {name: given.pop(name) for name in Task.__struct_fields__ if name in given}
+        dependencies = fields.pop("dependencies")
+        fields = {name: value or None for name, value in fields.items() if value is not None}
+        command(fields=fields | ({"dependencies": names(dependencies)} if dependencies else {}), **given)
+
+    for option in reversed(_FIELD_OPTIONS):
+        gathered = option(gathered)
+    return gathered
+
+
+@click.command()
+@click.argument("words", metavar="[TITLE]", type=TEXT, required=False)
+@field_options
+@click.option("--id", "task_id", type=TEXT, metavar="ID", help="Use this id, and not the next one.")
+@click.option("--from-job", metavar="JOB", help="File that job's findings, once each.")
+@note_option
+@as_option
+@json_option
+def add(
+    words: str | None,
+    fields: Fields,
+    task_id: str | None,
+    from_job: str | None,
+    note: str | None,
+    name: str | None,
+    as_json: bool,
+) -> None:
+    """Add a task. Only its title is required.
+
+    \b
+    Examples:
+      copair todo add "Limit the cache" --severity high --parent SB-001,SB-002
+      copair todo add --from-job 20270104-091500-123abcd --parent-task SB-001
+    """
+    if from_job:
+        if words or task_id or note or fields.keys() - {"parent_task", "area"}:
+            raise Refused("--from-job takes only --parent-task and --area.")
+        _file_findings(from_job, fields, name, as_json)
+        return
+    if words and "title" in fields:
+        raise Refused("Give the title as an argument or with --title, not both.")
+    with the_board(name, write=True) as board:
+        task = editing.add(
+            board, Task(**{"id": task_id or "", "title": words or "", "severity": "medium", **fields}), note
+        )
+    print_task(task, as_json)
+
+
+def _file_findings(job: str, fields: Fields, name: str | None, as_json: bool) -> None:
+    from copair.cli.job_findings import file_from_job
+
+    with the_board(name, write=True) as board:
+        filed = file_from_job(board, job, fields.get("parent_task"), fields.get("area"))
+    if as_json:
+        print_json(filed)
+        return
+    for task in filed:
+        print_task(task, as_json)
+    if not filed:
+        tell("That job has no finding that is still to be filed.")
+
+
+@click.command()
+@task_argument
+@field_options
+@note_option
+@as_option
+@json_option
+def edit(task_id: str, fields: Fields, note: str | None, name: str | None, as_json: bool) -> None:
+    """Change a task, or add a note. --parent replaces its dependencies, and an empty value clears a field.
+
+    \b
+    Example:
+      copair todo edit SB-001 --points 5 --note "The index needs rebuilding too."
+    """
+    if not (fields or note):
+        raise Refused("Say what to change, or add a --note. See `copair todo edit --help`.")
+    with the_board(name, write=True) as board:
+        task = editing.edit(board, task_id, fields, note)
+    print_task(task, as_json)
+
+
+@click.command()
+@task_argument
+@click.argument("status", type=click.Choice([*STATUSES, "blocked", "unblocked"]), metavar="STATUS")
+@evidence_option
+@reason_option
+@note_option
+@as_option
+@json_option
+def move(task_id: str, status: str, note: str | None, name: str | None, as_json: bool, **details: str | None) -> None:
+    """Move a task to backlog, in_progress, wait_for_roast, done or dropped.
+
+    `blocked` needs a --reason and leaves the status as it is. `unblocked`, or any move, lifts it.
+
+    \b
+    Example:
+      copair todo move SB-001 blocked --reason "Waiting for the API key."
+    """
+    with the_board(name, write=True) as board:
+        if status == "blocked":
+            task = editing.block(board, task_id, details["reason"], note)
+        elif status == "unblocked":
+            task = editing.unblock(board, task_id, note)
+        else:
+            task = editing.move(
+                board, task_id, status, {key: text for key, text in details.items() if text}, note, own_name(name)
+            )
+    print_task(task, as_json)
+
+
+@click.command()
+@task_argument
+@click.option("--take-over", is_flag=True, help="Even if another holds it.")
+@as_option
+@json_option
+def claim(task_id: str, take_over: bool, name: str | None, as_json: bool) -> None:
+    """Take a certain task.
+
+    \b
+    Example:
+      copair todo claim SB-001 --take-over
+    """
+    with the_board(name, write=True) as board:
+        task = picking.claim(board, task_id, take_over)
+    print_task(task, as_json)
+
+
+@click.command()
+@task_argument
+@as_option
+@json_option
+def release(task_id: str, name: str | None, as_json: bool) -> None:
+    """Put a claimed task back.
+
+    \b
+    Example:
+      copair todo release SB-001
+    """
+    with the_board(name, write=True) as board:
+        task = picking.release(board, task_id)
+    print_task(task, as_json)
+
+
+def _marking(command_name: str, summary: str) -> click.Command:
+    example = f'\b\nExample:\n  copair todo {command_name} SB-001 --evidence "what was run, and what it showed"'
+
+    @click.command(command_name, help=f"{summary}\n\n{example}")
+    @task_argument
+    @evidence_option
+    @as_option
+    @json_option
+    def mark(task_id: str, evidence: str | None, name: str | None, as_json: bool) -> None:
+        with the_board(name, write=True) as board:
+            task = testing.mark(board, task_id, evidence, end_to_end=command_name == "e2e")
+        print_task(task, as_json)
+
+    return mark
+
+
+@click.command()
+@task_argument
+@click.option("--e2e", "only_e2e", is_flag=True, help="Keep `tested`.")
+@reason_option
+@as_option
+@json_option
+def untest(task_id: str, only_e2e: bool, reason: str | None, name: str | None, as_json: bool) -> None:
+    """Take back `tested` and `e2e`.
+
+    \b
+    Example:
+      copair todo untest SB-001 --reason "The test could not fail."
+    """
+    with the_board(name, write=True) as board, board.writing():
+        testing.clear_tests(board, board.get(task_id), (reason or "it was taken back").rstrip("."), only_e2e)
+        task = board.get(task_id)
+    print_task(task, as_json)
+
+
+@click.command()
+@task_argument
+@click.option("--force", is_flag=True, help="Even if other tasks point at it.")
+@as_option
+@json_option
+def rm(task_id: str, force: bool, name: str | None, as_json: bool) -> None:
+    """Remove a task. Its history keeps what it held.
+
+    \b
+    Example:
+      copair todo rm SB-001
+    """
+    with the_board(name, write=True) as board:
+        task = editing.remove(board, task_id, force)
+    if as_json:
+        print_json(task)
+    else:
+        tell(f"Removed {task.id}.")
+
+
+tested = _marking("tested", "Record that a task's tests were run and pass.")
+e2e = _marking("e2e", "Record that a tested task was walked through as its user would.")
+COMMANDS = (add, edit, move, claim, release, tested, e2e, untest, rm)

@@ -1,0 +1,1 @@
+"""`copair dashboard`: a read-only, live page of boards and jobs."""
