@@ -1,0 +1,84 @@
+"""The web application: the page's files, the questions, and a stream that says when to ask again."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from pathlib import Path
+
+from sse_starlette import EventSourceResponse
+from starlette.applications import Starlette
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from copair.dashboard.questions import Answer, Questions, answer, problem
+from copair.dashboard.watching import Watcher
+
+PAGE = Path(__file__).with_name("page")
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+# Any port, so that a tunnel to another one works.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
+
+
+def create_app(questions: Questions, watcher: Watcher) -> ASGIApp:
+    def ask(request: Request) -> Response:
+        return _response(answer(questions, request.path_params["question"], dict(request.query_params)))
+
+    async def stream() -> AsyncIterator[str]:
+        async with aclosing(watcher.versions()) as changes:
+            async for versions in changes:
+                yield json.dumps(versions)
+
+    async def events(request: Request) -> Response:
+        return EventSourceResponse(stream())
+
+    routes = [
+        Route("/api/events", events),
+        Route("/api/{question}", ask),
+        Mount("/", StaticFiles(directory=PAGE, html=True)),
+    ]
+    return _guarded(Starlette(routes=routes))
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        refusal = _refusal(scope["method"], Headers(scope=scope))
+        await (_response(refusal) if refusal else app)(scope, receive, send_with_headers)
+
+    return guarded
+
+
+def _refusal(method: str, headers: Headers) -> Answer | None:
+    """Any site can send the user's browser to loopback, also under a name of its own that resolves there."""
+    host = headers.get("host", "")
+    if not _LOOPBACK_HOST.fullmatch(host):
+        return problem(403, "refused", "The dashboard answers only as 127.0.0.1 or localhost.")
+    from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_followed_link = headers.get("sec-fetch-dest") == "document"
+    if headers.get("origin") not in (None, f"http://{host}") or (from_elsewhere and not is_followed_link):
+        return problem(403, "refused", "The dashboard answers only its own page.")
+    if method not in ("GET", "HEAD"):
+        return problem(405, "refused", "The dashboard is read-only. `copair todo` changes a board.")
+    return None
+
+
+def _response(given: Answer) -> Response:
+    return Response(given.body, given.status, media_type="application/json")

@@ -1,0 +1,120 @@
+"""The answers about boards. They are all that a relay can ask for."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from copair.board.model import Fields, Task
+from copair.board.sql import browse, read
+from copair.dashboard import mirror, overview
+from copair.dashboard.questions import NotFound, Params, Questions, explained
+from copair.dashboard.sources import Source, View
+from copair.dashboard.summaries import clipped, summaries
+
+EXPORT_FORMAT = 1
+
+
+def questions(sources: Sequence[Source]) -> Questions:
+    about_one: dict[str, Callable[[View, Params], Fields]] = {
+        "about": _about,
+        "overview": lambda view, params: overview.overview(view),
+        "wall": lambda view, params: overview.wall(view),
+        "tasks": _tasks,
+        "task": _task,
+        "changes": _changes,
+        "rows": _rows,
+    }
+    return {
+        "boards": lambda params: listing(sources),
+        **{name: partial(_ask_one, sources, question) for name, question in about_one.items()},
+        "export": lambda params: export(sources),
+    }
+
+
+def listing(sources: Sequence[Source]) -> Fields:
+    return {"boards": [{"id": source.id, "name": source.name} for source in sources], "jobs": False}
+
+
+def export(sources: Sequence[Source]) -> Fields:
+    return {"format": EXPORT_FORMAT, "boards": [{"id": one.id, "name": one.name, **_whole(one)} for one in sources]}
+
+
+def _ask_one(sources: Sequence[Source], question: Callable[[View, Params], Fields], params: Params) -> Fields:
+    if not (source := next((source for source in sources if params.board in ("", source.id)), None)):
+        raise NotFound("board", params.board)
+    with source.view() as view:
+        return question(view, params)
+
+
+def _about(view: View, params: Params) -> Fields:
+    return {
+        "kind": view.foreign.kind if view.foreign else "copair",
+        "not_recorded": _not_recorded(view),
+        "own_order": view.startable is not None,
+        "watched_since": read.settings(view.database).get(mirror.SINCE) if view.foreign else None,
+        "facets": {facet: browse.facet_counts(view.database, facet) for facet in browse.FACETS},
+    }
+
+
+def _not_recorded(view: View) -> list[str]:
+    recorded = view.foreign.recorded if view.foreign else Task.__struct_fields__
+    return [name for name in Task.__struct_fields__ if name not in (*recorded, "extra")]
+
+
+def _tasks(view: View, params: Params) -> Fields:
+    if params.group and params.group not in browse.GROUPS:
+        raise NotFound("group", params.group, list(browse.GROUPS))
+    facets = [(facet, value) for facet in browse.FACETS if (value := getattr(params, facet))]
+    wanted = browse.Search(params.q, params.group, facets)
+    picked = overview.pick(view).task
+    return {
+        "items": summaries(view, browse.search(view.database, wanted, params.limit, params.offset)),
+        "total": browse.count(view.database, wanted),
+        "next": picked and picked.id,
+    }
+
+
+def _task(view: View, params: Params) -> Fields:
+    if not (task := read.task(view.database, params.id)):
+        raise NotFound("task", params.id)
+    return {
+        "task": task,
+        "dependencies": summaries(view, browse.named(view.database, task.dependencies)),
+        "dependents": summaries(view, read.dependents(view.database, task.id)),
+        "findings": summaries(view, read.children(view.database, task.id)),
+    }
+
+
+def _changes(view: View, params: Params) -> Fields:
+    changes, total = browse.changes(view.database, params.id, params.limit, params.offset)
+    titles = browse.titles(view.database, [change.subject for change in changes if change.kind in ("task", "note")])
+    return {"items": changes, "total": total, "titles": {name: clipped(title) for name, title in titles.items()}}
+
+
+def _rows(view: View, params: Params) -> Fields:
+    tables = view.foreign.tables if view.foreign else None
+    sizes = browse.table_sizes(view.database) if tables is None else {name: len(tables[name]) for name in tables}
+    if params.table and params.table not in sizes:
+        raise NotFound("table", params.table, list(sizes))
+    table = params.table or next(iter(sizes), "")
+    if tables is None:
+        columns, rows = browse.stored_rows(view.database, table, params.limit, params.offset)
+    else:
+        stored = tables.get(table, [])
+        columns = list(stored[0]) if stored else []
+        rows = [tuple(row.values()) for row in stored[params.offset : params.offset + params.limit]]
+    return {"tables": sizes, "table": table, "columns": columns, "items": rows, "total": sizes.get(table, 0)}
+
+
+def _whole(source: Source) -> Fields:
+    """A board that cannot be read says so, and does not cost the others their export."""
+    try:
+        with source.view() as view:
+            contents = read.contents(view.database)
+            return {
+                **{name: getattr(contents, name) for name in contents.__struct_fields__},
+                "not_recorded": _not_recorded(view),
+                **({"tables": view.foreign.tables} if view.foreign else {}),
+            }
+    except Exception as error:
+        failure = explained(error)
+        return {"error": {"kind": failure.kind, "message": failure.message}}

@@ -1,0 +1,120 @@
+"""Boards named with --db. The file is never opened as a database: questions go to a private copy."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from copair import records
+from copair.board.foreign import read_foreign
+from copair.board.sql import browse, schema
+from copair.board.sql.connection import Database
+from copair.board.sql.foreign import private_copy
+from copair.dashboard import loop_order, mirror
+from copair.dashboard.sources import View
+from copair.errors import Failure, Refused
+from copair.text import storable
+
+_TRIES_FOR_A_STEADY_COPY = 5
+
+
+class FileBoard:
+    def __init__(self, path: Path, tool: Path | None, scratch: Path) -> None:
+        self.path, self.tool = path, tool
+        self.id = records.digest(storable(str(path)))[:12]
+        folder = path.parent.parent if path.parent.name.startswith(".") else path.parent
+        self.name = storable(str(path.relative_to(folder.parent)))
+        self._copy = scratch / f"{self.id}.db"
+        self._lock = threading.Lock()
+        self._loaded_version = ""
+        self._loaded: View | Failure | None = None
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        with self._lock:
+            if self._loaded is None or self._loaded_version != self.version():
+                self._reload()
+            if not isinstance(self._loaded, View):
+                raise (self._loaded or self._busy()).with_traceback(None)
+            yield self._loaded
+
+    def version(self) -> str:
+        return records.digest([self._stamp(), self.tool and _stamp_of(self.tool)])[:16]
+
+    def close(self) -> None:
+        if isinstance(self._loaded, View):
+            self._loaded.database.close()
+        self._loaded = None
+
+    def _stamp(self) -> list[object]:
+        return [_stamp_of(Path(f"{self.path}{suffix}")) for suffix in ("", "-wal", "-journal")]
+
+    def _reload(self) -> None:
+        self.close()
+        for _ in range(_TRIES_FOR_A_STEADY_COPY):
+            self._loaded_version = self.version()
+            try:
+                self._loaded = self._load()
+            except Failure as failure:
+                self._loaded = failure if self._loaded_version == self.version() else None
+            if self._loaded:
+                return
+
+    def _load(self) -> View | None:
+        """None if it was written meanwhile. Such a copy may be torn, and must not enter the history."""
+        stamp = self._stamp()
+        is_ours = self._copy_file()
+        foreign = None if is_ours else read_foreign(self.path)
+        if stamp != self._stamp():
+            return None
+        if self.tool and not (foreign and foreign.kind == "loop"):
+            raise Refused(f"--tool is for a loop board, which {self.path} is not.")
+        order = loop_order.ask_tool(self.tool, self._copy) if self.tool else None
+        if foreign:
+            self._remove_copy()
+            mirror.update(self.id, foreign.contents, copy_to=self._copy)
+        database = Database(self._copy)
+        database.name = str(self.path)
+        try:
+            schema.bring_up_to_date(database, back_up=lambda version: None)
+            if order is not None:
+                browse.impose_order(database, list(order))
+        except Failure:
+            database.close()
+            raise
+        return View(database, foreign, None if order is None else [name for name in order if order[name]])
+
+    def _copy_file(self) -> bool:
+        """Whether it is one of copair's own boards."""
+        self._remove_copy()
+        with private_copy(self.path) as original, closing(sqlite3.connect(self._copy)) as copy:
+            original.backup(copy)
+        with closing(Database(self._copy)) as database:
+            return database.has_table("migration") and database.has_table("task")
+
+    def _remove_copy(self) -> None:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self._copy}{suffix}").unlink(missing_ok=True)
+
+    def _busy(self) -> Failure:
+        return Failure("storage", f"{self.path} is written too often to be copied whole. It is shown once it rests.")
+
+
+def pair_with_tools(files: Sequence[Path], tools: Sequence[Path]) -> dict[Path, Path | None]:
+    """A tool belongs to the board of the same name beside it or, if there is just one of each, to that one."""
+    paired: dict[Path, Path | None] = dict.fromkeys(file.resolve() for file in files)
+    for tool in tools:
+        beside = [file for file in files if file.absolute().with_suffix(".py").resolve() == tool.resolve()]
+        if not beside and (len(paired), len(tools)) != (1, 1):
+            raise Refused(f"--tool {tool} belongs to no board. Name the board of the same name beside it with --db.")
+        paired |= {file.resolve(): tool.resolve() for file in beside or files}
+    return paired
+
+
+def _stamp_of(path: Path) -> tuple[int, int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns, found.st_size

@@ -1,0 +1,87 @@
+"""A board at a glance: what is under way, what follows, and how far it has come."""
+
+from bisect import bisect_right
+from collections import Counter
+from datetime import UTC, date, datetime
+from itertools import accumulate
+
+from copair.board import picking
+from copair.board.board import Board
+from copair.board.model import STARTED, Fields, Task
+from copair.board.sql import browse, read
+from copair.board.sql.browse import Search
+from copair.board.testing import pass_due
+from copair.dashboard.sources import View
+from copair.dashboard.summaries import clipped, summaries
+
+STARTED_SHOWN = 12
+OTHERS_SHOWN = 5
+POINTS_IN_TIME = 60
+
+
+def overview(view: View) -> Fields:
+    database = view.database
+    return {
+        **wall(view),
+        "stuck": browse.count(database, Search(group="stuck")),
+        "done": summaries(view, browse.last_done(database, OTHERS_SHOWN)),
+        "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in read.area_counts(database)],
+        "timeline": _timeline(browse.created_by_day(database), browse.done_by_day(database)),
+    }
+
+
+def wall(view: View) -> Fields:
+    picked = pick(view)
+    return {
+        "started": summaries(view, browse.search(view.database, Search(group="started"), STARTED_SHOWN)),
+        "started_total": browse.count(view.database, Search(group="started")),
+        "ready": summaries(view, _ready(view)),
+        "next": picked.task and picked.task.id,
+        "why": picked.why,
+        "waiting": [
+            {"id": one.task, "title": clipped(one.title), "reason": clipped(one.reason)} for one in picked.waiting
+        ],
+    }
+
+
+def pick(view: View) -> picking.Pick:
+    """What `todo next` gives a caller who holds nothing, unless the board's own tool has decided."""
+    if view.startable is None:
+        return picking.pick(Board(view.database, "dashboard", ""), (), None)
+    if first := browse.named(view.database, view.startable[:1]):
+        return picking.Pick(first[0], "The board's own tool puts it first.")
+    return picking.Pick(None, "The board's own tool finds nothing to start.")
+
+
+def _ready(view: View) -> list[Task]:
+    if view.startable is None:
+        return browse.search(view.database, Search(group="ready"), OTHERS_SHOWN)
+    enough = OTHERS_SHOWN + browse.count(view.database, Search(group="started"))
+    tasks = browse.named(view.database, view.startable[:enough])
+    return [task for task in tasks if task.status not in STARTED][:OTHERS_SHOWN]
+
+
+def _timeline(created: dict[str | None, int], done: dict[str | None, int]) -> list[Fields]:
+    """Running totals on evenly spaced days, up to today. What has no date counts from the start."""
+    series = {"total": _by_ordinal(created), "done": _by_ordinal(done)}
+    if not (dated := [day for counts in series.values() for day in counts if day]):
+        return []
+    first, last = max(min(dated) - 1, 1), max(*dated, datetime.now(UTC).toordinal())
+    days = sorted({first + round((last - first) * step / POINTS_IN_TIME) for step in range(POINTS_IN_TIME + 1)})
+    points: list[Fields] = [{"day": date.fromordinal(day).isoformat()} for day in days]
+    for name, counts in series.items():
+        known = sorted(counts)
+        totals = [0, *accumulate(counts[day] for day in known)]
+        for point, day in zip(points, days, strict=True):
+            point[name] = totals[bisect_right(known, day)]
+    return points
+
+
+def _by_ordinal(counts: dict[str | None, int]) -> Counter[int]:
+    by_ordinal: Counter[int] = Counter()
+    for day, number in counts.items():
+        try:
+            by_ordinal[date.fromisoformat(day or "").toordinal()] += number
+        except ValueError:
+            by_ordinal[0] += number
+    return by_ordinal

@@ -1,0 +1,42 @@
+// Asking the server. An answer is kept until the board or the jobs that it is about have changed.
+
+export const PAGE_SIZE = 50;
+const MOST_KEPT = 500;
+const kept = new Map();
+
+export function ask(question, params = {}) {
+  const address = `api/${question}?${new URLSearchParams(Object.entries(params).filter(([, value]) => value))}`;
+  if (!kept.has(address)) {
+    if (kept.size >= MOST_KEPT) kept.delete(kept.keys().next().value);
+    const answer = request(address);
+    kept.set(address, { answer, about: question.startsWith("job") ? "jobs" : params.board });
+    answer.catch(() => kept.delete(address));
+  }
+  return kept.get(address).answer;
+}
+
+// The first `count` pages as one answer. The list can shift between two of them, so repeats are dropped.
+export async function askPages(question, params, count, keyOf = null) {
+  const offsets = Array.from({ length: count }, (_, index) => index * PAGE_SIZE);
+  const pages = await Promise.all(offsets.map((offset) => ask(question, { ...params, offset })));
+  const items = pages.flatMap((page) => page.items);
+  return {
+    ...pages[0],
+    pages,
+    items: keyOf ? [...new Map(items.map((item) => [keyOf(item), item])).values()] : items,
+    hasMore: count * PAGE_SIZE < pages[0].total,
+  };
+}
+
+export function forget(subject = null) {
+  for (const [address, { about }] of kept) if (subject === null || about === subject) kept.delete(address);
+}
+
+async function request(address) {
+  const response = await fetch(address).catch(() => {
+    throw new Error("The dashboard does not answer. Start it again with `copair dashboard`.");
+  });
+  const body = await response.json();
+  if (!response.ok) throw new Error(body.error.message);
+  return body;
+}

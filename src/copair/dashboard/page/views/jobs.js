@@ -1,0 +1,101 @@
+import { ask, askPages } from "../api.js";
+import { h } from "../dom.js";
+import { badge, card, count, empty, facts, heading, more, number, prose, when, withCode, words } from "../parts.js";
+import { link } from "../route.js";
+
+export async function jobs({ pages }) {
+  const list = await askPages("jobs", {}, pages, (one) => one.id);
+  const none = empty(withCode("This project has no jobs yet. `copair review` starts one."));
+  return [
+    heading("Jobs", `${count(list.total, "job")}. Unfinished ones come first.`),
+    h("section.card", list.total ? h("ol.rows", list.items.map(jobRow)) : none, more(list)),
+  ];
+}
+
+export async function job({ params }) {
+  const one = await ask("job", { id: params.id });
+  const state = [badge(one.state), one.outcome ? badge(one.outcome) : null];
+  return [
+    h("p.trail", h("a", { href: link("jobs") }, "Jobs"), " / ", h("span.id", one.id)),
+    h("div.heading", h("h1", { dir: "auto" }, one.title), h("p.badges", state)),
+    one.error && h("div.notice", h("strong", words(one.error.kind)), h("p", withCode(one.error.message))),
+    one.state === "waiting" && one.gate && gate(one),
+    one.spending &&
+      h(
+        "div.columns.record",
+        h(
+          "div.stack",
+          card("Findings", null, findings(one.findings)),
+          card("Steps", null, one.steps.length ? h("ol.rows", one.steps.map(step)) : empty("No step has begun.")),
+        ),
+        h("div.stack", card("Details", null, details(one))),
+      ),
+  ];
+}
+
+function jobRow(one) {
+  const remark = one.current ? `${one.current.step}: ${one.current.text}` : (one.error?.message ?? words(one.outcome));
+  return h(
+    "li",
+    { "data-key": one.id },
+    h(
+      "a.row.job",
+      { href: link("job", { id: one.id }) },
+      h("span.id", one.kind),
+      h("span.subject", h("bdi.title", one.title), h("span.remark", remark)),
+      h(
+        "span.traits",
+        h("span.wide", Number.isInteger(one.finding_count) && count(one.finding_count, "finding")),
+        h("span.wide", one.spending && cost(one.spending)),
+        h("span.wide", when(one.created)),
+        h("span.state", badge(one.state)),
+      ),
+    ),
+  );
+}
+
+// Codex reports no cost, and what is unknown must not read as free.
+function cost({ turns, cost_usd: whole, known_cost_usd: known }) {
+  const dollars = (value) => `$${value.toFixed(value > 0 && value < 0.01 ? 4 : 2)}`;
+  if (!turns) return "no turns";
+  return whole !== null ? dollars(whole) : known !== null ? `at least ${dollars(known)}` : "cost unknown";
+}
+
+function gate({ id, gate: { id: gateId, question } }) {
+  return h("div.notice", h("strong", "Waiting for you"), prose(question), h("code", `copair approve ${id} --gate ${gateId}`));
+}
+
+function details({ kind, created, worked, resets_at: resets, spending }) {
+  return facts([
+    ["kind", kind],
+    ["started", when(created)],
+    ...(worked ? [["worked", `${Math.floor(worked / 60)} min ${Math.floor(worked % 60)} s`]] : []),
+    ...(resets ? [["limit resets", new Date(resets * 1000).toLocaleString()]] : []),
+    ["cost", cost(spending)],
+    ["turns", number(spending.turns)],
+    ["tokens in", `${number(spending.input_tokens)} (${number(spending.cached_input_tokens)} cached)`],
+    ["tokens out", number(spending.output_tokens)],
+  ]);
+}
+
+function step({ step: name, text, time }) {
+  return h("li.entry", { "data-key": name }, h("div.byline", h("span.id", name), h("bdi.title", text), when(time)));
+}
+
+function findings(list) {
+  if (!list?.length) return empty(list ? "None." : "This job has reported no findings.");
+  const finding = (one) =>
+    h(
+      "li.entry.finding",
+      h(
+        "div.byline",
+        h("span.severity", { "data-tone": one.severity }, one.severity),
+        h("bdi.title", one.title),
+        [one.status, one.fate].filter(Boolean).map((name) => badge(name)),
+      ),
+      one.file && h("div.id", [one.file, one.line_start].filter(Boolean).join(":")),
+      one.quote && h("div.quote", prose(one.quote)),
+      facts(["scenario", "fix", "note"].filter((name) => one[name]).map((name) => [name, prose(one[name])])),
+    );
+  return h("ol.rows", list.map(finding));
+}

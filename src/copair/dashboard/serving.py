@@ -1,0 +1,101 @@
+"""Running the dashboard until it is interrupted."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+
+from copair.board import opening
+from copair.dashboard import boards, jobs
+from copair.dashboard.app import create_app
+from copair.dashboard.demo import DemoBoard
+from copair.dashboard.files import FileBoard
+from copair.dashboard.publishing import Relay, publish
+from copair.dashboard.questions import Questions
+from copair.dashboard.sources import ProjectBoard, Source
+from copair.dashboard.watching import Watcher
+from copair.errors import Refused
+from copair.project import Project
+
+
+@contextmanager
+def listening(port: int) -> Iterator[socket.socket]:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise Refused(f"Port {port} cannot be used: {reason}. Without --port, a free one is taken.") from error
+    with listener:
+        yield listener
+
+
+@contextmanager
+def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterator[list[Source]]:
+    """With no project, the demo's board comes first. A file that is no board is refused here, before any page."""
+    for stopping in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stopping) != signal.SIG_IGN:
+            signal.signal(stopping, signal.default_int_handler)  # so that the copies are removed
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="copair-dashboard-")))
+        sources: list[Source] = []
+        if project is None:
+            sources.append(DemoBoard(scratch / "demo.db"))
+        elif opening.exists(project) or not files:
+            sources.append(ProjectBoard(project))
+            # To copy a file that this process has open as a database would drop its locks.
+            files = {path: tool for path, tool in files.items() if path != opening.board_file(project).resolve()}
+        for path, tool in files.items():
+            sources.append(board := stack.enter_context(closing(FileBoard(path, tool, scratch))))
+            with board.view():
+                pass
+        yield sources
+
+
+def serve(
+    listener: socket.socket,
+    sources: Sequence[Source],
+    project: Project | None,
+    relay: Relay | None,
+    tell: Callable[[str], None],
+) -> None:
+    probes: dict[str, Callable[[], str]] = {source.id: source.version for source in sources}
+    watcher = Watcher(probes | ({"jobs": partial(jobs.version, project)} if project else {}))
+    config = uvicorn.Config(
+        create_app(_local_questions(sources, project), watcher),
+        lifespan="off",
+        ws="none",
+        log_level="critical",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    beside = [watcher.run(), *(source.play() for source in sources if isinstance(source, DemoBoard))]
+    if relay:
+        beside.append(publish(relay, boards.questions(sources), watcher, list(probes), tell))
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_until_one_ends([uvicorn.Server(config).serve([listener]), *beside]))
+
+
+def _local_questions(sources: Sequence[Source], project: Project | None) -> Questions:
+    """Only this machine's own page gets the jobs."""
+    if project is None:
+        return boards.questions(sources)
+    return {
+        **boards.questions(sources),
+        **jobs.questions(project),
+        "boards": lambda params: boards.listing(sources) | {"jobs": True},
+        "export": lambda params: boards.export(sources) | {"jobs": jobs.export(project)},
+    }
+
+
+async def _until_one_ends(parts: Sequence[Coroutine[None, None, None]]) -> None:
+    ended, _ = await asyncio.wait(map(asyncio.create_task, parts), return_when=asyncio.FIRST_COMPLETED)
+    for task in ended:
+        task.result()

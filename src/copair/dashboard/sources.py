@@ -1,0 +1,48 @@
+"""Where a shown board comes from."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple, Protocol
+
+from copair.board import opening
+from copair.board.foreign import Foreign
+from copair.board.sql import read
+from copair.board.sql.connection import Database
+from copair.project import Project
+
+
+class View(NamedTuple):
+    """A board at one moment, in copair's own schema."""
+
+    database: Database
+    foreign: Foreign | None = None
+    startable: list[str] | None = None
+    """What a loop board's own tool would start, in its order."""
+
+
+class Source(Protocol):
+    id: str
+    name: str
+
+    def view(self) -> AbstractContextManager[View]: ...
+
+    def version(self) -> str:
+        """It differs whenever the board does."""
+
+
+class ProjectBoard:
+    """It is opened for each question, so that a board which was deleted or restored is seen for what it is."""
+
+    id = "project"
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.name = project, project.main_root.name
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        with opening.open_board(self.project, "dashboard") as board, board.database.transaction(write=False):
+            yield View(board.database)
+
+    def version(self) -> str:
+        with self.view() as view:
+            return str(read.latest_seq(view.database))

@@ -1,0 +1,48 @@
+"""Noticing that a board or a job has changed. One poll serves every listener, and none runs while there is none."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Mapping
+
+from copair import records
+
+SECONDS_BETWEEN_POLLS = 0.15
+
+
+class Watcher:
+    def __init__(self, probes: Mapping[str, Callable[[], str]]) -> None:
+        self._probes = probes
+        self._versions: dict[str, str] = {}
+        self._listeners: set[asyncio.Event] = set()
+
+    async def run(self) -> None:
+        await asyncio.gather(*map(self._poll, self._probes))
+
+    async def versions(self) -> AsyncGenerator[dict[str, str], None]:
+        """Now, and after each change. A slow listener misses none but the ones that are out of date."""
+        changed = asyncio.Event()
+        self._listeners.add(changed)
+        try:
+            while True:
+                changed.clear()
+                yield dict(self._versions)
+                await changed.wait()
+        finally:
+            self._listeners.remove(changed)
+
+    async def _poll(self, name: str) -> None:
+        while True:
+            if self._listeners:
+                version = await asyncio.to_thread(_version, self._probes[name])
+                if version != self._versions.get(name):
+                    self._versions[name] = version
+                    for listener in self._listeners:
+                        listener.set()
+            await asyncio.sleep(SECONDS_BETWEEN_POLLS)
+
+
+def _version(probe: Callable[[], str]) -> str:
+    """To break is a change too. The page then asks, and the answer says what is wrong."""
+    try:
+        return probe()
+    except Exception as error:
+        return f"error-{records.digest(ascii(error))[:8]}"
