@@ -11,6 +11,7 @@ from copair import records
 from copair.agents.turn import ThreadLost
 from copair.crashes import as_failure
 from copair.errors import Exit, Failure, Refused
+from copair.jobs import control
 from copair.jobs.control import WorkerProcess, take_over
 from copair.jobs.folder import Answer, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import Job, Outcome, Waiting
@@ -19,7 +20,7 @@ from copair.project import Project, is_confined
 from copair.secrets import mask
 from copair.text import one_line
 
-# Each module has `Request`, `Result` and `run(job, request)`.
+# Each module has `Request`, `Result` and `run(job, request)`, and may have `abandon(folder, request)`.
 WORKFLOWS = {
     "review": "copair.review.workflow",
     "ask": "copair.ask.workflow",
@@ -90,6 +91,14 @@ def answer(
         records.write(folder.answer_file(gate.step), given)
         folder.update(approved=gate.id if given.action == "approve" else None)
         _restart(folder, project, limits or record.limits, lock)
+
+
+def cancel(folder: JobFolder) -> None:
+    control.cancel(folder)
+    if (record := folder.stored()).state == "cancelled":
+        workflow = import_module(WORKFLOWS[record.kind])
+        if hasattr(workflow, "abandon"):
+            workflow.abandon(folder, records.read(folder.request_file, workflow.Request))
 
 
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:

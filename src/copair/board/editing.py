@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from copair.board.board import Board
 from copair.board.model import CLOSED, STARTED, Fields, Phase, Task, prefix_of
+from copair.board.picking import require_own
 from copair.board.sql import read
 from copair.board.testing import clear_tests
 from copair.errors import Refused
@@ -50,8 +51,8 @@ def move(
     """Any move lifts a block. To close a task says nothing about its tests."""
     with board.writing():
         before = board.get(task_id)
-        if status in STARTED and before.holder not in (None, board.who):
-            raise Refused(f"{before.holder} holds {before.id}. `copair todo claim {before.id} --take-over` takes it.")
+        if status in STARTED:
+            require_own(board, before)
         task = board.update(
             before,
             "move",

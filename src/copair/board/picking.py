@@ -48,18 +48,28 @@ def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
         return Pick(claim(board, picked.task.id), picked.why) if picked.task else picked
 
 
+def require_own(board: Board, task: Task) -> None:
+    if task.holder not in (None, board.who):
+        raise Refused(f"{task.holder} holds {task.id}. `copair todo claim {task.id} --take-over` takes it.")
+
+
+def startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task:
+    """The task, if the caller may start it. `or_held_by` is the beginning of other holders' names that do not count."""
+    task = board.get(task_id)
+    if or_held_by is None or not (task.holder or "").startswith(or_held_by):
+        require_own(board, task)
+    if not task.is_open or task.blocked or read.waits(board.database, [task.id]):
+        raise Refused(f"{task.id} cannot be started: {why_waiting(board, [task])[0].reason or f'it is {task.status}'}.")
+    return task
+
+
 def claim(board: Board, task_id: str, take_over: bool = False) -> Task:
     with board.writing():
-        task = board.get(task_id)
-        contested = task.holder not in (None, board.who)
-        if contested and not take_over:
-            raise Refused(f"{task.holder} holds {task.id}. --take-over takes it from them.")
-        if not task.is_open or task.blocked or read.waits(board.database, [task.id]):
-            raise Refused(
-                f"{task.id} cannot be started: {why_waiting(board, [task])[0].reason or f'it is {task.status}'}."
-            )
-        status = task.status if task.status in STARTED else "in_progress"
-        return board.update(task, "take_over" if contested else "claim", holder=board.who, status=status)
+        task = startable(board, task_id, or_held_by="" if take_over else None)
+        action = "claim" if task.holder in (None, board.who) else "take_over"
+        return board.update(
+            task, action, holder=board.who, status=task.status if task.status in STARTED else "in_progress"
+        )
 
 
 def release(board: Board, task_id: str) -> Task:

@@ -14,9 +14,8 @@ def after_review(critic: Critic, blocked_before: set[str], changed: set[str]) ->
         return "inconclusive" if critic.unread or critic.ledger.doubtful() else "converged"
     if {finding.id for finding in blocking} != blocked_before:
         return None
-    untouched = changed.isdisjoint(finding.file for finding in blocking)
     worn_out = all(times_insisted(finding) >= INSISTENCES_BEFORE_STALEMATE for finding in blocking)
-    return "stalemate" if untouched or worn_out else None
+    return "stalemate" if worn_out or not changed else None
 
 
 def best_round(rounds: list[Round]) -> Round:

@@ -1,12 +1,16 @@
 """Findings become tasks, and a task becomes a build."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from copair.board import editing, picking
 from copair.board.board import Board
 from copair.board.model import Task
+from copair.board.opening import exists, open_board
 from copair.board.sql import read
+from copair.build.model import Result, Tracked
 from copair.findings.model import Finding
+from copair.project import Project
 from copair.workspace.checks import CheckResult
 
 
@@ -44,11 +48,28 @@ def evidence(job_id: str, checks: Sequence[CheckResult], commit: str | None) -> 
     return f"Built in job {job_id}{f', commit {commit[:10]}' if commit else ''}. Checks: {ran or 'none were run'}."
 
 
-def holder_for(job_id: str) -> str:
-    return f"job:{job_id}"
+def job_board(project: Project, job_id: str) -> AbstractContextManager[Board]:
+    return open_board(project, f"job:{job_id}")
 
 
-def release_if_held(board: Board, task_id: str) -> None:
-    with board.writing():
-        if (task := read.task(board.database, task_id)) and task.holder == board.who:
-            picking.release(board, task_id)
+def take_task(project: Project, job_id: str, task_id: str) -> None:
+    with job_board(project, job_id) as board:
+        picking.claim(board, task_id, take_over=True)  # from the session that asked for the build
+
+
+def close_task(project: Project, job_id: str, task_id: str, result: Result) -> None:
+    """What was deferred, or approved with a finding still open, goes on as its children."""
+    with job_board(project, job_id) as board, board.writing():
+        file_findings(board, job_id, unfinished(result.findings), task_id)
+        editing.move(board, task_id, "done", {"evidence": evidence(job_id, result.checks, result.commit)})
+
+
+def release_tasks(project: Project, job_id: str) -> None:
+    if exists(project):
+        with job_board(project, job_id) as board, board.writing():
+            for task in read.held_by(board.database, board.who):
+                picking.release(board, task.id)
+
+
+def unfinished(findings: Sequence[Tracked]) -> list[Tracked]:
+    return [finding for finding in findings if finding.status != "withdrawn" and finding.fate in ("open", "deferred")]

@@ -48,6 +48,7 @@ class Implementer:
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
             Material("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
             Material("plan", plans.as_markdown(plan) if plan else "", "The plan to follow:"),
+            Material("objections", self.planning.unsettled()),
             Material(
                 "checks", "\n".join(request.checks.commands), "These commands will be run on your work, and must pass:"
             ),

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from copair.build.model import Exchange, Fate, Tracked
 from copair.build.replies import FindingAnswer, Ruling
-from copair.config.model import Severity
+from copair.config.model import SEVERITIES, Severity
 from copair.findings.merge import share_words
 from copair.findings.model import Claim, Finding
 
@@ -108,17 +108,24 @@ def _best_match(finding: Finding, known: list[Tracked]) -> Tracked | None:
 
 
 def _likeness(new: Finding, old: Tracked) -> int:
-    same_code, same_title = _overlap(new.quote, old.quote), share_words(new.title, old.title)
+    """It takes both the same place and the same claim, since a line can hold two faults and a title fit two places."""
+    same_code, same_title = _squeezed(new.quote) == _squeezed(old.quote), share_words(new.title, old.title)
     if new.file != old.file:
         return same_code and same_title  # the code has moved to another file
-    near = abs(old.line_start - new.line_start) <= NEARBY_LINES
-    same_story = share_words(f"{new.title} {new.scenario}", f"{old.title} {old.scenario}", share=0.4)
-    return 2 * (new.title == old.title) + same_code + (near and (same_title or same_story))
+    near = _overlap(new.quote, old.quote) or abs(old.line_start - new.line_start) <= NEARBY_LINES
+    stories = f"{new.title} {new.scenario}", f"{old.title} {old.scenario}"
+    graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    reworded = (near and share_words(*stories, 0.4)) or (same_code and not graver and share_words(*stories, 0.1))
+    # An open finding that is restated under its own title may have gone anywhere in the file.
+    return 2 * (same_title and (near or (old.fate == "open" and new.title == old.title))) + reworded
+
+
+def _squeezed(quote: str) -> str:
+    return "".join(quote.split())
 
 
 def _overlap(first: str, second: str) -> bool:
-    ours, theirs = ("".join(quote.split()) for quote in (first, second))
-    return ours in theirs or theirs in ours
+    return _squeezed(first) in _squeezed(second) or _squeezed(second) in _squeezed(first)
 
 
 def _returned(number: int, known: Tracked, finding: Finding, ruling: Ruling | None, reverify: Reverify) -> Tracked:
@@ -131,21 +138,30 @@ def _returned(number: int, known: Tracked, finding: Finding, ruling: Ruling | No
     action = "insist" if known.fate == "open" and unmoved else "restate"
     said = Exchange(number, "reviewer", action, ruling.reason if ruling else finding.scenario)
     status = "disputed" if finding.stands and _last_answer(known) == "rebutted" else finding.status
+    if known.fate == "open" and not (ruling and ruling.action != "insist"):
+        # Only a ruling can make it stop blocking, and not the way in which it is put again.
+        finding = replace(
+            finding, severity=min(finding.severity, known.severity, key=SEVERITIES.index), preexisting=known.preexisting
+        )
     return Tracked(**asdict(replace(finding, id=known.id, status=status)), history=(*known.history, said))
 
 
 def _ruled(
     number: int, tree: str, changed: set[str], known: Tracked, ruling: Ruling | None, reverify: Reverify
 ) -> Tracked:
-    if ruling is None and known.file in changed and _last_answer(known) in ("fixed", None):
-        ruling = Ruling(known.id, "confirm", "The code has changed, and the reviewer did not report it again.")
+    found = reverify(known, None)
+    if ruling is None and known.stands and not found.stands:
+        ruling = Ruling(
+            known.id, "confirm", "It gave no ruling, but the quoted code is gone and was not reported again."
+        )
     if ruling and ruling.action != "insist":
         fate: Fate = "fixed" if ruling.action == "confirm" and changed else "withdrawn"
         settled = replace(
             known, fate=fate, status="withdrawn" if fate == "withdrawn" else known.status, settled_on=tree
         )
         return _noted(settled, Exchange(number, "reviewer", ruling.action, ruling.reason))
-    found = reverify(known, None)
+    if known.stands and not found.stands:  # it was verified once, and the reviewer says that the edit did not mend it
+        return _noted(known, Exchange(number, "reviewer", "restate", ruling.reason if ruling else ""))
     status = "disputed" if found.stands and _last_answer(known) == "rebutted" else found.status
     held = replace(
         known,

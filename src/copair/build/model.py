@@ -71,6 +71,8 @@ class Request(Struct, frozen=True):
     fix_base: str | None = None
     """The base of the user's own change, where the job begins by reviewing that."""
     go: bool = False
+    task_id: str | None = None
+    """The task on the board that this builds."""
 
 
 class Exchange(Struct, frozen=True):

@@ -69,6 +69,15 @@ class Planning:
         with self._lead(tree) as lead:
             return lead.say(step, prompt)
 
+    def unsettled(self) -> str:
+        """For those who build the plan all the same."""
+        findings = described(self.critic.ledger.blocking(), self.request.fail_on)
+        return (
+            f"These objections to the plan were not settled. The work must not have these faults:\n{findings}"
+            if findings
+            else ""
+        )
+
     def tree_with_plan(self) -> str:
         """A plan that was approved earlier is saved already."""
         if self.plan is None or self.request.approved_plan:

@@ -37,6 +37,7 @@ class Options(Struct, frozen=True):
     scope: list[str] = []
     fix: bool = False
     go: bool = False
+    task_id: str | None = None
 
 
 def prepare(store: Store, options: Options) -> Request:
@@ -84,6 +85,7 @@ def prepare(store: Store, options: Options) -> Request:
         scope=scope,
         fix_base=fix_base,
         go=options.go,
+        task_id=options.task_id,
     )
 
 

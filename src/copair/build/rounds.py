@@ -33,7 +33,12 @@ class Rounds:
         """What the implementer starts from."""
         self.scope = list(planning.plan.scope if planning.plan and not request.scope else request.scope)
         purpose = "\n\n".join(
-            [request.task, *planning.users_words, plans.as_markdown(planning.plan) if planning.plan else ""]
+            [
+                request.task,
+                *planning.users_words,
+                plans.as_markdown(planning.plan) if planning.plan else "",
+                planning.unsettled(),
+            ]
         )
         self.ledger = Ledger("F", request.fail_on)
         self.critic = Critic(
@@ -54,6 +59,8 @@ class Rounds:
         self._findings_after: dict[int, list[Tracked]] = {}
         self._set_up_for = self.base
         self._rounds_left = 0
+        self._first_to_offer = 0
+        self._set_aside: list[str] = []
         self._reset("plan/file", self.base)
 
     def run(self, rounds: int) -> None:
@@ -67,13 +74,19 @@ class Rounds:
                 self.outcome = self.rounds[-1].fault or "capped"
         self._offer_best()
 
-    def review_edits(self, tree: str) -> None:
-        """The worktree was edited by hand, and whoever did that has widened the scope."""
-        self.scope += [path for path in changed_paths(self.desk.store, self.tree, tree) if self._outside_scope([path])]
-        self.tree = tree
-        step = f"round-{len(self.rounds) + 1}"
-        self.rounds.append(Round(len(self.rounds) + 1, tree, "The worktree was edited at the gate."))
-        self.outcome = self._judge(step) or self.rounds[-1].fault or "capped"
+    def take_in_edits(self, step: str) -> bool:
+        """What changed in the worktree while the job waited is the user's. It is in scope, and is never set aside."""
+        tree = self.job.step(step, str, lambda _: self.desk.snapshot().tree)
+        if not (edited := changed_paths(self.desk.store, self.tree, tree)):
+            return False
+        self.scope += self._outside_scope(edited)
+        self.news.append(Material("edited", "\n".join(edited), "The user has edited these. Keep what they did:"))
+        self.tree, self._first_to_offer = tree, len(self.rounds)
+        return True
+
+    def review_edits(self) -> None:
+        self.rounds.append(Round(len(self.rounds) + 1, self.tree, "The worktree was edited at the gate."))
+        self.outcome = self._judge(f"round-{len(self.rounds)}") or self.rounds[-1].fault or "capped"
 
     def tell(self, words: str) -> None:
         self.news.append(Material("reply", words, "The user replies. This overrules the plan and the reviewer:"))
@@ -87,6 +100,11 @@ class Rounds:
         store, start, offered = self.desk.store, self.request.start.tree, self.offered
         records.write(self.job.folder.work_file, Work(start, self.tree))
         rewrites = [f"Round {one.number} rewrote over half of the work." for one in self.rounds if one.rewrite]
+        if self._set_aside:
+            left_behind = listed(list(dict.fromkeys(self._set_aside)))
+            notices += (f"{left_behind} is ignored or secret, and cannot land. See {self.job.folder.set_aside}.",)
+        if self.planning.unsettled():
+            notices += ("The plan was built with findings still open against it, which both agents were told of.",)
         return publish(
             self.job,
             self.request,
@@ -126,6 +144,7 @@ class Rounds:
         self.news = [
             Material("removed", "\n".join(discarded), "These were removed, since they are no part of the change:")
         ]
+        self._set_aside += discarded
         self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.desk.snapshot().tree)
         if not report.wider_scope:
             return report
@@ -186,13 +205,13 @@ class Rounds:
         manifests = setup.changed_manifests(changed_paths(self.desk.store, self._set_up_for, self.tree))
         if not (checks.setup and manifests):
             return True
-        self._set_up_for = self.tree
         question = (
             f"The implementer changed {listed(manifests)}. Run `{checks.setup}` on that, with network and no sandbox?"
         )
         answer = self._ask_user(f"{step}/setup-gate", question)
+        self._amend(tree=self.tree)
+        self._set_up_for, self._first_to_offer = self.tree, min(self._first_to_offer, len(self.rounds) - 1)
         if answer.action == "approve":
-            self._reset(f"{step}/before-setup", self.tree)
             setup.run_setup(self.desk, checks, f"{step}/setup", self.tree)
             return True
         self.news.append("The user did not let the dependencies be installed again.")
@@ -201,8 +220,12 @@ class Rounds:
         return False
 
     def _offer_best(self) -> None:
-        best = self.rounds[-2] if self.outcome == "flapping" else endings.best_round(self.rounds)
-        if best.tree != self.tree and self.outcome != "no_change":
+        candidates = self.rounds[self._first_to_offer :]
+        if self.outcome in ("flapping", "no_change"):
+            candidates = candidates[:-1] or candidates
+        if (best := endings.best_round(candidates)).tree != self.tree and not best.out_of_scope:
+            if self.outcome == "no_change":  # there was work, and the last round wiped it out
+                self.outcome = "flapping"
             self._reset(f"round-{len(self.rounds)}/back", best.tree)
             self.news.append(
                 f"Your later work was set aside, and the files are back as they were after round {best.number}."
@@ -211,7 +234,9 @@ class Rounds:
                 self.ledger.go_back_to(self._findings_after[best.number])
 
     def _ask_user(self, step: str, question: str) -> Answer:
-        return self.job.gate(step, question, self.tree, outcome_of(self.result()))
+        answer = self.job.gate(step, question, self.tree, outcome_of(self.result()))
+        self.take_in_edits(f"{step}/edits")
+        return answer
 
     def _reset(self, step: str, tree: str) -> None:
         self.job.step(step, type(None), lambda _: worktree.reset(self.desk, tree), tree)

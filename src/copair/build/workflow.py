@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from copair.agents import roster
 from copair.agents.prompt import Material
 from copair.agents.turn import Speaker
-from copair.build import endings, patterns
+from copair.build import endings, filing, patterns
 from copair.build.model import Ending, Plan, Request, Result
 from copair.build.planning import Planning
 from copair.build.results import outcome_of, publish
@@ -16,6 +16,7 @@ from copair.build.rounds import Rounds, failed_checks
 from copair.errors import Exit
 from copair.git.change import changed_files
 from copair.jobs import authors
+from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.text import listed, one_line
 from copair.workspace import worktree
@@ -24,10 +25,27 @@ from copair.workspace.desk import Desk
 from copair.workspace.landing import Landed, Offer, land
 from copair.workspace.setup import prepare_worktree
 
-__all__ = ["Request", "Result", "run"]
+__all__ = ["Request", "Result", "abandon", "run"]
 
 
 def run(job: Job, request: Request) -> Outcome:
+    if not (task_id := request.task_id):
+        return _build(job, request)
+    job.step("task/claim", type(None), lambda _: filing.take_task(request.source, job.id, task_id))
+    outcome = _build(job, request)
+    if isinstance(result := outcome.result, Result) and result.applied:
+        job.step("task/close", type(None), lambda _: filing.close_task(request.source, job.id, task_id, result))
+    else:
+        filing.release_tasks(request.source, job.id)
+    return outcome
+
+
+def abandon(folder: JobFolder, request: Request) -> None:
+    if request.task_id:
+        filing.release_tasks(request.source, folder.id)
+
+
+def _build(job: Job, request: Request) -> Outcome:
     store = worktree.worktree_store(job, request.source)
     desk = Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, [])
     # The keepers of an earlier run hold this until whatever they ran in the worktree is gone.
@@ -43,7 +61,7 @@ def run(job: Job, request: Request) -> Outcome:
                 return outcome_of(planning.result())
         rounds = Rounds(desk, request, planning)
         rounds.news += news
-        if request.fix_base and (nothing_to_fix := _review_users_change(rounds, request)):
+        if request.fix_base and (nothing_to_fix := _review_users_change(rounds, more_to_do=bool(request.task or news))):
             return nothing_to_fix
         rounds.run(request.settings.rounds)
         return _until_approved(desk, request, rounds)
@@ -56,7 +74,8 @@ def _check_before_any_edit(desk: Desk, request: Request, planning: Planning) -> 
         return []
     if not request.go:
         sandbox = "If they need a database or the network, cancel and start again with --checks-outside-sandbox. "
-        hint = "" if request.checks.outside_sandbox else sandbox
+        hint = "" if request.checks.setup else "If they lack dependencies, install those in the worktree with --setup. "
+        hint += "" if request.checks.outside_sandbox else sandbox
         question = f"Before any edit, {failed} {hint}Is making them pass part of the task?"
         so_far = outcome_of(publish(desk.job, request, "checks", checks=checks, worktree=desk.folder))
         if words := desk.job.gate("before/gate", question, request.start.tree, so_far).text:
@@ -77,11 +96,11 @@ def _reason_to_stop(desk: Desk, request: Request, plan: Plan, outcome: Ending) -
     return f"The plan {' and '.join(found)}. Build it?" if found and not request.go else None
 
 
-def _review_users_change(rounds: Rounds, request: Request) -> Outcome | None:
+def _review_users_change(rounds: Rounds, more_to_do: bool) -> Outcome | None:
     """The job's outcome, if that leaves nothing to do."""
-    changed = rounds.critic.review("before/review", 0, request.start.tree)
+    changed = rounds.critic.review("before/review", 0, rounds.base)
     rounds.outcome = endings.after_review(rounds.critic, set(), changed)
-    if rounds.outcome is None or request.task:
+    if rounds.outcome is None or more_to_do:
         return None
     outcome = outcome_of(
         replace(rounds.result("Nothing in your change blocks, so nothing was rewritten."), worktree=None)
@@ -94,16 +113,18 @@ def _until_approved(desk: Desk, request: Request, rounds: Rounds) -> Outcome:
     for step in (f"end-{number}" for number in count(1)):
         assert rounds.outcome
         so_far, objection = outcome_of(rounds.result()), endings.objection(rounds.outcome)
-        answer = job.gate(
-            f"{step}/gate", f"{problem}Bring it into your checkout?", rounds.tree, so_far, objection, True
+        question = (
+            "Bring it into your checkout?" if rounds.tree != request.start.tree else "There is nothing to bring in."
         )
+        answer = job.gate(f"{step}/gate", problem + question, rounds.tree, so_far, objection, True)
         problem = ""
+        edited = rounds.take_in_edits(f"{step}/edits")
         if answer.action != "approve":
             if answer.text:
                 rounds.tell(answer.text)
             rounds.run(answer.rounds or request.settings.rounds)
-        elif (tree := job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree)) != rounds.tree:
-            rounds.review_edits(tree)
+        elif edited:
+            rounds.review_edits()
             problem = "The worktree had been edited, so it was checked and reviewed again. "
         elif (landed := _land(desk, request, rounds, step, answer.commit)).problem:
             problem = f"Nothing landed. {landed.problem} "

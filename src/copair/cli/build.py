@@ -7,11 +7,14 @@ from typing import Any
 
 import click
 
+from copair.board import picking
+from copair.build import filing
 from copair.build.prepare import Options, prepare
 from copair.build.roles import Casting
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, file_text, free_text, job_options
 from copair.cli.starting import new_job, start_job
+from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
 from copair.errors import Refused
 from copair.git.store import Store
@@ -63,6 +66,7 @@ def plan(
 @click.command()
 @click.argument("task", required=False)
 @click.option("--file", metavar="PATH", help="Read the task from a file.")
+@click.option("--task", "task_id", metavar="ID", help="Build this task of the board, and close it on approval.")
 @click.option("--plan", "document", metavar="FILE", help="Start from this plan.")
 @click.option("--no-plan", is_flag=True, help="Skip planning. Needs --scope.")
 @click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
@@ -79,6 +83,7 @@ def build(
     task: str | None,
     file: str | None,
     document: str | None,
+    task_id: str | None,
     no_plan: bool,
     scope: tuple[str, ...],
     fix: bool,
@@ -95,6 +100,10 @@ def build(
       copair build --fix --check "make test"
     """
     text, given = free_text(task, file), _document(document)
+    if task_id:
+        with the_board() as board:
+            wanted = picking.startable(board, task_id, or_held_by="job:")
+        task_id, text = wanted.id, f"{filing.as_request(wanted)}\n\n{text}".strip()
     if given and (no_plan or fix):
         raise Refused("--plan cannot go with --no-plan or --fix.")
     if no_plan and not (fix or any(pattern.strip() for pattern in scope)):
@@ -102,7 +111,19 @@ def build(
     if not (text or given or fix):
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(
-        text, casting, job.host, job.overrides, job.widening, rounds, given, checks, no_plan, list(scope), fix, go
+        text,
+        casting,
+        job.host,
+        job.overrides,
+        job.widening,
+        rounds,
+        given,
+        checks,
+        no_plan,
+        list(scope),
+        fix,
+        go,
+        task_id,
     )
     return _start("build", job, options)
 
@@ -121,7 +142,7 @@ def _start(kind: str, job: JobOptions, options: Options) -> int:
         request = prepare(Store.create(project, folder.store), options)
         roles = request.roles
         spending.refuse_unenforceable(job.limits, [roles.implementer.agent, roles.reviewer.agent])
-        title = options.task or options.document or "fix the current change"
+        title = f"{options.task_id or ''} {options.task or options.document or 'fix the current change'}"
         same_request = [
             options.task,
             options.document,
@@ -130,4 +151,4 @@ def _start(kind: str, job: JobOptions, options: Options) -> int:
             roles.implementer.agent,
             request.checks,
         ]
-        return start_job(folder, project, kind, title, request, job, once=same_request)
+        return start_job(folder, project, kind, title, request, job, once=options.task_id or same_request)

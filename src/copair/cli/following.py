@@ -56,7 +56,9 @@ def launch(folder: JobFolder, start: Callable[[], None], background: bool, as_js
                 import copair.views.terminal  # noqa: F401 (while there is nothing to do but wait)
             show_progress(control.follow(folder), folder.stored().updated)
         except KeyboardInterrupt:
-            control.cancel(folder)
+            from copair import worker
+
+            worker.cancel(folder)
         return report(folder, as_json, form)
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from copair import records
 from copair.board.board import Board
 from copair.board.model import Task
-from copair.build.filing import file_findings
+from copair.build.filing import file_findings, unfinished
 from copair.build.model import Tracked
 from copair.errors import Refused
 from copair.jobs.folder import find_job
@@ -27,9 +27,5 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
     if folder.status().state == "running" or not folder.result_file.exists():
         raise Refused(f"Job {folder.id} has no result. `copair jobs show {folder.id}` says how it stands.")
     result = records.read(folder.result_file, _WithFindings)
-    findings = [
-        f
-        for f in (*result.plan_findings, *result.findings)
-        if f.status != "withdrawn" and f.fate in ("open", "deferred")
-    ]
+    findings = unfinished([*result.plan_findings, *result.findings])
     return file_findings(board, result.reused_from or folder.id, findings, parent, area)

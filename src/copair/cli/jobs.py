@@ -72,19 +72,22 @@ def list_jobs(everything: bool, as_json: bool) -> None:
 @jobs.command()
 @optional_job
 @click.option("--diff", is_flag=True, help="Print only what a writer changed, as a patch.")
+@click.option(
+    "--round", "number", type=click.IntRange(min=1), metavar="N", help="Print a build's diff as of this round."
+)
 @format_option
 @json_option
-def show(job: str | None, diff: bool, form: str, as_json: bool) -> int:
+def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bool) -> int:
     """Print a job's result, and exit with its code.
 
     \b
     Example:
       copair jobs show --format markdown
     """
-    if diff:
+    if diff or number:
         from copair.views.results import print_patch
 
-        print_patch(_find(job), locate(Path.cwd()), as_json)
+        print_patch(_find(job), locate(Path.cwd()), number, as_json)
         return Exit.DONE
     return report(_find(job), as_json, form)
 
@@ -159,10 +162,11 @@ def cancel(job: str, as_json: bool) -> None:
     Example:
       copair jobs cancel 20270104-091500-123abcd
     """
+    from copair import worker
     from copair.cli.starting import job_to_steer
 
     folder, _ = job_to_steer(job)
-    control.cancel(folder)
+    worker.cancel(folder)
     record = folder.status()
     if as_json:
         print_json({**envelope(record), "result": None})

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from copair.git.change import Entry, Version, changed_files
+from copair.git.change import Entry, Version, changed_files, moved_on
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths
 from copair.process.command import CommandFailed
 
@@ -48,7 +48,7 @@ def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
 
 
 def obstacles(store: Store, current: str, wanted: str) -> list[str]:
-    """Files on disk that `current` does not know of, such as ignored ones, and that `wanted` would replace."""
+    """What is on disk that `current` does not know of, such as an ignored file, and that `wanted` would replace."""
     entries = _differences(store, current, wanted)
     leaving = {store.root / entry.path for entry in entries if not entry.new}
 
@@ -61,7 +61,10 @@ def obstacles(store: Store, current: str, wanted: str) -> list[str]:
         folders = [store.root / folder for folder in Path(path).parents[:-1]]
         return in_the_way(store.root / path) or any(in_the_way(f) for f in folders if f.is_symlink() or not f.is_dir())
 
-    return [entry.path for entry in entries if not entry.old and blocked(entry.path)]
+    # A snapshot takes git's word for a file that is marked assume-unchanged or skip-worktree.
+    replaced = {entry.path for entry in entries if entry.old and entry.old.mode != SUBMODULE_MODE}
+    edited = [path for path in moved_on(store, current, replaced) if os.path.lexists(store.root / path)]
+    return [*(entry.path for entry in entries if not entry.old and blocked(entry.path)), *edited]
 
 
 def update_files(store: Store, current: str, wanted: str) -> None:

@@ -76,7 +76,7 @@ def cancel(folder: JobFolder) -> None:
     stop_worker(folder)
     with take_over(folder):
         record = folder.stored()
-        if record.state in UNFINISHED or _holds_unapproved_work(folder, record):
+        if record.state in (*UNFINISHED, "failed"):
             problem = Problem("cancelled", "The job was cancelled.")
             folder.update(state="cancelled", error=problem, exit_code=Exit.FAILED, gate=None)
 

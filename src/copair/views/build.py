@@ -42,6 +42,8 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
 
 
 def _headline(result: Result, record: Record) -> Text:
+    if result.applied and result.stage == "build" and not result.changed:
+        return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
     if result.applied:
         where = (
             f"saved as {result.plan.path}"
@@ -53,8 +55,10 @@ def _headline(result: Result, record: Record) -> Text:
             "  ",
             f"It is {f'committed as {result.commit[:10]}' if result.commit else where}.",
         )
-    if not result.outcome:
-        return Text.assemble((record.state.upper(), "bold blue"), "  ", f"The job is at its {result.stage}.")
+    if not result.outcome or record.state == "cancelled":
+        return Text.assemble(
+            (record.state.upper(), "bold blue"), "  ", f"The job has come as far as its {result.stage}."
+        )
     style = "bold green" if result.outcome in ("converged", "advice") else "bold yellow"
     subject = "The plan" if result.stage == "plan" else f"After {count(len(result.rounds), 'round')}"
     return Text.assemble(
@@ -75,9 +79,7 @@ def _unsettled(findings: list[Tracked]) -> list[Tracked]:
 
 def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
     if finding.fate == "open":
-        yield from terminal.finding_blocks(
-            finding, [finding.status, "blocks" if finding.blocks(result.fail_on) else "does not block"]
-        )
+        yield from terminal.finding_blocks(finding, [finding.status, _standing(finding, result)])
     else:
         yield Text.assemble(
             "\n",
@@ -91,6 +93,12 @@ def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
             (said.role.capitalize(), f"{said.action} in round {said.round}: {said.reason}") for said in finding.history
         ]
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
+
+
+def _standing(finding: Tracked, result: Result) -> str:
+    if result.stage == "build" and finding in result.plan_findings:
+        return "left open against the plan"
+    return "blocks" if finding.blocks(result.fail_on) else "does not block"
 
 
 def _facts(result: Result, record: Record) -> list[tuple[str, str]]:

@@ -25,17 +25,26 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
         print_answer(folder)
 
 
-def print_patch(folder: JobFolder, project: Project, as_json: bool) -> None:
+def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:
     """Byte for byte where it is piped, so that `git apply` takes it."""
     if not (work := records.read_optional(folder.work_file, Work)):
         raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
-    data = patch(Store(project, folder.store), work.base, work.tree)
+    data = patch(Store(project, folder.store), work.base, _tree_of_round(folder, number) if number else work.tree)
     if as_json:
         print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))
     elif sys.stdout.isatty():
         print(printable(data.decode(errors="replace")), end="")
     else:
         sys.stdout.buffer.write(data)
+
+
+def _tree_of_round(folder: JobFolder, number: int) -> str:
+    from copair.build.model import Result
+
+    result = records.read_optional(folder.handoff_file, Result)
+    if not result or number > len(result.rounds):
+        raise Refused(f"Job {folder.id} has no round {number}.")
+    return result.rounds[number - 1].tree
 
 
 def _print_review(folder: JobFolder, form: str) -> None:

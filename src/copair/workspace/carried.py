@@ -9,6 +9,7 @@ from copair.errors import Refused
 from copair.text import decode
 
 SHORTEST_MASKED_VALUE = 5
+_PASSWORD_IN_ADDRESS = r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)"
 
 
 def existing(root: Path, names: list[str]) -> list[str]:
@@ -38,7 +39,10 @@ def values_in(root: Path, names: Sequence[str]) -> list[str]:
     for name in names:
         for line in decode((root / name).read_bytes()).splitlines():
             value = re.sub(r"""^\s*(?:export\s+)?["']?[\w.-]+["']?\s*[=:]""", "", line)
-            values |= {form.strip(" \t,\"'") for form in (value, value.partition(" #")[0])}
+            values |= {
+                form.strip(" \t,\"'")
+                for form in (value, value.partition(" #")[0], *re.findall(_PASSWORD_IN_ADDRESS, value))
+            }
     return sorted((value for value in values if len(value) >= SHORTEST_MASKED_VALUE), key=len, reverse=True)
 
 

@@ -21,7 +21,7 @@ from copair.process.supervised import output_lines, supervised
 from copair.project import Project, is_confined
 from copair.secrets import is_secret_variable, mask
 from copair.text import duration, listed, one_line
-from copair.workspace import carried
+from copair.workspace import carried, editable
 from copair.workspace.desk import Desk
 
 SANDBOX_ATTEMPTS = 5
@@ -104,6 +104,7 @@ def run_command(
     }
     # Python would take an edit of the same size, within the same second, for no edit.
     environment |= {"COPAIR_JOB": desk.job.id, "PWD": str(desk.folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    environment |= editable.python_path(desk.project, desk.folder, desk.dependencies)
     keys = carried.values_in(desk.project.root, shown)
     tail: deque[str] = deque(maxlen=TAIL_LINES)
     started, timed_out = time.monotonic(), False

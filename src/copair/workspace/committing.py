@@ -4,6 +4,8 @@ import json
 import os
 import shlex
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -43,7 +45,8 @@ def make_commit(
     command = shlex.join(
         ["env", *variables, "git", "commit", "--quiet", "--cleanup=whitespace", f"--file={record / 'message'}"]
     )
-    result = run_command(desk, command, record, seconds, sandboxed=False)
+    with _borrowing_dependencies(desk):
+        result = run_command(desk, command, record, seconds, sandboxed=False)
     if not result.passed:
         return Made(problem=f"git, or one of your hooks, refused the commit:\n{result.output}\n")
     commit, committed_tree = run(["git", "rev-parse", "HEAD", "HEAD^{tree}"], env=environment).decode().split()
@@ -68,6 +71,28 @@ def move_head(project: Project, commit: str, parent: str | None) -> None:
 def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:
     options = ["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]
     _user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))
+
+
+@contextmanager
+def _borrowing_dependencies(desk: Desk) -> Iterator[None]:
+    """A hook runs tools from node_modules or .venv, which a worktree without a setup command lacks."""
+    root = desk.project.root
+    folders = [path.parent if (path.parent / "pyvenv.cfg").exists() else path for path in map(Path, desk.dependencies)]
+    links = {desk.folder / folder.relative_to(root): folder for folder in folders if folder.is_relative_to(root)}
+    made = [
+        link
+        for link, folder in links.items()
+        if link.parent.is_dir() and (not link.exists() or link.resolve() == folder)
+    ]
+    try:
+        for link in made:
+            link.unlink(missing_ok=True)  # from a run that was killed
+            link.symlink_to(links[link])
+            desk.store.also_ignored.add(str(link.relative_to(desk.folder)))
+        yield
+    finally:
+        for link in made:
+            link.unlink(missing_ok=True)
 
 
 def _user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:

@@ -22,10 +22,10 @@ def hidden_paths(project: Project, folder: Path, dependencies: list[str], added:
         *(path for path in home.iterdir() if is_secret_file(path.name)),
         *(state_home(), cache_home(), config_home(), project.main_root / SHARED_FOLDER),
         *(path for name in AGENTS for path in _all_but(roster.agent(name).home(), needed)),
-        *(path for root in {folder, project.main_root, *_linked_worktrees(project)} for path in _secret_files(root)),
+        *(path for root in {folder, *checkouts(project)} for path in _secret_files(root)),
         *(path for path in project.main_root.parent.glob("*/.env*") if path.is_file() and is_secret_file(path.name)),
         # Else a project that is installed in editable mode would have its checks pass on the user's code.
-        *(_all_but(project.root, needed) if folder != project.root else ()),
+        *(path for root in checkouts(project) if folder != project.root for path in _all_but(root, needed)),
     ]
     existing = {path.resolve() for path in paths if path.exists() and not _is_ordinary_link(path)}
     outermost = [path for path in existing if path.is_relative_to(folder) or existing.isdisjoint(path.parents)]
@@ -51,9 +51,11 @@ def guarded_paths(project: Project, folder: Path) -> list[str]:
     )
 
 
-def _linked_worktrees(project: Project) -> list[Path]:
+def checkouts(project: Project) -> set[Path]:
+    """All of the repository's own worktrees."""
     pointers = project.common_dir.glob("worktrees/*/gitdir") if project.common_dir else ()
-    return [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent for pointer in pointers]
+    linked = [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent.resolve() for pointer in pointers]
+    return {project.root, project.main_root, *linked}
 
 
 def _is_ordinary_link(path: Path) -> bool:

@@ -84,7 +84,11 @@ def _plan(store: Store, start: Position, tree: str) -> _Plan:
     if conflicts:
         return _Plan(found, tree, _conflict(conflicts))
     if blocked := obstacles(store, found.tree, merged):
-        return _Plan(found, tree, f"It would replace {listed(blocked)}, which git does not track. Move that away.")
+        return _Plan(
+            found, tree, f"It would replace {listed(blocked)}, where you have something that git does not see."
+        )
+    if (lock := (store.project.git_dir or store.folder) / "index.lock").exists():
+        return _Plan(found, tree, f"Another git command is at work, or has left {lock} behind.")
     return _Plan(found, merged)
 
 

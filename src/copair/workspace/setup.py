@@ -9,7 +9,7 @@ from copair.errors import Failure
 from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.text import one_line, storable
-from copair.workspace import worktree
+from copair.workspace import unlisted, worktree
 from copair.workspace.checks import run_command
 from copair.workspace.desk import Desk
 
@@ -67,6 +67,7 @@ def run_setup(desk: Desk, checks: Checks, step: str, tree: str) -> None:
         desk.store.also_ignored.update(added)
         worktree.restore_index(desk.store, tree)
         worktree.reset(desk, tree)
+        unlisted.keep_originals(desk)
         return added
 
     desk.store.also_ignored.update(desk.job.step(step, list[str], run, [checks.setup, tree]))

@@ -1,8 +1,10 @@
 """Files that no snapshot holds: those that git ignores, secret ones, and nested repositories."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from copair import records
@@ -10,6 +12,9 @@ from copair.git.snapshot import ignored_paths
 from copair.project import SHARED_FOLDER
 from copair.text import storable
 from copair.workspace.desk import Desk
+
+MOST_ORIGINALS = 500
+MOST_ORIGINAL_BYTES = 20_000_000
 
 
 def fingerprints(desk: Desk) -> dict[str, str]:
@@ -41,8 +46,27 @@ def set_aside(desk: Desk, since: int, destination: Path | None) -> list[str]:
                 path.replace(target)
             else:
                 path.unlink()
-            moved.append(storable(name))
+            if (original := _originals(desk) / path.relative_to(desk.folder)).is_file():
+                shutil.copy(original, path)
+            else:
+                moved.append(storable(name))
     return list(dict.fromkeys(moved))
+
+
+def keep_originals(desk: Desk) -> None:
+    """Copy the small things that setup generated, to put back if the writer's own build replaces them."""
+    shutil.rmtree(_originals(desk), ignore_errors=True)
+    for name in _names(desk):
+        files = list(islice(_files(desk.folder / name), MOST_ORIGINALS + 1))
+        if len(files) <= MOST_ORIGINALS and sum(info.st_size for _, info in files) <= MOST_ORIGINAL_BYTES:
+            for path, info in files:
+                if stat.S_ISREG(info.st_mode):
+                    (copy := _originals(desk) / path.relative_to(desk.folder)).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(path, copy)
+
+
+def _originals(desk: Desk) -> Path:
+    return desk.job.folder.worktrees / ".from-setup"
 
 
 def _names(desk: Desk) -> list[str]:

@@ -66,6 +66,10 @@ def dependents(database: Database, task_id: str) -> list[Task]:
     return tasks_where(database, "id IN (SELECT task FROM dependency WHERE waits_on = ?)", task_id)
 
 
+def held_by(database: Database, holder: str) -> list[Task]:
+    return tasks_where(database, f"{IS_OPEN} AND holder = ?", holder)
+
+
 def filed_from(database: Database, source: str) -> Task | None:
     return next(iter(tasks_where(database, "source = ?", source)), None)
 
