@@ -2,10 +2,10 @@
 
 import sys
 
-from bench import builds, reviews
+from bench import board, builds, reviews
 
 missed = False
-for benchmark in (*reviews.BENCHMARKS, *builds.BENCHMARKS):
+for benchmark in (*reviews.BENCHMARKS, *builds.BENCHMARKS, *board.BENCHMARKS):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
             over = figure.value > figure.limit

@@ -26,6 +26,25 @@ def hook(world, name, body):
     world.write(f".git/hooks/{name}", f"#!/bin/sh\n{body}\n").chmod(0o755)
 
 
+def edit_unseen(world, flag):
+    world.git("update-index", flag, "app.py")
+    world.write("app.py", "mine\n")
+
+
+def test_a_hook_can_use_the_installed_tools(world):
+    world.commit({".gitignore": "node_modules/\n"})
+    world.write("node_modules/.bin/lint", "#!/bin/sh\ngrep -q max app.py\n").chmod(0o755)
+    hook(world, "pre-commit", "node_modules/.bin/lint")
+    assert approve(world, waiting(world)).result["commit"]
+
+
+def test_edits_at_the_gate_outlast_a_reply(world):
+    run = waiting(world)
+    (Path(run.result["worktree"]) / "NOTES.md").write_text("mine\n")
+    result = world.copair("reply", run.job, "Look again.", "--json").result
+    assert (result["outcome"], result["changed"]) == ("converged", ["NOTES.md", "app.py"])
+
+
 def test_the_gate_shows_the_diff_and_approval_happens_once(world):
     run = waiting(world)
     assert "+    total = sum(values)" in world.copair("jobs", "show").out
@@ -81,6 +100,9 @@ def test_after_the_checkout_has_moved_on_it_merges_and_checks_again(world):
     [
         (lambda world: world.commit({"app.py": "mine\n"}), "conflict"),
         (lambda world: world.git("checkout", "-qb", "other"), "other"),
+        (lambda world: world.write(".git/index.lock", ""), "index.lock"),
+        (lambda world: edit_unseen(world, "--assume-unchanged"), "does not see"),
+        (lambda world: edit_unseen(world, "--skip-worktree"), "does not see"),
         (lambda world: hook(world, "pre-commit", "echo NOT_TODAY; exit 1"), "NOT_TODAY"),
         (lambda world: hook(world, "pre-commit", "echo x >> app.py; git add app.py"), "rewrote"),
         (lambda world: hook(world, "pre-commit", "echo x >> app.py"), "rewrote"),

@@ -60,7 +60,9 @@ def test_a_repeated_finding_and_no_change_is_a_stalemate(world, answer, reviews)
 
 def test_a_withdrawn_finding_that_returns_reworded_and_lower_does_not_block(world):
     other = finding(title="Name is unclear to callers", quote="def average(values):", scenario="Imports break.")
-    reworded = finding(title="Crash when nothing is passed", line_start=6, scenario="ZeroDivisionError.")
+    reworded = finding(
+        title="Crash when nothing is passed", line_start=6, scenario="It raises, for an average of none."
+    )
     world.script(
         pair(
             [FIRST, work(F2="rebutted"), work({"app.py": "\n\n\n" + BUGGY}, F1="fixed")],
@@ -82,6 +84,36 @@ def test_new_evidence_reopens_a_withdrawn_finding(world):
     )
     run = build(world, "--rounds", "3")
     assert (run.result["outcome"], fates(run)) == ("capped", {"F1": "fixed", "F2": "open"})
+
+
+def test_another_fault_in_the_same_line_is_another_finding(world):
+    minor = finding(title="Name could be clearer", severity="low", scenario="Readers stumble.")
+    grave = finding(title="Float precision loses cents", severity="critical", scenario="Money goes missing.")
+    rounds = [FIRST, work("echo >> app.py", F1="fixed"), work("echo >> app.py", F1="rebutted")]
+    world.script(pair(rounds, [review(BUG), rule(minor, F1="insist"), rule(grave, F1="withdraw")]))
+    run = build(world, "--rounds", "3")
+    assert (run.result["outcome"], fates(run)) == ("capped", {"F1": "withdrawn", "F2": "open", "F3": "open"})
+
+
+def test_silence_does_not_clear_a_finding_whose_code_is_still_there(world):
+    world.script(pair([FIRST, work("echo >> app.py")], [review(BUG), rule()]))
+    run = build(world)
+    assert (run.result["outcome"], len(run.result["rounds"]), fates(run)) == ("stalemate", 3, {"F1": "open"})
+
+
+def test_wiping_the_work_out_loses_no_round(world):
+    world.script(pair([FIRST, work({"app.py": "BROKEN\n"}), work({"app.py": BEFORE})], [review(BUG)]))
+    run = build(world, "--check", "grep -q average app.py")
+    assert (run.result["outcome"], run.result["offered_round"]) == ("flapping", 1)
+    assert "+BROKEN" in world.copair("jobs", "show", "--round", "2").out
+
+
+def test_fix_goes_on_while_a_check_fails(world):
+    world.write("app.py", BUGGY)
+    world.script(pair([work({"app.py": GUARDED})]))
+    assert world.copair("build", "--fix", "--go", "--check", "grep max app.py", "--json").result["changed"] == [
+        "app.py"
+    ]
 
 
 def test_a_minor_point_starts_no_round_and_can_be_deferred(world):

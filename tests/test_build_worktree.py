@@ -1,5 +1,7 @@
 """A build's worktree: its set-up, its checks, and what is and is not part of the work."""
 
+import sys
+
 import pytest
 
 from copair.standin import Shell, Silence
@@ -79,6 +81,23 @@ def test_checks_never_pass_on_the_users_code(world):
     world.script(pair([work({"app.py": "raise SystemExit(1)\n"}), work()]))
     editable = f"cd / && PYTHONPATH='{world.repo}' python3 -c 'import app'"
     assert build(world, "--check", editable, "--go").result["outcome"] == "checks_failing"
+
+
+@pytest.mark.parametrize("args", [[], ["--checks-outside-sandbox"]])
+def test_an_editable_install_is_tested_from_the_worktree(world, args):
+    world.commit({".gitignore": ".venv/\n", "src/lib.py": "WORKS = True\n"})
+    world.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    (next(world.repo.glob(".venv/lib/*/site-packages")) / "lib.pth").write_text(f"{world.repo}/src\n")
+    world.script(pair([work({"src/lib.py": "WORKS = False\n"}), work()]))
+    check = f"'{world.repo}/.venv/bin/python' -c 'import lib; assert lib.WORKS'"
+    assert build(world, "--scope", "src/", "--check", check, *args).result["outcome"] == "checks_failing"
+
+
+def test_what_setup_generated_survives_being_regenerated(world):
+    world.commit({".gitignore": "gen/\n"})
+    world.script(pair([work("echo changed > gen/version; echo x >> app.py")]))
+    run = build(world, "--setup", "mkdir gen; echo made > gen/version", "--check", "grep made gen/version")
+    assert run.result["outcome"] == "converged"
 
 
 def test_the_placeholders_of_a_killed_implementer_reach_no_snapshot(world):

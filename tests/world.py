@@ -165,6 +165,9 @@ class World:
     def ask(self, *args, **options):
         return self.copair("ask", "--json", *args, **options)
 
+    def todo(self, *args, **options):
+        return self.copair("todo", *args, "--json", **options)
+
     def jobs(self, *args, **options):
         return self.copair("jobs", *args, "--json", **options)
 
