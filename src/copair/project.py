@@ -66,6 +66,21 @@ def locate(folder: Path) -> Project:
     return Project(Path(root), Path(git_dir).resolve(), (folder / common_dir).resolve())
 
 
+def nearest_project(folder: Path) -> Project:
+    """Without git, the nearest folder that has a `.copair`."""
+    project = locate(folder)
+    above = () if project.git_dir else (project.root, *project.root.parents)
+    return next((Project(root) for root in above if (root / SHARED_FOLDER).is_dir()), project)
+
+
+def refuse_if_shared_folder_is_tracked(project: Project) -> None:
+    """Records that came with a clone could hold anything, and a change of branch would replace them."""
+    if project.git_dir and run(
+        ["git", "-c", "core.fsmonitor=false", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()
+    ):
+        raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")
+
+
 def is_confined() -> bool:
     """Whether this process, or the command that started its job, runs as `copair --confined`."""
     return CONFINED_VARIABLE in os.environ
@@ -114,6 +129,11 @@ def shared_folder(root: Path) -> Path:
         with (folder / ".gitignore").open("x") as ignore:
             ignore.write("*\n")
     return folder
+
+
+def can_write(folder: Path) -> bool:
+    """Or create it. Inside a sandbox, the answer is no for most."""
+    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
 
 
 def private_folder(path: Path) -> Path:

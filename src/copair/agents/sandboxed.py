@@ -1,14 +1,12 @@
 """Whether copair itself is inside a host's sandbox, where an agent would hang or fail obscurely."""
 
 import errno
-import os
 import socket
-from pathlib import Path
 
 from copair.agents import roster
 from copair.config.model import AgentName
 from copair.errors import Failure
-from copair.project import state_home
+from copair.project import can_write, state_home
 
 WAY_OUT = (
     "Run the same command outside it: in Codex, ask for escalated permissions; in Claude Code, add copair to "
@@ -37,10 +35,6 @@ def _no_writes(hosts: list[AgentName]) -> str | None:
     # Without a host, a folder that cannot be written has some other cause, and gets its own error later.
     for name in hosts:
         for folder in (state_home(), roster.agent(name).home()):
-            if not _is_writable(folder):
+            if not can_write(folder):
                 return f"it may not write to {folder}"
     return None
-
-
-def _is_writable(folder: Path) -> bool:
-    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)

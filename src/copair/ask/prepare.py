@@ -5,6 +5,7 @@ from msgspec import Struct
 from copair.agents import commands, roster, widening
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.roster import Overrides
+from copair.agents.sessions import sessions
 from copair.ask.model import Request
 from copair.config import guidance, layers
 from copair.config.layers import Settings
@@ -15,6 +16,7 @@ from copair.git.change import changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.jobs import threads
 from copair.jobs.folder import JobFolder
+from copair.laws.loops import LAW_INTRODUCTION, law_for
 from copair.project import Project
 from copair.secrets import is_secret_file
 from copair.text import listed, storable
@@ -130,6 +132,7 @@ def _opening(
     return [
         instructions(__file__, "write"),
         Material("guidance", advice, "The project's guidance. Follow it:"),
+        Material("law", law_for(store.project, list(sessions().values())), LAW_INTRODUCTION),
         Material("checks", "\n".join(checks), "These commands will be run on your work, and must pass:"),
         history,
     ]

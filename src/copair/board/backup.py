@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,7 @@ from copair.board import lines
 from copair.board.sql import read, write
 from copair.board.sql.connection import Database
 from copair.process.locks import wait_for_lock
-from copair.project import Project, private_folder
+from copair.project import SHARED_FOLDER, Project, can_write, private_folder
 
 
 class _Mark(msgspec.Struct):
@@ -28,8 +29,10 @@ def folder_of(project: Project) -> Path:
 
 def update(database: Database, project: Project, anew: bool = False) -> None:
     """Inside a sandbox the state folder is out of reach, and the next call from outside catches up."""
-    folder = folder_of(project)
-    if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
+    folder, reminder = folder_of(project), project.main_root / SHARED_FOLDER / "backup-due"
+    with suppress(OSError):  # the reminder is for the hook, which otherwise does not open the board
+        reminder.unlink(missing_ok=True) if can_write(folder) else reminder.touch()
+    if not can_write(folder):
         return
     current, mark_file = private_folder(folder) / "current.jsonl", folder / "current.json"
     with wait_for_lock(folder / "lock", lambda: None), database.transaction(write=False):

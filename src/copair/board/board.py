@@ -15,6 +15,8 @@ from copair.errors import Refused
 class Board:
     def __init__(self, database: Database, who: str, project_name: str) -> None:
         self.database, self.who, self.project_name = database, who, project_name
+        self.areas: list[str] = []
+        """If there are any, the caller can be offered, claim or start nothing else."""
         self.was_loaded = False
         """Whether tasks came in whole, and not as changes that a backup could apply."""
 

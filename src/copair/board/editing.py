@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from copair.board.board import Board
 from copair.board.model import CLOSED, STARTED, Fields, Phase, Task, prefix_of
-from copair.board.picking import require_own
+from copair.board.picking import require_in_areas, require_own
 from copair.board.sql import read
 from copair.board.testing import clear_tests
 from copair.errors import Refused
@@ -39,6 +39,9 @@ def add(board: Board, task: Task, note: str | None = None) -> Task:
 def edit(board: Board, task_id: str, fields: Fields, note: str | None = None) -> Task:
     with board.writing():
         before = board.get(task_id)
+        if "area" in fields:  # else a task could be moved into a loop's areas, or out of its way
+            require_in_areas(board, before)
+            require_in_areas(board, replace(before, area=fields["area"]))
         task = board.update(before, "edit", **_checked(board, before.id, fields))
         if reworded := [name for name in WHAT_IT_ASKS_FOR if getattr(task, name) != getattr(before, name)]:
             clear_tests(board, task, f"its {listed(reworded).replace('_', ' ')} changed")
@@ -52,6 +55,7 @@ def move(
     with board.writing():
         before = board.get(task_id)
         if status in STARTED:
+            require_in_areas(board, before)
             require_own(board, before)
         task = board.update(
             before,

@@ -3,12 +3,15 @@
 import json
 import math
 from collections import defaultdict
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from copair.board.model import Contents, Fields, Note, Phase, Task, usual_prefix
-from copair.board.sql.foreign import Tables, all_tables
+from copair.board.sql import read, schema
+from copair.board.sql.connection import Database
+from copair.board.sql.foreign import Tables, all_tables, copy_of, table_names
 from copair.errors import Refused
 from copair.text import listed
 
@@ -49,6 +52,15 @@ def read_foreign(path: Path) -> Foreign:
     if _has(tables, "item", "id", "title", "status"):
         return _loop_board(tables)
     raise Refused(f"{path} is not a board that copair knows. Its tables are {listed(sorted(tables), 30)}.")
+
+
+def read_any(path: Path) -> Contents:
+    """A board of any known kind, copair's own among them."""
+    if "migration" not in table_names(path):
+        return read_foreign(path).contents
+    with copy_of(path) as copy, closing(Database(copy)) as database:
+        schema.bring_up_to_date(database, lambda version: None)
+        return read.contents(database)
 
 
 def _has(tables: Tables, name: str, *columns: str) -> bool:

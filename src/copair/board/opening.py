@@ -12,8 +12,7 @@ from copair.board.board import Board
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
 from copair.errors import Failure, Refused
-from copair.process.command import run
-from copair.project import SHARED_FOLDER, Project, git_environment, locate, shared_folder
+from copair.project import SHARED_FOLDER, Project, locate, refuse_if_shared_folder_is_tracked, shared_folder
 
 FILE = f"{SHARED_FOLDER}/board.db"
 OTHER_TOOLS_FILE = ".claude/todo.db"
@@ -42,7 +41,7 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
     """When the block ends, the backup has every write so far, other processes' too."""
     if not exists(project):
         raise Refused(f"There is no board in {project.main_root}. {_how_to_get_one(project)}")
-    _refuse_if_tracked(project)
+    refuse_if_shared_folder_is_tracked(project)
     with closing(Database(board_file(project))) as database:
         schema.bring_up_to_date(database, partial(backup.before_migration, database, project))
         board = Board(database, who, project.main_root.name)
@@ -56,7 +55,7 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
 
 def create(project: Project) -> bool:
     """False if there was one already."""
-    _refuse_if_tracked(project)
+    refuse_if_shared_folder_is_tracked(project)
     if exists(project):
         return False
     with _new_database(project) as path, suppress(FileExistsError):
@@ -66,7 +65,7 @@ def create(project: Project) -> bool:
 
 def restore(project: Project, chosen: Path | None, replace: bool) -> tuple[Path, Path | None]:
     """The backup that was used, and where the file that it replaced went."""
-    _refuse_if_tracked(project)
+    refuse_if_shared_folder_is_tracked(project)
     backups, target = backup.available(project), board_file(project)
     if not (source := chosen or next(iter(backups), None)) or not source.is_file():
         raise Refused(f"There is no backup {chosen or f'in {backup.folder_of(project)}'}.")
@@ -125,9 +124,3 @@ def _holds_tasks(project: Project) -> bool:
 
 def _how_to_get_one(project: Project) -> str:
     return " ".join(["`copair todo init` creates one.", *notices_for_a_new_board(project)])
-
-
-def _refuse_if_tracked(project: Project) -> None:
-    """A board that came with a clone could hold anything, and a change of branch would replace it."""
-    if project.git_dir and run(["git", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()):
-        raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")

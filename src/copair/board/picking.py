@@ -28,6 +28,9 @@ class Pick(Struct, frozen=True):
 
 def pick(board: Board, areas: Sequence[str], holder: str | None) -> Pick:
     """A task that `holder` has already can be picked. One that anybody else holds cannot."""
+    if board.areas and (outside := [area for area in areas if area not in board.areas]):
+        return Pick(None, f"{_confined(board)}, so nothing in {', '.join(outside)} is offered.")
+    areas = areas or board.areas
     with board.database.transaction(write=False):
         if task := read.first_startable(board.database, areas, holder):
             return Pick(task, _why(task))
@@ -48,6 +51,11 @@ def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
         return Pick(claim(board, picked.task.id), picked.why) if picked.task else picked
 
 
+def require_in_areas(board: Board, task: Task) -> None:
+    if board.areas and task.area not in board.areas:
+        raise Refused(f"{_confined(board)}, and {task.id} is in {task.area or 'no area'}.")
+
+
 def require_own(board: Board, task: Task) -> None:
     if task.holder not in (None, board.who):
         raise Refused(f"{task.holder} holds {task.id}. `copair todo claim {task.id} --take-over` takes it.")
@@ -56,6 +64,7 @@ def require_own(board: Board, task: Task) -> None:
 def startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task:
     """The task, if the caller may start it. `or_held_by` is the beginning of other holders' names that do not count."""
     task = board.get(task_id)
+    require_in_areas(board, task)
     if or_held_by is None or not (task.holder or "").startswith(or_held_by):
         require_own(board, task)
     if not task.is_open or task.blocked or read.waits(board.database, [task.id]):
@@ -89,6 +98,10 @@ def why_waiting(board: Board, tasks: list[Task]) -> list[Waiting]:
         state = {None: "no longer exists", "dropped": "was dropped"}.get(wait.status, "is not done")
         reasons[wait.task].append(f"waits on {wait.waits_on}, which {state}")
     return [Waiting(task.id, task.title, "; ".join(reasons[task.id])) for task in tasks]
+
+
+def _confined(board: Board) -> str:
+    return f"This session's loop keeps it to {', '.join(board.areas)}"
 
 
 def _why(task: Task) -> str:

@@ -8,6 +8,7 @@ from copair.build.model import Request
 from copair.build.planning import Planning
 from copair.build.replies import FindingAnswer, Report
 from copair.jobs.conversation import Conversation
+from copair.laws.loops import LAW_INTRODUCTION
 from copair.workspace.desk import Desk
 
 QUESTIONS_PER_ROUND = 3
@@ -46,6 +47,7 @@ class Implementer:
         return [
             instructions(__file__, "implement"),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
+            Material("law", request.law, LAW_INTRODUCTION),
             Material("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
             Material("plan", plans.as_markdown(plan) if plan else "", "The plan to follow:"),
             Material("objections", self.planning.unsettled()),

@@ -55,6 +55,7 @@ class Request(Struct, frozen=True):
     withheld: list[str]
     dependencies: list[str]
     guidance: str
+    law: str
     day: str
     widening: Widening
     patience: Patience

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from copair.agents import commands, roster, widening
 from copair.agents.roster import Overrides
+from copair.agents.sessions import sessions
 from copair.build import plans
 from copair.build.model import Request
 from copair.build.roles import Casting, cast
@@ -17,6 +18,7 @@ from copair.errors import Refused
 from copair.git import revisions, snapshot
 from copair.git.change import changed_files, changed_paths, renamed_secrets
 from copair.git.store import Store
+from copair.laws.loops import law_for
 from copair.secrets import mask
 from copair.workspace import setup
 from copair.workspace.checks import CheckOptions, chosen_checks
@@ -71,6 +73,7 @@ def prepare(store: Store, options: Options) -> Request:
         withheld=renamed_secrets(changed_files(store, start.head or store.empty_tree, start.tree)),
         dependencies=taken.dependencies,
         guidance=mask(guidance.project_guidance(guidance.disk_reader(project.root), "", scope)[0]),
+        law=mask(law_for(project, list(sessions().values()))),
         day=date.today().isoformat(),
         widening=fence,
         patience=values.limits,

@@ -81,11 +81,21 @@ class Build(Section, frozen=True):
     risky: list[str]
 
 
+class Loop(Section, frozen=True):
+    stall_rounds: Count
+
+
+class Guard(Section, frozen=True):
+    seconds: Annotated[float, Meta(gt=0, le=1700)]
+
+
 class Values(Section, frozen=True):
     roles: Roles
     review: Review
     build: Build
     checks: Checks
+    loop: Loop
+    guard: Guard
     limits: Patience
     profiles: dict[str, Profile]
     lenses: dict[str, Lens]

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from copair import records
 from copair.errors import Failure
 from copair.process.command import CommandFailed, run
 from copair.project import Project, git_environment, private_folder
@@ -53,11 +54,12 @@ class Store:
         self.root = project.root
 
     @classmethod
-    def create(cls, project: Project, folder: Path) -> "Store":
+    def create(cls, project: Project, folder: Path, also_borrows: "Store | None" = None) -> "Store":
         info = private_folder(folder / "objects/info")
         private_folder(folder / "objects/pack")
         if project.common_dir:
-            (info / "alternates").write_bytes(bytes(project.common_dir / "objects") + b"\n")
+            lenders = [project.common_dir, *([also_borrows.folder] if also_borrows else [])]
+            records.write_bytes(info / "alternates", b"".join(bytes(lender / "objects") + b"\n" for lender in lenders))
         else:
             run(["git", "init", "--quiet", "--bare", "--template=", str(folder)], env=git_environment())
         return cls(project, folder)

@@ -46,6 +46,8 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
         done[name] = (
             f"{roster.agent(name).TITLE}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
         )
+    if "codex" in done:
+        done["codex"] += "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
     if "claude" in done:
         rules = f"Bash({shlex.join(_command())} --confined *) and Edit(./.copair/inbox/**)"
         done["claude"] += f"\nTo spare yourself its prompts, allow {rules} under /permissions."
@@ -99,12 +101,15 @@ def _command() -> list[str]:
 
 
 def _plugin_files() -> dict[str, bytes]:
-    """The shipped folder, with copair's absolute path in each command."""
-    command = shlex.join(_command()).encode()
-    return {
-        name: re.sub(rb"\bcopair(?= --confined| todo )", lambda _: command, data) if name.endswith(".md") else data
-        for name, data in _files_in(SHIPPED).items()
-    }
+    """The shipped folder, with an absolute path in each command."""
+    hook = json.dumps(shlex.quote(str(programs.hook())))[1:-1]
+
+    def rendered(name: str, text: str) -> str:
+        if name.startswith("hooks/"):
+            return text.replace("copair-hook", hook)
+        return re.sub(r"\bcopair(?= (?:--confined|todo|loop|rules) )", lambda _: shlex.join(_command()), text)
+
+    return {name: rendered(name, data.decode()).encode() for name, data in _files_in(SHIPPED).items()}
 
 
 def _lay_out_marketplace() -> None:

@@ -18,6 +18,11 @@ def launcher() -> Path:
     return called if called.name == "copair" and called.is_file() else Path(sys.executable).with_name("copair")
 
 
+def hook() -> Path:
+    beside = launcher().with_name("copair-hook")
+    return beside if beside.exists() else Path(sys.executable).with_name("copair-hook")
+
+
 def remember_path() -> None:
     folders = [str(Path(found).absolute().parent) for name in NEEDED if (found := shutil.which(name))]
     records.write(private_folder(data_home()) / _file().name, list(dict.fromkeys(folders)))

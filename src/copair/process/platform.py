@@ -30,6 +30,11 @@ def listening_sockets() -> list[str]:
     return sorted(path for path in paths if os.access(path, os.W_OK) and not path.startswith("/dev/"))
 
 
+def pid_namespace() -> str:
+    """A process id means something only where this is the same."""
+    return os.readlink("/proc/self/ns/pid") if sys.platform == "linux" else ""  # noqa: PTH115
+
+
 def adopt_orphans() -> None:
     """Become the parent of any descendant whose own parent ends. macOS has no way to."""
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)

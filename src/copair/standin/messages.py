@@ -37,8 +37,8 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
     )
 
 
-def events(output: Output, request: Request) -> Iterator[Event]:
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": 1}
+def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -> Iterator[Event]:
+    usage = {"input_tokens": input_tokens, "output_tokens": 1}
     message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request.model, "content": []}
     yield "message_start", {"message": {**message, "usage": usage}}
     block, delta = _content(output)

@@ -37,11 +37,11 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
     )
 
 
-def events(output: Output, request: Request) -> Iterator[Event]:
+def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -> Iterator[Event]:
     response = {"id": f"resp_{uuid.uuid4().hex}"}
     yield "response.created", {"response": response}
     yield "response.output_item.done", {"item": _item(output, code_mode="exec" in request.tools)}
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
+    usage = {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": input_tokens + OUTPUT_TOKENS}
     yield "response.completed", {"response": {**response, "usage": usage}}
 
 

@@ -75,7 +75,17 @@ class Silence:
 
 
 Output = Say | Reply | Shell | Call
-Action = Output | HttpError | Silence
+
+
+@dataclass(frozen=True)
+class Costly:
+    """An answer that claims to have read so many tokens, as one must for a host to compact its context."""
+
+    output: Output
+    input_tokens: int
+
+
+Action = Output | Costly | HttpError | Silence
 Script = Callable[[Request], Action]
 
 # What every scripted answer claims to have used.

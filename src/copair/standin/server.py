@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Self
 
 from copair.standin import messages, responses
-from copair.standin.script import Event, HttpError, Json, Request, Say, Script, Silence, in_order
+from copair.standin.script import Costly, Event, HttpError, Json, Request, Say, Script, Silence, in_order
 
 APIS = {"/v1/messages": messages, "/v1/responses": responses}
 
@@ -62,6 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
             case Silence():
                 self._send_events(islice(api.events(Say(""), request), 1))
                 self.server.closing.wait()
+            case Costly(output, input_tokens):
+                self._send_events(api.events(output, request, input_tokens))
             case output:
                 self._send_events(api.events(output, request))
 

@@ -15,7 +15,7 @@ Tables = dict[str, list[Fields]]
 
 
 @contextmanager
-def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
+def copy_of(path: Path) -> Iterator[Path]:
     if not path.is_file():
         raise Refused(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
@@ -24,20 +24,38 @@ def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
         for suffix in ("", "-wal", "-journal"):
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{path.resolve()}{suffix}", f"{folder}/board{suffix}")
-        with closing(sqlite3.connect(f"{folder}/board")) as connection:
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.row_factory = sqlite3.Row
-            try:
-                yield connection
-            except sqlite3.Error as error:
-                raise Refused(f"{path} cannot be read as a SQLite database: {error}.") from error
+        yield Path(folder, "board")
+
+
+@contextmanager
+def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
+    with copy_of(path) as copy, closing(sqlite3.connect(copy)) as connection:
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.row_factory = sqlite3.Row
+        try:
+            yield connection
+        except sqlite3.Error as error:
+            raise Refused(f"{path} cannot be read as a SQLite database: {error}.") from error
 
 
 def all_tables(path: Path) -> Tables:
     """Every row of every table, with binary values in hex."""
     with private_copy(path) as connection:
-        names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
-        return {name: _rows(connection, name) for (name,) in names.fetchall()}
+        return {name: _rows(connection, name) for name in _names(connection)}
+
+
+def table_names(path: Path) -> list[str]:
+    with private_copy(path) as connection:
+        return _names(connection)
+
+
+def _names(connection: sqlite3.Connection) -> list[str]:
+    return [
+        row[0]
+        for row in connection.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+        )
+    ]
 
 
 def _rows(connection: sqlite3.Connection, table: str) -> list[Fields]:

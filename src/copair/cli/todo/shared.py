@@ -2,8 +2,8 @@
 
 import getpass
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -42,10 +42,17 @@ def own_name(given: str | None) -> str | None:
     return given or next((f"{agent}:{session}" for agent, session in sessions().items()), None)
 
 
-def the_board(name: str | None = None, write: bool = False) -> AbstractContextManager[Board]:
+@contextmanager
+def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
     if write:
         refuse_inside_job()
-    return open_board(home_of(Path.cwd()), own_name(name) or getpass.getuser())
+    project = home_of(Path.cwd())
+    with open_board(project, own_name(name) or getpass.getuser()) as board:
+        if sessions():
+            from copair.laws.loops import areas_for
+
+            board.areas = areas_for(project, list(sessions().values()))
+        yield board
 
 
 def names(values: Iterable[str]) -> list[str]:

@@ -1,0 +1,32 @@
+"""What a host tells its hook, and what the hook makes of it. Both hosts use the same names."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from copair.config.model import AgentName
+
+
+class HookEvent(Struct, frozen=True):
+    host: AgentName
+    hook_event_name: str
+    session_id: str
+    cwd: str
+    transcript_path: str | None = None
+    last_assistant_message: str | None = None
+    stop_hook_active: bool = False
+    source: str | None = None
+    background_tasks: list[dict[str, Any]] | None = None
+    tool_name: str | None = None
+    tool_input: dict[str, Any] = {}
+
+    @property
+    def waits_on_background_work(self) -> bool:
+        return any(task.get("status", "running") in ("running", "pending") for task in self.background_tasks or [])
+
+
+class HookAnswer(NamedTuple):
+    go_on: str | None = None
+    """The session's next prompt, if it is not to stop."""
+    notice: str | None = None
+    """For the user."""

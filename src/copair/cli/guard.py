@@ -1,0 +1,37 @@
+"""`copair guard`."""
+
+from pathlib import Path
+
+import click
+
+from copair.cli.output import json_option, print_json
+from copair.cli.starting import refuse_to_start
+from copair.errors import Refused
+from copair.guard import switch
+from copair.project import locate
+from copair.text import printable
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["on", "off", "status"]), default="status")
+@click.option("--plans", is_flag=True, help="Also review a plan when Claude Code leaves plan mode.")
+@json_option
+def guard(action: str, plans: bool, as_json: bool) -> None:
+    """Have the other agent review what a session changed, before the session stops. Needs `copair install`.
+
+    \b
+    Example:
+      copair guard on --plans
+    """
+    if plans and action != "on":
+        raise Refused("--plans goes with `copair guard on`.")
+    project = locate(Path.cwd())
+    if action != "status":
+        refuse_to_start()
+        switch.turn_on(project, plans) if action == "on" else switch.turn_off(project)
+    setting, last = switch.current(project), switch.latest_outcome(project)
+    if as_json:
+        print_json({"on": setting is not None, "plans": bool(setting and setting.plans), "last": last or None})
+    else:
+        state = "off" if setting is None else "on, for changes and plans" if setting.plans else "on"
+        print(printable(f"The guard is {state}. {last}".strip()))

@@ -1,0 +1,189 @@
+"""`copair loop`."""
+
+import getpass
+import time
+from pathlib import Path
+
+import click
+
+from copair.agents.prompt import instructions
+from copair.agents.sessions import sessions
+from copair.cli.output import json_option, print_json, tell
+from copair.cli.todo.shared import TEXT, own_name
+from copair.errors import Refused
+from copair.laws import law as laws
+from copair.laws import loops
+from copair.laws.loops import Loop
+from copair.loop import control, rivals, rounds
+from copair.loop.control import Overrides, Status
+from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
+from copair.text import duration, one_line, printable
+
+name_argument = click.argument("name", type=TEXT, required=False)
+all_option = click.option("--all", "clear_all", is_flag=True, help="Also move aside a .stop that holds other loops.")
+cap_option = click.option(
+    "--max-iterations", type=click.IntRange(min=0), metavar="N", help="The cap; 0 for none. [the law's, or 50]"
+)
+
+
+@click.group()
+def loop() -> None:
+    """Keep a host's session working under a law, .claude/NAME-loop.local.md. Needs `copair install`.
+
+    \b
+    Example:
+      copair loop init && copair loop status
+    """
+
+
+@loop.command()
+@click.argument("name", type=TEXT, default="work")
+@json_option
+def init(name: str, as_json: bool) -> None:
+    """Write a starter law.
+
+    \b
+    Example:
+      copair loop init backend
+    """
+    if (path := laws.path_for(_project().root, name)).exists():
+        raise Refused(f"{path} is there already, and copair never edits a law.")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(instructions(rounds.__file__, "starter"), encoding="utf-8")
+    if as_json:
+        print_json({"name": name, "law": path})
+    else:
+        print(f"Wrote {path}. Edit it, then call the loop skill in a session.")
+
+
+@loop.command()
+@name_argument
+@click.option("--session", type=TEXT, metavar="ID", help="The owner. [the calling host's session]")
+@cap_option
+@click.option("--promise", type=TEXT, metavar="VALUE", help="What the session says when it is done.")
+@click.option("--areas", type=TEXT, metavar="A,B", help="The areas of the board to which it is confined, or `all`.")
+@all_option
+@json_option
+def start(
+    name: str | None,
+    session: str | None,
+    max_iterations: int | None,
+    promise: str | None,
+    areas: str | None,
+    clear_all: bool,
+    as_json: bool,
+) -> None:
+    """Make this session the only owner of a law, and print the law.
+
+    \b
+    Example:
+      copair loop start backend --max-iterations 20
+    """
+    candidates = [session] if session else list(sessions().values())
+    if len(candidates) != 1:
+        raise Refused("A loop belongs to one session. Run this inside Claude Code or Codex, or pass --session ID.")
+    overrides = Overrides(max_iterations, promise, None if areas is None else laws.area_names([areas]))
+    started, notices = control.start(_project(), name, candidates[0], overrides, clear_all)
+    law = laws.read(started.law)
+    for notice in (*notices, *rivals.warnings(law)):
+        tell(notice)
+    if as_json:
+        print_json(control.status(started))
+    else:
+        print(printable(rounds.law_prompt(started, law, "")))
+
+
+@loop.command()
+@name_argument
+@click.option("--reason", type=TEXT)
+@json_option
+def pause(name: str | None, reason: str | None, as_json: bool) -> None:
+    """Let the session stop, and keep its place.
+
+    \b
+    Example:
+      copair loop pause --reason "deploying"
+    """
+    control.pause(chosen := _chosen(project := _project(), name), _who(), reason)
+    _print_one(project, chosen, as_json)
+
+
+@loop.command()
+@name_argument
+@cap_option
+@all_option
+@json_option
+def resume(name: str | None, max_iterations: int | None, clear_all: bool, as_json: bool) -> None:
+    """Let a paused, stalled or capped loop go on.
+
+    \b
+    Example:
+      copair loop resume --max-iterations 80
+    """
+    with loops.lock(project := _project()):
+        notices = control.resume(project, chosen := _chosen(project, name), max_iterations, clear_all)
+    tell("\n".join([*notices, "It goes on when its session next stops. If that is idle, send it any message."]))
+    _print_one(project, chosen, as_json)
+
+
+@loop.command()
+@name_argument
+@json_option
+def stop(name: str | None, as_json: bool) -> None:
+    """End a loop. Its session stops at the end of the present round.
+
+    \b
+    Example:
+      copair loop stop
+    """
+    with loops.lock(project := _project()):
+        control.stop(project, chosen := _chosen(project, name), _who())
+    _print_one(project, chosen, as_json)
+
+
+@loop.command()
+@name_argument
+@json_option
+def status(name: str | None, as_json: bool) -> None:
+    """How each loop stands, and when its hook last fired.
+
+    \b
+    Example:
+      copair loop status --json
+    """
+    found = [control.status(one) for one in loops.all_loops(nearest_project(Path.cwd())) if name in (None, one.name)]
+    if as_json:
+        print_json(found)
+    else:
+        print("\n".join(map(_described, found)) or "No loop has been started here. `copair loop init` writes a law.")
+
+
+def _project() -> Project:
+    refuse_inside_job()
+    refuse_if_shared_folder_is_tracked(project := nearest_project(Path.cwd()))
+    return project
+
+
+def _chosen(project: Project, name: str | None) -> Loop:
+    return control.chosen(project, name, list(sessions().values()))
+
+
+def _who() -> str:
+    return own_name(None) or getpass.getuser()
+
+
+def _print_one(project: Project, changed: Loop, as_json: bool) -> None:
+    now = control.status(next(one for one in loops.all_loops(project) if one.law == changed.law))
+    print_json(now) if as_json else print(_described(now))
+
+
+def _described(one: Status) -> str:
+    fired = (
+        f"the hook last fired {duration(time.time() - one.hook_fired)} ago"
+        if one.hook_fired
+        else "the hook has not fired"
+    )
+    line = f"{one.name}: {one.state}, round {one.iteration}{f' of {one.max_iterations}' if one.max_iterations else ''}"
+    return "\n  ".join(
+        map(one_line, filter(None, (f"{line}; session {one.session}; {fired}", one.paused_by, one.detail)))
+    )

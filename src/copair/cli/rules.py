@@ -1,0 +1,145 @@
+"""`copair rules`."""
+
+from pathlib import Path
+
+import click
+
+from copair.cli.options import required_text
+from copair.cli.output import json_option, print_json
+from copair.errors import Exit, Refused
+from copair.project import locate, refuse_inside_job
+from copair.rules import changing, reading
+from copair.rules.changing import Grounds
+from copair.text import printable
+
+
+class _PrintsByDefault(click.Group):
+    """`copair rules dev` stands for `copair rules print dev`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_command = args and args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_command else ["print", *args])
+
+
+@click.group(cls=_PrintsByDefault)
+def rules() -> None:
+    """Print the rules, or change one. They reach a session only when it asks.
+
+    \b
+    Examples:
+      copair rules dev
+      copair rules show G4
+    """
+
+
+@rules.command("print")
+@click.argument("name", required=False)
+@json_option
+def print_rules(name: str | None, as_json: bool) -> None:
+    """The general set, the named one, then the project's own. The word `print` may be left out.
+
+    \b
+    Example:
+      copair rules design
+    """
+    sets = reading.sets_for(_root(), name)
+    if as_json:
+        in_force = {rule.id: {"id": rule.id, "file": one.path, "text": rule.text} for one in sets for rule in one.rules}
+        print_json({"text": reading.combined(sets), "rules": list(in_force.values())})
+    else:
+        print(printable(reading.combined(sets)))
+
+
+@rules.command()
+@click.argument("rule_id", metavar="ID")
+@json_option
+def show(rule_id: str, as_json: bool) -> None:
+    """One rule, with its history.
+
+    \b
+    Example:
+      copair rules show D3
+    """
+    holder, rule = reading.find(reading.every_set(_root()), rule_id) or (None, None)
+    history = changing.history(_root(), rule_id)
+    if not (rule or history):
+        raise Refused(f"There is no rule {rule_id}. `copair rules dev` prints most of them.")
+    if as_json:
+        print_json({"id": rule_id, "text": rule and rule.text, "file": holder and holder.path, "history": history})
+    else:
+        now = f"{rule.text}\n\n(from {holder.path})" if rule and holder else f"{rule_id} has been dropped."
+        print(printable("\n\n".join([now, "# History", *(history or ["It has never been changed."])])))
+
+
+words_option = click.option("--words", required=True, help="What the user said, word for word.")
+evidence_option = click.option("--evidence", default="", help="What happened that calls for the change.")
+user_option = click.option("--user", "for_user", is_flag=True, help="For all your projects, and not this one alone.")
+
+
+@rules.command("set")
+@click.argument("rule_id", metavar="ID")
+@click.argument("text", required=False)
+@click.option("--file", metavar="PATH", help="Read the rule from a file.")
+@words_option
+@evidence_option
+@user_option
+@json_option
+def set_rule(
+    rule_id: str, text: str | None, file: str | None, words: str, evidence: str, for_user: bool, as_json: bool
+) -> None:
+    """Add a rule, or replace its text.
+
+    \b
+    Example:
+      copair rules set P1 "Money is in integer cents." --words "never use floats for money"
+    """
+    _change(rule_id, required_text(text, file, "the rule"), Grounds(words, evidence), for_user, as_json)
+
+
+@rules.command()
+@click.argument("rule_id", metavar="ID")
+@words_option
+@evidence_option
+@user_option
+@json_option
+def drop(rule_id: str, words: str, evidence: str, for_user: bool, as_json: bool) -> None:
+    """Remove a rule.
+
+    \b
+    Example:
+      copair rules drop P1 --words "we have moved to Decimal"
+    """
+    _change(rule_id, None, Grounds(words, evidence), for_user, as_json)
+
+
+@rules.command()
+@json_option
+def check(as_json: bool) -> int:
+    """Find ids that occur twice. Exits 3 if there are any.
+
+    \b
+    Example:
+      copair rules check
+    """
+    found = reading.duplicates(reading.every_set(_root()))
+    if as_json:
+        print_json({"duplicates": found})
+    else:
+        print(
+            printable("\n".join(f"{name} is in {' and '.join(map(str, paths))}." for name, paths in found.items()))
+            or "No id occurs twice."
+        )
+    return Exit.CHANGES_NEEDED if found else Exit.DONE
+
+
+def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as_json: bool) -> None:
+    refuse_inside_job()
+    file = changing.change(locate(Path.cwd()), rule_id, text, grounds, for_user)
+    if as_json:
+        print_json({"id": rule_id, "file": file})
+    else:
+        print(f"{rule_id} was {'dropped' if text is None else 'set'} in {file}, and the log beside it says why.")
+
+
+def _root() -> Path:
+    return locate(Path.cwd()).root

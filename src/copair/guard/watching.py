@@ -1,0 +1,119 @@
+"""The guard's decisions. A reviewer that cannot answer never blocks, and is never taken for a pass."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from copair import records
+from copair.agents.hook_events import HookAnswer, HookEvent
+from copair.agents.prompt import Material, compose, instructions
+from copair.errors import Failure
+from copair.git import revisions
+from copair.git.update import with_file
+from copair.guard import switch
+from copair.guard.switch import Watch
+from copair.project import Project
+from copair.review.model import Result
+from copair.text import count, one_line
+
+MOST_BLOCKS_IN_A_ROW = 3
+MOST_FINDINGS_SHOWN = 6
+PLAN_FILE = "PLAN-UNDER-REVIEW.md"
+
+
+class Change(NamedTuple):
+    base: str
+    tree: str
+    dependencies: list[str]
+    is_plan: bool = False
+
+
+RunReview = Callable[[Change], tuple[str, Result]]
+"""The job's id and its result."""
+
+
+class _Judgement(NamedTuple):
+    answer: HookAnswer
+    passed: bool = False
+
+
+def at_session_start(project: Project, event: HookEvent) -> None:
+    if switch.current(project) and not switch.recall(project, event.session_id):
+        switch.remember(project, event.session_id, Watch(switch.take_snapshot(project).tree))
+
+
+def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
+    if not switch.current(project):
+        return HookAnswer()
+    watch, now = _watch(project, event), switch.take_snapshot(project)
+    if now.tree in (watch.passed, watch.seen):
+        switch.remember(project, event.session_id, replace(watch, blocks=0))
+        ignored = watch.blocks and now.tree != watch.passed
+        return HookAnswer(
+            notice="The review's findings were not acted on, so this change has not passed." if ignored else None
+        )
+    answer, passed = _judge(run_review, Change(watch.passed, now.tree, now.dependencies), watch.blocks, "change")
+    blocks = watch.blocks + 1 if answer.go_on else 0
+    watch = replace(
+        watch, passed=now.tree if passed else watch.passed, seen=now.tree, blocks=blocks, last=answer.notice or ""
+    )
+    switch.remember(project, event.session_id, watch)
+    return answer
+
+
+def at_plan(project: Project, event: HookEvent, plan: str, run_review: RunReview) -> HookAnswer:
+    if not ((setting := switch.current(project)) and setting.plans):
+        return HookAnswer()
+    if not plan.strip():
+        return HookAnswer(notice="The plan was not reviewed: Claude Code did not say what it is.")
+    watch, key = _watch(project, event), records.digest(plan)
+    if key == watch.plan_seen:
+        switch.remember(project, event.session_id, replace(watch, plan_blocks=0))
+        return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
+    now = switch.take_snapshot(project)
+    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
+    answer, _ = _judge(run_review, Change(now.tree, tree, now.dependencies, is_plan=True), watch.plan_blocks, "plan")
+    blocks = watch.plan_blocks + 1 if answer.go_on else 0
+    switch.remember(
+        project, event.session_id, replace(watch, plan_seen=key, plan_blocks=blocks, last=answer.notice or "")
+    )
+    return answer
+
+
+def _watch(project: Project, event: HookEvent) -> Watch:
+    if known := switch.recall(project, event.session_id) or switch.recall(project, switch.EARLIER_SESSIONS):
+        return known
+    store = switch.store_of(project)
+    return Watch(store.tree_of(revisions.head(store)))
+
+
+def _judge(run_review: RunReview, change: Change, blocks_so_far: int, subject: str) -> _Judgement:
+    try:
+        job, result = run_review(change)
+    except Failure as failure:
+        return _Judgement(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"))
+    report = f"`copair jobs show {job}` has the review."
+    if result.verdict == "inconclusive":
+        return _Judgement(
+            HookAnswer(notice=f"The review of this {subject} was inconclusive, which is not a pass. {report}")
+        )
+    if result.verdict != "changes_needed":
+        return _Judgement(
+            HookAnswer(notice=f"This {subject} passed its review. {report}" if result.verdict == "pass" else None), True
+        )
+    blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
+    found = count(len(blocking), "blocking finding")
+    if blocks_so_far >= MOST_BLOCKS_IN_A_ROW:
+        return _Judgement(
+            HookAnswer(
+                notice=f"The guard gave up after {blocks_so_far} tries: this {subject} still has {found}. {report}"
+            )
+        )
+    shown = [
+        f"{f.severity}: {one_line(f.title, 150)} ({one_line(f.place, 150)})\nQuote: {one_line(f.quote, 200)}\n"
+        f"Scenario: {one_line(f.scenario, 500)}\nFix: {one_line(f.fix, 250)}"
+        for f in blocking[:MOST_FINDINGS_SHOWN]
+    ]
+    prompt = compose(instructions(__file__, "blocked"), Material("findings", "\n\n".join(shown)), report)
+    return _Judgement(HookAnswer(go_on=prompt, notice=f"The review of this {subject} has {found}. {report}"))

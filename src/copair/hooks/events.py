@@ -1,0 +1,80 @@
+"""A hook that has something to do: the guard first, then the loop."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from copair.agents.hook_events import HookAnswer, HookEvent
+from copair.board import opening
+from copair.crashes import as_failure
+from copair.errors import Failure
+from copair.guard import switch, watching
+from copair.hooks.reviewing import review_now
+from copair.hosts.confined import confine
+from copair.loop import rounds
+from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, state_home
+from copair.text import decode, printable
+
+Output = dict[str, object]
+
+
+def respond(raw_event: dict[str, object]) -> Output | None:
+    event = msgspec.convert(raw_event, HookEvent)
+    os.chdir(event.cwd)
+    project = nearest_project(Path.cwd())
+    refuse_if_shared_folder_is_tracked(project)
+    with suppress(Failure), opening.open_board(project, "hook"):
+        pass  # to open it is to back up what was written inside a sandbox
+    match event.hook_event_name:
+        case "Stop":
+            return _at_stop(project, event)
+        case "SessionStart":
+            return _at_session_start(project, event)
+        case "PreToolUse" if event.tool_name == "ExitPlanMode":
+            return _at_plan(project, event)
+    return None
+
+
+def _at_stop(project: Project, event: HookEvent) -> Output:
+    guard = _guarded(project, lambda: watching.at_stop(project, event, partial(review_now, project, event)))
+    loop = HookAnswer() if guard.go_on else rounds.at_stop(project, event)
+    prompt = guard.go_on or loop.go_on
+    return _told(guard, loop) | ({"decision": "block", "reason": prompt} if prompt else {})
+
+
+def _at_session_start(project: Project, event: HookEvent) -> Output:
+    guard = _guarded(project, lambda: watching.at_session_start(project, event))
+    law = rounds.at_session_start(project, event)
+    return _told(guard) | (
+        {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": law}} if law else {}
+    )
+
+
+def _at_plan(project: Project, event: HookEvent) -> Output:
+    plan, file = event.tool_input.get("plan"), event.tool_input.get("planFilePath")
+    text = str(plan) if plan else decode(Path(str(file)).read_bytes()) if str(file).endswith(".md") else ""
+    guard = _guarded(project, lambda: watching.at_plan(project, event, text, partial(review_now, project, event)))
+    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": guard.go_on}
+    return _told(guard) | ({"hookSpecificOutput": denial} if guard.go_on else {})
+
+
+def _guarded(project: Project, action: Callable[[], HookAnswer | None]) -> HookAnswer:
+    """A fault of the guard's must not end the loop."""
+    try:
+        if not switch.current(project):
+            return HookAnswer()
+        confine("review")  # a hook runs outside the host's sandbox, so it may run nothing of the project's
+        return action() or HookAnswer()
+    except Exception as error:
+        return HookAnswer(
+            notice=f"This change was not reviewed. {as_failure(error, state_home() / 'errors.log').message}"
+        )
+
+
+def _told(*answers: HookAnswer) -> Output:
+    notices = [answer.notice for answer in answers if answer.notice]
+    return {"systemMessage": printable(f"copair: {' '.join(notices)}")} if notices else {}

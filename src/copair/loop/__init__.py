@@ -1,0 +1,1 @@
+"""The loop that keeps a host's session working under a law."""

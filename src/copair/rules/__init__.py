@@ -1,0 +1,1 @@
+"""Rule sets, which reach a session only when it asks for them."""

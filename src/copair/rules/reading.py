@@ -1,0 +1,111 @@
+"""Which rule sets apply, and the rules in them. A rule is a Markdown heading that begins with its id."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from copair.errors import Refused
+from copair.project import config_home
+from copair.secrets import is_secret_file
+from copair.text import decode, listed
+
+SHIPPED = Path(__file__).with_name("sets")
+GENERAL = "general"
+LOG = "log.md"
+MAX_BYTES = 1_000_000
+ID = r"[A-Z]{1,6}-?[0-9]{1,4}[a-z]?"
+Layer = Literal["shipped", "user", "project"]
+
+
+class Rule(NamedTuple):
+    id: str
+    start: int
+    end: int
+    text: str
+
+
+class RuleSet(NamedTuple):
+    path: Path
+    layer: Layer
+    text: str
+
+    @property
+    def rules(self) -> list[Rule]:
+        return rules_in(self.text)
+
+
+def project_folder(root: Path) -> Path:
+    return root / ".claude/rulesets"
+
+
+def user_folder() -> Path:
+    return config_home() / "rulesets"
+
+
+def every_set(root: Path) -> list[RuleSet]:
+    """The general one first and the project's last. A file of the user's replaces the shipped one of its name."""
+    shared = {one.path.stem: one for one in (*_sets_in(SHIPPED, "shipped"), *_sets_in(user_folder(), "user"))}
+    return [shared.pop(GENERAL), *shared.values(), *_sets_in(project_folder(root), "project")]
+
+
+def sets_for(root: Path, name: str | None) -> list[RuleSet]:
+    """A project's file goes with the shared set of its name, or else with all of them."""
+    every = every_set(root)
+    if name and name not in (names := {one.path.stem for one in every}):
+        raise Refused(f"There is no rule set {name!r}. Choose from {listed(sorted(names), 20)}.")
+    others = {one.path.stem for one in every if one.layer != "project"} - {GENERAL, name}
+    return [one for one in every if one.path.stem not in others]
+
+
+def combined(sets: list[RuleSet]) -> str:
+    """A rule that the project has too is left out, since the project's wins."""
+    own = {rule.id for one in sets if one.layer == "project" for rule in one.rules}
+    texts = []
+    for one in sets:
+        text = one.text
+        for rule in reversed(one.rules):
+            if one.layer != "project" and rule.id in own:
+                text = text[: rule.start] + text[rule.end :]
+        origin = (
+            f"The project's own rules, from {one.path.name}. They win any clash.\n\n" if one.layer == "project" else ""
+        )
+        texts.append(origin + text.strip())
+    return "\n\n".join(texts)
+
+
+def find(sets: list[RuleSet], rule_id: str) -> tuple[RuleSet, Rule] | None:
+    """The one that is in force."""
+    return next(((one, rule) for one in reversed(sets) for rule in one.rules if rule.id == rule_id), None)
+
+
+def duplicates(sets: list[RuleSet]) -> dict[str, list[Path]]:
+    """One rule of the project's that overrides a shared one is no duplicate."""
+    places = defaultdict(list)
+    for one in sets:
+        for rule in one.rules:
+            places[rule.id, one.layer == "project"].append(one.path)
+    return {rule_id: paths for (rule_id, _), paths in places.items() if len(paths) > 1}
+
+
+def rules_in(text: str) -> list[Rule]:
+    # A code block is matched too, so that a heading inside one is passed over.
+    found = re.finditer(rf"(?ms)^(```|~~~).*?^\1|^(#{{1,6}})[ \t]+[*\[`]*({ID}\b)?", text)
+    headings = [(match.start(), len(match[2]), match[3]) for match in found if match[2]]
+    rules = []
+    for index, (start, level, rule_id) in enumerate(headings):
+        if rule_id:
+            end = next((at for at, depth, other in headings[index + 1 :] if other or depth <= level), len(text))
+            rules.append(Rule(rule_id, start, end, text[start:end].strip()))
+    return rules
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise Refused(f"{path} is over {MAX_BYTES:,} bytes, the limit for a rule set.")
+    return decode(path.read_bytes()).replace("\r\n", "\n")
+
+
+def _sets_in(folder: Path, layer: Layer) -> list[RuleSet]:
+    files = [path for path in sorted(folder.glob("*.md")) if path.name != LOG and path.is_file()]
+    return [RuleSet(path, layer, read_text(path)) for path in files if not is_secret_file(str(path.resolve()))]
