@@ -2,10 +2,10 @@
 
 import sys
 
-from bench import board, builds, reviews
+from bench import board, builds, hooks, reviews
 
 missed = False
-for benchmark in (*reviews.BENCHMARKS, *builds.BENCHMARKS, *board.BENCHMARKS):
+for benchmark in (*reviews.BENCHMARKS, *builds.BENCHMARKS, *board.BENCHMARKS, *hooks.BENCHMARKS):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
             over = figure.value > figure.limit

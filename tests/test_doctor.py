@@ -23,14 +23,13 @@ def test_one_working_agent_is_enough(world):
     assert code == 1 and "npm install" in checks["codex"]["detail"]
 
 
-def test_an_untrusted_hook_is_shown(world):
+def test_untrusted_hooks_and_a_stale_plugin_are_shown(world):
     world.copair("install")
-    assert all(doctor(world)[1][name]["ok"] for name in ("claude plugin", "codex plugin", "codex hook trust"))
-    hooks = '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}'
-    world.write("~/.local/share/copair/marketplace/plugin/hooks/hooks.json", hooks)
-    world.run("codex", "plugin", "add", "copair@copair")
     checks = doctor(world)[1]
-    assert not checks["codex hook trust"]["ok"] and checks["codex plugin"]["detail"] == "out of date"
+    assert checks["codex plugin"]["ok"] and checks["claude hook trust"]["ok"]
+    assert not checks["codex hook trust"]["ok"] and "stop" in checks["codex hook trust"]["detail"]
+    world.write("~/.local/share/copair/marketplace/plugin/skills/ask/SKILL.md", "older")
+    assert doctor(world)[1]["codex plugin"]["detail"] == "out of date"
 
 
 def test_the_probe_passes_on_the_pinned_clis_at_no_cost(world):

@@ -111,9 +111,10 @@ def test_the_codex_subagent_relays_the_answer(installed):
     assert any("THE_ANSWER" in "".join(request.tool_results) for request in installed.requests)
 
 
-def test_plan_and_build_load_only_when_called(installed, agent):
+def test_some_skills_load_only_when_called(installed, agent):
     installed.script(Say("Hello."))
-    assert "copair:build" not in in_host(installed, agent, "Hello.").text
+    listed = in_host(installed, agent, "Hello.").text
+    assert not [name for name in ("plan", "build", "loop", "rules") if f"copair:{name}" in listed]
     assert "Only the user approves" in in_host(installed, agent, f"{INVOKE[agent]}build").text
 
 

@@ -168,6 +168,17 @@ class World:
     def todo(self, *args, **options):
         return self.copair("todo", *args, "--json", **options)
 
+    def hook(self, name="Stop", host="claude", env=None, **event):
+        """What the hook answers to an event of the session `owner`."""
+        event = {"hook_event_name": name, "session_id": "owner", "cwd": str(self.repo), **event}
+        run = self.run(COPAIR.with_name("copair-hook"), "--host", host, stdin=json.dumps(event), **env or {})
+        assert (run.code, run.err) == (0, "")
+        answer = run.json if run.out else {}
+        assert set(answer) <= (
+            {"decision", "reason", "systemMessage"} if name == "Stop" else {"hookSpecificOutput", "systemMessage"}
+        )
+        return answer
+
     def jobs(self, *args, **options):
         return self.copair("jobs", *args, "--json", **options)
 
