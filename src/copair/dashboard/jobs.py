@@ -77,8 +77,8 @@ def _steps(folder: JobFolder) -> list[Progress]:
 
 def _findings(folder: JobFolder) -> list[Fields] | None:
     """None if it has no result with findings, which is not the same as having found nothing."""
-    result = records.read_optional(folder.result_file, object) or records.read_optional(folder.handoff_file, object)
-    findings = result.get("findings") if isinstance(result, dict) else None
+    result = records.read_optional(folder.result_file, Fields) or records.read_optional(folder.handoff_file, Fields)
+    findings = (result or {}).get("findings")
     return [one for one in findings if isinstance(one, dict)] if isinstance(findings, list) else None
 
 

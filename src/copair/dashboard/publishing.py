@@ -79,6 +79,7 @@ async def publish(
                     await _answer_questions(connection, questions)
                 finally:
                     announcing.cancel()
+                    await connection.close()  # else Ctrl+C would reach the relay as an internal error
         except (OSError, WebSocketException, ImportError) as error:  # a SOCKS proxy needs one more package
             reason = str(error) or type(error).__name__
         if (news := f"Not publishing to {relay.address}: {reason}. Trying again.") != told:

@@ -13,7 +13,10 @@ export function timeline(points) {
   const described = (point) => `${day(point)}: ${number(point.done)} of ${number(point.total)} done`;
   return h(
     "div.chart",
-    h("div.scale", [4, 3, 2, 1, 0].map((step) => h("span", number((top * step) / 4)))),
+    h(
+      "div.scale",
+      [4, 3, 2, 1, 0].map((step) => h("span", number((top * step) / 4))),
+    ),
     h(
       "svg",
       { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": described(last) },
@@ -26,7 +29,10 @@ export function timeline(points) {
         h("rect", { x: x(index - 0.5), width: x(1), y: 0, height: 100 }, h("title", described(point))),
       ),
     ),
-    h("div.days", [...new Set([points[0], last])].map((point) => h("span", day(point)))),
+    h(
+      "div.days",
+      [...new Set([points[0], last])].map((point) => h("span", day(point))),
+    ),
   );
 }
 

@@ -17,7 +17,11 @@ const THEME = "M16.5 11.5a7 7 0 1 1-8-8 5.5 5.5 0 0 0 8 8";
 const EXPORT = "M10 3v9M6 8.5l4 4 4-4M4 16.5h12";
 
 export function frame(state, route) {
-  const [liveness, word] = state.paused ? ["paused", "Paused"] : state.connected ? ["live", "Live"] : ["lost", "Offline"];
+  const [liveness, word] = state.paused
+    ? ["paused", "Paused"]
+    : state.connected
+      ? ["live", "Live"]
+      : ["lost", "Offline"];
   const pause = state.paused ? "Resume" : "Pause";
   return [
     h("a.brand", { href: link("overview") }, h("img", { src: "logo.svg", alt: "" }), h("span", "copair")),

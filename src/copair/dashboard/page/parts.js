@@ -7,10 +7,16 @@ const FOLD_AT_CHARACTERS = 400;
 const FOLD_AT_LINES = 6;
 const WORDS = new Map([
   ["wait_for_roast", "in review"],
-  ["e2e_tested", "e2e tested"],
+  ["e2e_tested", "E2E tested"],
+  ["e2e_how", "E2E how"],
+  ["e2e_at", "E2E at"],
   ["parent_task", "found in"],
 ]);
-const UNITS = [["d", 86_400], ["h", 3600], ["min", 60]];
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+];
 
 // A status or a field that is not known here is shown under its own name.
 export const words = (name) => WORDS.get(name) ?? String(name).replaceAll("_", " ");
@@ -50,7 +56,10 @@ export function prose(value, most = FOLD_AT_CHARACTERS) {
 }
 
 export function facts(pairs) {
-  return h("dl.facts", pairs.map(([name, value]) => h("div", { "data-key": name }, h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    pairs.map(([name, value]) => h("div", { "data-key": name }, h("dt", name), h("dd", value))),
+  );
 }
 
 // From ISO 8601 or from epoch seconds. What another tool stored as neither is shown as it is.
@@ -65,7 +74,10 @@ export function when(value) {
 }
 
 export function taskRows(tasks, next = null) {
-  return h("ol.rows", tasks.map((task) => h("li", { "data-key": task.id }, taskRow(task, task.id === next))));
+  return h(
+    "ol.rows",
+    tasks.map((task) => h("li", { "data-key": task.id }, taskRow(task, task.id === next))),
+  );
 }
 
 function taskRow(task, isNext) {

@@ -57,12 +57,17 @@ function jobRow(one) {
 // Codex reports no cost, and what is unknown must not read as free.
 function cost({ turns, cost_usd: whole, known_cost_usd: known }) {
   const dollars = (value) => `$${value.toFixed(value > 0 && value < 0.01 ? 4 : 2)}`;
-  if (!turns) return "no turns";
+  if (!turns) return "no cost yet";
   return whole !== null ? dollars(whole) : known !== null ? `at least ${dollars(known)}` : "cost unknown";
 }
 
 function gate({ id, gate: { id: gateId, question } }) {
-  return h("div.notice", h("strong", "Waiting for you"), prose(question), h("code", `copair approve ${id} --gate ${gateId}`));
+  return h(
+    "div.notice",
+    h("strong", "Waiting for you"),
+    prose(question),
+    h("code", `copair approve ${id} --gate ${gateId}`),
+  );
 }
 
 function details({ kind, created, worked, resets_at: resets, spending }) {

@@ -49,7 +49,10 @@ export function orderNote(about) {
 export function nothingReady({ next, why, waiting }) {
   return [
     empty(next ? "Nothing else can be started." : why),
-    h("ul.waiting", waiting.map(({ id, title, reason }) => h("li", taskLink(id), h("bdi", title), h("span", reason)))),
+    h(
+      "ul.waiting",
+      waiting.map(({ id, title, reason }) => h("li", taskLink(id), h("bdi", title), h("span", reason))),
+    ),
   ];
 }
 
@@ -62,7 +65,10 @@ function figure(label, value, detail, filters) {
 }
 
 function legend(labels) {
-  return h("span.legend", Object.entries(labels).map(([name, label]) => h(`span.key.${name}`, label)));
+  return h(
+    "span.legend",
+    Object.entries(labels).map(([name, label]) => h(`span.key.${name}`, label)),
+  );
 }
 
 function progress(points, lacks) {

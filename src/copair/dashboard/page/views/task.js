@@ -5,7 +5,18 @@ import { link } from "../route.js";
 import { changeList } from "./changes.js";
 
 const TEXTS = ["description", "why", "exit_condition", "evidence", "reason"];
-const DETAILS = ["severity", "points", "area", "phase", "holder", "parent_task", "source", "created", "updated", "closed"];
+const DETAILS = [
+  "severity",
+  "points",
+  "area",
+  "phase",
+  "holder",
+  "parent_task",
+  "source",
+  "created",
+  "updated",
+  "closed",
+];
 const SHOWN_AS = { parent_task: taskLink, created: when, updated: when, closed: when };
 
 export async function task({ board, params, pages }) {
@@ -40,7 +51,11 @@ export async function task({ board, params, pages }) {
         related("Waits on", record.dependencies, ...gone.map((other) => empty(`${other} no longer exists.`))),
         related("Holds up", record.dependents),
         related("Findings", record.findings),
-        card("Notes", null, task.notes.length ? notes(task.notes) : empty(lacks("notes") ? notRecorded() : "None yet.")),
+        card(
+          "Notes",
+          null,
+          task.notes.length ? notes(task.notes) : empty(lacks("notes") ? notRecorded() : "None yet."),
+        ),
         card("History", null, history),
       ),
       h(
@@ -58,6 +73,7 @@ export async function task({ board, params, pages }) {
 }
 
 function notes(list) {
-  const note = ({ who, at, text }) => h("li.entry", h("div.byline", h("strong", who ?? notRecorded()), when(at)), prose(text));
+  const note = ({ who, at, text }) =>
+    h("li.entry", h("div.byline", h("strong", who ?? notRecorded()), when(at)), prose(text));
   return h("ol.rows", list.map(note));
 }
