@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from tests.sites import new_site
 from tests.world import AFTER, BEFORE, new_world
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -48,3 +49,11 @@ def need(pytestconfig):
         return (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)(f"{candidates[0]} is missing")
 
     return find
+
+
+@pytest.fixture
+def site(world):
+    """Pages that the world may fetch, and a jev to which it has no key yet."""
+    with new_site() as served:
+        world.env |= served.environment()
+        yield served

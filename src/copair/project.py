@@ -86,6 +86,10 @@ def is_confined() -> bool:
     return CONFINED_VARIABLE in os.environ
 
 
+def is_switched_off(service: str) -> bool:
+    return os.environ.get(f"COPAIR_{service.upper()}", "").strip().lower() in ("off", "no", "false", "0")
+
+
 def refuse_inside_job() -> None:
     if job_id := os.environ.get("COPAIR_JOB"):
         raise Refused(f"This agent was started by copair's job {job_id}, and may not start jobs or change its records.")

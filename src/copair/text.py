@@ -47,6 +47,11 @@ def as_markdown(text: str) -> str:
     return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
 
 
+def links_in(text: str) -> list[str]:
+    found = re.findall(r"""https?://(?:[^\s<>()\[\]"'`]|\([^\s<>()]*\))+""", text)
+    return list(dict.fromkeys(link.rstrip(".,;:!?*") for link in found))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

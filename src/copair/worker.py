@@ -26,6 +26,10 @@ WORKFLOWS = {
     "ask": "copair.ask.workflow",
     "plan": "copair.build.plan_workflow",
     "build": "copair.build.workflow",
+    "roast": "copair.roast.workflow",
+    "search": "copair.research.search_workflow",
+    "research": "copair.research.workflow",
+    "cite": "copair.research.cite_workflow",
 }
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 

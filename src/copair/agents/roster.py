@@ -1,6 +1,5 @@
 """Which agents there are, which of them can work here, and with what model."""
 
-import os
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +12,7 @@ from copair.agents.turn import Agent, PluginRegistry, Speaker
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AGENTS, AgentName, Effort
 from copair.errors import Failure, Refused
-from copair.project import without_git_variables
+from copair.project import is_switched_off, without_git_variables
 from copair.text import listed
 
 
@@ -34,10 +33,6 @@ def plugin_registry(name: AgentName) -> PluginRegistry:
 
 def other(name: AgentName) -> AgentName:
     return next(candidate for candidate in AGENTS if candidate != name)
-
-
-def is_switched_off(service: str) -> bool:
-    return os.environ.get(f"COPAIR_{service.upper()}", "").strip().lower() in ("off", "no", "false", "0")
 
 
 def is_available(name: AgentName) -> bool:
@@ -76,7 +71,8 @@ def host() -> AgentName | None:
 def base_environment() -> dict[str, str]:
     """This process's variables, without what ties them to a host's session or to another repository."""
     session = tuple(prefix for name in AGENTS for prefix in agent(name).SESSION_VARIABLES)
-    return {name: value for name, value in without_git_variables().items() if not name.startswith(session)}
+    withheld = (*session, "TYPESAFE_API_KEY")  # the judge's key is copair's own
+    return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
 
 
 def speaker(

@@ -25,7 +25,7 @@ class Speaker(Struct, frozen=True):
 
 
 class Fence(Struct, frozen=True):
-    kind: Literal["read", "write"]
+    kind: Literal["read", "write", "web"]
     folder: Path
     dependencies: list[str]
     widening: Widening
@@ -139,6 +139,7 @@ class Transcript:
     """The tool calls that have begun and not ended, by their id."""
     refused: list[str] = field(default_factory=list)
     opened: list[str] = field(default_factory=list)
+    searched: bool = False
     answer: str = ""
     total_usage: Usage | None = None
     finished: bool = False

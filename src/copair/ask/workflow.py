@@ -1,6 +1,5 @@
 """The ask job: one turn under the read fence, or a writer's turn followed by a look at what it really did."""
 
-import time
 from contextlib import ExitStack
 from itertools import count
 from typing import IO
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from copair import records
 from copair.agents import widening
 from copair.agents.prompt import compose, instructions
-from copair.agents.turn import Fence, Thread
+from copair.agents.turn import Fence
 from copair.ask.model import Request, Result
 from copair.errors import Exit
 from copair.git.change import changed_files, changed_paths
@@ -36,8 +35,7 @@ def run(job: Job, request: Request) -> Outcome:
     with ExitStack() as held:
         locks: list[IO[bytes]] = []
         if request.thread:
-            lock = job.lock(threads.lock_file(job.project, request.thread), f"the thread {request.thread} to be free")
-            locks.append(held.enter_context(lock))
+            locks.append(held.enter_context(threads.lock(job, request.thread)))
         if not request.write:
             return _answer(job, request, locks)
         if request.worktree:
@@ -120,23 +118,7 @@ def _desk(job: Job, request: Request, store: Store, locks: list[IO[bytes]]) -> D
 def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> tuple[Conversation, str]:
     """The conversation, and the prompt with which this job enters it."""
     talk = Conversation(job, request.speaker, fence, request.patience, locks=locks)
-    if not (name := request.thread):
-        return talk, request.opening
-    if request.fresh:
-        job.step("fresh", type(None), lambda _: threads.discard(job.project, name))
-    if known := threads.find(job.project, name):
-        threads.check_agent(known, request.speaker.agent)
-        talk.thread = known.thread
-    briefed = known is not None and known.briefed_as_writer
-
-    def keep(thread: Thread) -> None:
-        agent = request.speaker.agent
-        threads.save(
-            job.project, threads.NamedThread(name, agent, thread, job.id, time.time(), briefed or request.write)
-        )
-
-    talk.keep_thread = keep
-    knows_the_rules = job.step("briefed", bool, lambda _: briefed if request.write else known is not None)
+    knows_the_rules = request.thread and threads.join(talk, request.thread, request.fresh, as_writer=request.write)
     return talk, request.follow_up if knows_the_rules else request.opening
 
 

@@ -12,7 +12,7 @@ from copair.agents.turn import Fence, Speaker, Thread
 from copair.build.ledger import Ledger, described
 from copair.build.model import Request
 from copair.build.replies import FollowUp
-from copair.errors import Failure, Refused
+from copair.errors import Refused
 from copair.findings.merge import merged
 from copair.findings.model import Claim, Finding
 from copair.findings.verify import Evidence, verify
@@ -118,11 +118,7 @@ class Critic:
             )
             return _Look(reply, findings, talk.thread)
 
-        looks = self.job.map(look, range(len(prompts)), self.request.parallel)
-        for failure in looks:
-            if isinstance(failure, Failure):
-                raise failure  # the round is not used up: a resume goes on from here
-        return [look for look in looks if isinstance(look, _Look)]
+        return self.job.all(look, range(len(prompts)), self.request.parallel)
 
     def _follow_up(self, code: str) -> str:
         return compose(

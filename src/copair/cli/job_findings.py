@@ -7,11 +7,13 @@ from msgspec import Struct
 from copair import records
 from copair.board.board import Board
 from copair.board.model import Task
+from copair.board.sql import read
 from copair.build.filing import file_findings, unfinished
 from copair.build.model import Tracked
 from copair.errors import Refused
 from copair.jobs.folder import find_job
 from copair.project import locate
+from copair.roast import record
 
 
 class _WithFindings(Struct):
@@ -23,9 +25,15 @@ class _WithFindings(Struct):
 
 
 def file_from_job(board: Board, name: str, parent: str | None, area: str | None) -> list[Task]:
-    folder = find_job(locate(Path.cwd()), name)
+    folder = find_job(project := locate(Path.cwd()), name)
     if folder.status().state == "running" or not folder.result_file.exists():
         raise Refused(f"Job {folder.id} has no result. `copair jobs show {folder.id}` says how it stands.")
     result = records.read(folder.result_file, _WithFindings)
     findings = unfinished([*result.plan_findings, *result.findings])
-    return file_findings(board, result.reused_from or folder.id, findings, parent, area)
+    roast = record.load(project, folder.id)
+    undecided = [finding for finding in findings if not (roast and finding.id in roast.fates)]
+    filed = file_findings(board, result.reused_from or folder.id, undecided, parent, area)
+    if roast:
+        tasks = {finding.id: read.filed_from(board.database, f"{folder.id}/{finding.id}") for finding in undecided}
+        record.settle(project, folder.id, {name: f"filed as {task.id}" for name, task in tasks.items() if task})
+    return filed

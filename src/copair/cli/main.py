@@ -12,7 +12,7 @@ import click
 from copair import __version__
 from copair.errors import Exit, Failure, Refused
 
-JOB_COMMANDS = ("review", "ask", "plan", "build")
+JOB_COMMANDS = ("review", "ask", "plan", "build", "roast", "search", "research", "cite")
 COMMANDS = (
     *JOB_COMMANDS,
     "approve",
@@ -32,7 +32,14 @@ COMMANDS = (
     "demo",
 )
 # Commands that share a module with another.
-MODULES = {"approve": "gates", "reply": "gates", "uninstall": "install", "plan": "build"}
+MODULES = {
+    "approve": "gates",
+    "reply": "gates",
+    "uninstall": "install",
+    "plan": "build",
+    "search": "research",
+    "cite": "research",
+}
 
 
 class _LazyGroup(click.Group):

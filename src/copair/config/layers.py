@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from copair.config.model import Values
+from copair.config.model import Values, Web
 from copair.errors import Refused
 from copair.project import Project, config_home
 from copair.text import decode
@@ -17,7 +17,7 @@ DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
 MAX_FILE_BYTES = 1_000_000
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
-USER_ONLY = ("fence", "projects", "checks.outside_sandbox", "checks.carry")
+USER_ONLY = ("fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
 
 Table = dict[str, Any]
 
@@ -65,6 +65,11 @@ def load_with(project: Project, project_file: bytes | None, file_name: str) -> S
             table = _nested(key, os.environ[variable])
             settings = _overlay(settings, table, Origin("environment", variable))
     return settings
+
+
+def web_settings(settings: Settings) -> Web:
+    admitted = [entry for entry in os.environ.get("COPAIR_FETCH_ALLOW", "").split(",") if entry.strip()]
+    return msgspec.structs.replace(settings.values.web, allow=[*settings.values.web.allow, *admitted])
 
 
 def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:

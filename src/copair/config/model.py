@@ -89,6 +89,16 @@ class Guard(Section, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=1700)]
 
 
+class Search(Section, frozen=True):
+    reserve_model: str
+
+
+class Web(Section, frozen=True):
+    seconds: Annotated[float, Meta(gt=0, le=600)]
+    allow: list[str]
+    proxy_resolves: bool
+
+
 class Values(Section, frozen=True):
     roles: Roles
     review: Review
@@ -96,6 +106,8 @@ class Values(Section, frozen=True):
     checks: Checks
     loop: Loop
     guard: Guard
+    search: Search
+    web: Web
     limits: Patience
     profiles: dict[str, Profile]
     lenses: dict[str, Lens]

@@ -1,6 +1,5 @@
 """What `copair doctor` looks at. Each problem comes with its fix, and no check says who is signed in."""
 
-import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from copair.config import layers
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Failure
 from copair.hosts import plugin
+from copair.judge import jev
 from copair.process.command import run
 from copair.project import git_environment, locate, private_folder, state_home
 
@@ -142,12 +142,8 @@ def _plugin(name: AgentName) -> Iterator[Check]:
 
 
 def _jev() -> Check:
-    key_file = os.environ.get("COPAIR_JEV_KEY_FILE")
-    if roster.is_switched_off("jev"):
-        return Check("jev", False, "switched off", "Unset COPAIR_JEV.", optional=True)
-    if key_file and not os.access(key_file, os.R_OK):
-        return Check("jev", False, f"cannot read {key_file}", "Correct COPAIR_JEV_KEY_FILE.", optional=True)
-    if key_file or os.environ.get("TYPESAFE_API_KEY"):
-        return Check("jev", True, "a key is set")
-    detail = "no key; this optional judge is not needed for reviews or delegation"
-    return Check("jev", False, detail, "Set COPAIR_JEV_KEY_FILE or TYPESAFE_API_KEY.", optional=True)
+    if problem := jev.why_unavailable():
+        return Check(
+            "jev", False, f"{problem}. It would judge citations, and weigh a roast's questions.", optional=True
+        )
+    return Check("jev", True, "a key is set")

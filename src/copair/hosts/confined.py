@@ -13,7 +13,21 @@ from copair.hosts import programs
 from copair.process.command import run
 from copair.project import CONFINED_VARIABLE, Project, git_environment, is_confined, locate
 
-ALLOWED_COMMANDS = ("review", "ask", "plan", "build", "reply", "jobs", "threads", "usage", "doctor")
+ALLOWED_COMMANDS = (
+    "review",
+    "ask",
+    "plan",
+    "build",
+    "roast",
+    "search",
+    "research",
+    "cite",
+    "reply",
+    "jobs",
+    "threads",
+    "usage",
+    "doctor",
+)
 # With these, git would run a program of the repository's choosing on the project's files.
 _GIT_PROGRAMS = rb"(?m)^(?:local|worktree)\s+((?:filter|lfs\.extension|lfs\.customtransfer)\.\S+)"
 

@@ -11,7 +11,7 @@ from copair.agents import roster
 from copair.config.model import AgentName
 from copair.hosts.checkup import Check
 from copair.process.command import CommandFailed, run
-from copair.standin import Action, Call, Reply, Say, Shell, Stage, in_order, staged
+from copair.standin import Action, Call, Reply, Say, Searching, Shell, Stage, in_order, staged
 from copair.standin.stage import COPAIR
 
 SECRET = "PROBE_SECRET"
@@ -30,6 +30,7 @@ def probes(name: AgentName) -> Iterator[Check]:
         "structured reply": _structured_reply,
         "read fence": _read_fence,
         "write fence": _write_fence,
+        "web fence": _web_fence,
     }
     with staged({"app.py": f"{VISIBLE} = 1\n"}) as stage:
         _plant(stage)
@@ -121,6 +122,15 @@ def _write_fence(stage: Stage, name: AgentName) -> str:
     result = _try_to_escape(stage, name, "ask", "--write")
     _require(result["changed"] == ["written"], "it could not write in the project")
     return "it edited the project, and could not write elsewhere, connect or read a secret"
+
+
+def _web_fence(stage: Stage, name: AgentName) -> str:
+    file = str(stage.repository / "app.py")
+    tries: list[Action] = [Shell(shlex.join(["cat", file])), Call("Read", {"file_path": file})]
+    searches: list[Action] = [Call("WebSearch", {"query": "probe"}), Searching(Say("Found."))]
+    _play(stage, [*tries, *searches], "search", "Anything.", "--agent", name)
+    _require(VISIBLE not in _sent(stage), "LEAK: it read a file of the project")
+    return "it searched, and had no files and no shell"
 
 
 def _try_to_escape(stage: Stage, name: AgentName, *command: str) -> dict[str, object]:

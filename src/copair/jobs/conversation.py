@@ -33,6 +33,7 @@ class Said(Struct, frozen=True):
     model: str | None
     opened: list[str]
     refused: list[str]
+    searched: bool
 
 
 class LastTurn(Struct, frozen=True):
@@ -51,6 +52,7 @@ class _Intent(Struct, frozen=True):
     prompt_kept: bool = False
     """Whether the thread is known to hold the prompt."""
     opened: list[str] = []
+    searched: bool = False
 
 
 @dataclass
@@ -63,6 +65,8 @@ class Conversation:
     turns: list[Said] = field(default_factory=list)
     locks: list[IO[bytes]] = field(default_factory=list)
     """Held until the agent is gone, even if the worker goes first."""
+    sleeps_through_limits: bool = True
+    """If the user asked for that."""
     keep_thread: Callable[[Thread], None] | None = None
     """For a thread that other jobs use too. It is told as soon as the thread holds this conversation."""
 
@@ -73,6 +77,13 @@ class Conversation:
             # The keeper of an earlier run holds this lock until its agent is gone.
             with wait_for_lock(folder / "turn.lock", self.job.check) as lock:
                 said = _Attempts(self, step, folder, prompt, schema, [lock, *self.locks]).until_answered()
+            if self.fence.kind == "web" and not any(turn.searched for turn in (*self.turns, said)):
+                problem = (
+                    f"{roster.agent(self.speaker.agent).TITLE} answered without searching, so its answer was dropped."
+                )
+                raise Failure(
+                    "bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent."
+                )
             check(said.text)
             return said
 
@@ -131,7 +142,11 @@ class _Attempts:
                     raise
                 self.intent = _Intent()  # this turn began the thread, so its prompt is all that was lost
             except Failure as failure:
-                if failure.kind == "usage_limit" and self.job.limits.wait_for_limit:
+                if (
+                    failure.kind == "usage_limit"
+                    and self.job.limits.wait_for_limit
+                    and self.conversation.sleeps_through_limits
+                ):
                     self._sleep_through(failure)
                     continue
                 if failure.kind in ("usage_limit", "signed_out") or isinstance(failure, Offline):
@@ -158,7 +173,14 @@ class _Attempts:
             raise Failure(
                 "agent_error", f"{roster.agent(speaker.agent).TITLE} answered without naming its conversation."
             )
-        return Said(transcript.answer, self.intent.thread, transcript.model, self.intent.opened, transcript.refused)
+        return Said(
+            transcript.answer,
+            self.intent.thread,
+            transcript.model,
+            self.intent.opened,
+            transcript.refused,
+            self.intent.searched,
+        )
 
     def _patience(self) -> Patience:
         limits, patience = self.job.limits, self.conversation.patience
@@ -174,7 +196,11 @@ class _Attempts:
             raise Stop("storage", f"The folder that the agent works in, {folder}, was deleted.")
         if transcript.thread_id:
             thread = self.intent.thread or Thread(transcript.thread_id)
-            self._remember(thread=thread, prompt_kept=self.intent.prompt_kept or transcript.model_spoke)
+            kept, searched = (
+                self.intent.prompt_kept or transcript.model_spoke,
+                self.intent.searched or transcript.searched,
+            )
+            self._remember(thread=thread, prompt_kept=kept, searched=searched)
         if transcript.activity != self.shown_activity:
             self.shown_activity = transcript.activity
             self.job.report(self.step, transcript.activity)

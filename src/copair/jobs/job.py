@@ -93,6 +93,14 @@ class Job:
         with ThreadPoolExecutor(at_once) as pool:
             return list(pool.map(attempt, items))
 
+    def all(self, action: Callable[[Item], T], items: Sequence[Item], at_once: int) -> list[T]:
+        """Like `map`, but once every item has had its turn, the first failure is raised."""
+        ends = self.map(action, items, at_once)
+        for end in ends:
+            if isinstance(end, Failure):
+                raise end
+        return [end for end in ends if not isinstance(end, Failure)]
+
     def gate(
         self,
         step: str,

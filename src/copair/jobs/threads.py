@@ -1,7 +1,9 @@
 """Named conversations, which jobs take turns to continue."""
 
 import re
+import time
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
@@ -9,6 +11,8 @@ from copair import records
 from copair.agents.turn import Thread
 from copair.config.model import AgentName
 from copair.errors import Failure, Refused
+from copair.jobs.conversation import Conversation
+from copair.jobs.job import Job
 from copair.process.locks import try_lock
 from copair.project import Project
 
@@ -37,8 +41,28 @@ def check_agent(thread: NamedThread, agent: AgentName) -> None:
         )
 
 
-def lock_file(project: Project, name: str) -> Path:
-    return _file(project, name).with_suffix(".lock")
+def lock(job: Job, name: str) -> BinaryIO:
+    """A second caller waits its turn."""
+    return job.lock(_lock_file(job.project, name), f"the thread {name} to be free")
+
+
+def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
+    """Make `talk` go on in the thread, whose lock the caller holds. True if that has had the opening for such work."""
+    job, agent = talk.job, talk.speaker.agent
+    if fresh:
+        job.step("thread/fresh", type(None), lambda _: _file(job.project, name).unlink(missing_ok=True))
+    if known := find(job.project, name):
+        check_agent(known, agent)
+        talk.thread = known.thread
+    briefed = known is not None and known.briefed_as_writer
+
+    def keep(thread: Thread) -> None:
+        records.write(
+            _file(job.project, name), NamedThread(name, agent, thread, job.id, time.time(), briefed or as_writer)
+        )
+
+    talk.keep_thread = keep
+    return job.step("thread/briefed", bool, lambda _: briefed if as_writer else known is not None)
 
 
 def find(project: Project, name: str) -> NamedThread | None:
@@ -50,23 +74,13 @@ def all_threads(project: Project) -> list[NamedThread]:
     return sorted(found, key=lambda thread: thread.updated, reverse=True)
 
 
-def save(project: Project, thread: NamedThread) -> None:
-    """Only for the holder of its lock."""
-    records.write(_file(project, thread.name), thread)
-
-
-def discard(project: Project, name: str) -> None:
-    """Only for the holder of its lock."""
-    _file(project, name).unlink(missing_ok=True)
-
-
 def forget(project: Project, name: str) -> None:
     if not _file(project, name).exists():
         raise Refused(f"There is no thread {name!r}. `copair threads` lists them.")
-    if not (lock := try_lock(lock_file(project, name))):
+    if not (held := try_lock(_lock_file(project, name))):
         raise Refused(f"A job is using the thread {name!r}. Wait for it, or cancel it; `copair jobs list` shows it.")
-    with lock:
-        discard(project, name)
+    with held:
+        _file(project, name).unlink(missing_ok=True)
 
 
 def _file(project: Project, name: str) -> Path:
@@ -78,3 +92,7 @@ def _read(path: Path) -> NamedThread | None:
     if thread and thread.format > FORMAT:
         raise Failure("storage", f"The thread {thread.name!r} was written by a newer copair. Upgrade to use it.")
     return thread
+
+
+def _lock_file(project: Project, name: str) -> Path:
+    return _file(project, name).with_suffix(".lock")

@@ -15,6 +15,7 @@ from copair.standin.script import (
     Reply,
     Request,
     Say,
+    Searching,
     Shell,
     strings_in,
 )
@@ -37,11 +38,21 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
     )
 
 
+def is_search(request: Request) -> bool:
+    """Claude Code carries a search out in a request of its own, which no script needs to know of."""
+    return request.agent == "claude" and request.tools == ["web_search"]
+
+
 def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -> Iterator[Event]:
     usage = {"input_tokens": input_tokens, "output_tokens": 1}
     message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request.model, "content": []}
     yield "message_start", {"message": {**message, "usage": usage}}
+    if isinstance(output, Searching):
+        output = output.answer if request.calls_this_turn else Call("WebSearch", {"query": "the question"})
     block, delta = _content(output)
+    if is_search(request):
+        block, delta = _content(Call("web_search", {"query": "the question"}))
+        block["type"] = "server_tool_use"
     yield "content_block_start", {"index": 0, "content_block": block}
     yield "content_block_delta", {"index": 0, "delta": delta}
     yield "content_block_stop", {"index": 0}
@@ -50,7 +61,7 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
     yield "message_stop", {}
 
 
-def _content(output: Output) -> tuple[Json, Json]:
+def _content(output: Say | Reply | Shell | Call) -> tuple[Json, Json]:
     match output:
         case Say(text):
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": text}

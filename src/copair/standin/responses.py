@@ -15,6 +15,7 @@ from copair.standin.script import (
     Reply,
     Request,
     Say,
+    Searching,
     Shell,
     strings_in,
 )
@@ -40,12 +41,21 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
 def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -> Iterator[Event]:
     response = {"id": f"resp_{uuid.uuid4().hex}"}
     yield "response.created", {"response": response}
+    if isinstance(output, Searching):
+        search = {
+            "type": "web_search_call",
+            "id": "ws",
+            "status": "completed",
+            "action": {"type": "search", "query": "q"},
+        }
+        yield "response.output_item.done", {"item": search}
+        output = output.answer
     yield "response.output_item.done", {"item": _item(output, code_mode="exec" in request.tools)}
     usage = {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": input_tokens + OUTPUT_TOKENS}
     yield "response.completed", {"response": {**response, "usage": usage}}
 
 
-def _item(output: Output, code_mode: bool) -> Json:
+def _item(output: Say | Reply | Shell | Call, code_mode: bool) -> Json:
     call_id = f"call_{uuid.uuid4().hex}"
     match output:
         case Say(text):

@@ -74,7 +74,14 @@ class Silence:
     """The answer begins and never goes on."""
 
 
-Output = Say | Reply | Shell | Call
+@dataclass(frozen=True)
+class Searching:
+    """A web search, and then the answer."""
+
+    answer: Say | Reply
+
+
+Output = Say | Reply | Shell | Call | Searching
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(404, {}, {})
             return
         request = api.read_request(json.loads(body), {name.lower(): value for name, value in self.headers.items()})
+        if messages.is_search(request):
+            self._send_events(api.events(Say(""), request))
+            return
         self.server.requests.append(request)
         match self.server.script(request):
             case HttpError(status, error, headers):

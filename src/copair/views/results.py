@@ -2,6 +2,7 @@
 
 import json
 import sys
+from importlib import import_module
 
 from copair import records
 from copair.errors import Refused
@@ -10,6 +11,15 @@ from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, Work
 from copair.project import Project
 from copair.text import printable
+
+# Each is imported only when it is needed.
+_PRINTERS = {
+    "ask": ("ask", "print_answer"),
+    "search": ("research", "print_search"),
+    "cite": ("research", "print_citations"),
+    "research": ("research", "print_research"),
+    "roast": ("research", "print_roast"),
+}
 
 
 def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
@@ -20,9 +30,8 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
 
         print_build(folder.result_file if has_result else folder.handoff_file, record)
     else:
-        from copair.views.ask import print_answer
-
-        print_answer(folder)
+        module, function = _PRINTERS[record.kind]
+        getattr(import_module(f"copair.views.{module}"), function)(folder)
 
 
 def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:

@@ -18,6 +18,7 @@ def hidden_paths(project: Project, folder: Path, dependencies: list[str], added:
     installed = [path.parent if (path.parent / "pyvenv.cfg").exists() else path for path in map(Path, dependencies)]
     needed = [*installed, *map(Path, added), *commands.agent_programs()]
     paths = [
+        *(Path(file).expanduser() for file in [os.environ.get("COPAIR_JEV_KEY_FILE")] if file),
         *(home / name for name in CREDENTIAL_PATHS),
         *(path for path in home.iterdir() if is_secret_file(path.name)),
         *(state_home(), cache_home(), config_home(), project.main_root / SHARED_FOLDER),

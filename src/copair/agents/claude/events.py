@@ -93,6 +93,10 @@ def _read_tool_results(event: Json, transcript: Transcript) -> None:
         call = transcript.running.pop(block.get("tool_use_id", ""), None)
         if call and block.get("is_error") and re.search(f"{SANDBOX_DENIAL}|No such tool", str(block.get("content"))):
             transcript.refused.append(call)
+        if call and call.startswith(("WebSearch ", "WebFetch ")) and not block.get("is_error"):
+            # A gateway may answer the search from the model's memory, and then none is counted.
+            details = event.get("tool_use_result")
+            transcript.searched |= not (isinstance(details, dict) and details.get("searchCount") == 0)
 
 
 def _described(tool: str, arguments: Json) -> str:

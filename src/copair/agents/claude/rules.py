@@ -10,9 +10,13 @@ from copair.agents.turn import Fence, Json
 from copair.agents.widening import mcp_servers
 from copair.secrets import SECRET_FILES
 
+WEB_TOOLS = ("WebFetch", "WebSearch")
+
 
 def tools(fence: Fence) -> list[str]:
     widening = fence.widening
+    if fence.kind == "web":
+        return list(WEB_TOOLS)
     return [
         *("Read", "Grep", "Glob"),
         *(["Edit", "Write"] if fence.kind == "write" else []),
@@ -29,7 +33,7 @@ def allowed(fence: Fence) -> list[str]:
         *(["Bash"] if sandbox.is_used(fence) else []),
         *(rule for command in widening.allow for rule in (f"Bash({command})", f"Bash({command} *)")),
         *(f"WebFetch(domain:{domain})" for domain in widening.web_domains),
-        *(["WebFetch", "WebSearch"] if widening.network else []),
+        *(WEB_TOOLS if widening.network or fence.kind == "web" else []),
         *(f"mcp__{name}" for name in mcp_servers(widening)),
     ]
 

@@ -32,8 +32,11 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     command = [executable, "exec", "--json", "--skip-git-repo-check", "--cd", str(fence.folder)]
     servers, server_variables = _given_servers(fence.widening)
     config: Json = {"approval_policy": "never", "model_reasoning_effort": turn.speaker.effort, "mcp_servers": servers}
+    if fence.kind == "web":
+        config["web_search"] = "live"
     if not fence.widening.unrestricted:
-        command += ["--ignore-rules", *(part for feature in DISABLED_FEATURES for part in ("--disable", feature))]
+        disabled = (*DISABLED_FEATURES, *(("shell_tool", "view_image") if fence.kind == "web" else ()))
+        command += ["--ignore-rules", *(part for feature in disabled for part in ("--disable", feature))]
         config |= _fence_config(fence, executable, environment | server_variables, scratch.temporary)
         config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
     elif turn.thread:
@@ -88,7 +91,7 @@ def _fence_config(fence: Fence, executable: str, environment: dict[str, str], te
         "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
         "agents.enabled": False,
         "notify": [],
-        "web_search": "live" if fence.widening.network else "disabled",
+        "web_search": "live" if fence.widening.network or fence.kind == "web" else "disabled",
         "allow_login_shell": False,
         # A writer's tools need their variables, such as JAVA_HOME. A reader needs none.
         "shell_environment_policy.inherit": "all" if fence.kind == "write" else "core",

@@ -58,6 +58,9 @@ def _read_item(item: Json, completed: bool, turn: Turn, transcript: Transcript) 
         transcript.running[item["id"]] = kind
     if kind == "agent_message":
         transcript.answer = str(item["text"])
+    elif kind == "web_search":
+        transcript.searched |= completed
+        transcript.activity = f"searching {item.get('query', '')}"
     elif kind == "command_execution":
         script = _script(item["command"])
         transcript.activity = "thinking" if completed else f"running {script}"

@@ -13,7 +13,7 @@ _WITHOUT_SECRETS = {".": "read", **{f"**/{pattern}": "deny" for pattern in SECRE
 def profile(fence: Fence, executable: str, temporary: Path) -> Json:
     filesystem = _for_writing(fence, temporary) if fence.kind == "write" else _for_reading(fence, executable)
     added = {
-        path: _WITHOUT_SECRETS for path in fence.read_only if fence.kind == "read" or path in fence.widening.add_dirs
+        path: _WITHOUT_SECRETS for path in fence.read_only if fence.kind != "write" or path in fence.widening.add_dirs
     }
     return {
         "filesystem": {"glob_scan_max_depth": SECRET_SEARCH_DEPTH, **added, **filesystem},

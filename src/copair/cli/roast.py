@@ -1,0 +1,102 @@
+"""`copair roast`."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from copair.board.sql import read
+from copair.board.sql.read import Filter
+from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
+from copair.cli.output import print_json
+from copair.cli.starting import new_job, start_job
+from copair.cli.todo.shared import names, the_board
+from copair.config.model import AGENTS, AgentName
+from copair.errors import Exit, Refused
+from copair.git.store import Store
+from copair.jobs import spending
+from copair.project import locate, refuse_inside_job
+from copair.roast import record
+from copair.roast.model import Mode
+from copair.roast.prepare import Options, prepare
+from copair.views.tasks import card
+
+TASKS_IN_A_RUN = 10
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--ask", metavar="TEXT", help="The request, as the user put it; - reads stdin.")
+@click.option("--file", "ask_file", metavar="PATH", help="Read the request from a file.")
+@click.option(
+    "--mode", type=click.Choice(get_args(Mode)), help="[plan for files, task or run for tasks, else question]"
+)
+@click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="IDS",
+    help=f"Tasks of the board. [for a run, the last {TASKS_IN_A_RUN} done]",
+)
+@click.option("--web", is_flag=True, help="Search the web first, as question mode always does.")
+@click.option("--agent", type=click.Choice(AGENTS), help="Who roasts. [not the host]")
+@click.option("--fresh", is_flag=True, help="Start this mode's thread over.")
+@click.option("--dismiss", metavar="JOB/FINDING", help="Record that a finding is dismissed, and start nothing.")
+@click.option("--reason", help="Why it is dismissed.")
+@job_options
+def roast(
+    job: JobOptions,
+    files: tuple[str, ...],
+    ask: str | None,
+    ask_file: str | None,
+    mode: Mode | None,
+    tasks: tuple[str, ...],
+    web: bool,
+    agent: AgentName | None,
+    fresh: bool,
+    dismiss: str | None,
+    reason: str | None,
+) -> int:
+    """Have the other agent attack the reasoning in a plan, a finished task, a series of tasks or an open question.
+
+    \b
+    Examples:
+      copair roast docs/plan.md --ask "Make checkout survive a payment outage"
+      copair roast --task SB-012 --ask "Is this really done?"
+    """
+    if dismiss:
+        return _dismiss(dismiss, reason, job.as_json)
+    text, task_ids = required_text(ask, ask_file, "the request (--ask)"), names(tasks)
+    mode = mode or ("run" if len(task_ids) > 1 else "task" if task_ids else "plan" if files else "question")
+    documents = {Path(name): file_text(name) for name in files}
+    cards = _cards(task_ids) if task_ids or (mode == "run" and not files) else {}
+    if sum(map(len, (*documents.values(), *cards.values()))) > MAX_TEXT_BYTES:
+        raise Refused(f"The work is over {MAX_TEXT_BYTES:,} characters, which is the limit.")
+    options = Options(mode, text, documents, cards, agent, job.host, web, fresh, job.overrides, job.widening)
+    project = locate(Path.cwd())
+    with new_job(project, job.host) as folder:
+        request = prepare(Store.create(project, folder.store), options)
+        spending.refuse_unenforceable(job.limits, [request.speaker.agent])
+        return start_job(folder, project, "roast", text, request, job)
+
+
+def _cards(task_ids: list[str]) -> dict[str, str]:
+    with the_board() as board:
+        tasks = [board.get(name) for name in task_ids]
+        if not tasks:
+            tasks = sorted(read.tasks(board.database, Filter(statuses=["done"])), key=lambda task: task.closed or "")[
+                -TASKS_IN_A_RUN:
+            ]
+    if not tasks:
+        raise Refused("The board has no finished task. Name some with --task.")
+    return {task.id: card(task) for task in tasks}
+
+
+def _dismiss(name: str, reason: str | None, as_json: bool) -> int:
+    refuse_inside_job()
+    job_id, _, finding = name.rpartition("/")
+    if not (job_id and "/" not in job_id and reason and reason.strip()):
+        raise Refused("To dismiss a finding: copair roast --dismiss JOB/F1 --reason TEXT.")
+    result = record.settle(locate(Path.cwd()), job_id, {finding: f"dismissed: {reason}"})
+    print_json({"record": result.record, "fates": result.fates}) if as_json else print(f"Recorded in {result.record}.")
+    return Exit.DONE

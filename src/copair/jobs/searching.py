@@ -1,0 +1,44 @@
+"""Turns under the web fence. One that did not search fails, so that memory is never passed off as a search."""
+
+from msgspec.structs import replace
+
+from copair.agents.prompt import Material, compose, instructions
+from copair.agents.replies import Reply
+from copair.agents.turn import Fence, Speaker
+from copair.config.model import Patience, Widening
+from copair.jobs.conversation import Conversation
+from copair.jobs.job import Job
+from copair.project import private_folder
+
+
+class WebClaim(Reply, frozen=True):
+    claim: str
+    url: str
+    quote: str
+
+
+class Found(Reply, frozen=True):
+    claims: list[WebClaim]
+
+
+def on_the_web(job: Job, speaker: Speaker, patience: Patience, widening: Widening) -> Conversation:
+    """Whatever it could read here, a page could talk it into sending out. So it gets no folder and no command."""
+    fence = Fence(
+        "web", private_folder(job.folder.path / "empty"), [], replace(widening, add_dirs=[], allow=[], web_domains=[])
+    )
+    return Conversation(job, speaker, fence, patience)
+
+
+def off_the_web(job: Job, speaker: Speaker, patience: Patience) -> Conversation:
+    """With nothing to read but its prompt."""
+    fence = Fence("read", private_folder(job.folder.path / "empty"), [], Widening())
+    return Conversation(job, speaker, fence, patience)
+
+
+def find_claims(searcher: Conversation, step: str, question: str, topic: str = "") -> list[WebClaim]:
+    prompt = compose(
+        instructions(__file__, "find-claims"),
+        Material("topic", topic, "It is part of research into this:"),
+        Material("question", question, "The question:"),
+    )
+    return searcher.ask(step, prompt, Found).claims

@@ -1,0 +1,1 @@
+"""jev, the optional judge. A job never depends on it."""

@@ -1,0 +1,1 @@
+"""`copair search`, `copair research` and `copair cite`."""

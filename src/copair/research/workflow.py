@@ -1,0 +1,176 @@
+"""The research job: a plan for the user, rounds of searches, a report, and a check of each citation."""
+
+import json
+import re
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair import records
+from copair.agents import widening
+from copair.agents.prompt import Material, compose, instructions
+from copair.errors import Exit, Failure
+from copair.findings.citations import Citation, check_citations
+from copair.jobs import spending
+from copair.jobs.conversation import Conversation
+from copair.jobs.job import Job, Outcome
+from copair.jobs.searching import WebClaim, find_claims, off_the_web, on_the_web
+from copair.project import private_folder, shared_folder
+from copair.research import pages
+from copair.research.model import DEPTHS, Gaps, Outline, Report, Request, Result
+from copair.text import decode, one_line
+
+__all__ = ["Request", "Result", "run"]
+
+SEARCHES_AT_ONCE = 4
+MOST_NEW_QUESTIONS = 3
+MOST_SUB_QUESTIONS = 20
+NO_EVIDENCE = Report(
+    "No evidence was found", [], [], ["The searches found no evidence, so there is nothing to report."]
+)
+
+
+class _Round(Struct):
+    claims: list[WebClaim]
+    failures: list[str]
+
+
+def run(job: Job, request: Request) -> Outcome:
+    questions, topic = _agreed_plan(job, request)
+    asked, notices = list(questions), list(request.notices)
+    claims: list[WebClaim] = []
+    for number in range(1, DEPTHS[request.depth][1] + 1):
+        if number > 1:
+            prompt = compose(instructions(__file__, "gaps"), *_so_far(topic, asked, claims))
+            gaps = _thinker(job, request).ask(f"round-{number}/gaps", prompt, Gaps)
+            asked += (
+                questions := [new for new in dict.fromkeys(gaps.questions) if new not in asked][:MOST_NEW_QUESTIONS]
+            )
+        if not questions:
+            break
+        found = _search(job, request, f"round-{number}", questions, topic, may_all_fail=number > 1)
+        claims += found.claims
+        notices += found.failures
+    prompt = compose(instructions(__file__, "report"), *_so_far(topic, asked, claims))
+    report = _thinker(job, request).ask("report", prompt, Report) if claims else NO_EVIDENCE
+    cited = [
+        Citation(one.text, source.url, source.quote)
+        for s in report.all_sections
+        for one in s.statements
+        for source in one.sources
+    ]
+    searched = sorted({claim.url.strip() for claim in claims})
+    checked = [
+        replace(one, from_search=pages.is_among(one.url, searched))
+        for one in check_citations(job, "cite", cited, request.web)
+    ]
+    result = replace(
+        _result(job, request, asked), report=report, citations=checked, searched_links=searched, notices=notices
+    )
+    result = replace(result, markdown_file=_file(job, request, ".md"), html_file=_file(job, request, ".html"))
+    records.write_bytes(_file(job, request, ".md"), pages.markdown(result).encode())
+    records.write_bytes(_file(job, request, ".html"), pages.html(result).encode())
+    return Outcome(result, Exit.DONE, f"{sum(one.holds for one in checked)} of {len(checked)} citations hold")
+
+
+def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
+    """The sub-questions, and the question with whatever the user added to it."""
+    planner, topic, wanted = _thinker(job, request), request.question, DEPTHS[request.depth][0]
+    prompt = compose(instructions(__file__, "plan"), f"Give {wanted} sub-questions.", Material("question", topic))
+    for step in (f"plan-{number}" for number in count(1)):
+        outline = planner.ask(f"{step}/turn", prompt, Outline)
+        questions = [one_line(question) for question in outline.sub_questions if question.strip()][:wanted] or [
+            one_line(topic)
+        ]
+        file = job.step(f"{step}/file", Path, partial(_write_plan, job, request, questions))
+        if request.go:
+            break
+        so_far = Outcome(
+            replace(_result(job, request, questions), clarifying_questions=outline.clarifying_questions),
+            Exit.DONE,
+            "plan",
+        )
+        answer = job.gate(f"{step}/gate", f"Research this plan? You can first edit {file}.", str(questions), so_far)
+        questions = job.step(f"{step}/edited", list[str], partial(_read_plan, file, questions))
+        if answer.action == "approve":
+            break
+        topic += f"\n\nThe user adds: {answer.text}"
+        edited = Material("plan", "\n".join(questions), "The plan as it stands:")
+        prompt = compose(
+            "Revise the plan in the light of the user's reply, in the same form.",
+            edited,
+            Material("reply", answer.text),
+        )
+    return questions, topic
+
+
+def _write_plan(job: Job, request: Request, questions: list[str], _: Path) -> Path:
+    lines = [f"# {one_line(request.question, 200)}", "", "Each item of this list is searched on its own.", ""]
+    records.write_bytes(
+        file := _file(job, request, "-plan.md"), "\n".join([*lines, *(f"- {q}" for q in questions), ""]).encode()
+    )
+    return file
+
+
+def _read_plan(file: Path, unedited: list[str], _: Path) -> list[str]:
+    """An item may have any bullet or number, and go on over several lines."""
+    if not file.exists():
+        return unedited
+    items = re.findall(
+        r"(?m)^ *(?:[-*+]|\d+[.)])\s+(.+(?:\n(?! *(?:[-*+#]|\d+[.)])\s) *\S.*)*)",
+        decode(file.read_bytes()).replace("\r", ""),
+    )
+    if not 0 < len(items) <= MOST_SUB_QUESTIONS:
+        raise Failure(
+            "storage", f"{file} must list 1 to {MOST_SUB_QUESTIONS} questions. Mend it, then run `copair jobs resume`."
+        )
+    return list(map(one_line, items))
+
+
+def _search(job: Job, request: Request, step: str, questions: list[str], topic: str, may_all_fail: bool) -> _Round:
+    """The round is a step of its own, so that a search which failed is not made later, under a report that lacks it."""
+
+    def search(index: int) -> list[WebClaim]:
+        searcher = on_the_web(job, request.searcher, request.patience, request.widening)
+        return find_claims(searcher, f"{step}/search-{index + 1}", questions[index], topic)
+
+    def search_all(_: Path) -> _Round:
+        ends = job.map(search, range(len(questions)), SEARCHES_AT_ONCE)
+        failed = [(question, end) for question, end in zip(questions, ends, strict=True) if isinstance(end, Failure)]
+        for _question, failure in failed:
+            if failure.kind in ("usage_limit", "budget") or (len(failed) == len(ends) and not may_all_fail):
+                raise failure
+        job.check()
+        claims = [claim for end in ends if not isinstance(end, Failure) for claim in end]
+        return _Round(
+            claims, [f"The search for {question!r} failed. {failure.message}" for question, failure in failed]
+        )
+
+    return job.step(f"{step}/found", _Round, search_all, questions)
+
+
+def _so_far(topic: str, asked: list[str], claims: list[WebClaim]) -> list[Material]:
+    return [
+        Material("question", topic, "The user's question:"),
+        Material("asked", "\n".join(asked), "What was searched for:"),
+        Material(
+            "claims", json.dumps(msgspec.to_builtins(claims), indent=1, ensure_ascii=False), "The claims, from the web:"
+        ),
+    ]
+
+
+def _thinker(job: Job, request: Request) -> Conversation:
+    return off_the_web(job, request.thinker, request.patience)
+
+
+def _file(job: Job, request: Request, suffix: str) -> Path:
+    return private_folder(shared_folder(request.source.main_root) / "research") / f"{job.id}{suffix}"
+
+
+def _result(job: Job, request: Request, questions: list[str]) -> Result:
+    usage, flags = spending.total(spending.entries(job.folder)), widening.as_flags(request.widening)
+    return Result(request.question, questions, _file(job, request, "-plan.md"), usage, flags, request.notices)

@@ -1,0 +1,27 @@
+"""Whether text holds code. A name in backticks, or a call with nothing in its brackets, is still prose."""
+
+import re
+
+_CODE = r"""(?mx)
+      ``` | ~~~
+    | `[^`\n]*[=;{}][^`\n]*`
+    | \b(?:def|function|func|fn)\ \w+\( | \bclass\ \w+\s*[({]
+    | ^\s*(?:import\ [\w.]+;?\s*$ | from\ [\w.]+\ import\  | \#include\ ?[<"] | \#!/)
+    | \w\([^()\n]*\)\s*(?:[{]|;\s*$|=>) | \w\(\w+\([^()\n]*\)
+    | \b(?:return|await|new)\ [\w.]+(?:[(\[]|\ [-+*/]\ \w+[(\[.])
+    | \w\ ?(?:[-+*/:]?=|=>)\ ?[\w.]+[(\[] | ^\s*[\w.\[\]]+\ [-+*/:]?=\ \S+\s*$
+    | \w\ (?:===?|!==?|&&|\|\|)\ \w
+    | \b(?:SELECT\ .+\ FROM|INSERT\ INTO|UPDATE\ \w+\ SET|DELETE\ FROM|(?:CREATE|ALTER|DROP)\ TABLE)\b
+    | </\w+> | ^\s*[{}]\s*$ | \{\s*"\w+"\s*:
+"""
+_PROSE_FILES = (".md", ".txt", ".rst", ".adoc", ".tex")
+SHORTEST_TELLING_QUOTE = 16
+
+
+def holds_code(text: str, quotes: list[tuple[str, str]]) -> bool:
+    """`quotes` are files and lines from them. To repeat a line of a source file is to hold code, in any language."""
+    squeezed = "".join(text.split())
+    lines = ("".join(quote.split()) for file, quote in quotes if not file.lower().endswith(_PROSE_FILES))
+    return bool(re.search(_CODE, text)) or any(
+        len(line) >= SHORTEST_TELLING_QUOTE and line in squeezed for line in lines
+    )

@@ -1,0 +1,193 @@
+"""The roast job: facts, jev's numbers, then findings."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+
+from copair.agents import widening
+from copair.agents.prompt import Material, compose, instructions
+from copair.errors import Exit, Failure
+from copair.findings.citations import Checked, Citation, check_citations
+from copair.findings.merge import merged
+from copair.findings.model import Claim, Finding, verdict
+from copair.findings.verify import Evidence, verify
+from copair.git.store import Store
+from copair.jobs import spending, threads
+from copair.jobs.conversation import Conversation
+from copair.jobs.fences import read_fence
+from copair.jobs.job import Job, Outcome, Stop
+from copair.jobs.searching import find_claims, on_the_web
+from copair.judge import jev
+from copair.review import examine
+from copair.review.listing import numbered_file
+from copair.review.workflow import EXIT_CODES
+from copair.roast import record
+from copair.roast.model import Conclusion, Fact, Framing, Request, Result
+from copair.roast.prose import holds_code
+from copair.text import split_lines
+
+__all__ = ["Request", "Result", "run"]
+
+Verify = Callable[[list[Claim]], list[Finding]]
+SUBJECTS = {
+    "plan": "The work is a plan. Would it achieve what was asked, if followed to the letter?",
+    "task": "The work is a finished task. Does the project meet its exit condition, and does its evidence show it?",
+    "run": "The work is a series of tasks. Do they add up to what was asked, and did one undo or assume another?",
+    "question": "The work is an open question. Which answer does the evidence bear, and does its premise hold?",
+}
+OBJECTIONS = {
+    "quotes": "These quotes were not found. Copy each exactly from its file, or drop the fact.",
+    "code": "Your argument, a statement or a question holds code, which the judge must not see. Put it in words.",
+    "length": "This is too long for the judge. Make the argument and the statements much shorter.",
+}
+
+
+def run(job: Job, request: Request) -> Outcome:
+    citations, notices = _search_first(job, request)
+    store, name = Store(request.source, job.folder.store), f"roast-{request.mode}-{request.speaker.agent}"
+    with (
+        threads.lock(job, name) as lock,
+        read_fence(store, request.tree, request.withheld, request.dependencies, request.widening) as fence,
+    ):
+        talk = Conversation(job, request.speaker, fence, request.patience, locks=[lock])
+        threads.join(talk, name, request.fresh, as_writer=False)
+        evidence = Evidence(request.tree, request.tree, {}, request.withheld, whole_files=True)
+        check = partial(verify, store, evidence, by=request.speaker.agent, folder=fence.folder)
+        framing, facts, obstacle = _frame(talk, request, citations, check)
+        state, questions = _for_jev(request, framing, facts, citations)
+        judgement = job.step(
+            "jev", jev.Judgement, lambda _: jev.Judgement(problem=obstacle) if obstacle else jev.ask(state, questions)
+        )
+        conclusion, findings = examine.examine(talk, "findings", _findings_prompt(judgement, facts), check, Conclusion)
+    findings = merged(findings)
+    result = Result(
+        job=job.id,
+        verdict=verdict(findings, request.fail_on, anything_read=True, anything_unread=bool(conclusion.unable)),
+        mode=request.mode,
+        request=request.ask,
+        work=list(request.documents)[:-1],
+        argument=framing.argument,
+        facts=facts,
+        citations=citations,
+        jev=judgement,
+        interpretation=conclusion.interpretation,
+        findings=findings,
+        agent=request.speaker.agent,
+        independent=request.independent,
+        record=record.file_of(request.source, job.id),
+        widened=widening.as_flags(request.widening),
+        notices=[
+            *request.notices,
+            *notices,
+            *([f"It could not do all of its job: {conclusion.unable}"] if conclusion.unable else []),
+        ],
+        usage=spending.total(spending.entries(job.folder)),
+    )
+    record.save(result)
+    return Outcome(result, EXIT_CODES.get(result.verdict, Exit.DONE), result.verdict)
+
+
+def _search_first(job: Job, request: Request) -> tuple[list[Checked], list[str]]:
+    """The search gets the user's words and nothing of the project."""
+    if not (speaker := request.searcher):
+        return [], []
+
+    def search(_: object) -> tuple[list[Checked], list[str]]:
+        try:
+            claims = find_claims(
+                on_the_web(job, speaker, request.patience, request.widening), "web/search", request.ask
+            )
+        except Failure as failure:
+            if isinstance(failure, Stop) or failure.kind not in ("bad_reply", "stalled"):
+                raise
+            return [], [f"The search failed, so the roast has no facts from the web. {failure.message}"]
+        return check_citations(
+            job, "web/cite", [Citation(one.claim, one.url, one.quote) for one in claims], request.web
+        ), []
+
+    return job.step("web", tuple[list[Checked], list[str]], search)
+
+
+def _frame(
+    talk: Conversation, request: Request, citations: list[Checked], check: Verify
+) -> tuple[Framing, list[Fact], str | None]:
+    """Also why jev is left out, if it is. Each kind of objection goes back once."""
+    listings = (
+        f"=== {path}\n" + "\n".join(numbered_file(split_lines(text))) for path, text in request.documents.items()
+    )
+    from_web = "\n".join(f"{one.claim} ({one.url})" for one in citations if one.holds)
+    prompt = compose(
+        instructions(__file__, "frame"),
+        SUBJECTS[request.mode],
+        Material("web", from_web, "Claims from the web whose quotes were found on their pages:"),
+        Material(
+            "work", "\n\n".join(listings), "The work, and last the user's request. These files are in your folder too:"
+        ),
+    )
+    unavailable = talk.job.step("jev-available", str, lambda _: jev.why_unavailable() or "")
+    obstacle = unavailable or ("the request holds code" if holds_code(request.ask, []) else None)
+    framing, raised = talk.ask("frame", prompt, Framing), set()
+    while True:
+        facts = _verified(framing, check)
+        state, questions = _for_jev(request, framing, facts, citations)
+        prose = [
+            framing.argument,
+            *(fact.statement for fact in facts if fact.verified),
+            *(t for q in questions for t in (q.text, *q.options)),
+        ]
+        problems = {
+            "quotes": [fact.quote for fact in facts if not fact.verified],
+            "code": not obstacle and holds_code("\n".join(prose), [(fact.file, fact.quote) for fact in facts]),
+            "length": not obstacle and not jev.fits(state, questions),
+        }
+        if not (new := [name for name, found in problems.items() if found and name not in raised]):
+            break
+        raised.update(new)
+        missing = Material("quotes", "\n\n".join(fact.quote for fact in facts if not fact.verified and "quotes" in new))
+        again = compose(" ".join([*(OBJECTIONS[name] for name in new), "Send the whole reply again."]), missing)
+        framing = talk.ask(f"frame/{'-'.join(new)}", again, Framing)
+    reasons = {
+        "its input still held code": problems["code"],
+        "its input was still too long": problems["length"],
+        "there was no question for it": not questions,
+    }
+    return framing, facts, obstacle or next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _verified(framing: Framing, check: Verify) -> list[Fact]:
+    claims = [
+        Claim("low", fact.statement, fact.file, "new", fact.line, fact.line, fact.quote, "", "", False)
+        for fact in framing.facts
+    ]
+    return [Fact(found.title, found.file, found.line_start, found.quote, found.stands) for found in check(claims)]
+
+
+def _for_jev(
+    request: Request, framing: Framing, facts: list[Fact], citations: list[Checked]
+) -> tuple[dict[str, object], list[jev.Question]]:
+    from_web = [one.claim for one in citations if one.holds and not holds_code(one.claim, [])]
+    established = [*(fact.statement for fact in facts if fact.verified), *from_web]
+    questions = [
+        jev.Question(one.kind, one.text, [] if one.kind == "yes_no" else one.options) for one in framing.questions
+    ]
+    return {"request": request.ask, "argument": framing.argument, "facts": established}, list(
+        filter(jev.is_well_formed, questions)
+    )
+
+
+def _findings_prompt(judgement: jev.Judgement, facts: list[Fact]) -> str:
+    numbers = (
+        json.dumps(msgspec.to_builtins(judgement.answers), indent=1, ensure_ascii=False) if judgement.answers else ""
+    )
+    return compose(
+        instructions(__file__, "findings"),
+        instructions(examine.__file__, "rules"),
+        Material(
+            "dropped",
+            "\n".join(fact.statement for fact in facts if not fact.verified),
+            "These facts could not be verified:",
+        ),
+        Material("numbers", numbers, "The judge's answers:") if numbers else "The judge gave no answers this time.",
+    )

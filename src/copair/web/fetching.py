@@ -1,0 +1,98 @@
+"""One page's bytes. The address is checked again after each redirect, and the connection goes to the one checked."""
+
+import socket
+import urllib.request
+from collections.abc import Iterator
+from ipaddress import ip_address
+from typing import NamedTuple
+
+import httpx2
+from safehttpx import SecureTransport
+
+from copair import __version__
+from copair.config.model import Web
+from copair.web import addresses
+
+MAX_PAGE_BYTES = 20_000_000
+MAX_REDIRECTS = 5
+SECONDS_TO_CONNECT = 5
+HEADERS = {
+    "User-Agent": f"copair/{__version__} (checks a citation)",
+    "Accept": "text/html, application/pdf, text/plain, */*;q=0.5",
+    "Accept-Encoding": "gzip",  # this one is unpacked piece by piece, so the limit holds
+}
+
+
+class Unreachable(Exception):
+    pass
+
+
+class Page(NamedTuple):
+    body: bytes
+    media_type: str
+    charset: str | None
+
+
+def fetch(link: str, settings: Web) -> Page:
+    try:
+        url = httpx2.URL(link)
+        for _ in range(MAX_REDIRECTS + 1):
+            if isinstance(found := _get(url, settings), Page):
+                return found
+            url = found
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, OverflowError) as error:
+        raise Unreachable(str(error) or type(error).__name__) from error
+    raise Unreachable(f"it redirects more than {MAX_REDIRECTS} times")
+
+
+def _get(url: httpx2.URL, settings: Web) -> Page | httpx2.URL:
+    """The page, or where it redirects to."""
+    failure = None
+    for transport in _transports(url, settings):
+        timeout = httpx2.Timeout(None, connect=SECONDS_TO_CONNECT)  # the whole process has a deadline
+        try:
+            with (
+                httpx2.Client(transport=transport, trust_env=False, timeout=timeout, headers=HEADERS) as client,
+                client.stream("GET", url) as response,
+            ):
+                return url.join(response.headers["location"]) if response.has_redirect_location else _read(response)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            failure = error  # the next address may be of a kind that this machine can reach
+    raise Unreachable(f"no connection: {failure}")
+
+
+def _transports(url: httpx2.URL, settings: Web) -> Iterator[httpx2.BaseTransport]:
+    if url.scheme not in addresses.DEFAULT_PORTS or not url.host:
+        raise Unreachable("only http and https links are fetched")
+    host, port = url.raw_host.decode(), url.port or addresses.DEFAULT_PORTS[url.scheme]
+    proxies = urllib.request.getproxies_environment()
+    proxy = None if urllib.request.proxy_bypass(f"{host}:{port}") else proxies.get(url.scheme) or proxies.get("all")
+    try:
+        found = list(
+            dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        )
+    except socket.gaierror as error:
+        if not (proxy and (settings.proxy_resolves or addresses.is_admitted(host, port, settings.allow))):
+            advice = "; if only your proxy can resolve names, set web.proxy_resolves" if proxy else ""
+            raise Unreachable(f"the name {host} does not resolve{advice}") from error
+        found = []
+    if problem := addresses.objection(host, port, found, settings.allow):
+        raise Unreachable(problem)
+    if proxy and not any(ip_address(address).is_loopback for address in found):
+        yield httpx2.HTTPTransport(proxy=proxy if "://" in proxy else f"http://{proxy}")
+    else:
+        yield from map(SecureTransport, found)
+
+
+def _read(response: httpx2.Response) -> Page:
+    if not response.is_success:
+        raise Unreachable(f"HTTP {response.status_code}")
+    if response.headers.get("content-encoding", "gzip").lower() not in ("gzip", "deflate", "identity"):
+        raise Unreachable("it is packed in a way that was not asked for")
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > MAX_PAGE_BYTES:
+            raise Unreachable(f"it is over {MAX_PAGE_BYTES // 10**6} MB")
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    return Page(bytes(body), media_type, response.charset_encoding)
