@@ -73,3 +73,21 @@ def test_a_plan_is_reviewed_when_claude_leaves_plan_mode(guarded):
     )
     assert first["hookSpecificOutput"]["permissionDecision"] == "deny" and "reviewing a plan" in guarded.sent
     assert list(second) == ["systemMessage"]
+
+
+def test_it_outlasts_git_clean(guarded):
+    guarded.git("clean", "-qfdx")
+    assert guarded.copair("guard", "status", "--json").json["on"] and "passed" in guarded.hook()["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    "event", [{}, {"name": "PreToolUse", "tool_name": "ExitPlanMode", "tool_input": {"plan": "Keep it."}}]
+)
+def test_a_review_that_failed_is_tried_again(guarded, event):
+    assert "not reviewed" in guarded.hook(env={"COPAIR_CODEX": "off"}, **event)["systemMessage"]
+    assert "passed" in guarded.hook(**event)["systemMessage"]
+
+
+def test_a_slow_reviewer_is_waited_for_only_twice(guarded):
+    guarded.script(Silence())
+    assert [bool(guarded.hook(env={"COPAIR_GUARD_SECONDS": "1"})) for _ in range(3)] == [True, True, False]

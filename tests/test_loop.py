@@ -141,7 +141,7 @@ def test_stalled_unless_something_changes_and_waiting_does_not_count(looping):
     for _ in range(5):
         looping.hook()
     assert "decision" not in looping.hook(background_tasks=[{"status": "running"}])
-    assert (status(looping)["state"], status(looping)["iteration"]) == ("running", 5)
+    assert (status(looping)["state"], status(looping)["iteration"]) == ("waiting", 5)
     looping.write("new.py", "x")
     assert all("decision" in looping.hook() for _ in range(5))
     assert "stalled" in looping.hook()["systemMessage"]
@@ -222,3 +222,163 @@ def test_the_hook_backs_up_what_was_written_inside_a_sandbox(world):
     assert world.hook() == {}
     world.git("clean", "-qfdx")
     assert world.todo("restore").json["restored"] == 1
+
+
+def finishes(world, **event):
+    return "is finished" in world.hook(last_assistant_message=PROMISE, **event).get("systemMessage", "")
+
+
+def test_a_loop_outlasts_git_clean_and_says_so_if_its_law_does_not(looping):
+    looping.commit()
+    looping.hook()
+    looping.git("clean", "-qfdx")
+    assert status(looping)["state"] == "running" and "round 2 " in looping.hook()["reason"]
+    looping.git("rm", "-q", "--cached", LAW)
+    looping.git("clean", "-qfdx")
+    assert "is gone" in looping.hook()["systemMessage"]
+
+
+def test_a_loop_stopped_inside_a_sandbox_stays_stopped_after_git_clean(looping):
+    looping.commit()
+    assert looping.run("codex", "sandbox", "-P", ":workspace", "--", "copair", "loop", "stop").code == 0
+    assert looping.hook() == {}
+    looping.git("clean", "-qfdx")
+    assert looping.hook() == {} and status(looping)["state"] == "stopped"
+
+
+@pytest.mark.parametrize("way_out", ["todo restore", "todo import"])
+def test_a_board_that_is_lost_or_not_imported_never_finishes(world, way_out):
+    if way_out == "todo restore":
+        world.todo("init")
+        world.todo("add", "open")
+        world.git("clean", "-qfdx")
+    else:
+        world.write(".claude/todo.db", "")
+    law(world)
+    assert way_out in start(world).err and not finishes(world)
+    world.todo("init")
+    assert way_out in world.hook(last_assistant_message=PROMISE)["systemMessage"]
+
+
+@pytest.mark.parametrize(("areas", "may_finish"), [("Back", False), ("back ai", False), ("back,Ai", True)])
+def test_an_area_that_has_no_task_is_pointed_out(world, areas, may_finish):
+    world.todo("init")
+    for area in ("back", "ai"):
+        world.todo("add", "task", "--area", area)
+    world.todo("move", "MY-001", "done")
+    law(world, f"areas: {areas}")
+    assert "areas are: ai, back" in start(world).err and finishes(world) == may_finish
+
+
+def test_a_wait_for_a_server_is_visible_and_can_be_ended(looping):
+    server = {"background_tasks": [{"status": "running", "command": "npm run dev"}]}
+    looping.write("server.log", "listening")
+    assert "npm run dev" in looping.hook(**server)["systemMessage"]
+    found = status(looping)
+    assert (found["state"], found["iteration"]) == ("waiting", 0) and "npm run dev" in found["detail"]
+    looping.copair("loop", "resume")
+    assert "decision" in looping.hook(**server) and status(looping)["state"] == "running"
+
+
+def test_what_background_work_writes_is_no_round(looping):
+    transcript = looping.write("~/transcript", '{"type": "tool_use"}\n')
+    event = {"transcript_path": str(transcript), "background_tasks": [{"command": "make"}]}
+    looping.write("output.txt", "begun")
+    assert "background: make" in looping.hook(**event)["reason"]
+    looping.write("output.txt", "begun, and going on")
+    assert "decision" not in looping.hook(**event) and status(looping)["iteration"] == 1
+    transcript.write_text(transcript.read_text() * 2)
+    assert status(looping)["state"] == "running"
+
+
+CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\nTHE_LAW\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("5", "5 #cap").replace("a,b", "a,b #mine").replace("ALL DONE", '"ALL DONE" # or "x"'),
+        CLEAN.replace("a,b", "[a, # first\n b\n]"),
+        CLEAN.replace("\nmax", "\n  max").replace("\nareas", "\n\tareas").replace("\ncomp", "\n comp"),
+        f"# mine\n<!-- keep\nit -->\n{CLEAN}",
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("ALL DONE", ">-\n  ALL\n  DONE").replace("a,b", "|\n  a\n  b\nother:\n  key: value"),
+    ],
+)
+def test_front_matter_as_people_type_it(world, text):
+    world.write(LAW, text)
+    assert start(world).out.endswith("<promise>ALL DONE</promise> alone on its last line.\n\nThe law:\n\nTHE_LAW\n")
+    assert (status(world)["max_iterations"], status(world)["areas"]) == (5, ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("front", "cause"),
+    [
+        ("THE LAW", "no closing `---`"),
+        ("THE LAW\n---\nMore.", "closing `---` may be missing"),
+        ("loop:\n  board: x\n---\nText.", "indented under loop"),
+        ("max_iterations: many\n---\nText.", "whole number"),
+    ],
+)
+def test_a_mistake_in_front_matter_is_named_and_frees_no_session(world, front, cause):
+    world.todo("init")
+    world.todo("add", "theirs", "--area", "front")
+    world.write(LAW, f"---\nsession: owner\nareas: back\n{front}\n")
+    assert cause in start(world).err and world.todo("next", **OWNER).json["task"] is None
+
+
+def test_a_loop_resumes_once_a_typo_in_its_law_is_fixed(looping):
+    looping.hook()
+    law(looping, "max_iterations: 1O")
+    assert "loop resume" in looping.hook()["systemMessage"] and "whole number" in looping.copair("loop", "resume").err
+    law(looping, "max_iterations: 10")
+    assert looping.copair("loop", "resume").code == 0 and "round 2 of 10" in looping.hook()["reason"]
+    looping.copair("loop", "stop")
+    assert looping.copair("loop", "resume").code == 2
+
+
+def test_a_deleted_law_leaves_the_board_usable_and_the_session_confined(world):
+    world.todo("init")
+    world.todo("add", "theirs", "--area", "front")
+    path = law(world, "areas: back")
+    start(world)
+    path.unlink()
+    assert world.todo("list", **OWNER).code == 0 and world.todo("next", **OWNER).json["task"] is None
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"session": "owner", "state": "running"}'])
+def test_a_damaged_record_breaks_nothing_else(looping, content):
+    looping.todo("init")
+    next(looping.repo.glob(".copair/loops/*.json")).write_text(content)
+    looping.write(".copair/loops/lost.json", content)
+    assert looping.todo("list", **OWNER).code == 0 and "lost.json is damaged" in looping.copair("loop", "status").err
+    first, second = looping.hook(), looping.hook()
+    assert "damaged" in first["systemMessage"] and "round 2 " in second["reason"] and "systemMessage" not in second
+
+
+def test_a_takeover_names_the_tasks_that_the_old_owner_holds(looping):
+    looping.todo("init")
+    looping.todo("add", "task")
+    looping.todo("next", "--claim", **OWNER)
+    assert "owner still holds MY-001" in start(looping, "--session", "second").err
+
+
+@pytest.mark.parametrize("as_submodule", [False, True])
+def test_work_in_a_repository_inside_the_project_counts(looping, as_submodule):
+    inner = looping.write("inner/src/code.py", "0").parent.parent
+    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Begin"]):
+        looping.git(*command, cwd=inner)
+    if as_submodule:
+        looping.git("submodule", "add", "./inner", "inner")
+    event = {"env": {"COPAIR_LOOP_STALL_ROUNDS": "1", "COPAIR_CODEX": "off"}, "cwd": str(inner)}
+    assert "THE_LAW" in looping.hook(**event)["reason"]
+    looping.write("inner/src/code.py", "changed")
+    assert looping.copair("guard", "on", cwd=inner).code == 0
+    assert "THE_LAW" in looping.hook(**event)["reason"] and "stalled" in looping.hook(**event)["systemMessage"]
+
+
+def test_a_law_whose_board_is_not_copairs_gets_a_warning(world):
+    world.todo("init")
+    world.write("other.db", "")
+    law(world, "board: other.db")
+    assert "`copair todo` works on another" in start(world).err

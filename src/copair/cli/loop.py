@@ -83,12 +83,12 @@ def start(
     if len(candidates) != 1:
         raise Refused("A loop belongs to one session. Run this inside Claude Code or Codex, or pass --session ID.")
     overrides = Overrides(max_iterations, promise, None if areas is None else laws.area_names([areas]))
-    started, notices = control.start(_project(), name, candidates[0], overrides, clear_all)
+    started, notices = control.start(project := _project(), name, candidates[0], overrides, clear_all)
     law = laws.read(started.law)
     for notice in (*notices, *rivals.warnings(law)):
         tell(notice)
     if as_json:
-        print_json(control.status(started))
+        print_json(control.status(project, started))
     else:
         print(printable(rounds.law_prompt(started, law, "")))
 
@@ -121,7 +121,7 @@ def resume(name: str | None, max_iterations: int | None, clear_all: bool, as_jso
       copair loop resume --max-iterations 80
     """
     with loops.lock(project := _project()):
-        notices = control.resume(project, chosen := _chosen(project, name), max_iterations, clear_all)
+        notices = control.resume(project, chosen := _chosen(project, name, to_resume=True), max_iterations, clear_all)
     tell("\n".join([*notices, "It goes on when its session next stops. If that is idle, send it any message."]))
     _print_one(project, chosen, as_json)
 
@@ -151,11 +151,15 @@ def status(name: str | None, as_json: bool) -> None:
     Example:
       copair loop status --json
     """
-    found = [control.status(one) for one in loops.all_loops(nearest_project(Path.cwd())) if name in (None, one.name)]
+    project = nearest_project(Path.cwd())
+    found = [control.status(project, one) for one in control.named(project, name)]
+    for notice in loops.damage_notices(project):
+        tell(notice)
     if as_json:
         print_json(found)
     else:
-        print("\n".join(map(_described, found)) or "No loop has been started here. `copair loop init` writes a law.")
+        described = [_described(project, one) for one in found]
+        print("\n".join(described) or "No loop has been started here. `copair loop init` writes a law.")
 
 
 def _project() -> Project:
@@ -164,8 +168,8 @@ def _project() -> Project:
     return project
 
 
-def _chosen(project: Project, name: str | None) -> Loop:
-    return control.chosen(project, name, list(sessions().values()))
+def _chosen(project: Project, name: str | None, to_resume: bool = False) -> Loop:
+    return control.chosen(project, name, list(sessions().values()), to_resume)
 
 
 def _who() -> str:
@@ -173,17 +177,18 @@ def _who() -> str:
 
 
 def _print_one(project: Project, changed: Loop, as_json: bool) -> None:
-    now = control.status(next(one for one in loops.all_loops(project) if one.law == changed.law))
-    print_json(now) if as_json else print(_described(now))
+    now = control.status(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
+    print_json(now) if as_json else print(_described(project, now))
 
 
-def _described(one: Status) -> str:
+def _described(project: Project, one: Status) -> str:
     fired = (
         f"the hook last fired {duration(time.time() - one.hook_fired)} ago"
         if one.hook_fired
         else "the hook has not fired"
     )
     line = f"{one.name}: {one.state}, round {one.iteration}{f' of {one.max_iterations}' if one.max_iterations else ''}"
+    elsewhere = None if one.law.parent.parent == project.root else f"Its law is {one.law}."
     return "\n  ".join(
-        map(one_line, filter(None, (f"{line}; session {one.session}; {fired}", one.paused_by, one.detail)))
+        map(one_line, filter(None, (f"{line}; session {one.session}; {fired}", elsewhere, one.paused_by, one.detail)))
     )

@@ -25,7 +25,8 @@ class Watch(Struct, frozen=True):
     passed: str
     """The tree at the session's start, or at its last pass."""
     seen: str | None = None
-    """The last tree that it tried to have reviewed."""
+    """The last tree that is not to be reviewed again."""
+    timeouts: int = 0
     blocks: int = 0
     plan_seen: str | None = None
     plan_blocks: int = 0
@@ -33,27 +34,25 @@ class Watch(Struct, frozen=True):
     format: int = 1
 
 
-def switch_file(project: Project) -> Path:
-    """In the project, where an idle hook can look for it cheaply."""
-    return project.main_root / SHARED_FOLDER / "guard.json"
-
-
 def current(project: Project) -> Switch | None:
-    return records.read_optional(switch_file(project), Switch)
+    return next(filter(None, (records.read_optional(file, Switch) for file in _switch_files(project))), None)
 
 
 def turn_on(project: Project, plans: bool) -> None:
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository, so what a session changes could not be told.")
     if not current(project):
-        turn_off(project)  # what was watched before `git clean` removed the switch is stale
+        turn_off(project)  # what was watched before the switch was last removed is stale
         remember(project, EARLIER_SESSIONS, Watch(take_snapshot(project).tree))
     shared_folder(project.main_root)
-    records.write(switch_file(project), Switch(plans))
+    for file in _switch_files(project):
+        file.parent.mkdir(exist_ok=True)
+        records.write(file, Switch(plans))
 
 
 def turn_off(project: Project) -> None:
-    switch_file(project).unlink(missing_ok=True)
+    for file in _switch_files(project):
+        file.unlink(missing_ok=True)
     shutil.rmtree(_folder(project), ignore_errors=True)
 
 
@@ -80,6 +79,12 @@ def remember(project: Project, session: str, watch: Watch) -> None:
 def latest_outcome(project: Project) -> str:
     files = sorted(_folder(project).glob("[!.]*.json"), key=lambda file: file.stat().st_mtime, reverse=True)
     return next((last for file in files if (last := records.read(file, Watch).last)), "")
+
+
+def _switch_files(project: Project) -> list[Path]:
+    """Where an idle hook can look cheaply. The copy in git's folder outlasts `git clean`."""
+    copies = [project.common_dir / "copair/guard.json"] if project.common_dir else []
+    return [project.main_root / SHARED_FOLDER / "guard.json", *copies]
 
 
 def _folder(project: Project) -> Path:

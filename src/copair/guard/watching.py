@@ -18,6 +18,7 @@ from copair.review.model import Result
 from copair.text import count, one_line
 
 MOST_BLOCKS_IN_A_ROW = 3
+MOST_TIMEOUTS_IN_A_ROW = 2
 MOST_FINDINGS_SHOWN = 6
 PLAN_FILE = "PLAN-UNDER-REVIEW.md"
 
@@ -36,6 +37,7 @@ RunReview = Callable[[Change], tuple[str, Result]]
 class _Judgement(NamedTuple):
     answer: HookAnswer
     passed: bool = False
+    failure: Failure | None = None
 
 
 def at_session_start(project: Project, event: HookEvent) -> None:
@@ -53,10 +55,14 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         return HookAnswer(
             notice="The review's findings were not acted on, so this change has not passed." if ignored else None
         )
-    answer, passed = _judge(run_review, Change(watch.passed, now.tree, now.dependencies), watch.blocks, "change")
-    blocks = watch.blocks + 1 if answer.go_on else 0
+    change = Change(watch.passed, now.tree, now.dependencies)
+    answer, passed, failure = _judge(run_review, change, watch.blocks, "change")
+    watch, retry = _after(watch, answer, failure)
     watch = replace(
-        watch, passed=now.tree if passed else watch.passed, seen=now.tree, blocks=blocks, last=answer.notice or ""
+        watch,
+        passed=now.tree if passed else watch.passed,
+        seen=None if retry else now.tree,
+        blocks=watch.blocks + 1 if answer.go_on else 0,
     )
     switch.remember(project, event.session_id, watch)
     return answer
@@ -73,12 +79,19 @@ def at_plan(project: Project, event: HookEvent, plan: str, run_review: RunReview
         return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
     now = switch.take_snapshot(project)
     tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
-    answer, _ = _judge(run_review, Change(now.tree, tree, now.dependencies, is_plan=True), watch.plan_blocks, "plan")
+    change = Change(now.tree, tree, now.dependencies, is_plan=True)
+    answer, _, failure = _judge(run_review, change, watch.plan_blocks, "plan")
+    watch, retry = _after(watch, answer, failure)
     blocks = watch.plan_blocks + 1 if answer.go_on else 0
-    switch.remember(
-        project, event.session_id, replace(watch, plan_seen=key, plan_blocks=blocks, last=answer.notice or "")
-    )
+    switch.remember(project, event.session_id, replace(watch, plan_seen=None if retry else key, plan_blocks=blocks))
     return answer
+
+
+def _after(watch: Watch, answer: HookAnswer, failure: Failure | None) -> tuple[Watch, bool]:
+    """Also whether to try the same review again. A slow reviewer must not hold up every stop that follows."""
+    timeouts = watch.timeouts + 1 if failure and failure.kind == "timeout" else 0
+    retry = failure is not None and timeouts < MOST_TIMEOUTS_IN_A_ROW
+    return replace(watch, timeouts=timeouts, last=answer.notice or ""), retry
 
 
 def _watch(project: Project, event: HookEvent) -> Watch:
@@ -92,7 +105,7 @@ def _judge(run_review: RunReview, change: Change, blocks_so_far: int, subject: s
     try:
         job, result = run_review(change)
     except Failure as failure:
-        return _Judgement(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"))
+        return _Judgement(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"), failure=failure)
     report = f"`copair jobs show {job}` has the review."
     if result.verdict == "inconclusive":
         return _Judgement(

@@ -27,50 +27,59 @@ def _respond() -> dict[str, object] | None:
     event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
     if not (session := event.get("session_id")) or event.get("agent_id"):
         return None
-    # The session may have moved to another folder since it began.
-    for folder in (event.get("cwd") or os.getcwd(), os.environ.get("CLAUDE_PROJECT_DIR")):
-        if folder and _has_work(folder, session):
-            from copair.hooks.events import respond
+    # The session may have moved to another folder since it began, or into a repository inside its own.
+    starts = (event.get("cwd") or os.getcwd(), os.environ.get("CLAUDE_PROJECT_DIR"))
+    chains = [_projects_around(os.path.abspath(start)) for start in starts if start]
+    nearest = [chain[0] for chain in chains if chain]
+    looping = next((root for chain in chains for root, homes in chain if _has_loop(homes, session)), None)
+    if folder := _first_with("guard.json", nearest) or _first_with("backup-due", nearest) or looping:
+        from copair.hooks.events import respond
 
-            return respond({**event, "host": host, "cwd": folder})
+        return respond({**event, "host": host, "cwd": folder}, looping)
     return None
 
 
-def _has_work(folder: str, session: str) -> bool:
-    shared = _shared_folder(os.path.abspath(folder))
-    if shared is None:
-        return False
-    if os.path.exists(f"{shared}/guard.json") or os.path.exists(f"{shared}/backup-due"):
-        return True
-    for name in os.listdir(f"{shared}/loops") if os.path.isdir(f"{shared}/loops") else ():
-        if name.endswith(".json") and not name.startswith(".") and os.path.isfile(f"{shared}/loops/{name}"):
-            with open(f"{shared}/loops/{name}", "rb") as file:
-                loop = json.load(file)
-            if loop["session"] == session and loop["state"] in ("running", "idle"):
-                return True
-    return False
+def _first_with(name: str, projects: list[tuple[str, list[str]]]) -> str | None:
+    return next((root for root, homes in projects for home in homes if os.path.exists(f"{home}/{name}")), None)
 
 
-def _shared_folder(folder: str) -> str | None:
-    """That of the main worktree or, without git, the nearest."""
-    nearest = None
+def _has_loop(homes: list[str], session: str) -> bool:
+    folders = [f"{home}/loops" for home in homes if os.path.isdir(f"{home}/loops")]
+    files = [f"{folder}/{name}" for folder in folders for name in os.listdir(folder) if not name.startswith(".")]
+    return any(_concerns(file, session) for file in files if file.endswith(".json") and os.path.isfile(file))
+
+
+def _concerns(record: str, session: str) -> bool:
+    try:
+        with open(record, "rb") as file:
+            loop = json.load(file)
+        return loop["session"] == session and loop["state"] in ("running", "idle")
+    except (OSError, ValueError, LookupError, TypeError):
+        return True  # it may have been this session's
+
+
+def _projects_around(folder: str) -> list[tuple[str, list[str]]]:
+    """Each one's top, and the folders that hold its records. The nearest repository comes first."""
+    repositories, plain = [], []
     while True:
         if os.path.exists(f"{folder}/.git"):
-            return f"{_main_worktree(folder)}/.copair"
-        if nearest is None and os.path.isdir(f"{folder}/.copair"):
-            nearest = f"{folder}/.copair"
+            repositories.append((folder, _homes(folder)))
+        elif os.path.isdir(f"{folder}/.copair"):
+            plain.append((folder, [f"{folder}/.copair"]))
         if folder == (folder := os.path.dirname(folder)):
-            return nearest
+            return repositories + plain
 
 
-def _main_worktree(root: str) -> str:
-    if not os.path.isfile(f"{root}/.git"):
-        return root
-    with open(f"{root}/.git", "rb") as pointer:
-        git_dir = os.path.join(root, os.fsdecode(pointer.readline(4096)).removeprefix("gitdir:").strip())
-    if not os.path.exists(f"{git_dir}/commondir"):  # a submodule
-        return root
-    return os.path.normpath(f"{git_dir}/../..").removesuffix("/.git")
+def _homes(root: str) -> list[str]:
+    """The main worktree's `.copair`, and the copy in git's folder."""
+    git_dir = f"{root}/.git"
+    if os.path.isfile(git_dir):
+        with open(git_dir, "rb") as pointer:
+            git_dir = os.path.join(root, os.fsdecode(pointer.readline(4096)).removeprefix("gitdir:").strip())
+        if os.path.exists(f"{git_dir}/commondir"):  # a submodule has none
+            git_dir = os.path.normpath(f"{git_dir}/../..")
+            root = git_dir.removesuffix("/.git")
+    return [f"{root}/.copair", f"{git_dir}/copair"]
 
 
 def _describe(error: BaseException) -> str:

@@ -22,33 +22,39 @@ from copair.text import decode, printable
 Output = dict[str, object]
 
 
-def respond(raw_event: dict[str, object]) -> Output | None:
+def respond(raw_event: dict[str, object], loop_folder: str | None) -> Output | None:
+    """The session's loop can belong to another project than the one that is guarded."""
     event = msgspec.convert(raw_event, HookEvent)
     os.chdir(event.cwd)
-    project = nearest_project(Path.cwd())
-    refuse_if_shared_folder_is_tracked(project)
+    project = _project_at(Path.cwd())
+    looping = project if loop_folder in (None, event.cwd) else _project_at(Path(str(loop_folder)))
     with suppress(Failure), opening.open_board(project, "hook"):
         pass  # to open it is to back up what was written inside a sandbox
     match event.hook_event_name:
         case "Stop":
-            return _at_stop(project, event)
+            return _at_stop(project, looping, event)
         case "SessionStart":
-            return _at_session_start(project, event)
+            return _at_session_start(project, looping, event)
         case "PreToolUse" if event.tool_name == "ExitPlanMode":
             return _at_plan(project, event)
     return None
 
 
-def _at_stop(project: Project, event: HookEvent) -> Output:
+def _project_at(folder: Path) -> Project:
+    refuse_if_shared_folder_is_tracked(project := nearest_project(folder))
+    return project
+
+
+def _at_stop(project: Project, looping: Project, event: HookEvent) -> Output:
     guard = _guarded(project, lambda: watching.at_stop(project, event, partial(review_now, project, event)))
-    loop = HookAnswer() if guard.go_on else rounds.at_stop(project, event)
+    loop = HookAnswer() if guard.go_on else rounds.at_stop(looping, event)
     prompt = guard.go_on or loop.go_on
     return _told(guard, loop) | ({"decision": "block", "reason": prompt} if prompt else {})
 
 
-def _at_session_start(project: Project, event: HookEvent) -> Output:
+def _at_session_start(project: Project, looping: Project, event: HookEvent) -> Output:
     guard = _guarded(project, lambda: watching.at_session_start(project, event))
-    law = rounds.at_session_start(project, event)
+    law = rounds.at_session_start(looping, event)
     return _told(guard) | (
         {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": law}} if law else {}
     )

@@ -1,25 +1,67 @@
 """Front matter as people type it, which is often not strict YAML: `completion_promise: DONE: all green`."""
 
 import re
+from typing import NamedTuple
+
+from copair.text import one_line
+
+OWN_KEYS = ("completion_promise", "max_iterations", "areas", "board", "session", "driver")
+_OPENING = re.compile(r"((?:\s|#[^\n]*\n|<!--(?:(?!-->).)*-->)*)---[ \t]*(?:#[^\n]*)?\n", re.DOTALL)
+_CLOSING = re.compile(r"(?m)^[ \t]*(?:---|\.\.\.)[ \t]*(?:#.*)?$")
+_ENTRY = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(.*)""")
+_OWN_ENTRY = re.compile(rf"(?im)^[ \t]*(?:{'|'.join(OWN_KEYS)})[ \t]*:")
 
 
-def split(text: str) -> tuple[dict[str, list[str]], str]:
-    """Each key's values, and the text after the front matter. A plain value is a list of one."""
-    found = re.match(r"(?s)\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", text)
-    if not found:
-        return {}, text
+class FrontMatter(NamedTuple):
+    fields: dict[str, list[str]]
+    """Each key's values, one for each line or item. As much as could be read, if there is a problem."""
+    text: str
+    problem: str | None = None
+
+
+def split(text: str) -> FrontMatter:
+    text = re.sub(r"\r\n?", "\n", text)
+    if not (opening := _OPENING.match(text)):
+        return FrontMatter({}, text)
+    closing = _CLOSING.search(text, opening.end())
+    block = text[opening.end() : closing.start() if closing else None]
+    if (opening[1].strip() or not closing) and not _OWN_ENTRY.search(block):
+        return FrontMatter({}, text)  # a horizontal rule
+    fields, problems = _fields(block.split("\n"))
+    if not closing:
+        return FrontMatter(fields, "", "the front matter has no closing `---`")
+    return FrontMatter(fields, text[closing.end() :], next(iter(problems), None))
+
+
+def _fields(lines: list[str]) -> tuple[dict[str, list[str]], list[str]]:
     fields: dict[str, list[str]] = {}
-    values: list[str] = []
-    for line in (found[1] or "").split("\n"):
-        if entry := re.fullmatch(r"([\w-]+)[ \t]*:(.*)", line):
-            fields[entry[1].lower()] = values = _values(entry[2])
-        elif item := re.fullmatch(r"\s*-\s(.*)", line):
+    problems, key, key_depth, is_block = [], "", 0, False
+    for line in filter(str.strip, lines):
+        content, values = line.strip(), fields.get(key, [])
+        depth = len(line) - len(line.lstrip())
+        is_inside, entry = bool(key) and depth > key_depth, _ENTRY.fullmatch(content)
+        if is_block and is_inside:
+            values.append(content)
+        elif entry and is_inside and key not in OWN_KEYS and not values:
+            if entry[1].lower() in OWN_KEYS:
+                problems.append(f"{entry[1]} is indented under {key}, and must stand by itself")
+        elif entry and (not is_inside or entry[1].lower() in OWN_KEYS):
+            key, key_depth, values = entry[1].lower(), depth, _values(entry[2])
+            is_block = bool(re.fullmatch(r"\s*[>|][-+0-9]{0,2}(?:\s+#.*)?\s*", entry[2]))
+            fields[key] = [] if is_block else values
+        elif item := re.fullmatch(r"-(\s.*|)", content):
             values += _values(item[1])
-    return fields, text[found.end() :]
+        elif is_inside or (values and values[0].startswith("[") and not values[-1].endswith("]")):
+            values += _values(content)
+        elif not content.startswith("#") and ":" not in content:
+            problems.append(
+                f"the front matter's line {one_line(content, 60)!r} is not `key: value`; a closing `---` may be missing"
+            )
+    return fields, problems
 
 
 def _values(text: str) -> list[str]:
-    if quoted := re.fullmatch(r"""(["'“‘])(.*)["'”’](?:\s+#.*)?""", text.strip()):  # noqa: RUF001 (as editors curl them)
+    if quoted := re.fullmatch(r"""(["'“‘])(.*?)["'”’](?:\s+#.*)?""", text.strip()):  # noqa: RUF001 (as editors curl them)
         return [quoted[2]] if quoted[2] else []
-    plain = re.sub(r"(?:^|\s)#(?:\s.*)?$", "", text).strip()
+    plain = re.sub(r"(?:^|\s)#.*", "", text).strip()
     return [] if plain in ("", "null", "~") else [plain]

@@ -55,17 +55,12 @@ def find(roots: list[Path], name: str | None) -> Path:
 
 
 def read(path: Path) -> Law:
-    try:
-        if not path.is_file() or is_secret_file(str(path.resolve())):
-            raise Refused(f"The law {path} is gone, or is not a plain file.")
-        if path.stat().st_size > MAX_BYTES:
-            raise Refused(f"The law {path} is over {MAX_BYTES:,} bytes, which is the limit.")
-        fields, text = front_matter.split(decode(path.read_bytes()).replace("\r\n", "\n"))
-    except OSError as error:
-        raise Refused(f"The law {path} cannot be read: {error.strerror}.") from error
+    fields, text, problem = _split(path)
+    if problem:
+        raise Refused(f"In the law {path}, {problem}.")
     if not text.strip() or "\0" in text:
         raise Refused(f"The law {path} has no text.")
-    first = {key: values[0] for key, values in fields.items() if values}
+    first = {key: " ".join(values) for key, values in fields.items() if values}
     if not re.fullmatch(r"[0-9]{1,9}", cap := first.get("max_iterations", "0")):
         raise Refused(f"In the law {path}, max_iterations must be a whole number, not {cap!r}.")
     return Law(
@@ -80,6 +75,12 @@ def read(path: Path) -> Law:
     )
 
 
+def areas_if_bound(path: Path, sessions: list[str]) -> list[str] | None:
+    """If the law names one of these sessions. A mistake elsewhere in it does not set the session free."""
+    fields = _split(path).fields
+    return area_names(fields.get("areas", [])) if set(fields.get("session", [])) & set(sessions) else None
+
+
 def area_names(values: list[str]) -> list[str]:
     names = [name for value in values for part in value.strip("[]").split(",") if (name := part.strip(" \t\"'"))]
     return [] if "all" in map(str.lower, names) else names
@@ -90,10 +91,21 @@ def pause_files(path: Path) -> list[Path]:
     return [path.with_name(f"{path.name.removesuffix(SUFFIX)}.stop"), path.with_name(f"{path.name}.stop")]
 
 
-def stop_file(path: Path) -> Path:
-    """The file that holds all of the project's loops."""
-    return path.parent.parent / ".stop"
+def stop_files(path: Path, main_root: Path) -> list[Path]:
+    """The files that hold all loops: those of the law's worktree, and those of every worktree."""
+    return [root / ".stop" for root in dict.fromkeys((path.parent.parent, main_root))]
 
 
-def held_by(path: Path) -> Path | None:
-    return next((file for file in (*pause_files(path), stop_file(path)) if file.exists()), None)
+def held_by(path: Path, main_root: Path) -> Path | None:
+    return next((file for file in (*pause_files(path), *stop_files(path, main_root)) if file.exists()), None)
+
+
+def _split(path: Path) -> front_matter.FrontMatter:
+    try:
+        if not path.is_file() or is_secret_file(str(path.resolve())):
+            raise Refused(f"The law {path} is gone, or is not a plain file.")
+        if path.stat().st_size > MAX_BYTES:
+            raise Refused(f"The law {path} is over {MAX_BYTES:,} bytes, which is the limit.")
+        return front_matter.split(decode(path.read_bytes()))
+    except OSError as error:
+        raise Refused(f"The law {path} cannot be read: {error.strerror}.") from error

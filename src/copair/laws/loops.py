@@ -1,9 +1,12 @@
-"""Who owns each law and how far its loop has come. This is in `.copair/loops/`, which a sandboxed host can write."""
+"""Who owns each law and how far its loop has come. This is in `.copair/loops/`, which a sandboxed host can write.
+
+Whoever can write to git's folder keeps a copy there, out of reach of `git clean`.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -12,13 +15,20 @@ from copair.errors import Failure, Refused
 from copair.laws import law as laws
 from copair.laws.law import Law
 from copair.process.locks import wait_for_lock
-from copair.project import SHARED_FOLDER, Project, shared_folder
+from copair.project import SHARED_FOLDER, Project, can_write, shared_folder
 
 FORMAT = 1
 DEFAULT_CAP = 50
 DEFAULT_PROMISE = "DONE"
 LAW_INTRODUCTION = "The session that hands you this works under this law. Keep to what it says of the work itself:"
 State = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
+T = TypeVar("T")
+
+
+class _Header(Struct, frozen=True):
+    """What a record of any version has."""
+
+    format: int = FORMAT
 
 
 class HostProcess(Struct, frozen=True):
@@ -39,6 +49,11 @@ class Loop(Struct, frozen=True):
     max_iterations: int | None = None
     promise: str | None = None
     areas: list[str] | None = None
+    law_areas: list[str] = []
+    """As last read, for while the law cannot be."""
+    stopped_by_a_fault: bool = False
+    waiting_for: list[str] = []
+    not_awaited: list[str] = []
     had_board: bool = False
     fingerprint: str = ""
     unchanged_rounds: int = 0
@@ -53,6 +68,10 @@ class Loop(Struct, frozen=True):
     def is_live(self) -> bool:
         """Paused ones too, since a pause is a file beside the law."""
         return self.state in ("running", "idle")
+
+    @property
+    def can_resume(self) -> bool:
+        return self.stopped_by_a_fault or self.state not in ("finished", "stopped")
 
 
 class Terms(Struct, frozen=True):
@@ -70,17 +89,33 @@ def folder_of(project: Project) -> Path:
     return project.main_root / SHARED_FOLDER / "loops"
 
 
+def require_writable(folder: Path) -> None:
+    if not can_write(folder):
+        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
+        raise Failure("sandboxed", f"{folder} cannot be written from here. {advice}")
+
+
 def lock(project: Project) -> BinaryIO:
     """Held by whoever reads a record in order to change it."""
+    require_writable(folder_of(project))
     (shared_folder(project.main_root) / "loops").mkdir(exist_ok=True)
     return wait_for_lock(folder_of(project) / "lock", lambda: None)
 
 
 def all_loops(project: Project) -> list[Loop]:
-    found = [records.read(path, Loop) for path in sorted(folder_of(project).glob("[!.]*.json"))]
-    if newer := next((loop for loop in found if loop.format > FORMAT), None):
-        raise Failure("storage", f"The loop {newer.name} was started by a newer copair. Upgrade to use it.")
-    return found
+    return list(_by_file_name(project).values())
+
+
+def damage_notices(project: Project) -> list[str]:
+    return [_damage_notice(path) for path in (*_damaged(project), *folder_of(project).glob("*.damaged"))]
+
+
+def repair(project: Project) -> list[str]:
+    """Makes the records and their copies agree, and says once which are beyond repair. It needs the lock."""
+    for name, loop in _by_file_name(project).items():
+        if any(_read(folder / name, Loop) != loop for folder in _folders(project)):
+            _write(project, name, loop)
+    return [_damage_notice(path.replace(path.with_suffix(".damaged"))) for path in _damaged(project)]
 
 
 def owned_by(project: Project, sessions: Iterable[str]) -> Loop | None:
@@ -90,20 +125,66 @@ def owned_by(project: Project, sessions: Iterable[str]) -> Loop | None:
 
 
 def save(project: Project, loop: Loop) -> None:
-    records.write(folder_of(project) / f"{loop.name}-{records.digest(loop.law)[:8]}.json", loop)
+    _write(project, f"{laws.name_of(loop.law)}-{records.digest(loop.law)[:8]}.json", loop)
 
 
 def areas_for(project: Project, sessions: list[str]) -> list[str]:
     """The areas to which a loop confines these sessions. A law can also name its session itself."""
     if loop := owned_by(project, sessions):
-        return loop.areas if loop.areas is not None else laws.read(loop.law).areas
-    for path in (path for root in {project.root, project.main_root} for path in laws.law_files(root)):
         with suppress(Refused):
-            if (law := laws.read(path)).session in sessions:
-                return law.areas
+            return terms(loop, laws.read(loop.law)).areas
+        return loop.law_areas if loop.areas is None else loop.areas
+    for path in (path for root in (project.root, project.main_root) for path in laws.law_files(root)):
+        with suppress(Refused):
+            if (areas := laws.areas_if_bound(path, sessions)) is not None:
+                return areas
     return []
 
 
 def law_for(project: Project, sessions: list[str]) -> str:
     """For a writer that these sessions delegate to."""
     return laws.read(loop.law).text if (loop := owned_by(project, sessions)) else ""
+
+
+def _folders(project: Project) -> list[Path]:
+    """That of the records, then that of their copies."""
+    return [folder_of(project), *([project.common_dir / "copair/loops"] if project.common_dir else [])]
+
+
+def _files(project: Project) -> list[Path]:
+    return [path for folder in _folders(project) for path in folder.glob("[!.]*.json") if path.is_file()]
+
+
+def _by_file_name(project: Project) -> dict[str, Loop]:
+    found: dict[str, Loop] = {}
+    for path in _files(project):
+        if (header := _read(path, _Header)) and header.format > FORMAT:
+            raise Failure("storage", f"The loop in {path} was started by a newer copair. Upgrade to use it.")
+        if path.name not in found and (loop := _read(path, Loop)):
+            found[path.name] = loop
+    return dict(sorted(found.items()))
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
+    with suppress(Failure, OSError, ValueError, TypeError):
+        return records.read(path, kind) if path.is_file() else None
+    return None
+
+
+def _write(project: Project, name: str, loop: Loop) -> None:
+    folder, *spares = _folders(project)
+    records.write(folder / name, loop)
+    (folder / name).with_suffix(".damaged").unlink(missing_ok=True)
+    for spare in spares:
+        with suppress(OSError):  # inside a sandbox; the hook catches up
+            spare.mkdir(parents=True, exist_ok=True)
+            records.write(spare / name, loop)
+
+
+def _damaged(project: Project) -> list[Path]:
+    whole = _by_file_name(project)
+    return [path for path in _files(project) if path.name not in whole]
+
+
+def _damage_notice(path: Path) -> str:
+    return f"A loop has ended because its record {path} is damaged. `copair loop start` begins it anew."

@@ -1,5 +1,6 @@
 """Starting, pausing, resuming and stopping loops, and saying how they stand. None of it needs the model's help."""
 
+import shutil
 import time
 from contextlib import suppress
 from datetime import datetime
@@ -8,12 +9,15 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from copair.agents import transcripts
 from copair.board import opening
 from copair.errors import Refused
 from copair.laws import law as laws
 from copair.laws import loops
+from copair.laws.law import Law
 from copair.laws.loops import Loop
-from copair.loop import owner, progress
+from copair.loop import owner, progress, waiting
+from copair.loop.progress import BoardState
 from copair.project import Project
 from copair.text import decode, listed, one_line
 
@@ -47,44 +51,50 @@ def start(
     with loops.lock(project):
         if (own := loops.owned_by(project, [session])) and own.law != law.path:
             raise Refused(f"This session is in the loop {own.name} already. `copair loop stop {own.name}` ends that.")
-        earlier = next((loop for loop in loops.all_loops(project) if loop.law == law.path and loop.is_live), None)
+        earlier = next((loop for loop in loops.all_loops(project) if loop.law == law.path), None)
         notices = _clear_pause(project, law.path, clear_all)
-        notices += (
-            [f"The session {earlier.session} no longer owns it."] if earlier and earlier.session != session else []
-        )
+        notices += _takeover_notices(project, earlier) if earlier and earlier.session != session else []
         loop = Loop(laws.name_of(law.path), law.path, session, time.time(), had_board=opening.exists(project))
         loop = replace(loop, max_iterations=overrides.max_iterations, promise=overrides.promise, areas=overrides.areas)
         board = progress.board_state(project, law, loops.terms(loop, law).areas, loop.had_board)
-        notices += [f"It cannot finish while its board cannot be read: {board.problem}"] if board.problem else []
-        loop = replace(loop, fingerprint=progress.fingerprint(law.path.parent.parent, board))
+        loop = replace(loop, law_areas=law.areas, fingerprint=progress.fingerprint(project, law, board))
         loops.save(project, loop)
-    return loop, notices
+    return loop, notices + _board_notices(project, law, board)
 
 
-def chosen(project: Project, name: str | None, sessions: list[str]) -> Loop:
-    """With no name: the calling session's loop, else the only live one, else the only one."""
-    every = [loop for loop in loops.all_loops(project) if name in (None, loop.name)]
+def named(project: Project, name: str | None) -> list[Loop]:
+    """Worktrees can have laws of one name, so the owner's id names a loop too."""
+    return [loop for loop in loops.all_loops(project) if name in (None, loop.name, loop.session)]
+
+
+def chosen(project: Project, name: str | None, sessions: list[str], to_resume: bool = False) -> Loop:
+    """The calling session's loop, else this worktree's, else the only one. One that has ended comes last."""
+    every = named(project, name)
     live = [loop for loop in every if loop.is_live]
-    here = [loop for loop in every if name and loop.law.is_relative_to(project.root / ".claude")]
-    found = [loop for loop in live if loop.session in sessions] or here or live or every
-    if len(found) != 1:
-        names = listed([loop.name for loop in found], 20)
-        raise Refused(
-            f"Name one of the loops: {names}."
-            if found
-            else f"No loop {name or ''} has been started here.".replace("  ", " ")
-        )
-    return found[0]
+    fitting = [loop for loop in every if loop.can_resume] if to_resume else live
+    here = [loop for loop in every if name and loop.law.parent.parent == project.root]
+    own = [loop for loop in live if loop.session in sessions]
+    found = own or [loop for loop in here if loop in fitting] or live or fitting or here or every
+    if not found:
+        raise Refused(f"No loop {f'{name} ' if name else ''}has been started here.")
+    if len(found) == 1:
+        return found[0]
+    if len({loop.name for loop in found}) == len(found):
+        raise Refused(f"Name one of the loops: {listed([loop.name for loop in found], 20)}.")
+    choices = [f"{loop.session} ({loop.name}, in {loop.law.parent.parent})" for loop in found]
+    raise Refused(f"Run this in the loop's worktree, or name the loop by its session: {listed(choices, 20)}.")
 
 
 def pause(loop: Loop, who: str, reason: str | None) -> None:
     """As a file beside the law, where other tools look for it too."""
     said = f"Paused by {who} at {datetime.now():%Y-%m-%d %H:%M}{f': {reason}' if reason else '.'}\n"
+    loops.require_writable(loop.law.parent)
+    loop.law.parent.mkdir(exist_ok=True)
     laws.pause_files(loop.law)[0].write_text(said, encoding="utf-8")
 
 
 def resume(project: Project, loop: Loop, max_iterations: int | None, clear_all: bool) -> list[str]:
-    if loop.state in ("finished", "stopped"):
+    if not loop.can_resume:
         raise Refused(
             f"The loop {loop.name} is {loop.state}. `copair loop start {loop.name}`, in a session, begins anew."
         )
@@ -93,37 +103,69 @@ def resume(project: Project, loop: Loop, max_iterations: int | None, clear_all: 
             f"Its session is now in the loop {own.name}. `copair loop start {loop.name}` gives it to another."
         )
     loop = loop if max_iterations is None else replace(loop, max_iterations=max_iterations)
-    if loop.state == "capped" and 0 < loops.terms(loop, laws.read(loop.law)).cap <= loop.iteration:
+    cap = loops.terms(loop, laws.read(loop.law)).cap
+    if loop.state == "capped" and 0 < cap <= loop.iteration:
         raise Refused(f"It has had {loop.iteration} rounds. Give it more with --max-iterations N.")
     notices = _clear_pause(project, loop.law, clear_all)
+    if loop.waiting_for:
+        notices.append(f"It no longer waits for {listed(loop.waiting_for)}.")
+    loop = replace(loop, stopped_by_a_fault=False, waiting_for=[], not_awaited=loop.not_awaited + loop.waiting_for)
     loops.save(project, replace(loop, state="running", detail="", unchanged_rounds=0, rounds_without_a_tool=0))
     return notices
 
 
 def stop(project: Project, loop: Loop, who: str) -> None:
     if loop.state != "finished":
-        loops.save(project, replace(loop, state="stopped", detail=f"It was stopped by {who}."))
+        loops.save(
+            project, replace(loop, state="stopped", stopped_by_a_fault=False, detail=f"It was stopped by {who}.")
+        )
 
 
-def status(loop: Loop) -> Status:
+def status(project: Project, loop: Loop) -> Status:
     state: str = loop.state
-    detail, paused_by, cap, areas = loop.detail, None, loop.max_iterations, loop.areas or []
+    detail, paused_by, cap, areas = loop.detail, None, loop.max_iterations, loop.law_areas
+    areas = areas if loop.areas is None else loop.areas
     with suppress(Refused):
         terms = loops.terms(loop, laws.read(loop.law))
         cap, areas = terms.cap, terms.areas
-    if loop.is_live and (file := laws.held_by(loop.law)):
+    if loop.is_live and (file := laws.held_by(loop.law, project.main_root)):
         said = one_line(decode(file.read_bytes()[:2000])) if file.is_file() else ""
         state, paused_by = "paused", said or f"Paused by the file {file}."
+    elif loop.state == "running" and _is_waiting(loop):
+        state, detail = "waiting", waiting.explanation(loop.waiting_for)
     elif loop.state == "running" and _has_been_quiet(loop):
         state, detail = "idle", "Its session has been quiet for a while. Send it any message to resume."
     if loop.is_live and owner.is_gone(loop.host):
-        state = "orphaned" if state == "running" else state
+        state = "orphaned" if state in ("running", "waiting") else state
         detail += f" Its session is gone: reopen it, or take over with `copair loop start {loop.name}` in another."
     if loop.is_live and not loop.hook_fired:
         detail += " If the session has stopped by now, run `copair doctor`: Codex skips a hook until it is trusted."
     return Status(
         loop.name, state, loop.session, loop.iteration, cap, areas, loop.law, paused_by, loop.hook_fired, detail.strip()
     )
+
+
+def _takeover_notices(project: Project, earlier: Loop) -> list[str]:
+    """Its tasks are not released, since that session may still be at work on them."""
+    notices = [f"The session {earlier.session} no longer owns it."] if earlier.is_live else []
+    if claimed := [task.id for task in progress.claimed_by(project, earlier.session)]:
+        notices.append(
+            f"The session {earlier.session} still holds {listed(claimed, 20)}, which no other is offered. "
+            "Unless it is still at work, run `copair todo release ID` for each."
+        )
+    return notices
+
+
+def _board_notices(project: Project, law: Law, board: BoardState) -> list[str]:
+    notices = [f"It cannot finish while {board.problem}"] if board.problem else []
+    notices += [f"Check its areas: {board.warning}"] if board.warning else []
+    if (other := progress.other_board(project, law)) and opening.exists(project):
+        notices.append(f"The law's board {other} decides when it is finished, but `copair todo` works on another.")
+    return notices
+
+
+def _is_waiting(loop: Loop) -> bool:
+    return bool(loop.waiting_for) and not transcripts.used_a_tool(loop.transcript, loop.transcript_read)[0]
 
 
 def _has_been_quiet(loop: Loop) -> bool:
@@ -136,12 +178,15 @@ def _has_been_quiet(loop: Loop) -> bool:
 
 
 def _clear_pause(project: Project, law: Path, clear_all: bool) -> list[str]:
-    notices, shared = [], laws.stop_file(law)
-    if shared.exists():
-        others = [laws.name_of(path) for path in laws.law_files(shared.parent) if path != law]
-        if others and not clear_all:
+    notices, stops = [], [file for file in laws.stop_files(law, project.main_root) if file.exists()]
+    live = [loop.law for loop in loops.all_loops(project) if loop.is_live]
+    for shared in stops:
+        held = {*laws.law_files(shared.parent), *(live if shared.parent == project.main_root else ())} - {law}
+        if held and not clear_all:
+            others = [laws.name_of(path) if path.parent == law.parent else str(path) for path in sorted(held)]
             raise Refused(f"{shared} also holds {listed(others)}. Pass --all to let every loop go on.")
-        aside = shared.replace(loops.folder_of(project) / f"stop-{time.time_ns()}.txt")
+    for shared in stops:
+        aside = shutil.move(shared, loops.folder_of(project) / f"stop-{time.time_ns()}.txt")
         notices.append(f"{shared} was moved to {aside}.")
     for file in laws.pause_files(law):
         file.unlink(missing_ok=True)

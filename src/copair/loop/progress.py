@@ -12,51 +12,108 @@ from copair.board.foreign import read_any
 from copair.board.model import Task
 from copair.board.sql import read
 from copair.board.sql.read import Filter
+from copair.config.model import AGENTS
 from copair.errors import Failure
 from copair.laws.law import Law
-from copair.process.command import run
+from copair.process.command import CommandFailed, run
 from copair.project import SHARED_FOLDER, Project, git_environment, locate
+from copair.text import listed
 
 MOST_FILES_WITHOUT_GIT = 50_000
+LOG_SUFFIXES = (".log", "nohup.out")
 
 
 class BoardState(NamedTuple):
     unfinished: list[Task]
     version: str = ""
     problem: str | None = None
-    """Why it could not be read. Such a board never lets a loop finish."""
+    """Why it cannot say that the work is done. Such a board never lets a loop finish."""
+    warning: str | None = None
 
 
 def board_state(project: Project, law: Law, areas: list[str], must_exist: bool) -> BoardState:
-    named = law.path.parent.parent / law.board if law.board else None
     try:
-        if named and named.resolve() != opening.board_file(project).resolve():
-            tasks = read_any(named).tasks
-            unfinished = [task for task in tasks if task.is_open and (not areas or task.area in areas)]
-            return BoardState(unfinished, records.digest(tasks))
-        if not (named or must_exist or opening.exists(project)):
-            return BoardState([])
-        with opening.open_board(project, "loop") as board:
-            return BoardState(
-                read.tasks(board.database, Filter(areas, only_open=True)), str(read.latest_seq(board.database))
-            )
+        if other := other_board(project, law):
+            return _state_of_another(read_any(other).tasks, areas)
+        if law.board or must_exist or opening.exists(project) or opening.notices_for_a_new_board(project):
+            return _state_of_our_own(project, areas)
+        return BoardState([])
     except (Failure, OSError) as error:
-        return BoardState([], problem=str(error))
+        return BoardState([], problem=f"the board cannot be read: {error}")
 
 
-def fingerprint(root: Path, board: BoardState) -> str:
+def other_board(project: Project, law: Law) -> Path | None:
+    """The law's board, unless it is copair's. A linked worktree has none of the main one's untracked files."""
+    if not law.board:
+        return None
+    places = [root / law.board for root in (law.path.parent.parent, project.main_root)]
+    if opening.board_file(project).resolve() in map(Path.resolve, places):
+        return None
+    return next(filter(Path.exists, places), places[0])
+
+
+def claimed_by(project: Project, session: str) -> list[Task]:
+    with suppress(Failure), opening.open_board(project, "loop") as board:
+        return [task for agent in AGENTS for task in read.held_by(board.database, f"{agent}:{session}")]
+    return []
+
+
+def fingerprint(project: Project, law: Law, board: BoardState) -> str:
     """By the files' sizes and times, since git would run filters to compare their content."""
     facts = []
-    for name in _file_names(root):
-        with suppress(OSError):
-            info = os.lstat(root / name)
-            facts.append((ascii(name), info.st_size, info.st_mtime_ns))
+    for root in {project.root, law.path.parent.parent}:
+        for name in _file_names(root):
+            if not name.endswith(LOG_SUFFIXES):
+                with suppress(OSError):
+                    info = os.lstat(root / name)
+                    facts.append((ascii(f"{root}/{name}"), info.st_size, info.st_mtime_ns))
     return records.digest([sorted(facts), board.version])
+
+
+def _state_of_another(tasks: list[Task], areas: list[str]) -> BoardState:
+    unfinished = [task for task in tasks if task.is_open and (not areas or task.area in areas)]
+    known = {task.area for task in tasks if task.area}
+    return _with_areas_checked(BoardState(unfinished, records.digest(tasks)), areas, known, bool(tasks))
+
+
+def _state_of_our_own(project: Project, areas: list[str]) -> BoardState:
+    with opening.open_board(project, "loop") as board:
+        database = board.database
+        if not (seq := read.latest_seq(database)) and (elsewhere := opening.notices_for_a_new_board(project)):
+            return BoardState([], problem=f"the board is new and empty. {' '.join(elsewhere)}")
+        state = BoardState(read.tasks(database, Filter(areas, only_open=True)), str(seq))
+        known = {counts.area for counts in read.area_counts(database) if counts.area}
+        known |= {area for area in areas if read.count(database, Filter([area]))}  # all of its tasks may be dropped
+        return _with_areas_checked(state, areas, known, bool(read.count(database, Filter())))
+
+
+def _with_areas_checked(state: BoardState, areas: list[str], known: set[str], has_tasks: bool) -> BoardState:
+    """A mistyped area has nothing open, and would pass for a finished one."""
+    unknown = [area for area in areas if area not in known]
+    if not (unknown and has_tasks):
+        return state
+    said = f"no task is in the area {listed(list(map(repr, unknown)))}. "
+    said += f"The board's areas are: {listed(sorted(known), 20)}." if known else "The board has no areas."
+    return state._replace(problem=said) if unknown == areas else state._replace(warning=said)
 
 
 def _file_names(root: Path) -> list[str]:
     if not locate(root).git_dir:
         names = (os.path.relpath(f"{parent}/{name}", root) for parent, _, files in os.walk(root) for name in files)
         return [name for name in islice(names, MOST_FILES_WITHOUT_GIT) if not name.startswith(f"{SHARED_FOLDER}/")]
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    return os.fsdecode(run(command, cwd=root, env=git_environment())).split("\0")[:-1]
+    return _listed_by_git(root)
+
+
+def _listed_by_git(root: Path) -> list[str]:
+    """With the files of submodules and nested repositories, for which git gives only the folder."""
+    command = ["git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=false", "ls-files", "-z"]
+    offline = git_environment() | {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone fetches with a program that it names
+    output = run([*command, "--cached", "--others", "--exclude-standard"], cwd=root, env=offline)
+    names = []
+    for name in os.fsdecode(output).split("\0")[:-1]:
+        if os.path.lexists(f"{root}/{name}/.git") and root.resolve() in (root / name).resolve().parents:
+            with suppress(CommandFailed):
+                names += [f"{name.rstrip('/')}/{inner}" for inner in _listed_by_git(root / name)]
+        else:
+            names.append(name)
+    return names

@@ -14,7 +14,7 @@ from copair.laws import law as laws
 from copair.laws import loops
 from copair.laws.law import Law
 from copair.laws.loops import Loop, State, Terms
-from copair.loop import owner, progress
+from copair.loop import owner, progress, waiting
 from copair.loop.progress import BoardState
 from copair.loop.promise import gives_promise
 from copair.project import Project
@@ -36,15 +36,12 @@ class _Next(NamedTuple):
 
 def at_stop(project: Project, event: HookEvent) -> HookAnswer:
     with loops.lock(project):
-        if not (loop := loops.owned_by(project, [event.session_id])):
-            return HookAnswer()
-        loop = replace(loop, hook_fired=time.time(), transcript=event.transcript_path, host=owner.host_process())
-        try:
-            loop, answer = _decide(project, loop, laws.read(loop.law), event)
-        except Refused as problem:
-            loop, answer = _end(loop, "stopped", problem.message)
-        loops.save(project, loop)
-        return answer
+        damage = loops.repair(project)
+        answer = HookAnswer()
+        if loop := loops.owned_by(project, [event.session_id]):
+            loop, answer = _next(project, loop, event)
+            loops.save(project, loop)
+    return answer._replace(notice=" ".join(filter(None, (*damage, answer.notice))) or None)
 
 
 def at_session_start(project: Project, event: HookEvent) -> str | None:
@@ -53,7 +50,7 @@ def at_session_start(project: Project, event: HookEvent) -> str | None:
         if not (loop := loops.owned_by(project, [event.session_id])):
             return None
         loops.save(project, replace(loop, host=owner.host_process()))  # a resumed session is a new process
-    if event.source != "compact" or laws.held_by(loop.law):
+    if event.source != "compact" or laws.held_by(loop.law, project.main_root):
         return None
     law = laws.read(loop.law)
     return law_prompt(loop, law, "")
@@ -76,8 +73,20 @@ def law_prompt(loop: Loop, law: Law, news: str) -> str:
     return mask(f"{opening}\n\n{order}\n\n{law.text[:OPENING_CHARACTERS]}")
 
 
+def _next(project: Project, loop: Loop, event: HookEvent) -> _Next:
+    loop = replace(
+        loop, hook_fired=time.time(), transcript=event.transcript_path, host=owner.host_process(), waiting_for=[]
+    )
+    try:
+        law = laws.read(loop.law)
+        return _decide(project, replace(loop, law_areas=law.areas), law, event)
+    except Refused as problem:
+        detail = f"{problem.message} Once that is put right, `copair loop resume` goes on."
+        return _end(replace(loop, stopped_by_a_fault=True), "stopped", detail)
+
+
 def _decide(project: Project, loop: Loop, law: Law, event: HookEvent) -> _Next:
-    if pause := laws.held_by(law.path):
+    if pause := laws.held_by(law.path, project.main_root):
         return _Next(
             loop, HookAnswer(notice=f"The loop {loop.name} is paused by {pause}. `copair loop resume` lifts that.")
         )
@@ -87,23 +96,31 @@ def _decide(project: Project, loop: Loop, law: Law, event: HookEvent) -> _Next:
     promised = gives_promise(reply, terms.promise)
     if promised and not (board.unfinished or board.problem):
         return _end(loop, "finished", f"It took {count(loop.iteration, 'round')}.")
-    fingerprint = progress.fingerprint(law.path.parent.parent, board)
+    fingerprint = progress.fingerprint(project, law, board)
     changed = fingerprint != loop.fingerprint
-    if event.waits_on_background_work and not changed:
-        return _Next(loop, HookAnswer(notice=f"The loop {loop.name} goes on when the background work reports."))
+    loop, did_nothing = _count_tools(loop, event)
+    background = waiting.awaited(loop, event)
+    # If the session called no tool, what has changed is the background work's doing.
+    if background and not promised and (did_nothing or not changed):
+        loop = replace(loop, state="running", detail="", waiting_for=background, rounds_without_a_tool=0)
+        return _Next(loop, HookAnswer(notice=f"The loop {loop.name} is waiting. {waiting.explanation(background)}"))
     # The stop that follows `loop start` ends no round of the loop's.
     unchanged = 0 if changed or not loop.iteration else loop.unchanged_rounds + 1
-    loop = _count_tools(replace(loop, fingerprint=fingerprint, unchanged_rounds=unchanged), event)
+    loop = replace(loop, fingerprint=fingerprint, unchanged_rounds=unchanged)
     if ending := _limit_reached(project, loop, terms, event):
         return ending
     loop = replace(loop, state="running", detail="", iteration=loop.iteration + 1)
-    return _Next(loop, HookAnswer(go_on=law_prompt(loop, law, _not_finished(board) if promised else "")))
+    news = "\n".join(filter(None, (_not_finished(board) if promised else "", waiting.advice(background))))
+    notice = f"The loop {loop.name} cannot finish, because {board.problem}" if promised and board.problem else None
+    return _Next(loop, HookAnswer(go_on=law_prompt(loop, law, news), notice=notice))
 
 
-def _count_tools(loop: Loop, event: HookEvent) -> Loop:
+def _count_tools(loop: Loop, event: HookEvent) -> tuple[Loop, bool]:
+    """Also whether the transcript shows that this round called none."""
     used, read = transcripts.used_a_tool(event.transcript_path, loop.transcript_read)
-    in_a_row = 0 if used or not read or not event.stop_hook_active else loop.rounds_without_a_tool + 1
-    return replace(loop, transcript_read=read, rounds_without_a_tool=in_a_row)
+    called_none = bool(read) and not used
+    in_a_row = loop.rounds_without_a_tool + 1 if called_none and event.stop_hook_active else 0
+    return replace(loop, transcript_read=read, rounds_without_a_tool=in_a_row), called_none
 
 
 def _limit_reached(project: Project, loop: Loop, terms: Terms, event: HookEvent) -> _Next | None:
@@ -138,7 +155,7 @@ def _end(loop: Loop, state: State, detail: str) -> _Next:
 
 def _not_finished(board: BoardState) -> str:
     if board.problem:
-        return f"Your promise does not count, because the board cannot be read: {one_line(board.problem, 400)}"
+        return f"Your promise does not count, because {one_line(board.problem, 400)}"
     tasks = board.unfinished
     lines = [
         one_line(f"- {task.id}{' (blocked)' if task.blocked else ''}: {task.title}", 100)
