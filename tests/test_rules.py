@@ -1,3 +1,5 @@
+import pytest
+
 OWN = ".claude/rulesets/own.md"
 
 
@@ -29,7 +31,7 @@ def test_set_and_drop_back_up_replace_and_log(world):
         world.copair("rules", "set", "P1", "NEW_TEXT", "--words", "THEIR_WORDS\n## P2", "--evidence", "THE_PROOF").code
         == 0
     )
-    assert file.read_text() == "# Ours\n\n## P1: Money\n\nNEW_TEXT\n\n## P2: Time\n\nUTC.\n"
+    assert file.read_text() == "# Ours\n\n## P1\n\nNEW_TEXT\n\n## P2: Time\n\nUTC.\n"
     assert next(world.home.glob("state/**/rule-backups/*")).read_text() == original
     world.copair("rules", "drop", "P1", "--words", "GONE_NOW")
     shown = world.copair("rules", "show", "P1").out
@@ -46,3 +48,35 @@ def test_a_shipped_rule_is_changed_for_one_project_by_overriding_it(world):
     assert "OUR_WAY" in world.copair("rules").out and world.copair("rules", "check").code == 0
     world.write(OWN, "## G5 again\n")
     assert world.copair("rules", "check").code == 3
+
+
+@pytest.mark.parametrize("heading", ["Rule P3", "2. P3: Money", "(P3) Money", "Money (P3)", "**Rule P3.** Money"])
+def test_an_id_as_people_write_it(world, heading):
+    world.write(OWN, f"## {heading}\n\nText.\n\n### Storage (S3)\n\nMore.\n\n## Encodings (UTF-8)\n")
+    assert ids(world)[6:] == ["P3"] and world.copair("rules", "show", "P3", "--json").json["text"].endswith("More.")
+
+
+def test_a_numbered_part_is_a_rule_of_its_own(world):
+    world.copair("rules", "set", "D1.1", "OUR_PART", "--words", "x")
+    assert {"D1", "D1.1"} <= set(ids(world, "dev"))
+    assert world.copair("rules", "show", "D1", "--json").json["history"] == []
+
+
+def test_an_entry_written_by_hand_keeps_its_subheads(world):
+    entry = "## Changed G1\n\n### Before\n\nOld.\n\n### Why\n\nBecause."
+    world.write(".claude/rulesets/log.md", f"# Log\n\n{entry}\n\n## Changed G2\n\nOther.\n")
+    assert world.copair("rules", "show", "G1", "--json").json["history"] == [entry]
+
+
+def test_dropping_an_override_says_that_the_shared_rule_is_back(world):
+    world.copair("rules", "set", "G5", "OUR_WAY", "--words", "x")
+    assert "general.md now applies" in world.copair("rules", "drop", "G5", "--words", "x").out
+    assert "was dropped" in world.copair("rules", "drop", "G5", "--words", "x").out
+
+
+def test_a_linked_worktree_without_rules_uses_the_main_ones(world):
+    file = world.write(OWN, "## P1\n\nOLD_TEXT\n")
+    world.git("worktree", "add", "-q", linked := world.path("~/linked"))
+    assert "OLD_TEXT" in world.copair("rules", cwd=linked).out
+    world.copair("rules", "set", "P1", "NEW_TEXT", "--words", "x", cwd=linked)
+    assert "NEW_TEXT" in file.read_text()

@@ -87,7 +87,7 @@ user_option = click.option("--user", "for_user", is_flag=True, help="For all you
 def set_rule(
     rule_id: str, text: str | None, file: str | None, words: str, evidence: str, for_user: bool, as_json: bool
 ) -> None:
-    """Add a rule, or replace its text.
+    """Add a rule, or replace it. For a title, begin the text with a heading: `## P1: Money`.
 
     \b
     Example:
@@ -134,12 +134,17 @@ def check(as_json: bool) -> int:
 
 def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as_json: bool) -> None:
     refuse_inside_job()
-    file = changing.change(locate(Path.cwd()), rule_id, text, grounds, for_user)
+    file, applies_from = changing.change(locate(Path.cwd()), rule_id, text, grounds, for_user)
     if as_json:
-        print_json({"id": rule_id, "file": file})
+        print_json({"id": rule_id, "file": file, "applies_from": applies_from})
+    elif applies_from and text is None:
+        again = "" if for_user else " Drop it once more to suspend that one in this project."
+        print(f"{rule_id} was removed from {file}, but the {rule_id} in {applies_from} now applies.{again}")
     else:
         print(f"{rule_id} was {'dropped' if text is None else 'set'} in {file}, and the log beside it says why.")
+        if applies_from:
+            print(f"In this project, the {rule_id} in {applies_from} still wins.")
 
 
 def _root() -> Path:
-    return locate(Path.cwd()).root
+    return reading.rules_root(locate(Path.cwd()))

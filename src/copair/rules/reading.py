@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from copair.errors import Refused
-from copair.project import config_home
+from copair.project import Project, config_home
 from copair.secrets import is_secret_file
 from copair.text import decode, listed
 
@@ -14,8 +14,17 @@ SHIPPED = Path(__file__).with_name("sets")
 GENERAL = "general"
 LOG = "log.md"
 MAX_BYTES = 1_000_000
-ID = r"[A-Z]{1,6}-?[0-9]{1,4}[a-z]?"
+ID = r"[A-Z]{1,6}-?[0-9]{1,4}(?:\.[0-9]{1,3})*[a-z]?"
+_LEADING_ID = re.compile(rf"[*\[`(]*(?:[0-9]+(?:\.[0-9]+)*[.):]?\s+)?[*\[`(]*(?:(?i:rule):?\s+)?[*\[`(]*({ID})\b")
+# Narrower, so that `(UTF-8)` or `(RFC3339)` is no id.
+_TRAILING_ID = re.compile(rf"[(\[](?=[A-Z]{{1,2}}[0-9])({ID})[)\]][*\s]*$")
 Layer = Literal["shipped", "user", "project"]
+
+
+class Heading(NamedTuple):
+    start: int
+    level: int
+    title: str
 
 
 class Rule(NamedTuple):
@@ -33,6 +42,11 @@ class RuleSet(NamedTuple):
     @property
     def rules(self) -> list[Rule]:
         return rules_in(self.text)
+
+
+def rules_root(project: Project) -> Path:
+    """Rules that git does not track are in the main worktree alone."""
+    return next((root for root in (project.root, project.main_root) if project_folder(root).is_dir()), project.root)
 
 
 def project_folder(root: Path) -> Path:
@@ -88,10 +102,20 @@ def duplicates(sets: list[RuleSet]) -> dict[str, list[Path]]:
     return {rule_id: paths for (rule_id, _), paths in places.items() if len(paths) > 1}
 
 
-def rules_in(text: str) -> list[Rule]:
+def headings_in(text: str) -> list[Heading]:
     # A code block is matched too, so that a heading inside one is passed over.
-    found = re.finditer(rf"(?ms)^(```|~~~).*?^\1|^(#{{1,6}})[ \t]+[*\[`]*({ID}\b)?", text)
-    headings = [(match.start(), len(match[2]), match[3]) for match in found if match[2]]
+    found = re.finditer(r"(?ms)^(```|~~~).*?^\1|^(#{1,6})[ \t]+([^\n]*)", text)
+    return [Heading(match.start(), len(match[2]), match[3]) for match in found if match[2]]
+
+
+def rules_in(text: str) -> list[Rule]:
+    headings: list[tuple[int, int, str | None]] = []
+    rule_level = 0
+    for start, level, title in headings_in(text):
+        is_subhead = 0 < rule_level < level
+        named = _LEADING_ID.match(title) or (None if is_subhead else _TRAILING_ID.search(title))
+        headings.append((start, level, named[1] if named else None))
+        rule_level = level if named else rule_level if is_subhead else 0
     rules = []
     for index, (start, level, rule_id) in enumerate(headings):
         if rule_id:
