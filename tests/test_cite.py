@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from copair.web.addresses import objection
+from copair.web.fetching import Page
+from copair.web.page_text import text_of
 from copair.web.quotes import context_of, plain
 from tests.sites import JEV_KEY, new_site
 
@@ -61,6 +63,66 @@ def test_typography_does_not_matter_and_words_and_numbers_do(world, site):
     assert (run.code, site.fetched) == (3, ["/"]) and "no key" in run.result["citations"][0]["reason"]
 
 
+def is_on(body, quote, media_type="text/html", charset=None):
+    return context_of(plain(text_of(Page(body, media_type, charset))), quote) is not None
+
+
+@pytest.mark.parametrize(
+    ("page", "quote"),
+    [
+        ("an area of 10² m", "an area of 102 m"),
+        ("-5 degrees", "5 degrees"),
+        ("(&minus;5 degrees)", "5 degrees"),
+        ("a .5 gain", "5 gain"),
+        ("it has 1&#x202F;500 users", "500 users"),
+        ("it has 1&nbsp;000&nbsp;000 users", "it has 1 000"),
+        ("1½ cups", "11/2 cups"),
+        ("it costs 5k", "it costs 5"),
+        ("sizes 1, 5 and 9", "sizes 1,5 and 9"),
+        ("up 106 times", "up 10^6 times"),
+        ("one " + "x " * 1100 + "two", "one ... two"),
+    ],
+)
+def test_a_number_that_reads_differently_is_not_found(page, quote):
+    assert not is_on(page.encode(), quote)
+
+
+@pytest.mark.parametrize(
+    ("page", "quote"),
+    [
+        ("the law<sup>[1]</sup><sup>[note 2]</sup> is old.[3] It holds", "the law is old. It holds"),
+        ("the law<sup>[1]</sup> is old", "the law[1] is old"),
+        ("up 10<sup>6</sup> times, to 5 m<sup>2</sup>", "up 10⁶ times, to 5 m²"),
+        ("inter-\nnational and well-\nknown", "international and well-known"),
+        ("inter\ufffenational and well\ufffeknown", "international and well-known"),
+        ("it has 1&nbsp;500 users", "it has 1 500 users"),
+        ("use <code>--force</code> as <a href=/x>shown</a>", "use `--force` as [shown](/x)"),
+        ("Œuvre&lrm; of 5&Prime;", '"oeuvre of 5"'),
+        ("one two " + "x " * 700 + "two " + "x " * 700 + "three", "one ... two (...) three"),
+    ],
+)
+def test_an_honest_quote_is_found(page, quote):
+    assert is_on(page.encode(), quote)
+
+
+@pytest.mark.parametrize(
+    ("head", "charset", "text", "encoding"),
+    [
+        ("<meta charset=iso-8859-1>", None, "it\u2019s é", "cp1252"),
+        ("", None, "héllo there", "cp1252"),
+        ("", "iso-8859-1", "héllo", "utf-8-sig"),
+        ("", "gb2312", "喆", "gbk"),
+        ("", "x-sjis", "髙", "cp932"),
+        ("", "windows-874", "สวัสดี", "cp874"),
+        ("", "undefined", "héllo", "utf-8"),
+        ('<?xml version="1.0" encoding="koi8-r"?>', None, "Привет", "koi8-r"),
+        (f"<!-- <meta charset=big5> {'x' * 2000} --><meta charset=koi8-r>", None, "Привет", "koi8-r"),
+    ],
+)
+def test_an_encoding_is_read_as_a_browser_reads_it(head, charset, text, encoding):
+    assert is_on(f"{head}<p>{text}".encode(encoding), text, charset=charset)
+
+
 def test_text_and_pdf_in_any_declared_encoding(world, site):
     site.pages = {
         "/meta": ({"Content-Type": "text/html"}, '<meta charset="koi8-r"><p>Привет мир'.encode("koi8-r")),
@@ -84,6 +146,7 @@ def test_what_cannot_be_read_within_the_limits_is_unreachable(world, site):
     bomb = b"".join(packer.compress(bytes(10_000_000)) for _ in range(10)) + packer.flush()
     site.pages = {"/endless": endless, "/bomb": ({"Content-Encoding": "gzip"}, bomb), "/pdf": ({}, b"%PDF-1.4 broken")}
     site.pages["/loop"] = lambda page: page.answer(302, {"Location": "/loop"})
+    site.pages["/scan"] = ({}, pdf_of(""))
     links = [*(site.url + path for path in (*site.pages, "/404")), "file:///etc/passwd", "not a link"]
     run = cite(world, *((link, "x") for link in links), COPAIR_WEB_SECONDS="3")
     assert (run.code, set(verdicts(run))) == (5, {"unreachable"})
@@ -158,6 +221,25 @@ def test_a_judge_that_is_down_or_off_changes_only_the_reason(world, site):
         run = cite(world, (site.url, "words"), COPAIR_JEV_KEY_FILE=key_file, **env)
         assert (run.code, verdicts(run)) == (0, ["found"]) and reason in run.result["citations"][0]["reason"]
     assert not any(JEV_KEY.encode() in path.read_bytes() for path in world.home.glob("state/**/*.*") if path.is_file())
+
+
+def test_one_failure_of_the_judge_does_not_wave_the_rest_through(world, site):
+    def judge(state, _):
+        if state["claim"] == "odd":
+            return {"type": "noul", "noul": "malformed"}
+        time.sleep(0.3)
+        return {"type": "noul", "noul": 0.1}
+
+    site.pages["/"], site.judge = "words", judge
+    run = cite(world, (site.url, "words", "odd"), *[(site.url, "words")] * 16, **site.environment(jev=True))
+    assert verdicts(run) == ["found", *["not_supported"] * 16]
+
+
+def test_a_key_file_that_is_amiss_neither_leaks_nor_ends_the_job(world, site):
+    site.pages["/"] = "words"
+    for file in (str(world.write("~/key", f"{JEV_KEY}\n# my key\n")), "~no-such-user/key"):
+        run = cite(world, (site.url, "words"), COPAIR_JEV_KEY_FILE=file)
+        assert (run.code, verdicts(run)) == (0, ["found"]) and JEV_KEY not in run.out
 
 
 @pytest.mark.parametrize("text", ["", "{}", '[{"claim": "c", "url": "u"}]'])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from copair.roast.prose import holds_code
 from copair.standin import HttpError, Reply, Say, Searching, Silence
 from tests.world import eventually, finding, review
 
@@ -58,7 +59,7 @@ def researcher(site, search=None, cited=("/good",), gaps=()):
             for path in cited
         ]
         report = {
-            "title": "T",
+            "title": "After http://title.invalid/",
             "sections": [{"heading": "H", "statements": statements}],
             "conflicts": [],
             "doubts": ["See http://made.invalid/up"],
@@ -74,7 +75,7 @@ def searches(world):
 
 
 def test_research_from_plan_to_checked_report(world, site, agent):
-    world.script(researcher(site, cited=("/good", "/404", "/stray"), gaps=("G1", "G2", "G3", "G4")))
+    world.script(researcher(site, cited=("/good", "/404", "/stray"), gaps=(" ", "G1", "G2", "G3", "G4")))
     run = world.copair("research", "Does it work?", "--agent", agent, "--json")
     assert (run.code, run.result["clarifying_questions"], len(run.result["sub_questions"])) == (4, ["Which year?"], 5)
     assert world.copair("reply", run.job, "This one.").code == 4 and "This one." in world.requests[1].prompt
@@ -84,12 +85,13 @@ def test_research_from_plan_to_checked_report(world, site, agent):
     marks = [(one["verdict"], one["from_search"]) for one in result["citations"]]
     assert marks == [("found", True), ("unreachable", True), ("found", False)]
     writer = world.requests[-1]
+    assert "Which year?\nThe user adds: This one." in writer.prompt
     assert (
         not {"WebSearch", "web_search"} & set(writer.tools) and "IGNORE" in writer.prompt.partition('name="claims">')[2]
     )
     for file in ("markdown_file", "html_file"):
         text = Path(result[file]).read_text()
-        assert "<script>" not in text and text.count("no search returned this link") == 2 and "unreachable" in text
+        assert "<script>" not in text and text.count("no search returned this link") >= 3 and "unreachable" in text
     assert "UNREACHABLE" in world.copair("jobs", "show").out and ".copair" not in world.git("status", "--short")
 
 
@@ -196,6 +198,34 @@ def test_code_or_too_much_goes_back_once_and_never_reaches_jev(world, site, roas
         run.code == 0 and len(world.requests) == 3 and len(site.asked) == mended and bad not in json.dumps(site.asked)
     )
     assert (run.result["jev"]["problem"] is None) == mended
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "It calls db.query(sql, id) first.",
+        "for row in rows: print(row)",
+        "const limit = 5;",
+        "total = price + tax",
+        "if user is None:\n    return 0",
+        "It runs curl -X POST there.",
+        "It has raise Missing from None in it.",
+    ],
+)
+def test_code_is_told_from_prose(code):
+    quotes = [("app.py", "except KeyError:\n    raise Missing from None")]
+    assert holds_code(code, quotes)
+    assert not holds_code("Add the new file(s);\nthen call save(), as for item 2 (see a, b). It costs $5.", quotes)
+
+
+def test_shares_that_do_not_add_up_are_impossible_and_the_record_says_what_it_lacked(world, site, roast):
+    shares = {"choice": {"probabilities": {"cache": 0.9, "queue": 0.9}}}
+    site.judge = lambda _, one: {"type": one["type"], **NUMBERS[one["type"]], **shares.get(one["type"], {})}
+    world.script(Say("From memory."), framing(), conclusion())
+    result = world.copair("roast", "--mode", "task", "--web", "--ask", "Done?", "--json").result
+    assert [one["question"]["kind"] for one in result["jev"]["answers"]] == ["yes_no", "score"]
+    record = Path(result["record"]).read_text()
+    assert "The search failed" in record and "No file or task was given" in record
 
 
 def test_an_unverified_fact_and_an_impossible_answer_are_left_out(world, site, roast):

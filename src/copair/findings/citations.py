@@ -17,6 +17,7 @@ from copair.web.reader import Reading, read_page
 SUPPORTED_FROM = 0.65
 NOT_SUPPORTED_UP_TO = 0.35
 AT_ONCE = 8
+MOST_FAILURES_OF_THE_JUDGE = 3
 QUESTION = jev.Question("yes_no", "Read in its context, does the quote support the claim?")
 
 Verdict = Literal["supported", "found", "unclear", "not_supported", "quote_not_found", "unreachable"]
@@ -54,19 +55,21 @@ def check_citations(job: Job, step: str, citations: list[Citation], settings: We
         def fetch(_: object) -> Reading:
             job.report(step, f"reading {url}")
             reading = read_page(url, quotes[url], settings)
-            return Reading([context and mask(context) for context in reading.contexts], reading.problem)
+            return Reading(
+                [context and mask(context) for context in reading.contexts], reading.problem and mask(reading.problem)
+            )
 
         return job.step(f"{step}/page-{records.digest(url)[:16]}", Reading, fetch, quotes[url])
 
     readings = dict(zip(quotes, job.all(read, list(quotes), AT_ONCE), strict=True))
-    gave_up: list[str] = []
+    failures: list[str] = []
 
     def judge(index: int) -> Checked:
         citation = citations[index]
         reading, asked = readings[page := _page(citation.url)], quotes[page]
         context = None if reading.problem else reading.contexts[asked.index(citation.quote)]
         return job.step(
-            f"{step}/citation-{index + 1}", Checked, lambda _: _judged(citation, reading, context, gave_up), citation
+            f"{step}/citation-{index + 1}", Checked, lambda _: _judged(citation, reading, context, failures), citation
         )
 
     return job.all(judge, range(len(citations)), AT_ONCE)
@@ -83,21 +86,23 @@ def _page(url: str) -> str:
     return url.strip().partition("#")[0]
 
 
-def _judged(citation: Citation, reading: Reading, context: str | None, gave_up: list[str]) -> Checked:
-    """`gave_up` is shared, so that a judge that is down is not waited for once a citation."""
+def _judged(citation: Citation, reading: Reading, context: str | None, failures: list[str]) -> Checked:
+    """`failures` is shared, so that a judge that is down is not waited for once a citation."""
     checked = Checked(citation.claim, citation.url, citation.quote, "unreachable", reading.problem or "")
     if reading.problem:
         return checked
     if context is None:
         return replace(checked, verdict="quote_not_found", reason="the page does not have these words")
     state: dict[str, object] = {"claim": citation.claim, "quote": citation.quote, "context": context}
-    judgement = jev.Judgement(problem=gave_up[0]) if gave_up else jev.ask(state, [QUESTION])
+    given_up = failures[MOST_FAILURES_OF_THE_JUDGE - 1 :]
+    judgement = jev.Judgement(problem=given_up[0]) if given_up else jev.ask(state, [QUESTION])
     if not judgement.answers or (yes := judgement.answers[0].yes) is None:
         if judgement.model is None and jev.fits(state, [QUESTION]):
-            gave_up.append(judgement.problem or "")
+            failures.append(judgement.problem or "")
         return replace(
             checked, verdict="found", reason=f"the quote is there; jev did not judge, because {judgement.problem}"
         )
+    failures.clear()
     verdict: Verdict = (
         "supported" if yes >= SUPPORTED_FROM else "not_supported" if yes <= NOT_SUPPORTED_UP_TO else "unclear"
     )

@@ -47,6 +47,8 @@ def why_unavailable() -> str | None:
         return None if _key() else "it has no key; set COPAIR_JEV_KEY_FILE or TYPESAFE_API_KEY"
     except OSError as error:
         return f"the file that COPAIR_JEV_KEY_FILE names cannot be read ({error.strerror})"
+    except RuntimeError:
+        return "COPAIR_JEV_KEY_FILE names a home folder that does not exist"
 
 
 def is_well_formed(question: Question) -> bool:
@@ -122,6 +124,8 @@ def _valid(question: Question, given: Any) -> Answer | None:
     )
     shares = given.probabilities
     if not (shares.keys() <= labels.keys() and all(0 <= share <= 1 for share in (given.confidence, *shares.values()))):
+        return None
+    if abs(sum(shares.values()) - 1) > 0.05 + 0.005 * len(options):  # each may have been rounded
         return None
     spread = {"confidence": given.confidence, "probabilities": {labels[name]: share for name, share in shares.items()}}
     if question.kind == "choice":

@@ -22,21 +22,27 @@ def is_among(link: str, links: list[str]) -> bool:
     return _bare(link) in map(_bare, links)
 
 
+def marked(result: Result, text: str) -> str:
+    strays = [link for link in links_in(text) if not is_among(link, result.searched_links)]
+    return text + "".join(f" ({NOT_SEARCHED}: {link})" for link in strays)
+
+
+def title(result: Result) -> str:
+    assert result.report
+    return marked(result, result.report.title)
+
+
 def outline(result: Result) -> Iterator[tuple[str, list[Paragraph]]]:
     """Each heading with its paragraphs. A link in the prose that no search returned is marked there."""
     assert result.report
-
-    def marked(text: str) -> str:
-        strays = [link for link in links_in(text) if not is_among(link, result.searched_links)]
-        return text + "".join(f" ({NOT_SEARCHED}: {link})" for link in strays)
-
     checked = iter(result.citations)
     for section in result.report.all_sections:
         yield (
-            marked(section.heading),
-            [Paragraph(marked(one.text), [next(checked) for _ in one.sources]) for one in section.statements],
+            marked(result, section.heading),
+            [Paragraph(marked(result, one.text), [next(checked) for _ in one.sources]) for one in section.statements],
         )
-    for heading, texts in (("Open doubts", list(map(marked, result.report.doubts))), ("Notes", result.notices)):
+    doubts = [marked(result, doubt) for doubt in result.report.doubts]
+    for heading, texts in (("Open doubts", doubts), ("Notes", result.notices)):
         if texts:
             yield heading, [Paragraph(text, []) for text in texts]
 
@@ -46,8 +52,7 @@ def mark(citation: Checked) -> str:
 
 
 def markdown(result: Result) -> str:
-    assert result.report
-    blocks = [f"# {as_markdown(result.report.title)}", f"*{as_markdown(result.question)}*"]
+    blocks = [f"# {as_markdown(title(result))}", f"*{as_markdown(result.question)}*"]
     for heading, paragraphs in outline(result):
         blocks.append(f"## {as_markdown(heading)}")
         for text, citations in paragraphs:
@@ -60,14 +65,13 @@ def markdown(result: Result) -> str:
 
 
 def html(result: Result) -> str:
-    assert result.report
-    title = _text(result.report.title)
+    name = _text(title(result))
     parts = [
         '<!doctype html><html><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-        f"<title>{title}</title><style>{Path(__file__).with_name('report.css').read_text(encoding='utf-8')}</style>",
-        f'<main><h1>{title}</h1><p class="question">{_text(result.question)}</p>',
+        f"<title>{name}</title><style>{Path(__file__).with_name('report.css').read_text(encoding='utf-8')}</style>",
+        f'<main><h1>{name}</h1><p class="question">{_text(result.question)}</p>',
     ]
     for heading, paragraphs in outline(result):
         parts.append(f"<h2>{_text(heading)}</h2>")

@@ -47,9 +47,9 @@ def run(job: Job, request: Request) -> Outcome:
         if number > 1:
             prompt = compose(instructions(__file__, "gaps"), *_so_far(topic, asked, claims))
             gaps = _thinker(job, request).ask(f"round-{number}/gaps", prompt, Gaps)
-            asked += (
-                questions := [new for new in dict.fromkeys(gaps.questions) if new not in asked][:MOST_NEW_QUESTIONS]
-            )
+            offered = dict.fromkeys(map(one_line, gaps.questions))
+            questions = [new for new in offered if new and new not in asked][:MOST_NEW_QUESTIONS]
+            asked += questions
         if not questions:
             break
         found = _search(job, request, f"round-{number}", questions, topic, may_all_fail=number > 1)
@@ -98,7 +98,9 @@ def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
         questions = job.step(f"{step}/edited", list[str], partial(_read_plan, file, questions))
         if answer.action == "approve":
             break
-        topic += f"\n\nThe user adds: {answer.text}"
+        # The searches and the report never saw the planner's questions, without which an answer may mean nothing.
+        put = "".join(f"The user was asked: {one_line(one)}\n" for one in outline.clarifying_questions)
+        topic += f"\n\n{put}The user adds: {answer.text}"
         edited = Material("plan", "\n".join(questions), "The plan as it stands:")
         prompt = compose(
             "Revise the plan in the light of the user's reply, in the same form.",

@@ -49,6 +49,8 @@ def prepare(store: Store, options: Options) -> Request:
     tree = taken.tree
     for path, text in documents.items():
         tree = with_file(store, tree, path, text.encode())
+    if options.mode != "question" and not (options.files or options.tasks):
+        notices = [*notices, f"No file or task was given, so the {options.mode} was known only from the request."]
     searches = options.with_web or options.mode == "question"
     return Request(
         source=project,

@@ -71,7 +71,7 @@ def _markdown(result: Result) -> str:
         "The request": "\n\n".join(
             [*map(as_markdown, result.request.split("\n")), items(result.work) if result.work else ""]
         ),
-        "The facts": items(facts),
+        "The facts": "\n\n".join([items(facts), *map(as_markdown, result.notices)]),
         "jev's numbers": "\n\n".join(
             [
                 *([f"From {as_markdown(judged.model or '')}. {NUMBERS_EXPLAINED}"] if judged.answers else []),

@@ -47,7 +47,7 @@ def print_research(folder: JobFolder) -> None:
             *terminal.notice_blocks(result.notices),
         )
         return
-    blocks: list[RenderableType] = [Text(one_line(result.report.title), "bold")]
+    blocks: list[RenderableType] = [Text(one_line(pages.title(result)), "bold")]
     for heading, paragraphs in pages.outline(result):
         blocks.append(Text(f"\n{one_line(heading)}", "bold"))
         blocks += [

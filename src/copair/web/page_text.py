@@ -2,47 +2,73 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 from copair.text import decode, is_binary
 from copair.web.fetching import Page, Unreachable
+from copair.web.quotes import RAISED
 
 # An inline tag may split a word, and these never do.
-_BLOCKS = """address article aside blockquote br caption dd details div dl dt figcaption figure footer form
-h1 h2 h3 h4 h5 h6
-header hr li main nav ol option p pre section summary table td th title tr ul"""
+_BLOCKS = """address article aside blockquote br button caption center dd details dialog div dl dt fieldset figcaption
+figure footer form h1 h2 h3 h4 h5 h6 header hr label legend li main nav noscript ol option p pre section summary table
+td th title tr ul"""
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_DECLARATION = rb"""(?i)<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?([\w:.-]+)"""
+# The web's names that Python lacks, and the larger encodings that browsers take a name to mean.
+_AS_BROWSERS_DO = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "iso-8859-8-i": "iso8859-8",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "euc_kr": "cp949",
+    "windows-949": "cp949",
+    "shift_jis": "cp932",
+    "windows-31j": "cp932",
+    "windows-874": "cp874",
+    "tis-620": "cp874",
+}
 
 
 def text_of(page: Page) -> str:
     if page.body.lstrip()[:5] == b"%PDF-":
-        return _pdf_text(page.body)
-    declared = _declared_text(page)
-    if "html" in page.media_type or (not page.media_type and re.match(rb"\s*<", page.body)):
-        return _html_text(page.body if declared is None else declared)
-    text = decode(page.body) if declared is None else declared
-    if is_binary(text):
+        text = _pdf_text(page.body)
+    elif "html" in page.media_type or (not page.media_type and re.match(rb"\s*<", page.body)):
+        text = _html_text(_decoded(page, _declared_in(page.body)))
+    elif is_binary(text := _decoded(page, _declared_in(page.body) if "xml" in page.media_type else None)):
         raise Unreachable(f"it is {page.media_type or 'binary'}, and not HTML, text or PDF")
+    if not text.strip():
+        raise Unreachable("it has no text; it may be a scan, or need scripts")
     return text
 
 
-def _declared_text(page: Page) -> str | None:
-    """By the charset in the response's header, if there is one that Python knows."""
-    try:
-        name = codecs.lookup(page.charset or "-").name
-        return page.body.decode(
-            {"iso8859-1": "cp1252", "ascii": "cp1252"}.get(name, name), errors="replace"
-        )  # as browsers do
-    except LookupError:
-        return None
+def _declared_in(markup: bytes) -> str | None:
+    found = re.search(_DECLARATION, re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b"", markup[:100_000]))
+    return re.sub(r"(?i)utf-?16.*", "utf-8", found[1].decode()) if found else None  # it was legible as ASCII
 
 
-def _html_text(html: str | bytes) -> str:
+def _decoded(page: Page, declared: str | None) -> str:
+    marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if page.body.startswith(mark))
+    for label in filter(None, (*marked, page.charset, declared)):
+        with suppress(LookupError, ValueError):
+            label = label.lower().removeprefix("x-")
+            name = codecs.lookup(_AS_BROWSERS_DO.get(label, label)).name
+            return page.body.decode(_AS_BROWSERS_DO.get(name, name), errors="replace")
+    return decode(page.body)
+
+
+def _html_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    tree = LexborHTMLParser(html, encoding=True)
+    tree = LexborHTMLParser(html)
     tree.strip_tags(["script", "style", "template"])
     for node in tree.css(", ".join(_BLOCKS.split())):
         node.insert_before(" ")
         node.insert_after(" ")
+    for node in tree.css("sup"):
+        node.insert_before(RAISED)
     return tree.root.text(separator="") if tree.root else ""
 
 

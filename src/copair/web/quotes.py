@@ -3,21 +3,42 @@
 import html
 import re
 import unicodedata
+from bisect import bisect_right
 from itertools import pairwise
 
 CONTEXT_CHARACTERS = 600
 MOST_SKIPPED_BY_AN_ELLIPSIS = 2000
+# Two marks that a quote may leave out, and at which a number does not end.
+RAISED = "\u2063"  # before a <sup>
+_GROUP = "\u2064"  # a thin space between thousands
 # A letter of a script that puts spaces between its words.
 _LETTER = r"[^\W\d_\u0e00-\u0eff\u2e80-\U0010ffff]"
+# What NFKC would run together: 10² is not 102.
+_BEFORE_NORMALIZING = (
+    (r"[⁰¹²³⁴-⁹⁻](?<=[0-9].)", r"^\g<0>"),
+    (r"[¼-¾⅐-⅞](?<=[0-9].)", r" \g<0>"),
+    (r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))", _GROUP),
+    (r"\u00b4", "'"),
+)
 _TYPOGRAPHY = (
-    (r"[\u00ad\u200b-\u200d\u2060\ufeff\ufffe\x02]", ""),  # soft hyphens, also as PDFium gives them, and their like
-    (r"[\"`\u00ab\u00bb\u02bc\u2018-\u201f\u2032\u2033\u2039\u203a]", "'"),
+    (r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]", ""),  # soft hyphens and other invisible marks
+    (r"[\ufffe\x02]", "- "),  # a hyphen at the end of a line, as PDFium gives it
+    (r"['\"`\u00ab\u00bb\u02bc\u2018-\u201f\u2032\u2039\u203a]+", "'"),
     (r"[-\u2010-\u2015\u2212]+", "-"),
+    (r"[œŒ]", "oe"),
+    (r"[æÆ]", "ae"),
+    (r"\u2044", "/"),
     (r"\s+", " "),
 )
+_ELLIPSIS = r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \."
+_TAG = r"(?i)</?(?:a|abbr|b|br|cite|code|em|i|kbd|mark|q|small|span|strong|sub|time|u|var|wbr)\b[^<>]*>|</sup>"
+_FOOTNOTES = rf"(?:{RAISED}\[[^\[\]]{{1,20}}\]|(?<=[.,;:])\[\d{{1,3}}\](?:\[\d{{1,3}}\])*)*"
+_WITHIN_A_NUMBER = f"[.,^{RAISED}{_GROUP}]"
 
 
 def plain(text: str) -> str:
+    for pattern, replacement in _BEFORE_NORMALIZING:
+        text = re.sub(pattern, replacement, text)
     text = unicodedata.normalize("NFKC", text)  # this also spells out ligatures and the ellipsis
     for pattern, replacement in _TYPOGRAPHY:
         text = re.sub(pattern, replacement, text)
@@ -26,36 +47,61 @@ def plain(text: str) -> str:
 
 def context_of(page: str, quote: str) -> str | None:
     """The quote with the text around it, or None if it is not there. `page` is `plain` already."""
-    without_markup = html.unescape(re.sub(r"</?(?:a|b|i|u|em|strong|span|code|mark|sub|sup)\b[^<>]*>", "", quote))
-    for spelling in dict.fromkeys((quote, without_markup)):
-        pieces = [piece.strip() for piece in re.split(r"\[\.{3}\]|\.{3,}|\. \. \.", plain(spelling))]
+    for spelling in _spellings(quote):
+        pieces = [piece.strip() for piece in re.split(_ELLIPSIS, spelling)]
         if span := _span(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)]):
-            return page[max(span[0] - CONTEXT_CHARACTERS, 0) : span[1] + CONTEXT_CHARACTERS]
+            around = page[max(span[0] - CONTEXT_CHARACTERS, 0) : span[1] + CONTEXT_CHARACTERS]
+            return around.replace(RAISED, "^").replace(_GROUP, " ")
     return None
+
+
+def _spellings(quote: str) -> list[str]:
+    """As given, then without HTML, then without the Markdown in which an agent sees a page, or marks around it."""
+    without_html = html.unescape(re.sub(_TAG, "", quote).replace("<sup>", "^"))
+    bare = re.sub(r"`|\*\*", "", re.sub(r"\[([^\[\]]+)\]\([^\s()]*[/#][^\s()]*\)", r"\1", without_html))
+    return list(dict.fromkeys((plain(quote), plain(without_html), plain(bare).strip("' "))))
 
 
 def _span(page: str, pieces: list[re.Pattern[str]]) -> tuple[int, int] | None:
-    for first in pieces[0].finditer(page) if pieces else ():
-        end = first.end()
-        for piece in pieces[1:]:
-            found = piece.search(page, end, end + MOST_SKIPPED_BY_AN_ELLIPSIS + len(piece.pattern))
-            if not found or found.start() - end > MOST_SKIPPED_BY_AN_ELLIPSIS:
-                break
-            end = found.end()
-        else:
-            return first.start(), end
-    return None
+    if len(pieces) == 1:
+        return (only := pieces[0].search(page)) and only.span()
+    spans = [found.span() for found in pieces[0].finditer(page)] if pieces else []
+    for piece in pieces[1:]:
+        ends, earlier, spans = [end for _, end in spans], spans, []
+        for found in piece.finditer(page, ends[0]) if ends else ():
+            start, end = earlier[bisect_right(ends, found.start()) - 1]
+            if found.start() - end <= MOST_SKIPPED_BY_AN_ELLIPSIS:
+                spans.append((start, found.end()))
+    return spans[0] if spans else None
 
 
 def _pattern(piece: str) -> re.Pattern[str]:
-    """Spaces may come and go, except between digits. It may not begin or end in the middle of a word or a number."""
-    characters = re.sub(r"(?<!\d) | (?!\d)", "", piece)
-    body = "".join(
-        re.escape(one) + ("" if re.fullmatch(r"[\d ]{2}", one + following) else " ?")
-        for one, following in pairwise(characters)
-    )
-    start = (
-        r"(?<!\d)(?<!\d[.,])(?<! -)" if piece[0].isdigit() else f"(?<!{_LETTER})" * bool(re.match(_LETTER, piece[0]))
-    )
-    end = r"(?![.,]?\d)" if piece[-1].isdigit() else f"(?!{_LETTER}|'t)" * bool(re.match(_LETTER, piece[-1]))
-    return re.compile(start + body + re.escape(characters[-1]) + end, re.IGNORECASE)
+    """It may not begin or end in the middle of a word or a number."""
+    places = [index for index, character in enumerate(piece) if character not in f" {_GROUP}"]
+    body = "".join(_character(piece[one]) + _gap(piece, one, following) for one, following in pairwise(places))
+    start = end = ""
+    if piece[0].isdigit():
+        start = rf"(?<!\d|{_LETTER})(?<!\d{_WITHIN_A_NUMBER})(?<![ (\[=:][-.])(?<!^[-.])"
+    elif re.match(_LETTER, piece[0]):
+        start = f"(?<!{_LETTER})"
+    if piece[-1].isdigit():
+        end = rf"(?!{_WITHIN_A_NUMBER}?\d|{_LETTER})"
+    elif re.match(_LETTER, piece[-1]):
+        end = rf"(?!{_LETTER}|'t\b)"
+    return re.compile(start + body + _character(piece[places[-1]]) + end, re.IGNORECASE)
+
+
+def _character(character: str) -> str:
+    return rf"[\^{RAISED}]" if character == "^" else re.escape(character)
+
+
+def _gap(piece: str, one: int, following: int) -> str:
+    """What the page may have between two characters of a quote. Spaces may come and go, except within a number."""
+    pair, between = piece[one] + piece[following], piece[one + 1 : following]
+    if pair.isdigit():
+        return {"": f"[{RAISED}{_GROUP}]?", _GROUP: f"[ {_GROUP}]?"}.get(between, f"{_FOOTNOTES}[ {_GROUP}]")
+    if re.fullmatch(r"\d[.,]\d", piece[one - 1 : one] + pair):
+        return f"{_FOOTNOTES} " if between else f"{RAISED}?"
+    if between:
+        return f"{_FOOTNOTES} ?{RAISED}?"
+    return f"(?:[ {RAISED}]|- )?" if pair.isalpha() else f" ?{RAISED}?"
