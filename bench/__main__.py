@@ -2,10 +2,12 @@
 
 import sys
 
-from bench import board, builds, dashboard, hooks, research, reviews
+from bench import board, builds, dashboard, hooks, research, reviews, work
 
 missed = False
-for benchmark in (one for topic in (reviews, builds, board, dashboard, hooks, research) for one in topic.BENCHMARKS):
+for benchmark in (
+    one for topic in (reviews, builds, work, board, dashboard, hooks, research) for one in topic.BENCHMARKS
+):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
             over = figure.value > figure.limit

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from tests import postgres
 from tests.sites import new_site
 from tests.world import AFTER, BEFORE, new_world
 
@@ -57,3 +58,9 @@ def site(world):
     with new_site() as served:
         world.env |= served.environment()
         yield served
+
+
+@pytest.fixture(scope="session")
+def new_database(need):
+    with postgres.new_server(need(*postgres.PLACES)) as create:
+        yield create

@@ -16,13 +16,16 @@ from copair.board import picking
 from copair.board.board import Board
 from copair.board.model import Contents, Phase, Task
 from copair.board.sql import schema, write
-from copair.board.sql.connection import Database
+from copair.board.sql.sqlite import Sqlite
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, turns_of, work
 from tests.world import finding, review
 
 
-@pytest.fixture
-def todo(world):
+@pytest.fixture(params=["sqlite", "postgres"])
+def todo(world, request):
+    """Every test that uses this is the contract of both databases."""
+    if request.param == "postgres":
+        world.env["COPAIR_BOARD_URL"] = request.getfixturevalue("new_database")()
     assert world.todo("init").code == 0
     return world.todo
 
@@ -48,6 +51,11 @@ def test_ids_follow_the_highest_in_the_boards_prefix(todo):
         "X-500",
     ]
     assert added(todo, "d") == "MY-100" and todo("add", "e", "--id", "MY-100").code == 2
+
+
+def test_the_id_of_a_removed_task_is_not_used_again(todo):
+    todo("rm", first := added(todo, "a"))
+    assert added(todo, "b") != first
 
 
 def test_a_cycle_is_refused_and_shown(todo):
@@ -166,6 +174,7 @@ def test_one_board_for_all_worktrees_folders_and_branches(world, todo):
     assert len(todo("list", cwd=world.home / "side").json) == 2 and ".copair" not in world.git("status", "--short")
 
 
+@pytest.mark.parametrize("todo", ["sqlite"], indirect=True)
 def test_a_reader_does_not_wait_for_a_writer(world, todo):
     added(todo, "a")
     with closing(sqlite3.connect(world.path(".copair/board.db"))) as writer:
@@ -242,7 +251,7 @@ def test_next_follows_a_plain_model_of_the_rule(tasks, phase_is_open, only_api):
         if task.is_open and not task.blocked and task.holder != "other" and done >= set(task.dependencies)
         if task.area == "api" or not only_api
     ]
-    with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "board.db"), create=True)) as database:
+    with tempfile.TemporaryDirectory() as folder, closing(Sqlite(Path(folder, "board.db"), create=True)) as database:
         database.rows("PRAGMA synchronous = OFF")
         schema.create(database)
         write.load(database, Contents({}, phases, tasks))

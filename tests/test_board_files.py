@@ -56,6 +56,13 @@ def test_export_and_import_lose_nothing(world, todo, encoding):
     assert exported(world) == original
 
 
+def test_restore_takes_a_last_line_without_its_end_and_refuses_other_files(world, todo):
+    original = exported(world)
+    assert todo("restore", world.write("~/notes.txt", "not a board"), "--replace").code == 2
+    assert todo("restore", world.write("~/board.jsonl", original.rstrip()), "--replace").code == 0
+    assert exported(world) == original
+
+
 def test_a_bad_import_changes_nothing(world, todo):
     original = exported(world)
     for text, named in (

@@ -114,7 +114,7 @@ def test_the_codex_subagent_relays_the_answer(installed):
 def test_some_skills_load_only_when_called(installed, agent):
     installed.script(Say("Hello."))
     listed = in_host(installed, agent, "Hello.").text
-    assert not [name for name in ("plan", "build", "loop", "rules") if f"copair:{name}" in listed]
+    assert not [name for name in ("plan", "build", "work", "loop", "rules") if f"copair:{name}" in listed]
     assert "Only the user approves" in in_host(installed, agent, f"{INVOKE[agent]}build").text
 
 

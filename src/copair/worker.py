@@ -5,6 +5,7 @@ import shutil
 import time
 from datetime import datetime
 from importlib import import_module
+from types import ModuleType
 from typing import BinaryIO
 
 from copair import records
@@ -26,15 +27,25 @@ WORKFLOWS = {
     "ask": "copair.ask.workflow",
     "plan": "copair.build.plan_workflow",
     "build": "copair.build.workflow",
+    "work": "copair.work.workflow",
     "roast": "copair.roast.workflow",
     "search": "copair.research.search_workflow",
     "research": "copair.research.workflow",
     "cite": "copair.research.cite_workflow",
 }
+_BUILD_IN_A_RUN = "copair.work.child"
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
-def start(folder: JobFolder, project: Project, kind: str, title: str, request: object, limits: Limits) -> None:
+def start(
+    folder: JobFolder,
+    project: Project,
+    kind: str,
+    title: str,
+    request: object,
+    limits: Limits,
+    parent: str | None = None,
+) -> None:
     with take_over(folder) as lock:
         records.write(folder.request_file, request)
         now = time.time()
@@ -45,6 +56,7 @@ def start(folder: JobFolder, project: Project, kind: str, title: str, request: o
             str(project.root),
             now,
             limits,
+            parent=parent,
             confined=is_confined(),
             updated=now,
         )
@@ -100,9 +112,13 @@ def answer(
 def cancel(folder: JobFolder) -> None:
     control.cancel(folder)
     if (record := folder.stored()).state == "cancelled":
-        workflow = import_module(WORKFLOWS[record.kind])
+        workflow = _workflow(record)
         if hasattr(workflow, "abandon"):
             workflow.abandon(folder, records.read(folder.request_file, workflow.Request))
+
+
+def _workflow(record: Record) -> ModuleType:
+    return import_module(_BUILD_IN_A_RUN if record.parent else WORKFLOWS[record.kind])
 
 
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
@@ -136,7 +152,7 @@ def _work(folder: JobFolder, project: Project) -> None:
 
 
 def _run(job: Job) -> None:
-    workflow = import_module(WORKFLOWS[job.kind])
+    workflow = _workflow(job.folder.stored())
     try:
         _finish(job, workflow.run(job, records.read(job.folder.request_file, workflow.Request)))
     except Waiting as waiting:

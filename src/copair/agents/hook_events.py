@@ -20,10 +20,6 @@ class HookEvent(Struct, frozen=True):
     tool_name: str | None = None
     tool_input: dict[str, Any] = {}
 
-    @property
-    def waits_on_background_work(self) -> bool:
-        return any(task.get("status", "running") in ("running", "pending") for task in self.background_tasks or [])
-
 
 class HookAnswer(NamedTuple):
     go_on: str | None = None

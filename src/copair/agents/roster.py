@@ -71,7 +71,7 @@ def host() -> AgentName | None:
 def base_environment() -> dict[str, str]:
     """This process's variables, without what ties them to a host's session or to another repository."""
     session = tuple(prefix for name in AGENTS for prefix in agent(name).SESSION_VARIABLES)
-    withheld = (*session, "TYPESAFE_API_KEY")  # the judge's key is copair's own
+    withheld = (*session, "TYPESAFE_API_KEY", "COPAIR_BOARD_URL")  # these two are copair's own
     return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
 
 

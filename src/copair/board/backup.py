@@ -11,8 +11,11 @@ from copair import records
 from copair.board import lines
 from copair.board.sql import read, write
 from copair.board.sql.connection import Database
+from copair.board.sql.sqlite import Sqlite
+from copair.errors import Failure, Refused
 from copair.process.locks import wait_for_lock
 from copair.project import SHARED_FOLDER, Project, can_write, private_folder
+from copair.text import decode
 
 
 class _Mark(msgspec.Struct):
@@ -36,7 +39,9 @@ def update(database: Database, project: Project, anew: bool = False) -> None:
         return
     current, mark_file = private_folder(folder) / "current.jsonl", folder / "current.json"
     with wait_for_lock(folder / "lock", lambda: None), database.transaction(write=False):
-        mark = records.read_optional(mark_file, _Mark)
+        mark = None
+        with suppress(Failure):  # without a mark, the backup is begun anew
+            mark = records.read_optional(mark_file, _Mark)
         changes = read.changes_from(database, mark.seq if mark else read.latest_seq(database))
         if not changes and not read.latest_seq(database):
             return  # a board that is new must not displace the backup of one that was lost
@@ -58,7 +63,8 @@ def update(database: Database, project: Project, anew: bool = False) -> None:
 
 
 def before_migration(database: Database, project: Project, version: int) -> None:
-    database.copy_to(private_folder(folder_of(project)) / f"version-{version}-{time.time_ns()}.db")
+    if isinstance(database, Sqlite):  # a server has backups of its own
+        database.copy_to(private_folder(folder_of(project)) / f"version-{version}-{time.time_ns()}.db")
 
 
 def available(project: Project) -> list[Path]:
@@ -69,8 +75,15 @@ def available(project: Project) -> list[Path]:
 
 
 def restore_into(database: Database, backup: Path) -> None:
-    complete = backup.read_bytes().rpartition(b"\n")[0]
-    contents, writes = lines.decode(complete.decode(errors="replace").split("\n"), str(backup))
+    *texts, last = decode(backup.read_bytes()).split("\n")
+    try:
+        contents, writes = lines.decode([*texts, last], str(backup))
+    except Refused:
+        if not (texts and lines.could_begin_a_write(last)):
+            raise
+        contents, writes = lines.decode(texts, str(backup))  # a run was killed while it appended
+    if not (contents.tasks or contents.changes or writes):
+        raise Refused(f"{backup} holds no board.")
     with database.transaction(write=True):
         write.load(database, contents)
         for change in writes:

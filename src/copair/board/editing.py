@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -22,7 +23,9 @@ def add(board: Board, task: Task, note: str | None = None) -> Task:
         if task.id and (not re.fullmatch(r"\w[\w.-]{0,63}", task.id) or read.task(board.database, task.id)):
             raise Refused(f"The id {task.id!r} is taken, or is not made of letters, digits, dots and dashes.")
         prefix = _prefix(board, task.id)
-        task = replace(task, id=task.id or f"{prefix}{read.highest_number(board.database, prefix) + 1:03}")
+        task = replace(task, id=task.id or _unused_id(board, prefix))
+        if len(board.areas) == 1 and not (task.area or task.parent_task):  # else the loop would never be offered it
+            task = replace(task, area=board.areas[0])
         links = {
             "title": task.title,
             "dependencies": task.dependencies,
@@ -61,10 +64,11 @@ def move(
             before,
             "move",
             status=status,
-            holder=(before.holder or holder) if status in STARTED else None,
+            holder=(before.holder if before.holder == board.who else holder) if status in STARTED else None,
             closed=(before.closed if before.status == status else board.database.now()) if status in CLOSED else None,
             blocked=None,
             blocked_since=None,
+            commit_id=before.commit_id if status in CLOSED else None,  # else a run would take it for built
             **details,
         )
         if reopened := task.is_open and not before.is_open:
@@ -164,6 +168,12 @@ def _finished(board: Board, task: Task, note: str | None, newly_a_finding: bool 
     ):
         clear_tests(board, parent, f"the finding {task.id} is open")
     return board.get(task.id)
+
+
+def _unused_id(board: Board, prefix: str) -> str:
+    """That of a removed task is not used again, since commits and notes may name it."""
+    ids = (f"{prefix}{number:03}" for number in count(read.highest_number(board.database, prefix) + 1))
+    return next(name for name in ids if not read.history(board.database, name))
 
 
 def _prefix(board: Board, given_id: str) -> str:

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 from copair.board.model import Contents, Fields, Note, Phase, Task, usual_prefix
 from copair.board.sql import read, schema
-from copair.board.sql.connection import Database
 from copair.board.sql.foreign import Tables, all_tables, copy_of, table_names
+from copair.board.sql.sqlite import Sqlite
 from copair.errors import Refused
 from copair.text import listed
 
@@ -58,7 +58,7 @@ def read_any(path: Path) -> Contents:
     """A board of any known kind, copair's own among them."""
     if "migration" not in table_names(path):
         return read_foreign(path).contents
-    with copy_of(path) as copy, closing(Database(copy)) as database:
+    with copy_of(path) as copy, closing(Sqlite(copy)) as database:
         schema.bring_up_to_date(database, lambda version: None)
         return read.contents(database)
 

@@ -46,6 +46,11 @@ def take_in(board: Board, contents: Contents) -> int:
         if clashes := [task.id for task in contents.tasks if known.get(task.id, task) != task]:
             raise Refused(f"Nothing was imported: this board has other tasks under the ids {listed(clashes)}.")
         tasks = [task for task in contents.tasks if task.id not in known]
+        for theirs in contents.phases:  # a phase that was only named here gains what the other board says of it
+            if own := next((phase for phase in ours.phases if phase.name == theirs.name), None):
+                if own.goal and theirs.goal and own.goal != theirs.goal:
+                    raise Refused(f"Nothing was imported: this board's phase {own.name!r} has another goal.")
+                board.put_phase(own, own if own.goal else theirs)
         phases = [phase for phase in contents.phases if all(phase.name != other.name for other in ours.phases)]
         recorded = {(change.at, change.subject, change.action) for change in ours.changes}
         changes = [change for change in contents.changes if (change.at, change.subject, change.action) not in recorded]

@@ -20,6 +20,11 @@ def line(kind: str, item: object) -> bytes:
     return msgspec.json.encode({"type": kind, **msgspec.to_builtins(item)}) + b"\n"
 
 
+def could_begin_a_write(text: str) -> bool:
+    opening = '{"type":"write"'
+    return text.startswith(opening) or opening.startswith(text)
+
+
 def decode(lines: Iterable[str], source: str) -> tuple[Contents, list[Change]]:
     """The board, and the writes that a backup has appended to it. A line with no `type` is a task."""
     contents, writes = Contents(), []

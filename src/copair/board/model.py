@@ -9,6 +9,8 @@ from msgspec import Struct
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
 STARTED = ("in_progress", "wait_for_roast")
 CLOSED = ("done", "dropped")
+LEASED = "work:"
+"""How the name of a holder begins whose claim lasts only as long as its lease."""
 SEVERITIES = ("critical", "high", "medium", "low")
 POINTS = (1, 2, 3, 5, 8, 13)
 
@@ -51,6 +53,11 @@ class Task(Struct, frozen=True, forbid_unknown_fields=True):
     e2e_at: str | None = None
     source: str | None = None
     """The job and finding that it was filed from."""
+    branch: str | None = None
+    """The integration branch for which `copair work` took it. There its status is `integrated`."""
+    commit_id: str | None = None
+    job: str | None = None
+    """The job that made that commit."""
     created: str | None = None
     updated: str | None = None
     closed: str | None = None

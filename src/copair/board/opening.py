@@ -11,8 +11,16 @@ from copair.board import backup
 from copair.board.board import Board
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
+from copair.board.sql.sqlite import Sqlite
 from copair.errors import Failure, Refused
-from copair.project import SHARED_FOLDER, Project, locate, refuse_if_shared_folder_is_tracked, shared_folder
+from copair.project import (
+    SHARED_FOLDER,
+    Project,
+    config_home,
+    locate,
+    refuse_if_shared_folder_is_tracked,
+    shared_folder,
+)
 
 FILE = f"{SHARED_FOLDER}/board.db"
 OTHER_TOOLS_FILE = ".claude/todo.db"
@@ -33,7 +41,16 @@ def board_file(project: Project) -> Path:
 
 
 def exists(project: Project) -> bool:
-    return board_file(project).exists()
+    """One on a server is taken to exist, so that a server which is down never reads as having no board."""
+    return bool(server_url(project)) or board_file(project).exists()
+
+
+def server_url(project: Project) -> str | None:
+    if (url := os.environ.get("COPAIR_BOARD_URL")) or not (config_home() / "config.toml").exists():
+        return url or None
+    from copair.config.layers import board_url
+
+    return board_url(project)
 
 
 @contextmanager
@@ -42,7 +59,10 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
     if not exists(project):
         raise Refused(f"There is no board in {project.main_root}. {_how_to_get_one(project)}")
     refuse_if_shared_folder_is_tracked(project)
-    with closing(Database(board_file(project))) as database:
+    url = server_url(project)
+    with closing(_connect(url) if url else Sqlite(board_file(project))) as database:
+        if url and not database.has_table("migration"):
+            raise Refused(f"There is no board in {database.name}. {_how_to_get_one(project)}")
         schema.bring_up_to_date(database, partial(backup.before_migration, database, project))
         board = Board(database, who, project.main_root.name)
         try:
@@ -56,6 +76,11 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
 def create(project: Project) -> bool:
     """False if there was one already."""
     refuse_if_shared_folder_is_tracked(project)
+    if url := server_url(project):
+        with closing(_connect(url)) as database, database.transaction(write=True):
+            if is_new := not database.has_table("migration"):
+                schema.create(database)
+            return is_new
     if exists(project):
         return False
     with _new_database(project) as path, suppress(FileExistsError):
@@ -69,10 +94,15 @@ def restore(project: Project, chosen: Path | None, replace: bool) -> tuple[Path,
     backups, target = backup.available(project), board_file(project)
     if not (source := chosen or next(iter(backups), None)) or not source.is_file():
         raise Refused(f"There is no backup {chosen or f'in {backup.folder_of(project)}'}.")
-    if not replace and _holds_tasks(project):
+    if url := server_url(project):
+        _restore_to_server(url, source)
+        return source, None
+    # The latest backup of a board that is whole is that board, so there the user has to name one.
+    if not (replace and chosen) and _holds_tasks(project):
         choices = "".join(f"\n  {path}" for path in backups)
         raise Refused(f"The board is whole and has tasks. To set it aside, pass --replace and one of:{choices}")
-    aside = target.with_name(f"board-replaced-{time.strftime('%Y%m%d-%H%M%S')}.db") if target.exists() else None
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    aside = target.with_name(f"board-replaced-{stamp}.db") if target.exists() else None
     with _new_database(project, source) as path:
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
@@ -97,12 +127,26 @@ def notices_for_a_new_board(project: Project) -> list[str]:
     ]
 
 
+def _connect(url: str) -> Database:
+    from copair.board.sql.postgres import Postgres  # its driver is slow to load
+
+    return Postgres(url)
+
+
+def _restore_to_server(url: str, source: Path) -> None:
+    with closing(_connect(url)) as database, database.transaction(write=True):
+        schema.create(database)
+        if read.latest_seq(database):
+            raise Refused(f"Others may be using the board {database.name}. Restore into an empty database.")
+        backup.restore_into(database, source)
+
+
 @contextmanager
 def _new_database(project: Project, source: Path | None = None) -> Iterator[Path]:
     """It is made under another name, so that nobody meets it half made."""
     path = shared_folder(project.main_root) / f".new-{os.getpid()}.db"
     try:
-        with closing(Database(path, create=True)) as database:
+        with closing(Sqlite(path, create=True)) as database:
             schema.create(database)
             if source:
                 backup.restore_into(database, source)

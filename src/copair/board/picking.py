@@ -26,13 +26,13 @@ class Pick(Struct, frozen=True):
     waiting: list[Waiting] = []
 
 
-def pick(board: Board, areas: Sequence[str], holder: str | None) -> Pick:
+def pick(board: Board, areas: Sequence[str], holder: str | None, claiming: bool = False) -> Pick:
     """A task that `holder` has already can be picked. One that anybody else holds cannot."""
     if board.areas and (outside := [area for area in areas if area not in board.areas]):
         return Pick(None, f"{_confined(board)}, so nothing in {', '.join(outside)} is offered.")
     areas = areas or board.areas
     with board.database.transaction(write=False):
-        if task := read.first_startable(board.database, areas, holder):
+        if task := read.first_startable(board.database, areas, holder, claiming=claiming):
             return Pick(task, _why(task))
         still_open = Filter(areas, only_open=True)
         where = f" in {', '.join(areas)}" if areas else ""
@@ -47,7 +47,7 @@ def pick(board: Board, areas: Sequence[str], holder: str | None) -> Pick:
 def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
     """`own_first` is for a caller whose name is its own, so that a task held under that name is its work."""
     with board.writing():
-        picked = pick(board, areas, board.who if own_first else None)
+        picked = pick(board, areas, board.who if own_first else None, claiming=True)
         return Pick(claim(board, picked.task.id), picked.why) if picked.task else picked
 
 
@@ -57,7 +57,7 @@ def require_in_areas(board: Board, task: Task) -> None:
 
 
 def require_own(board: Board, task: Task) -> None:
-    if task.holder not in (None, board.who):
+    if task.holder not in (None, board.who) and not read.has_lapsed(board.database, task.id):
         raise Refused(f"{task.holder} holds {task.id}. `copair todo claim {task.id} --take-over` takes it.")
 
 
@@ -67,7 +67,7 @@ def startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task
     require_in_areas(board, task)
     if or_held_by is None or not (task.holder or "").startswith(or_held_by):
         require_own(board, task)
-    if not task.is_open or task.blocked or read.waits(board.database, [task.id]):
+    if not task.is_open or task.status == "integrated" or task.blocked or read.waits(board.database, [task.id]):
         raise Refused(f"{task.id} cannot be started: {why_waiting(board, [task])[0].reason or f'it is {task.status}'}.")
     return task
 
@@ -94,6 +94,7 @@ def why_waiting(board: Board, tasks: list[Task]) -> list[Waiting]:
     for task in tasks:
         reasons[task.id] += [f"blocked: {task.blocked}"] if task.blocked else []
         reasons[task.id] += [f"held by {task.holder}"] if task.holder else []
+        reasons[task.id] += [f"on {task.branch}, and not yet approved"] if task.status == "integrated" else []
     for wait in read.waits(board.database, list(reasons)):
         state = {None: "no longer exists", "dropped": "was dropped"}.get(wait.status, "is not done")
         reasons[wait.task].append(f"waits on {wait.waits_on}, which {state}")

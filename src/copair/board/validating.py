@@ -17,7 +17,11 @@ def problems(tasks: list[Task]) -> list[str]:
 
 
 def _of_task(task: Task, by_id: dict[str, Task]) -> Iterator[str]:
-    for name, allowed in (("status", STATUSES), ("severity", (None, *SEVERITIES)), ("points", (None, *POINTS))):
+    for name, allowed in (
+        ("status", (*STATUSES, "integrated")),
+        ("severity", (None, *SEVERITIES)),
+        ("points", (None, *POINTS)),
+    ):
         if getattr(task, name) not in allowed:
             yield f"has the unknown {name} {getattr(task, name)!r}"
     for other in task.dependencies if task.is_open else ():

@@ -22,6 +22,7 @@ Ending = Literal[
     "out_of_scope",
     "no_change",
     "inconclusive",
+    "unmergeable",
     "advice",
 ]
 Fate = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]

@@ -13,6 +13,7 @@ from copair.build.planning import Planning
 from copair.build.replies import Report
 from copair.build.results import outcome_of, publish
 from copair.git.change import changed_paths, line_counts, patch
+from copair.git.update import merge
 from copair.jobs.folder import Answer, Work
 from copair.review.prepare import Options
 from copair.secrets import mask
@@ -87,6 +88,14 @@ class Rounds:
     def review_edits(self) -> None:
         self.rounds.append(Round(len(self.rounds) + 1, self.tree, "The worktree was edited at the gate."))
         self.outcome = self._judge(f"round-{len(self.rounds)}") or self.rounds[-1].fault or "capped"
+
+    def rebase(self, step: str, start: str, tree: str) -> None:
+        """Go on from `tree`, which holds the work on top of a new start. All of it is reviewed again there."""
+        self.base = merge(self.desk.store, self.request.start.tree, start, self.base).tree
+        self.request = replace(self.request, start=replace(self.request.start, tree=start))
+        self.critic.base, self.critic.seen = self.base, None
+        self._first_to_offer = len(self.rounds)
+        self._reset(step, tree)
 
     def tell(self, words: str) -> None:
         self.news.append(Material("reply", words, "The user replies. This overrules the plan and the reviewer:"))

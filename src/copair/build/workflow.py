@@ -1,5 +1,6 @@
 """The build job: a worktree, a first run of the checks, a plan, the rounds, and the user's approval."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 
@@ -25,14 +26,14 @@ from copair.workspace.desk import Desk
 from copair.workspace.landing import Landed, Offer, land
 from copair.workspace.setup import prepare_worktree
 
-__all__ = ["Request", "Result", "abandon", "run"]
+__all__ = ["Request", "Result", "abandon", "commit_message", "converge", "run"]
 
 
 def run(job: Job, request: Request) -> Outcome:
     if not (task_id := request.task_id):
-        return _build(job, request)
+        return converge(job, request, _until_approved)
     job.step("task/claim", type(None), lambda _: filing.take_task(request.source, job.id, task_id))
-    outcome = _build(job, request)
+    outcome = converge(job, request, _until_approved)
     if isinstance(result := outcome.result, Result) and result.applied:
         job.step("task/close", type(None), lambda _: filing.close_task(request.source, job.id, task_id, result))
     else:
@@ -45,7 +46,10 @@ def abandon(folder: JobFolder, request: Request) -> None:
         filing.release_tasks(request.source, folder.id)
 
 
-def _build(job: Job, request: Request) -> Outcome:
+def converge(
+    job: Job, request: Request, finish: Callable[[Desk, Rounds], Outcome], check_first: bool = True
+) -> Outcome:
+    """`finish` takes over once the rounds have an outcome."""
     store = worktree.worktree_store(job, request.source)
     desk = Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, [])
     # The keepers of an earlier run hold this until whatever they ran in the worktree is gone.
@@ -54,7 +58,7 @@ def _build(job: Job, request: Request) -> Outcome:
         publish(job, request, "checks")
         prepare_worktree(desk, request.checks, request.start.tree)
         planning = Planning(job, request)
-        news = _check_before_any_edit(desk, request, planning)
+        news = _check_before_any_edit(desk, request, planning) if check_first else []
         if request.plans and not request.approved_plan:
             planning.until_approved(partial(_reason_to_stop, desk, request))
             if planning.advice:
@@ -64,7 +68,7 @@ def _build(job: Job, request: Request) -> Outcome:
         if request.fix_base and (nothing_to_fix := _review_users_change(rounds, more_to_do=bool(request.task or news))):
             return nothing_to_fix
         rounds.run(request.settings.rounds)
-        return _until_approved(desk, request, rounds)
+        return finish(desk, rounds)
 
 
 def _check_before_any_edit(desk: Desk, request: Request, planning: Planning) -> list[str | Material]:
@@ -108,8 +112,8 @@ def _review_users_change(rounds: Rounds, more_to_do: bool) -> Outcome | None:
     return outcome._replace(exit_code=Exit.INCONCLUSIVE) if rounds.outcome == "inconclusive" else outcome
 
 
-def _until_approved(desk: Desk, request: Request, rounds: Rounds) -> Outcome:
-    job, problem = desk.job, ""
+def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
+    job, request, problem = desk.job, rounds.request, ""
     for step in (f"end-{number}" for number in count(1)):
         assert rounds.outcome
         so_far, objection = outcome_of(rounds.result()), endings.objection(rounds.outcome)
@@ -138,7 +142,7 @@ def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool)
     offer = Offer(
         rounds.tree,
         rounds.offered.checks if rounds.offered else [],
-        _commit_message(request, rounds) if commit else None,
+        commit_message(request, rounds) if commit else None,
     )
     landed = land(desk, request.checks, f"{step}/land", request.start, offer)
     if not landed.problem:
@@ -148,13 +152,14 @@ def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool)
     return landed
 
 
-def _commit_message(request: Request, rounds: Rounds) -> str:
+def commit_message(request: Request, rounds: Rounds, title: str = "", *more_trailers: str) -> str:
     def credit(speaker: Speaker, *remarks: str) -> str:
         details = ", ".join(filter(None, (speaker.model, *remarks)))
         return roster.agent(speaker.agent).TITLE + (f" ({details})" if details else "")
 
     plan, roles = rounds.planning.plan, request.roles
-    subject = one_line(plan.title if plan else request.task.partition("\n")[0] or "Fix what the review found", 72)
+    title = title or (plan.title if plan else request.task.partition("\n")[0])
+    subject = one_line(title or "Fix what the review found", 72)
     remarks = [
         "" if roles.independent else "not independent",
         "" if rounds.outcome == "converged" else f"{rounds.outcome}",
@@ -163,6 +168,11 @@ def _commit_message(request: Request, rounds: Rounds) -> str:
     trailers = [
         f"Written-by: {credit(roles.implementer)}",
         *[f"Reviewed-by: {credit(roles.reviewer, *remarks)}"] * reviewed,
+        *more_trailers,
     ]
-    body = f"The plan is in {plan.path}." if plan else request.task if request.task != subject else ""
+    body = (
+        f"The plan is in {plan.path}."
+        if plan
+        else request.task.removeprefix(f"{subject}\n\n") * (request.task != subject)
+    )
     return "\n\n".join(filter(None, (subject, body, "\n".join(trailers)))) + "\n"

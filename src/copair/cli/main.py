@@ -12,7 +12,7 @@ import click
 from copair import __version__
 from copair.errors import Exit, Failure, Refused
 
-JOB_COMMANDS = ("review", "ask", "plan", "build", "roast", "search", "research", "cite")
+JOB_COMMANDS = ("review", "ask", "plan", "build", "work", "roast", "search", "research", "cite")
 COMMANDS = (
     *JOB_COMMANDS,
     "approve",

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from copair.config.model import Values, Web
+from copair.config.model import BoardServer, Values, Web
 from copair.errors import Refused
 from copair.project import Project, config_home
 from copair.text import decode
@@ -17,7 +17,7 @@ DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
 MAX_FILE_BYTES = 1_000_000
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
-USER_ONLY = ("fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
+USER_ONLY = ("board", "fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
 
 Table = dict[str, Any]
 
@@ -58,6 +58,7 @@ def load(project: Project) -> Settings:
 def load_with(project: Project, project_file: bytes | None, file_name: str) -> Settings:
     settings = shipped()
     for origin, table in (*_user_layers(project), _project_layer(project_file, file_name)):
+        table.pop("board", None)  # it holds a password, so it stays out of what is shown and recorded
         settings = _overlay(settings, table, origin)
     for key, value in settings.flattened().items():
         variable = "COPAIR_" + key.replace(".", "_").upper()
@@ -65,6 +66,16 @@ def load_with(project: Project, project_file: bytes | None, file_name: str) -> S
             table = _nested(key, os.environ[variable])
             settings = _overlay(settings, table, Origin("environment", variable))
     return settings
+
+
+def board_url(project: Project) -> str | None:
+    url = None
+    for origin, table in _user_layers(project):
+        try:
+            url = msgspec.convert(table["board"], BoardServer).url if "board" in table else url
+        except msgspec.ValidationError as error:
+            raise Refused(f'{origin.name}: [board] takes only url = "postgresql://...".') from error
+    return url or None
 
 
 def web_settings(settings: Settings) -> Web:

@@ -73,12 +73,22 @@ class Checks(Section, frozen=True):
     setup: str = ""
     carry: list[str] = []
     outside_sandbox: bool = False
+    one_at_a_time: bool = False
 
 
 class Build(Section, frozen=True):
     rounds: Count
     plans: str
     risky: list[str]
+
+
+class Work(Section, frozen=True):
+    parallel: Annotated[int, Meta(ge=1, le=32)]
+    lease_seconds: Annotated[float, Meta(ge=1, le=86_400)]
+
+
+class BoardServer(Section, frozen=True):
+    url: str
 
 
 class Loop(Section, frozen=True):
@@ -103,6 +113,7 @@ class Values(Section, frozen=True):
     roles: Roles
     review: Review
     build: Build
+    work: Work
     checks: Checks
     loop: Loop
     guard: Guard

@@ -14,8 +14,8 @@ from copair.board import editing, picking, testing
 from copair.board.board import Board
 from copair.board.model import Contents, Phase, Task
 from copair.board.sql import read, schema, write
-from copair.board.sql.connection import Database
 from copair.board.sql.read import Filter
+from copair.board.sql.sqlite import Sqlite
 from copair.dashboard.sources import View
 
 SECONDS_BETWEEN_MOVES = 2
@@ -72,7 +72,7 @@ class DemoBoard:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with closing(Database(path, create=True)) as database:
+        with closing(Sqlite(path, create=True)) as database:
             schema.create(database)
             phases = [Phase("launch", 1, "Take the first real order"), Phase("growth", 2, "Bring customers back")]
             with database.transaction(write=True):
@@ -83,7 +83,7 @@ class DemoBoard:
 
     @contextmanager
     def view(self) -> Iterator[View]:
-        with closing(Database(self._path)) as database, database.transaction(write=False):
+        with closing(Sqlite(self._path)) as database, database.transaction(write=False):
             yield View(database)
 
     def version(self) -> str:
@@ -96,7 +96,7 @@ class DemoBoard:
             await asyncio.to_thread(self._move, turn)
 
     def _move(self, turn: int) -> None:
-        with closing(Database(self._path)) as database, database.transaction(write=True):
+        with closing(Sqlite(self._path)) as database, database.transaction(write=True):
             _work_on(Board(database, _PAIR[turn % 2], self.name), turn)
 
 

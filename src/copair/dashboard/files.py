@@ -9,8 +9,8 @@ from pathlib import Path
 from copair import records
 from copair.board.foreign import read_foreign
 from copair.board.sql import browse, schema
-from copair.board.sql.connection import Database
 from copair.board.sql.foreign import private_copy
+from copair.board.sql.sqlite import Sqlite
 from copair.dashboard import loop_order, mirror
 from copair.dashboard.sources import View
 from copair.errors import Failure, Refused
@@ -74,7 +74,7 @@ class FileBoard:
         if foreign:
             self._remove_copy()
             mirror.update(self.id, foreign.contents, copy_to=self._copy)
-        database = Database(self._copy)
+        database = Sqlite(self._copy)
         database.name = str(self.path)
         try:
             schema.bring_up_to_date(database, back_up=lambda version: None)
@@ -90,7 +90,7 @@ class FileBoard:
         self._remove_copy()
         with private_copy(self.path) as original, closing(sqlite3.connect(self._copy)) as copy:
             original.backup(copy)
-        with closing(Database(self._copy)) as database:
+        with closing(Sqlite(self._copy)) as database:
             return database.has_table("migration") and database.has_table("task")
 
     def _remove_copy(self) -> None:

@@ -12,6 +12,7 @@ from copair.board.board import filled_fields
 from copair.board.model import Change, Contents, Fields, Task
 from copair.board.sql import read, schema, write
 from copair.board.sql.connection import Database
+from copair.board.sql.sqlite import Sqlite
 from copair.errors import Failure, Refused
 from copair.project import cache_home, private_folder
 from copair.text import listed
@@ -27,7 +28,7 @@ def update(board_id: str, contents: Contents, copy_to: Path) -> None:
         raise Refused(f"The board cannot be shown, because it holds these twice: {listed(doubled)}.")
     path = private_folder(cache_home() / "boards") / f"{board_id}.db"
     try:
-        with closing(Database(path, create=True)) as database:
+        with closing(Sqlite(path, create=True)) as database:
             schema.create(database)
             with database.transaction(write=True):
                 _record(database, contents)

@@ -1,5 +1,6 @@
 """Which commit a change is measured from."""
 
+import re
 from typing import NamedTuple
 
 from copair.errors import Refused
@@ -34,6 +35,31 @@ def commit_of(store: Store, revision: str) -> str:
     if not commit or commit.startswith("^"):
         raise Refused(f"There is no commit {revision!r} here. Check the name, or run `git fetch`.")
     return commit
+
+
+def is_known(store: Store, commit: str) -> bool:
+    return store.query("rev-parse", "--quiet", "--verify", "--end-of-options", f"{commit}^{{commit}}") is not None
+
+
+def contains(store: Store, tip: str, commit: str) -> bool:
+    """`commit` may have come from a board, so only a full id counts."""
+    is_id = re.fullmatch(r"[0-9a-f]{40,64}", commit) and is_known(store, commit)
+    return bool(is_id) and store.query("merge-base", "--is-ancestor", commit, tip) is not None
+
+
+def default_branch_names(store: Store) -> list[str]:
+    try:
+        return _default_names(store, _branches(store))
+    except Refused:
+        return []
+
+
+def default_branch_refs(store: Store) -> list[str]:
+    """The local one and those of the team's remotes, as last fetched."""
+    if not (names := default_branch_names(store)):
+        raise Refused("Cannot tell which branch is the default. Run `git remote set-head origin --auto`.")
+    copies = [branch for branch in _branches(store) if branch.name in names]
+    return [branch.ref for branch in copies if _is_shared(branch, copies)]
 
 
 def default_base(store: Store, tip: str) -> Base:

@@ -18,6 +18,7 @@ ALLOWED_COMMANDS = (
     "ask",
     "plan",
     "build",
+    "work",
     "roast",
     "search",
     "research",

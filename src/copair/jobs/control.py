@@ -106,8 +106,17 @@ def _has_expired(folder: JobFolder, older_than: float, locked: bool = False) -> 
         return locked or time.time() - folder.path.stat().st_mtime > SECONDS_TO_PREPARE
     record = folder.stored()
     idle = locked or not folder.has_worker()
-    needed = record.state in ("waiting", "limited") or _holds_unapproved_work(folder, record)
+    needed = (
+        record.state in ("waiting", "limited")
+        or _is_in_an_open_run(folder, record)
+        or _holds_unapproved_work(folder, record)
+    )
     return idle and not needed and time.time() - record.updated >= older_than
+
+
+def _is_in_an_open_run(folder: JobFolder, record: Record) -> bool:
+    run = folder.sibling(record.parent) if record.parent else None
+    return run is not None and run.record_file.exists() and run.stored().state not in ("done", "cancelled")
 
 
 def _holds_unapproved_work(folder: JobFolder, record: Record) -> bool:

@@ -66,6 +66,8 @@ class Record(Struct, frozen=True):
     gate: Gate | None = None
     approved: str | None = None
     """The gate that was answered last, if that was with approval."""
+    parent: str | None = None
+    """The run of `copair work` that started it."""
     confined: bool = False
     summary: str = ""
     complete: bool = False
@@ -150,6 +152,9 @@ class JobFolder:
 
     def answer_file(self, step: str) -> Path:
         return self.steps / step / "answer.json"
+
+    def sibling(self, job_id: str) -> "JobFolder":
+        return JobFolder(self.path.with_name(job_id))
 
     def has_worker(self) -> bool:
         return is_locked(self.worker_lock)

@@ -41,8 +41,10 @@ def entries(folder: JobFolder) -> list[Entry]:
 
 
 def record(folder: JobFolder, project: Project, entry: Entry) -> None:
-    """In the job, and in the project's ledger, which outlasts it."""
+    """In the job, in the run that started it, and in the project's ledger, which outlasts both."""
     records.append(folder.usage_file, entry)
+    if parent := folder.stored().parent:
+        records.append(folder.sibling(parent).usage_file, entry)
     records.append(project.state / LEDGER, entry)
 
 
@@ -74,6 +76,8 @@ def refuse_unenforceable(limits: Limits, agents: Iterable[AgentName]) -> None:
 
 
 def check_budget(folder: JobFolder, limits: Limits) -> None:
+    if parent := folder.stored().parent:  # the builds of a run share its budget
+        folder = folder.sibling(parent)
     spent = total(entries(folder))
     tokens, cost = spent.input_tokens + spent.output_tokens, spent.known_cost_usd or 0
     if limits.budget_tokens is not None and tokens >= limits.budget_tokens:

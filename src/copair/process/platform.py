@@ -27,7 +27,21 @@ def listening_sockets() -> list[str]:
     with open("/proc/net/unix", "rb") as table:  # noqa: PTH123 (the keeper imports this, and pathlib is slow to)
         rows = [line.rstrip(b"\n").split(maxsplit=7) for line in table]
     paths = {os.path.realpath(os.fsdecode(row[7])) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
-    return sorted(path for path in paths if os.access(path, os.W_OK) and not path.startswith("/dev/"))
+    return sorted(path for path in paths if _reachable_in_a_sandbox(path) and not path.startswith("/dev/"))
+
+
+def _reachable_in_a_sandbox(path: str) -> bool:
+    """There root is like any user, so it could not even cover a socket in another user's private folder."""
+    if not os.access(path, os.W_OK):
+        return False
+    while os.getuid() == 0 and (path := os.path.dirname(path)) != "/":  # noqa: PTH120
+        try:
+            folder = os.stat(path)  # noqa: PTH116
+        except FileNotFoundError:
+            return False
+        if not (folder.st_uid == 0 or folder.st_mode & (0o010 if folder.st_gid in (0, *os.getgroups()) else 0o001)):
+            return False
+    return True
 
 
 def pid_namespace() -> str:

@@ -42,6 +42,8 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
 
 
 def _headline(result: Result, record: Record) -> Text:
+    if result.applied and record.parent:
+        return Text.assemble(("INTEGRATED", "bold green"), "  ", f"It is on the branch of the run {record.parent}.")
     if result.applied and result.stage == "build" and not result.changed:
         return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
     if result.applied:

@@ -29,6 +29,10 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
         from copair.views.build import print_build
 
         print_build(folder.result_file if has_result else folder.handoff_file, record)
+    elif record.kind == "work":
+        from copair.views.work import print_run
+
+        print_run(folder.result_file if has_result else folder.handoff_file, record)
     else:
         module, function = _PRINTERS[record.kind]
         getattr(import_module(f"copair.views.{module}"), function)(folder)
@@ -50,7 +54,7 @@ def print_patch(folder: JobFolder, project: Project, number: int | None, as_json
 def _tree_of_round(folder: JobFolder, number: int) -> str:
     from copair.build.model import Result
 
-    result = records.read_optional(folder.handoff_file, Result)
+    result = records.read_optional(folder.handoff_file, Result) if folder.stored().kind == "build" else None
     if not result or number > len(result.rounds):
         raise Refused(f"Job {folder.id} has no round {number}.")
     return result.rounds[number - 1].tree

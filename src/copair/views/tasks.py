@@ -58,6 +58,7 @@ def _keeping_lines(text: str) -> str:
 def _facts(task: Task) -> list[tuple[str, str]]:
     rows = (
         ("Status", state(task)),
+        ("Branch", f"{task.branch}, as {task.commit_id[:10]}" if task.commit_id else None),
         ("Blocked", task.blocked),
         ("Held by", task.holder),
         ("Severity", task.severity),

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -78,12 +79,14 @@ def failures(results: list[CheckResult]) -> str | None:
 
 def run_checks(desk: Desk, checks: Checks, step: str, tree: str) -> list[CheckResult]:
     """`tree` is what the desk now holds."""
-    return [
-        desk.job.step(
-            f"{step}/{number}", CheckResult, partial(_run_check, desk, checks, step, command), [command, tree]
-        )
-        for number, command in enumerate(checks.commands, 1)
-    ]
+    turn = desk.project.state / "locks/checks"
+    with desk.job.lock(turn, "another job's checks") if checks.one_at_a_time else nullcontext():
+        return [
+            desk.job.step(
+                f"{step}/{number}", CheckResult, partial(_run_check, desk, checks, step, command), [command, tree]
+            )
+            for number, command in enumerate(checks.commands, 1)
+        ]
 
 
 def _run_check(desk: Desk, checks: Checks, step: str, command: str, record: Path) -> CheckResult:

@@ -59,18 +59,18 @@ def make_commit(
 def adopt_commit(store: Store, commit: str, parent: str | None) -> None:
     """Give the user's repository the objects of a commit. Nothing refers to them yet."""
     wanted = "".join([f"{commit}\n", f"^{parent}\n" if parent else ""]).encode()
-    _user_git(
+    user_git(
         store.project, "unpack-objects", "-q", stdin=store.git("pack-objects", "--revs", "--stdout", "-q", stdin=wanted)
     )
 
 
 def move_head(project: Project, commit: str, parent: str | None) -> None:
-    _user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
+    user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
 
 
 def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:
     options = ["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]
-    _user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))
+    user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def _borrowing_dependencies(desk: Desk) -> Iterator[None]:
             link.unlink(missing_ok=True)
 
 
-def _user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
+def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
     # Here, unlike in a review, the user's own choice of configuration files must count.
     chosen = {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
     return run(["git", *args], cwd=project.root, env=git_environment() | chosen, stdin=stdin)
@@ -128,14 +128,14 @@ def _imitate_repository(
 def _settings(project: Project) -> list[tuple[str, str]]:
     """As they resolve in the user's repository, where an includeIf may choose who they are."""
     entries = [
-        entry.partition("\n") for entry in os.fsdecode(_user_git(project, "config", "--list", "-z")).split("\0")[:-1]
+        entry.partition("\n") for entry in os.fsdecode(user_git(project, "config", "--list", "-z")).split("\0")[:-1]
     ]
     kept = [
         (key, value if has_value else "true")
         for key, has_value, value in entries
         if not key.startswith((*_NOT_COPIED, *_SECTIONS_NOT_COPIED))
     ]
-    hooks = os.fsdecode(_user_git(project, "rev-parse", "--path-format=absolute", "--git-path", "hooks")).rstrip("\n")
+    hooks = os.fsdecode(user_git(project, "rev-parse", "--path-format=absolute", "--git-path", "hooks")).rstrip("\n")
     return [*kept, ("core.hooksPath", hooks), ("gc.auto", "0"), ("maintenance.auto", "false")]
 
 

@@ -1,1 +1,1 @@
-"""All of the board's SQL. Apart from `connection` and `foreign`, it keeps to what SQLite and PostgreSQL share."""
+"""All of the board's SQL. Apart from `sqlite`, `postgres` and `foreign`, it keeps to what both databases share."""

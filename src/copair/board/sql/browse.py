@@ -7,10 +7,10 @@ from typing import NamedTuple
 from copair.board.model import STARTED, Change, Task
 from copair.board.sql import read
 from copair.board.sql.connection import Database, Row
-from copair.board.sql.read import COLUMNS, IS_OPEN, ORDER, WAITS, marks
+from copair.board.sql.read import COLUMNS, IS_OPEN, IS_TO_DO, ORDER, WAITS, marks
 
 _IS_STARTED = f"status IN ({', '.join(map(repr, STARTED))})"
-_IS_READY = f"{IS_OPEN} AND NOT {_IS_STARTED} AND blocked IS NULL AND holder IS NULL AND NOT {WAITS}"
+_IS_READY = f"{IS_TO_DO} AND NOT {_IS_STARTED} AND blocked IS NULL AND holder IS NULL AND NOT {WAITS}"
 # Ways to choose tasks that no single column gives.
 GROUPS = {
     "open": IS_OPEN,
@@ -32,6 +32,7 @@ TABLES = {
     "phase": (("name", "position", "goal", "status", "label"), "position, name"),
     "setting": (("name", "value"), "name"),
     "change": (("seq", "at", "who", "action", "kind", "subject", "fields_before", "fields_after"), "seq"),
+    "lease": (("holder", "expires"), "holder"),
     "migration": (("number", "at"), "number"),
 }
 

@@ -1,10 +1,9 @@
-"""Opening a board's SQLite file, and its transactions."""
+"""What the board's SQL needs from a database."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from copair.errors import Failure
@@ -13,71 +12,39 @@ SECONDS_TO_WAIT_FOR_A_WRITER = 30
 Row = tuple[Any, ...]
 
 
-class Database:
-    def __init__(self, path: Path, create: bool = False) -> None:
-        self.name = str(path)
-        with self._errors():
-            address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
-            self._connection = sqlite3.connect(
-                address, uri=True, timeout=SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False
-            )
-            if create:
-                self._connection.execute("PRAGMA journal_mode = WAL")  # so that a writer never holds a reader up
+class Database(ABC):
+    """Statements mark their values with `?`."""
 
-    def rows(self, statement: str, *values: object) -> list[Row]:
-        with self._errors():
-            return self._connection.execute(statement, values).fetchall()
+    name: str
+    """For messages. It holds no password."""
+    SKIP_LOCKED = ""
+    """The clause with which a claim passes over rows that another transaction holds."""
+
+    @abstractmethod
+    def rows(self, statement: str, *values: object) -> list[Row]: ...
+
+    @abstractmethod
+    def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    def has_table(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def clock(self) -> datetime: ...
+
+    @abstractmethod
+    def transaction(self, write: bool) -> AbstractContextManager[None]:
+        """Writers take turns, and a reader sees one moment throughout. An inner transaction joins the outer one."""
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     def value(self, statement: str, *values: object) -> Any:
         return next((row[0] for row in self.rows(statement, *values)), None)
 
-    def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._errors():
-            self._connection.executemany(statement, rows)
-
-    def has_table(self, name: str) -> bool:
-        return bool(self.value("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
-
-    def now(self) -> str:
-        return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-    @contextmanager
-    def transaction(self, write: bool) -> Iterator[None]:
-        """Writers take turns, and a reader sees one moment throughout. An inner transaction joins the outer one."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
-        try:
-            yield
-            self.rows("COMMIT")
-        finally:
-            self._connection.rollback()
-
-    def copy_to(self, path: Path) -> None:
-        self.rows("VACUUM INTO ?", str(path))
-
-    def close(self) -> None:
-        self._connection.close()
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise _as_failure(self.name, error) from error
-
-
-def _as_failure(name: str, error: sqlite3.Error) -> Failure:
-    code = getattr(error, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
-        return Failure("sandboxed", f"The board {name} cannot be opened for writing here. {advice}")
-    if code.startswith("SQLITE_BUSY"):
-        return Failure("storage", f"Another program has kept the board {name} locked. Close it, and try again.")
-    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return Failure("storage", f"The board {name} cannot be written: {error}.")
-    return damaged(name, str(error))
+    def now(self, plus_seconds: float = 0) -> str:
+        moment = self.clock().astimezone(UTC) + timedelta(seconds=plus_seconds)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def damaged(name: str, detail: str) -> Failure:

@@ -6,17 +6,29 @@ from typing import NamedTuple
 
 import msgspec
 
-from copair.board.model import Change, Contents, Note, Phase, Task
+from copair.board.model import LEASED, Change, Contents, Note, Phase, Task
 from copair.board.sql.connection import Database, Row
 
 COLUMNS = tuple(name for name in Task.__struct_fields__ if name not in ("dependencies", "notes"))
 # The order of `next`. These columns are derived as a task is written, so that one index holds the order.
 ORDER = "status_rank, phase_rank, severity_rank, points_rank, number, id"
 IS_OPEN = "status_rank < 2"
-WAITS = """EXISTS (
+IS_TO_DO = f"{IS_OPEN} AND status <> 'integrated'"
+_WAITS_UNLESS = """EXISTS (
     SELECT 1 FROM dependency LEFT JOIN task AS other ON other.id = waits_on
-    WHERE dependency.task = task.id AND (other.status IS NULL OR other.status <> 'done')
+    WHERE dependency.task = task.id AND (other.status IS NULL OR NOT ({}))
 )"""
+WAITS = _WAITS_UNLESS.format("other.status = 'done'")
+_WAITS_ON_BRANCH = _WAITS_UNLESS.format(
+    "other.status = 'done' OR other.status = 'integrated' AND COALESCE(other.branch, '') = ?"
+)
+# Found in the work of a run, which nobody has approved yet.
+_IS_EARLY_FINDING = """source IS NOT NULL AND EXISTS (
+    SELECT 1 FROM task AS parent
+    WHERE parent.id = task.parent_task AND parent.branch IS NOT NULL AND parent.status <> 'done'
+)"""
+_HAS_LEASE = "holder IN (SELECT lease.holder FROM lease WHERE expires > ?)"
+_HAS_LAPSED = f"holder LIKE '{LEASED}%' AND NOT {_HAS_LEASE}"
 _IDS_PER_QUERY = 500
 
 
@@ -51,11 +63,25 @@ def tasks(database: Database, wanted: Filter, limit: int | None = None) -> list[
     return tasks_where(database, condition, *values, limit=limit)
 
 
-def first_startable(database: Database, areas: Sequence[str], holder: str | None) -> Task | None:
-    """Among those that nobody holds, or that `holder` does."""
-    condition, values = condition_for(Filter(areas, only_open=True))
-    condition += f" AND blocked IS NULL AND (holder IS NULL OR holder = ?) AND NOT {WAITS}"
-    return next(iter(tasks_where(database, condition, *values, holder, limit=1)), None)
+def first_startable(
+    database: Database, areas: Sequence[str], holder: str | None, branch: str | None = None, claiming: bool = False
+) -> Task | None:
+    """Among those that nobody holds, or that `holder` does. `branch` is the one on which a run would build it."""
+    condition, values = condition_for(Filter(areas))
+    condition += f" AND {IS_TO_DO} AND blocked IS NULL AND (holder IS NULL OR holder = ? OR {_HAS_LAPSED})"
+    condition += f" AND NOT {_WAITS_ON_BRANCH} AND NOT ({_IS_EARLY_FINDING})" if branch else f" AND NOT {WAITS}"
+    values += [holder, database.now(), *([branch] if branch else [])]
+    statement = f"SELECT id FROM task WHERE {condition} ORDER BY {ORDER} LIMIT 1 {database.SKIP_LOCKED * claiming}"
+    return task(database, first) if (first := database.value(statement, *values)) else None
+
+
+def has_lapsed(database: Database, task_id: str) -> bool:
+    return bool(database.value(f"SELECT 1 FROM task WHERE id = ? AND {_HAS_LAPSED}", task_id, database.now()))
+
+
+def being_built(database: Database, branch: str) -> list[Task]:
+    """By workers that are alive, or have only just died."""
+    return tasks_where(database, f"{IS_OPEN} AND branch = ? AND {_HAS_LEASE}", branch, database.now())
 
 
 def children(database: Database, task_id: str) -> list[Task]:

@@ -17,7 +17,8 @@ MIGRATIONS = (
         blocked TEXT, blocked_since TEXT, holder TEXT, evidence TEXT, reason TEXT,
         tested INTEGER NOT NULL, tested_how TEXT, tested_at TEXT,
         e2e_tested INTEGER NOT NULL, e2e_how TEXT, e2e_at TEXT,
-        source TEXT, created TEXT, updated TEXT, closed TEXT, extra TEXT NOT NULL,
+        source TEXT, branch TEXT, commit_id TEXT, job TEXT,
+        created TEXT, updated TEXT, closed TEXT, extra TEXT NOT NULL,
         prefix TEXT NOT NULL, number BIGINT NOT NULL, status_rank INTEGER NOT NULL, phase_rank INTEGER NOT NULL,
         severity_rank INTEGER NOT NULL, points_rank DOUBLE PRECISION NOT NULL
     );
@@ -37,6 +38,7 @@ MIGRATIONS = (
         seq BIGINT PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, action TEXT NOT NULL, kind TEXT NOT NULL,
         subject TEXT NOT NULL, fields_before TEXT, fields_after TEXT
     );
+    CREATE TABLE lease (holder TEXT PRIMARY KEY, expires TEXT NOT NULL);
     CREATE INDEX change_subject ON change (subject, seq)
     """,
 )

@@ -44,6 +44,12 @@ def load(database: Database, contents: Contents) -> None:
     _log(database, [replace(change, seq=seq) for seq, change in enumerate(contents.changes, first)])
 
 
+def put_lease(database: Database, holder: str, seconds: float) -> None:
+    """The one write that is no `Change`: a heartbeat is not history, and a restored board has no live leases."""
+    database.rows("DELETE FROM lease WHERE holder = ? OR expires < ?", holder, database.now())
+    database.rows("INSERT INTO lease VALUES (?, ?)", holder, database.now(seconds))
+
+
 def _apply_to_task(database: Database, task_id: str, after: Fields | None) -> None:
     known = read.task(database, task_id)
     for table, column in (("note", "task"), ("dependency", "task"), ("task", "id")) if known else ():

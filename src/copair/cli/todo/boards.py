@@ -10,7 +10,7 @@ from copair.board import editing, lines, opening
 from copair.board.sql import read
 from copair.board.sql.read import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, as_option, the_board
+from copair.cli.todo.shared import TEXT, as_option, print_task, the_board
 from copair.errors import Refused
 from copair.project import locate, refuse_inside_job
 from copair.text import count
@@ -30,8 +30,8 @@ def init(here: bool, as_json: bool) -> None:
     project = locate(Path.cwd()) if here else opening.home_of(Path.cwd())
     created = opening.create(project)
     notices = opening.notices_for_a_new_board(project) if created else []
-    with opening.open_board(project, "init"):  # one that was there already may be damaged
-        path = opening.board_file(project)
+    with opening.open_board(project, "init") as board:  # one that was there already may be damaged
+        path = board.database.name
     if as_json:
         print_json({"board": path, "created": created, "notices": notices})
     else:
@@ -139,4 +139,29 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
         tell(f"Restored {count(total, 'task')} from {source}.{replaced}")
 
 
-COMMANDS = (init, phase, export, import_board, restore)
+@click.command()
+@as_option
+@json_option
+def sync(name: str | None, as_json: bool) -> None:
+    """Close the integrated tasks whose commits have reached the default branch, as last fetched.
+
+    \b
+    Example:
+      git fetch && copair todo sync
+    """
+    from tempfile import TemporaryDirectory
+
+    from copair.git.store import Store
+    from copair.work import syncing
+
+    with the_board(name, write=True) as board, TemporaryDirectory() as folder:
+        closed, waiting = syncing.sync(board, Store.create(locate(Path.cwd()), Path(folder)))
+    if as_json:
+        print_json({"closed": [task.id for task in closed], "waiting": [task.id for task in waiting]})
+        return
+    for task in closed:
+        print_task(task, as_json)
+    tell(f"Closed {count(len(closed), 'task')}. {len(waiting)} more not yet on the default branch.")
+
+
+COMMANDS = (init, phase, export, import_board, restore, sync)

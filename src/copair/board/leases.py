@@ -1,0 +1,65 @@
+"""Tasks in the hands of `copair work`: held under a lease, then on an integration branch, and only then done."""
+
+from collections.abc import Sequence
+
+from copair.board import editing, picking
+from copair.board.board import Board
+from copair.board.model import LEASED, Task
+from copair.board.sql import read, write
+from copair.errors import Failure
+
+
+class LeaseLost(Failure):
+    def __init__(self, task_id: str) -> None:
+        super().__init__("cancelled", f"This job no longer holds {task_id}, so it may not merge or close it.")
+
+
+def holder_for(job_id: str) -> str:
+    return LEASED + job_id
+
+
+def claim_next(board: Board, areas: Sequence[str], branch: str, seconds: float) -> Task | None:
+    with board.writing():
+        if not (task := read.first_startable(board.database, areas, None, branch, claiming=True)):
+            return None
+        write.put_lease(board.database, board.who, seconds)
+        action = "take_over" if task.holder else "claim"
+        return board.update(task, action, holder=board.who, status="in_progress", branch=branch)
+
+
+def held(board: Board, task_id: str) -> Task | None:
+    """A lease that has run out still counts until somebody else takes the task."""
+    task = read.task(board.database, task_id)
+    return task if task and task.holder == board.who else None
+
+
+def renew(board: Board, task_id: str, seconds: float) -> Task:
+    with board.writing():
+        if not (task := held(board, task_id)):
+            raise LeaseLost(task_id)
+        write.put_lease(board.database, board.who, seconds)
+        return task
+
+
+def mark_integrated(board: Board, task_id: str, commit: str) -> None:
+    with board.writing():
+        if not (task := held(board, task_id)):
+            raise LeaseLost(task_id)
+        board.update(task, "integrate", status="integrated", holder=None, commit_id=commit)
+
+
+def give_back(board: Board, task_id: str) -> None:
+    with board.writing():
+        if held(board, task_id):
+            picking.release(board, task_id)
+
+
+def reopen(board: Board, task: Task, why: str) -> None:
+    """It keeps its commit, so that a later run on the same branch does not build it twice."""
+    with board.writing():
+        board.update(task, "move", status="backlog")
+        board.add_note(task.id, why)
+
+
+def close(board: Board, task: Task, why: str) -> Task:
+    return editing.move(board, task.id, "done", {}, why)

@@ -1,0 +1,87 @@
+"""A board in PostgreSQL, which several machines share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
+from copair.errors import Failure, Refused
+from copair.text import one_line
+
+_WRITERS_LOCK = int.from_bytes(b"copair")
+# A server that has gone away must end a command, and not hang it.
+_PATIENCE = {"connect_timeout": 8, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+# A machine that vanishes while it writes must not lock the others out.
+_BEGIN_WRITING = f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = '{SECONDS_TO_WAIT_FOR_A_WRITER}s';
+    SET LOCAL idle_in_transaction_session_timeout = '{SECONDS_TO_WAIT_FOR_A_WRITER - 5}s';
+    SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"""
+
+
+class Postgres(Database):
+    SKIP_LOCKED = "FOR UPDATE SKIP LOCKED"
+
+    def __init__(self, url: str) -> None:
+        given = _parts_of(url)
+        self.name = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
+        with self._errors():
+            options = {name: value for name, value in _PATIENCE.items() if name not in given}
+            self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
+
+    def rows(self, statement: str, *values: object) -> list[Row]:
+        with self._errors():
+            cursor = self._connection.execute(_in_its_style(statement), values)
+            return cursor.fetchall() if cursor.description else []
+
+    def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._errors():
+            self._connection.cursor().executemany(_in_its_style(statement), rows)
+
+    def has_table(self, name: str) -> bool:
+        return self.value("SELECT to_regclass(?)", name) is not None
+
+    def clock(self) -> datetime:
+        moment: datetime = self.value("SELECT clock_timestamp()")
+        return moment
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[None]:
+        if self._connection.info.transaction_status != TransactionStatus.IDLE:
+            yield
+            return
+        try:
+            with self._errors():
+                self._connection.execute(_BEGIN_WRITING if write else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+            yield
+            self.rows("COMMIT")
+        finally:
+            with suppress(psycopg.Error):
+                self._connection.rollback()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            raise Failure("storage", f"The board {self.name} cannot be used: {one_line(str(error), 400)}") from None
+
+
+def _parts_of(url: str) -> dict[str, object]:
+    """A URL that is malformed is not quoted, since a piece of its password could be anywhere in it."""
+    with suppress(psycopg.Error):
+        parts: dict[str, object] = dict(conninfo_to_dict(url))
+        address = "".join(str(parts.get(name, "")) for name in ("host", "port", "dbname"))
+        if url.startswith(("postgresql://", "postgres://")) and "@" not in address:
+            return parts
+    raise Refused("The board's URL must be postgresql://USER:PASSWORD@HOST/DATABASE, with @, / and % percent-encoded.")
+
+
+def _in_its_style(statement: str) -> str:
+    return statement.replace("%", "%%").replace("?", "%s")

@@ -1,0 +1,226 @@
+"""Keeping a run's slots busy: claim a task, start its build, and settle with the board when that ends."""
+
+import shutil
+import time
+
+from msgspec.structs import asdict, replace
+
+from copair import records, worker
+from copair.board import editing, leases
+from copair.board.board import Board
+from copair.board.model import Task
+from copair.board.sql import read
+from copair.build import endings, filing
+from copair.build.model import Result as BuildResult
+from copair.errors import Failure
+from copair.git.store import Store
+from copair.jobs import control, spending
+from copair.jobs.folder import JobFolder, Limits, Progress, Record
+from copair.jobs.job import Job
+from copair.secrets import mask
+from copair.text import one_line
+from copair.work import branch
+from copair.work.lease import board_as
+from copair.work.model import Assignment, Attempt, Request
+from copair.workspace.landing import Position
+
+SECONDS_BETWEEN_LOOKS_AT_THE_BOARD = 2
+DEATHS_BEFORE_A_BLOCK = 3
+FAILURES_IN_A_ROW = 3
+# These say nothing about the task, and the next one would meet them too.
+_STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
+_DIED = "Its worker died."
+
+
+def attempts_of(folder: JobFolder) -> list[Attempt]:
+    return records.read_optional(folder.path / "attempts.json", list[Attempt]) or []
+
+
+def build_result(folder: JobFolder) -> BuildResult | None:
+    return records.read_optional(folder.result_file, BuildResult) or records.read_optional(
+        folder.handoff_file, BuildResult
+    )
+
+
+def stop_builds(folder: JobFolder) -> None:
+    builds = [folder.sibling(attempt.job) for attempt in attempts_of(folder) if attempt.state == "building"]
+    for build in builds:  # all are asked before any is waited for
+        if build.has_worker():
+            build.cancel_file.touch()
+    for build in builds:
+        control.stop_worker(build)
+
+
+class Crew:
+    def __init__(self, job: Job, request: Request) -> None:
+        self.job, self.request = job, request
+        self.attempts = attempts_of(job.folder)
+        self.stopped: str | None = None
+        self._failures_in_a_row = 0
+        self._progress: dict[str, tuple[int, str]] = {}
+        """For each build, how much of its progress has been read, and its latest step."""
+
+    def drain(self) -> None:
+        """Until nothing can be started, and nothing that is being built could change that."""
+        try:
+            for attempt in self._building():
+                self._take_up(attempt)
+            self._supervise()
+        except Failure as failure:
+            if failure.kind in ("cancelled", "timeout"):
+                stop_builds(self.job.folder)
+            if failure.kind != "timeout":
+                raise
+            self.stopped = failure.message
+
+    def _supervise(self) -> None:
+        running, look_at = self._building(), 0.0
+        while True:
+            self.job.check()
+            for attempt in [one for one in running if not self._folder(one).has_worker()]:
+                running.remove(attempt)
+                self._settle(attempt)
+                look_at = 0
+            if time.monotonic() >= look_at:
+                while len(running) < self.request.parallel and (started := self._start_next(running)):
+                    running.append(started)
+                if not running and not self._others_are_at_work():
+                    return
+                look_at = time.monotonic() + SECONDS_BETWEEN_LOOKS_AT_THE_BOARD
+            self._show(running)
+            time.sleep(0.05)
+
+    def _start_next(self, running: list[Attempt]) -> Attempt | None:
+        job, request = self.job, self.request
+        if not self._may_take_more():
+            return None
+        folder = JobFolder.create(job.project)
+        try:
+            with board_as(job, folder.id) as board:
+                task = leases.claim_next(board, request.areas, request.target.name, request.lease_seconds)
+            if not task:
+                return None
+            slot = min(set(range(1, request.parallel + 1)) - {one.slot for one in running})
+            self.attempts.append(attempt := Attempt(task.id, mask(task.title), folder.id, slot))
+            self._save()
+            assignment = self._assignment(Store.create(job.project, folder.store), task, slot)
+            worker.start(folder, job.project, "build", f"{task.id} {task.title}", assignment, self._limits(), job.id)
+        finally:
+            if not folder.record_file.exists():
+                shutil.rmtree(folder.path)
+        job.report(task.id, f"started as job {folder.id}: {attempt.title}", milestone=True)
+        return attempt
+
+    def _assignment(self, store: Store, task: Task, slot: int) -> Assignment:
+        target = self.request.target
+        tip = branch.tip(store, target)  # after the claim, so that it has what the task depends on
+        start = Position(store.tree_of(tip), tip, target.name, clean=True)
+        text = f"{mask(filing.as_request(task))}\n\n{self.request.build.task}".strip()
+        common = replace(self.request.build, task=text, task_id=task.id, start=start)
+        return Assignment(
+            **asdict(common),
+            target=replace(target, first_tip=tip),
+            title=mask(task.title),
+            slot=slot,
+            lease_seconds=self.request.lease_seconds,
+            earlier_commit=task.commit_id,
+        )
+
+    def _may_take_more(self) -> bool:
+        try:
+            spending.check_budget(self.job.folder, self.job.limits)
+        except Failure as failure:
+            self.stopped = failure.message
+        taken, most = sum(attempt.state != "lost" for attempt in self.attempts), self.request.max_tasks
+        return not self.stopped and (most is None or taken < most)
+
+    def _others_are_at_work(self) -> bool:
+        """What they finish may free more tasks, and what they drop is offered again."""
+        if not self._may_take_more():
+            return False
+        with board_as(self.job, self.job.id) as board, board.database.transaction(write=False):
+            name = self.request.target.name
+            others = read.being_built(board.database, name)
+            waits = bool(others or read.first_startable(board.database, self.request.areas, None, name))
+        if others:
+            self.job.report("waiting", f"for other workers on {', '.join(task.id for task in others)}")
+        return waits
+
+    def _take_up(self, attempt: Attempt) -> None:
+        """A build that an earlier run left unfinished goes on where it stopped."""
+        folder = self._folder(attempt)
+        if folder.record_file.exists() and not folder.has_worker() and folder.stored().state != "waiting":
+            worker.resume(folder, self.job.project, self._limits())
+
+    def _settle(self, attempt: Attempt) -> None:
+        folder = self._folder(attempt)
+        record = folder.status() if folder.record_file.exists() else None
+        with board_as(self.job, attempt.job) as board, board.writing():
+            task, result = read.task(board.database, attempt.task), build_result(folder)
+            if task and ((result and result.applied) or (task.status, task.job) == ("integrated", attempt.job)):
+                attempt.state, attempt.commit, self._failures_in_a_row = "integrated", task.commit_id, 0
+            elif not leases.held(board, attempt.task):
+                attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
+            elif record and record.error and record.error.kind in _STOPS_THE_RUN:
+                self.stopped = record.error.message.replace(f"resume {attempt.job}", f"resume {self.job.id}")
+                return
+            else:
+                self._block_or_give_back(board, attempt, record, result)
+        if record and not record.complete:
+            control.cancel(folder)
+        self._save()
+        self.job.report(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."), milestone=True)
+
+    def _block_or_give_back(
+        self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
+    ) -> None:
+        died = record is None or record.state == "crashed"
+        deaths = 1 + sum((one.task, one.reason) == (attempt.task, _DIED) for one in self.attempts)
+        if died and deaths < DEATHS_BEFORE_A_BLOCK:
+            leases.give_back(board, attempt.task)
+            attempt.state, attempt.reason = "lost", _DIED
+            return
+        attempt.state, attempt.reason = "blocked", _DIED if died or not record else _why(record, result)
+        deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
+        filing.file_findings(board, attempt.job, deferred, attempt.task)
+        editing.move(board, attempt.task, "backlog", {})
+        editing.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
+        self._failures_in_a_row = self._failures_in_a_row + 1 if record and record.error else 0
+        if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+            self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
+
+    def _show(self, running: list[Attempt]) -> None:
+        before = [step for _, step in self._progress.values()]
+        for attempt in running:
+            position, step = self._progress.get(attempt.job, (0, "starting"))
+            batch, position = records.read_lines(self._folder(attempt).progress_file, Progress, position)
+            for progress in batch:
+                step = progress.step
+                if progress.milestone:
+                    self.job.report(f"{attempt.task} {step}", progress.text, milestone=True)
+            self._progress[attempt.job] = position, step
+        if running and before != [step for _, step in self._progress.values()]:
+            steps = (f"{one.task} {'/'.join(self._progress[one.job][1].split('/')[:2])}" for one in running)
+            self.job.report("building", " | ".join(steps))
+
+    def _limits(self) -> Limits:
+        return replace(self.job.limits, timeout=None, wait_for_limit=True)
+
+    def _building(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.state == "building"]
+
+    def _folder(self, attempt: Attempt) -> JobFolder:
+        return self.job.folder.sibling(attempt.job)
+
+    def _save(self) -> None:
+        records.write(self.job.folder.path / "attempts.json", self.attempts)
+
+
+def _why(record: Record, result: BuildResult | None) -> str:
+    if record.gate:
+        questions = " ".join(result.plan.questions) if result and result.plan else ""
+        return one_line(f"It needs you: {record.gate.question} {questions}", 1000)
+    if record.error:
+        return one_line(record.error.message.partition(" `copair jobs resume")[0], 1000)
+    assert result and result.outcome
+    return one_line(f"{endings.objection(result.outcome)} {result.advice or ''}", 1000)

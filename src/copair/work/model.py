@@ -1,0 +1,83 @@
+"""What a run and each of its builds are given, and the morning report."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from copair.board.picking import Waiting
+from copair.build import model as build
+from copair.jobs.spending import Spending
+
+
+class Target(Struct, frozen=True):
+    """The integration branch."""
+
+    name: str
+    first_tip: str
+    """Where it begins, if it does not exist yet."""
+    remote: str | None = None
+
+
+class Request(Struct, frozen=True):
+    build: build.Request
+    """What every task's build has in common. Its `task` is what the user said to them all."""
+    target: Target
+    areas: list[str]
+    parallel: int
+    max_tasks: int | None
+    lease_seconds: float
+
+
+class Assignment(build.Request, frozen=True, kw_only=True):
+    """The request of one task's build."""
+
+    target: Target
+    title: str
+    slot: int
+    lease_seconds: float
+    earlier_commit: str | None
+    """What a worker before this one was about to put on the branch, and perhaps did."""
+
+
+class Attempt(Struct):
+    """One build of one task. `lost` means that the task went back to the board, or to somebody else."""
+
+    task: str
+    title: str
+    job: str
+    slot: int
+    state: Literal["building", "integrated", "blocked", "lost"] = "building"
+    reason: str = ""
+    commit: str | None = None
+
+
+class Fate(Struct, frozen=True):
+    id: str
+    title: str
+    severity: str
+    fate: build.Fate
+    filed_as: str | None
+
+
+class Item(Struct, frozen=True):
+    attempt: Attempt
+    findings: list[Fate]
+    seconds: float
+    usage: Spending
+
+
+class Result(Struct, frozen=True):
+    branch: str
+    remote: str | None
+    base: str
+    tip: str
+    items: list[Item]
+    left: list[Waiting]
+    """The first of the open tasks that this run did not take, and why."""
+    stopped: str | None
+    """Why it ended before the board was drained."""
+    seconds: float
+    usage: Spending
+    notices: list[str]
+    closed: list[str] = []
+    applied: bool = False

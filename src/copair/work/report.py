@@ -1,0 +1,49 @@
+"""The morning report."""
+
+from copair import records
+from copair.board import picking
+from copair.board.board import Board
+from copair.board.sql import read
+from copair.board.sql.read import Filter
+from copair.errors import Exit
+from copair.git.store import Store
+from copair.jobs import spending
+from copair.jobs.folder import JobFolder, Work
+from copair.jobs.job import Job, Outcome
+from copair.work import branch
+from copair.work.crew import attempts_of, build_result
+from copair.work.lease import board_as
+from copair.work.model import Attempt, Fate, Item, Request, Result
+
+
+def write_report(job: Job, request: Request, stopped: str | None) -> Result:
+    store, target = Store(job.project, job.folder.store), request.target
+    attempts, tip = attempts_of(job.folder), branch.tip(store, target)
+    with board_as(job, job.id) as board:
+        items = [_item(board, attempt, job.folder.sibling(attempt.job)) for attempt in attempts]
+        reported = {attempt.task for attempt in attempts if attempt.state != "lost"}
+        reported |= {finding.filed_as or "" for item in items for finding in item.findings}
+        still_open = read.tasks(board.database, Filter(request.areas, only_open=True), len(reported) + 20)
+        left = picking.why_waiting(board, [task for task in still_open if task.id not in reported])
+    usage = spending.total(spending.entries(job.folder))
+    notices = request.build.notices
+    result = Result(
+        target.name, target.remote, target.first_tip, tip, items, left, stopped, job.worked(), usage, notices
+    )
+    records.write(job.folder.work_file, Work(store.tree_of(target.first_tip), store.tree_of(tip)))
+    records.write(job.folder.handoff_file, result)
+    return result
+
+
+def outcome_of(result: Result) -> Outcome:
+    states = [item.attempt.state for item in result.items]
+    return Outcome(result, Exit.DONE, f"{states.count('integrated')} integrated, {states.count('blocked')} blocked")
+
+
+def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:
+    result, fates = build_result(folder), []
+    for finding in result.findings if result else []:
+        filed = read.filed_from(board.database, f"{attempt.job}/{finding.id}")
+        fates.append(Fate(finding.id, finding.title, finding.severity, finding.fate, filed.id if filed else None))
+    seconds = folder.stored().worked if folder.record_file.exists() else 0
+    return Item(attempt, fates, seconds, spending.total(spending.entries(folder)))

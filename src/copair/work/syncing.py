@@ -1,0 +1,29 @@
+"""Closing the tasks whose commits the team has merged."""
+
+from copair.board import leases
+from copair.board.board import Board
+from copair.board.model import Task
+from copair.board.sql import read
+from copair.board.sql.read import Filter
+from copair.git import revisions
+from copair.git.store import Store
+from copair.work.child import job_trailer
+
+
+def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
+    """Those that were closed, and those that still wait."""
+    refs, closed, waiting = revisions.default_branch_refs(store), [], []
+    for task in read.tasks(board.database, Filter(statuses=["integrated"])):
+        if not (ref := next((ref for ref in refs if _has_reached(store, task, ref)), None)):
+            waiting.append(task)
+            continue
+        with board.writing():
+            if board.get(task.id) == task:
+                closed.append(leases.close(board, task, f"Its commit has reached {ref.split('/', 2)[2]}."))
+    return closed, waiting
+
+
+def _has_reached(store: Store, task: Task, ref: str) -> bool:
+    if task.commit_id and revisions.contains(store, ref, task.commit_id):
+        return True
+    return bool(task.job and store.line("rev-list", "-1", "--fixed-strings", f"--grep={job_trailer(task.job)}", ref))

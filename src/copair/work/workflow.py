@@ -1,0 +1,131 @@
+"""The run: check the branch, drain the board onto it, and wait for the user with a report."""
+
+import os
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from copair import records
+from copair.board import editing, leases
+from copair.board.opening import open_board
+from copair.board.sql import read
+from copair.board.sql.read import Filter
+from copair.git import revisions
+from copair.git.store import Store
+from copair.jobs import control
+from copair.jobs.folder import Answer, JobFolder
+from copair.jobs.job import Job, Outcome
+from copair.project import Project
+from copair.work.approval import bring_in
+from copair.work.crew import Crew, attempts_of, stop_builds
+from copair.work.lease import board_as
+from copair.work.model import Request, Result
+from copair.work.report import outcome_of, write_report
+from copair.workspace import worktree
+from copair.workspace.checks import failures
+from copair.workspace.desk import Desk
+from copair.workspace.setup import prepare_worktree
+
+__all__ = ["Request", "Result", "abandon", "run"]
+
+
+def run(job: Job, request: Request) -> Outcome:
+    os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
+    common = request.build
+    store = worktree.worktree_store(job, common.source)
+    desk = Desk(job, common.source, store, common.dependencies, common.widening, common.checks.commands, [])
+    if common.checks.commands:
+        request = replace(request, build=replace(common, task=_check_the_branch(desk, request)))
+    problem = ""
+    for step in (f"end-{number}" for number in count(1)):
+        # An answer that came to nothing is reported at once. A resume, or a reply that freed tasks, sets to work.
+        if not job.folder.answer_file(f"{step}/gate").exists() and (not problem or (job.folder.steps / step).exists()):
+            (crew := Crew(job, request)).drain()
+            write_report(job, request, crew.stopped)
+        result = records.read(job.folder.handoff_file, Result)
+        answer = job.gate(f"{step}/gate", problem + _question(result), result.tip, outcome_of(result))
+        problem = job.step(f"{step}/act", str, partial(_act_on, answer, desk, request, step, result))
+        if answer.action == "approve" and not problem:
+            break
+    _end_builds(job.folder, job.project)
+    if request.target.remote:
+        return outcome_of(result)
+    return outcome_of(replace(result, applied=True, closed=_close_tasks(job, result)))
+
+
+def abandon(folder: JobFolder, request: Request) -> None:
+    """The branch is left as it is. What was pushed is the team's by now, so those tasks stay `integrated`."""
+    project = request.build.source
+    _end_builds(folder, project)
+    if request.target.remote:
+        return
+    with open_board(project, leases.holder_for(folder.id)) as board, board.writing():
+        for attempt in attempts_of(folder):
+            task = read.task(board.database, attempt.task)
+            if task and (task.status, task.branch) == ("integrated", request.target.name):
+                leases.reopen(board, task, f"The run {folder.id} was abandoned. Its work is on {task.branch}.")
+
+
+def _check_the_branch(desk: Desk, request: Request) -> str:
+    """What the user had to say, if it fails."""
+    job, checks = desk.job, request.build.checks
+    tree = Store(job.project, job.folder.store).tree_of(request.target.first_tip)
+    prepare_worktree(desk, checks, tree)
+    results = worktree.check_tree(desk, checks, "before/checks", tree)
+    if request.build.go or not (failed := failures(results)):
+        return ""
+    if answer := records.read_optional(job.folder.answer_file("before/gate"), Answer):
+        return answer.text
+    log = next(result.log for result in results if not result.passed)
+    question = f"Before any edit, {failed} See {log}. Every task would have to repair that first. Go on?"
+    return job.gate("before/gate", question, tree, outcome_of(write_report(job, request, None))).text
+
+
+def _question(result: Result) -> str:
+    if result.remote:
+        return f"Merge {result.branch} as your team does, then run `copair todo sync`. Approval only ends this run."
+    return f"Bring {result.branch} into your checkout? A reply goes to the blocked tasks, which are then tried again."
+
+
+def _act_on(answer: Answer, desk: Desk, request: Request, step: str, result: Result, _: Path) -> str:
+    """What went wrong, if anything did."""
+    if answer.action != "approve":
+        return _pass_on(desk.job, answer.text)
+    if result.remote:
+        return ""
+    if not answer.commit:
+        return "A run's work is commits, so --no-commit does not apply. "
+    problem = bring_in(desk, request.build.checks, step, request.build.start, result.branch, result.tip)
+    return f"Nothing landed. {problem} " if problem else ""
+
+
+def _pass_on(job: Job, words: str) -> str:
+    with board_as(job, job.id) as board, board.writing():
+        ours = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
+        blocked = [name for name in ours if (task := read.task(board.database, name)) and task.blocked]
+        for name in blocked:
+            editing.unblock(board, name, words)
+    return "" if blocked else "No task of this run is blocked. For a change, add a task and resume the run. "
+
+
+def _close_tasks(job: Job, result: Result) -> list[str]:
+    """Also those that an earlier run put on the branch."""
+    store = Store(job.project, job.folder.store)
+    with board_as(job, job.id) as board, board.writing():
+        return [
+            leases.close(board, task, f"Approved with the run {job.id}.").id
+            for task in read.tasks(board.database, Filter(statuses=["integrated"]))
+            if task.commit_id and revisions.contains(store, result.tip, task.commit_id)
+        ]
+
+
+def _end_builds(folder: JobFolder, project: Project) -> None:
+    stop_builds(folder)
+    for attempt in attempts_of(folder):
+        if attempt.state == "building":
+            if (build := folder.sibling(attempt.job)).record_file.exists():
+                control.cancel(build)
+            with open_board(project, leases.holder_for(attempt.job)) as board:
+                leases.give_back(board, attempt.task)

@@ -1,0 +1,133 @@
+"""`copair work` on one machine."""
+
+import time
+
+import pytest
+
+from copair.standin import HttpError, Silence
+from tests.night import add_tasks, is_writing, night, run_work, states, statuses, task_of
+from tests.pair import draft, pair, role_of, turns_of, work
+from tests.world import eventually, finding, review
+
+pytestmark = pytest.mark.usefixtures("committed")
+
+
+def subjects(world, span):
+    return world.git("log", "--format=%s", "--reverse", span).splitlines()
+
+
+def test_a_night_and_a_morning(world):
+    add_tasks(world, "a", "idle", b="a", after="idle")
+    nit = finding(severity="low", title="A nit", file="a.txt", line_start=1, line_end=1, quote="a line of a")
+    world.script(night(a=pair([work({"a.txt": "a line of a\n"})], [review(nit)]), idle=pair([work()])))
+    run = run_work(world, "--check", 'test "$COPAIR_SLOT" -ge 1 && { test ! -e b.txt || test -e a.txt; }')
+    assert (run.code, states(run)) == (4, {"A": "integrated", "B": "integrated", "IDLE": "blocked"})
+    assert subjects(world, f"main..copair/work-{run.job}") == ["Task a", "Task b"]
+    assert subjects(world, "main") == ["Work"] and not world.git("status", "--porcelain")
+    idle = next(item["attempt"] for item in run.result["items"] if item["attempt"]["task"] == "IDLE")
+    assert idle["job"] in world.todo("show", "IDLE").json["blocked"]
+    (filed,) = [task for task in world.todo("list").json if task["parent_task"] == "A"]
+    report = world.copair("jobs", "show", run.job).out
+    assert "no file was changed" in report and f"filed as {filed['id']}" in report and "waits on IDLE" in report
+    assert "not yet approved" in world.copair("todo", "claim", "B").err
+
+    world.commit({"mine.txt": "mine\n"})
+    world.write("unsaved.txt", "kept\n")
+    approved = world.copair("approve", run.job, "--json")
+    assert (approved.code, sorted(approved.result["closed"])) == (0, ["A", "B"])
+    assert statuses(world) == {"A": "done", "B": "done", "IDLE": "backlog", "AFTER": "backlog", filed["id"]: "backlog"}
+    assert world.path("b.txt").exists() and world.git("status", "--porcelain") == "?? unsaved.txt"
+
+
+def test_work_that_breaks_the_tip_goes_back_and_is_reviewed(world):
+    add_tasks(world, "a", "b")
+    scripts = {name: pair([work({f"{name}.txt": "x\n"}), work({"peace.txt": "PEACE\n"})]) for name in "ab"}
+    world.script(night(**scripts))
+    exclusive = "mkdir ~/busy && sleep 0.2 && rmdir ~/busy"
+    check = f"{exclusive} && {{ test ! -e a.txt || test ! -e b.txt || test -e peace.txt; }}"
+    run = run_work(world, "--check", check, "--checks-outside-sandbox", "--serial-checks")
+    assert states(run) == {"A": "integrated", "B": "integrated"}
+    assert len(turns_of(world, "implementer")) == 3 and "PEACE" in turns_of(world, "reviewer")[-1].prompt
+    assert len(world.git("show", "--name-only", "--format=", run.result["tip"]).split()) == 2
+
+
+def test_an_abandoned_run_reopens_its_tasks_and_stops_its_builds(world):
+    add_tasks(world, "a", slow="a")
+    world.script(night(slow=lambda _: Silence()))
+    job = run_work(world, "--branch", "night", "--background").job
+    eventually(lambda: any(is_writing(request, "slow") for request in list(world.requests)))
+    world.jobs("cancel", job)
+    assert [(task["status"], task["holder"]) for task in world.todo("list").json] == [("backlog", None)] * 2
+    eventually(lambda: not world.processes())
+
+    world.script(night())
+    again = run_work(world, "--branch", "night")
+    assert states(again) == {"A": "integrated", "SLOW": "integrated"}
+    assert subjects(world, "main..night") == ["Task a", "Task slow"]
+    assert "a" not in map(task_of, world.requests)
+
+
+def test_a_build_that_lost_its_task_does_not_merge(world):
+    add_tasks(world, "a")
+    usual = night()
+
+    def script(request):
+        if role_of(request) == "reviewer":
+            world.todo("claim", "A", "--take-over", "--as", "me")
+        return usual(request)
+
+    world.script(script)
+    run = run_work(world)
+    assert states(run) == {"A": "lost"} and run.result["tip"] == world.git("rev-parse", "main")
+    assert world.todo("show", "A").json["holder"] == "me"
+
+
+def test_the_budget_is_shared_and_a_resume_goes_on(world):
+    add_tasks(world, "a", "b")
+    world.script(night())
+    run = run_work(world, "--parallel", "1", "--budget-tokens", "4000")
+    assert states(run) == {"A": "integrated", "B": "building"} and f"resume {run.job}" in run.result["stopped"]
+    resumed = world.jobs("resume", run.job, "--budget-tokens", "100000")
+    assert states(resumed) == {"A": "integrated", "B": "integrated"} and len(turns_of(world, "implementer")) == 2
+    assert world.copair("approve", run.job).code == 0 and subjects(world, "main") == ["Work", "Task a", "Task b"]
+
+
+def test_a_plan_with_a_question_blocks_until_the_user_replies(world):
+    add_tasks(world, "a")
+    plain, unsure = (pair([work({"a.txt": "a\n"})], lead=[draft(scope=["a.txt"], questions=q)]) for q in ([], ["Red?"]))
+    world.script(lambda request: (plain if "BLUE" in request.text else unsure)(request))
+    run = world.copair("work", "--json")
+    assert states(run) == {"A": "blocked"} and "Red?" in world.todo("show", "A").json["blocked"]
+    assert states(world.copair("reply", run.job, "BLUE", "--json")) == {"A": "integrated"}
+
+
+def test_a_lease_outlasts_a_usage_limit(world):
+    add_tasks(world, "a")
+    usual, limit = night(), {"type": "usage_limit_reached", "message": "limit", "resets_at": int(time.time()) + 600}
+    world.script(lambda request: HttpError(429, limit) if role_of(request) == "reviewer" else usual(request))
+    job = run_work(world, "--background", COPAIR_WORK_LEASE_SECONDS="3").job
+    eventually(lambda: "usage limit" in (world.job_folder(job) / "progress.jsonl").read_text() if world.requests else 0)
+    time.sleep(4)  # longer than the lease
+    assert world.todo("next").json["task"] is None and world.jobs("show", job).json["state"] == "running"
+
+
+def test_failing_checks_stop_the_run_before_any_task(world):
+    add_tasks(world, "a")
+    run = run_work(world, "--check", "false")
+    assert "Before any edit" in run.json["gate"]["question"] and not world.requests
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--branch", "main"], "default branch"),
+        (["--branch", "a..b"], "name of a branch"),
+        (["--remote", "origin"], "needs --branch"),
+        (["--remote", "origin", "--branch", "night"], "no remote"),
+        (["--area", "typo"], "No task is open in typo"),
+    ],
+)
+def test_refusals(world, args, cause):
+    add_tasks(world, "a")
+    run = run_work(world, *args)
+    assert run.code == 2 and cause in run.err

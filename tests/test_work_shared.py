@@ -1,0 +1,100 @@
+"""A board in PostgreSQL, and a branch that two clones share."""
+
+import psycopg
+import pytest
+
+from copair.standin import Silence
+from tests.night import add_tasks, is_writing, night, run_work, statuses
+from tests.pair import pair, work
+from tests.postgres import PASSWORD, free_port
+from tests.world import eventually
+
+pytestmark = pytest.mark.usefixtures("committed")
+
+
+def test_two_clones_drain_one_board_while_a_worker_is_killed(world, new_database):
+    world.env |= {"COPAIR_BOARD_URL": new_database(), "COPAIR_WORK_LEASE_SECONDS": "8"}
+    world.commit({"list.txt": "start\n"})
+    bare, other = world.path("~/team.git"), world.path("~/other clone")
+    world.git("clone", "-q", "--bare", ".", bare)
+    world.git("remote", "add", "origin", bare)
+    world.git("clone", "-q", bare, other)
+    add_tasks(world, "a1", "a2", "a3", "hopeless", "d", "e", "f", g="d", h="g", i="e,f", j="a3", k="a1,a2")
+    killed = []
+
+    def appending(name):
+        usual = pair([work(f"echo {name} >> list.txt")])
+        # Both begin on the same tip, so that they do conflict.
+        return lambda request: (eventually(lambda: all(map(began, ("a1", "a2")))), usual(request))[1]
+
+    def began(name):
+        return any(is_writing(request, name) for request in list(world.requests))
+
+    a3 = night()
+    special = {"a1": appending("a1"), "a2": appending("a2"), "a3": lambda r: a3(r) if killed else Silence()}
+    world.script(night(hopeless=pair([work({"broken": "yes\n"})]), **special))
+    options = ["--remote", "origin", "--branch", "team", "--check", "test ! -e broken", "--rounds", "2", "--background"]
+    runs = {run_work(world, *options, cwd=clone).job: clone for clone in (world.repo, other)}
+
+    eventually(lambda: began("a3"), seconds=120)
+    victim = world.todo("show", "A3").json["holder"].removeprefix("work:")
+    killed.append(world.worker(victim).kill())
+    for job, clone in runs.items():
+        eventually(lambda: world.jobs("wait", job, "--timeout", "60", cwd=clone).json["gate"], seconds=400)  # noqa: B023
+
+    finished = sorted(name for name, status in statuses(world).items() if status == "integrated")
+    on_branch = world.git("log", "--format=%(trailers:key=Task,valueonly)", "main..team", cwd=bare).split()
+    assert sorted(on_branch) == finished and len(finished) == 11, world.copair("todo", "next").out
+    assert on_branch.index("D") < on_branch.index("G") < on_branch.index("H")
+    assert sorted(world.git("show", "team:list.txt", cwd=bare).split()) == ["a1", "a2", "start"]
+    assert "conflicts with yours" in world.sent
+    assert "checks fail" in world.todo("show", "HOPELESS").json["blocked"]
+    records = [path for path in world.path("~/state").rglob("*") if path.is_file()]
+    assert not [path for path in records if PASSWORD.encode() in path.read_bytes()] and PASSWORD not in world.sent
+
+    assert world.todo("sync").json["closed"] == []
+    world.git("fetch", "-q", "origin")
+    world.git("merge", "-q", "--squash", "origin/team")
+    world.git("commit", "-q", "--no-edit")
+    assert sorted(world.todo("sync").json["closed"]) == finished
+
+
+def test_a_task_whose_run_died_is_offered_again(world, new_database):
+    world.env |= {"COPAIR_BOARD_URL": new_database(), "COPAIR_WORK_LEASE_SECONDS": "2"}
+    add_tasks(world, "a")
+    world.script(Silence())
+    run_work(world, "--background")
+    eventually(lambda: world.requests)
+    world.kill_everything()
+    assert eventually(lambda: world.todo("next", "--claim", "--as", "me").json["task"])["holder"] == "me"
+
+
+def test_a_claim_passes_over_a_locked_row(world, new_database):
+    world.env["COPAIR_BOARD_URL"] = url = new_database()
+    add_tasks(world, "a", "b")
+    with psycopg.connect(url) as outsider:
+        outsider.execute("SELECT 1 FROM task WHERE id = 'A' FOR UPDATE")
+        assert world.todo("next", "--claim").json["task"]["id"] == "B"
+
+
+def test_export_and_import_move_a_board_either_way(world, new_database):
+    add_tasks(world, "a", b="a")
+    world.todo("edit", "A", "--note", "100% ¿qué?", "--points", "3")
+    export = world.copair("todo", "export").out
+    config = world.write("~/.config/copair/config.toml", f'[board]\nurl = "{new_database()}"\n')
+    assert "no board" in world.todo("list").err
+    world.todo("init")
+    world.todo("import", "-", stdin=export)
+    assert world.copair("todo", "export").out == export and PASSWORD not in world.copair("config").out
+    config.unlink()
+    world.path(".copair/board.db").unlink()
+    world.todo("init")
+    world.todo("import", "-", stdin=export)
+    assert world.copair("todo", "export").out == export
+
+
+@pytest.mark.parametrize("password", [PASSWORD, f"x@{PASSWORD}", f"{PASSWORD}%zz"])
+def test_a_database_that_is_down_is_no_empty_board(world, password):
+    world.env["COPAIR_BOARD_URL"] = f"postgresql://team:{password}@127.0.0.1:{free_port()}/board"
+    for run in (world.todo("list"), world.todo("next"), run_work(world)):
+        assert run.code in (1, 2) and "board" in run.error["message"] and PASSWORD not in run.out + run.err
