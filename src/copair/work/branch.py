@@ -1,11 +1,15 @@
 """The integration branch. It only ever moves forward, and only from the tip on which the work was checked."""
 
+import time
+
 from copair.errors import Failure, Refused
 from copair.git import revisions
 from copair.git.store import Store
 from copair.process.command import CommandFailed
 from copair.work.model import Target
 from copair.workspace.committing import adopt_commit, user_git
+
+LOOKS_AFTER_A_REFUSAL = 4
 
 
 def chosen(store: Store, name: str, remote: str | None) -> Target:
@@ -43,9 +47,12 @@ def advance(store: Store, target: Target, old: str, new: str) -> bool:
             expected = old if _existing_tip(store, target) else ""
             user_git(store.project, "update-ref", "-m", "copair work", ref, new, expected)
     except CommandFailed:
-        if tip(store, target) == old:
-            raise
-        return False
+        # Whoever holds the reference's lock has not moved it yet.
+        for _ in range(LOOKS_AFTER_A_REFUSAL):
+            if tip(store, target) != old:
+                return False
+            time.sleep(0.5)
+        raise
     return True
 
 
