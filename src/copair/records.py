@@ -1,5 +1,7 @@
 """Typed JSON files that are written whole or not at all."""
 
+import errno
+import fcntl
 import hashlib
 import os
 import threading
@@ -41,9 +43,14 @@ def read_optional(path: Path, kind: type[T]) -> T | None:
 
 
 def append(path: Path, value: object) -> None:
-    """Add one line, in one write, so that several writers do not mix theirs."""
+    """Add one line, whole or not at all. Half of one, left by a full disk, would damage the file for good."""
+    line = _encode(value) + b"\n"
     with path.open("ab", buffering=0) as file:
-        file.write(_encode(value) + b"\n")
+        fcntl.flock(file, fcntl.LOCK_EX)
+        size = file.seek(0, os.SEEK_END)
+        if file.write(line) < len(line):
+            file.truncate(size)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
 
 
 def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]:

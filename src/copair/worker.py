@@ -88,9 +88,8 @@ def answer(
                 and record.approved
                 and gate_id in (None, record.approved)
             ):
-                _restart(
-                    folder, project, record.limits, lock
-                )  # its worker died, so this only finishes what was approved
+                # Its worker died, so this only finishes what was approved.
+                _restart(folder, project, record.limits, lock)
                 return
             state = "crashed" if record.state == "running" else record.state
             advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"

@@ -7,7 +7,6 @@ from typing import IO
 from msgspec.structs import replace
 
 from copair import records
-from copair.agents import widening
 from copair.agents.prompt import compose, instructions
 from copair.agents.turn import Fence
 from copair.ask.model import Request, Result
@@ -23,7 +22,7 @@ from copair.jobs.job import Job, Outcome
 from copair.project import shared_folder
 from copair.text import count as counted
 from copair.workspace import unlisted, worktree
-from copair.workspace.checks import failures, run_checks
+from copair.workspace.checks import failures, run_checks, widened
 from copair.workspace.desk import Desk, lock_checkout
 from copair.workspace.landing import Offer, land
 from copair.workspace.setup import prepare_worktree
@@ -143,7 +142,7 @@ def _result(job: Job, request: Request, talk: Conversation) -> Result:
         effort=request.speaker.effort,
         thread=request.thread,
         opened=sorted({real_name(path) for path in talk.opened}),
-        widened=widening.as_flags(request.widening) + ["--checks-outside-sandbox"] * request.checks.outside_sandbox,
+        widened=widened(request.widening, request.checks),
         notices=request.notices,
         usage=spending.total(spending.entries(job.folder)),
         refused=[command for turn in talk.turns for command in turn.refused],

@@ -12,6 +12,7 @@ from copair.laws.loops import LAW_INTRODUCTION
 from copair.workspace.desk import Desk
 
 QUESTIONS_PER_ROUND = 3
+NO_MORE_QUESTIONS = "That was your last question for this round; decide the rest yourself."
 
 
 class Implementer:
@@ -34,9 +35,7 @@ class Implementer:
                 break
             tree = self.desk.job.step(f"{step}/question-{number}/snapshot", str, lambda _: self.desk.snapshot().tree)
             advice = self.planning.consult(f"{step}/question-{number}/answer", tree, report.question)
-            last = "That was your last question for this round; decide the rest yourself." * (
-                number == QUESTIONS_PER_ROUND
-            )
+            last = NO_MORE_QUESTIONS if number == QUESTIONS_PER_ROUND else ""
             prompt = compose(
                 instructions(__file__, "next-round"), Material("answer", advice, "The lead answers:"), last
             )

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from copair import records
-from copair.agents import widening
 from copair.build.model import Request, Result
 from copair.errors import Exit
 from copair.jobs import spending
 from copair.jobs.job import Job, Outcome
 from copair.secrets import mask
+from copair.workspace.checks import widened
 
 
 def publish(
@@ -29,7 +29,7 @@ def publish(
         stage=stage,
         fail_on=request.fail_on,
         check_commands=[mask(command) for command in request.checks.commands],
-        widened=widening.as_flags(request.widening) + ["--checks-outside-sandbox"] * request.checks.outside_sandbox,
+        widened=widened(request.widening, request.checks),
         notices=[*request.notices, *notices],
         usage=spending.total(spending.entries(job.folder)),
         **details,

@@ -248,16 +248,14 @@ class Rounds:
         return answer
 
     def _reset(self, step: str, tree: str) -> None:
-        self.job.step(step, type(None), lambda _: worktree.reset(self.desk, tree), tree)
+        self.job.once(step, lambda: worktree.reset(self.desk, tree), tree)
         self.tree = tree
 
     def _is_rewrite(self, step: str, before: str) -> bool:
         work, _ = line_counts(self.desk.store, self.base, before)
         _, removed = line_counts(self.desk.store, before, self.tree)
         if rewrite := work >= LINES_WORTH_CALLING_A_REWRITE and removed > work / 2:
-            self.job.step(
-                f"{step}/rewrite", type(None), lambda _: self.job.report(step, "rewrote over half of the work", True)
-            )
+            self.job.once(f"{step}/rewrite", lambda: self.job.report(step, "rewrote over half of the work", True))
         return rewrite
 
     def _work(self) -> list[str]:

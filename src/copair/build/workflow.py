@@ -32,10 +32,10 @@ __all__ = ["Request", "Result", "abandon", "commit_message", "converge", "run"]
 def run(job: Job, request: Request) -> Outcome:
     if not (task_id := request.task_id):
         return converge(job, request, _until_approved)
-    job.step("task/claim", type(None), lambda _: filing.take_task(request.source, job.id, task_id))
+    job.once("task/claim", lambda: filing.take_task(request.source, job.id, task_id))
     outcome = converge(job, request, _until_approved)
     if isinstance(result := outcome.result, Result) and result.applied:
-        job.step("task/close", type(None), lambda _: filing.close_task(request.source, job.id, task_id, result))
+        job.once("task/close", lambda: filing.close_task(request.source, job.id, task_id, result))
     else:
         filing.release_tasks(request.source, job.id)
     return outcome
@@ -134,7 +134,7 @@ def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
             problem = f"Nothing landed. {landed.problem} "
         else:
             break
-    merged = ["It was merged with your own changes, and the checks were run on the result."] * landed.merged
+    merged = ["It was merged with your own changes, and the checks were run on the result."] if landed.merged else []
     return outcome_of(replace(rounds.result(*merged), applied=True, commit=landed.commit, worktree=None))
 
 

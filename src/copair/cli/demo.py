@@ -45,7 +45,10 @@ def demo(by: AgentName | None, as_json: bool) -> int:
         "--check",
         build_story.CHECK,
     ]
-    build += ["--solo"] * (len(agents) == 1) + ["--checks-outside-sandbox"] * (not commands.can_sandbox_checks())
+    if len(agents) == 1:
+        build.append("--solo")
+    if not commands.can_sandbox_checks():
+        build.append("--checks-outside-sandbox")
     real = " and ".join(roster.agent(name).TITLE for name in agents)
     tell(f"The models' replies in this demo are scripted. copair, git, {real} are real; no account is used.")
     if as_json:

@@ -13,24 +13,13 @@ from copair import __version__
 from copair.errors import Exit, Failure, Refused
 
 JOB_COMMANDS = ("review", "ask", "plan", "build", "work", "roast", "search", "research", "cite")
-COMMANDS = (
-    *JOB_COMMANDS,
-    "approve",
-    "reply",
-    "jobs",
-    "threads",
-    "todo",
-    "dashboard",
-    "loop",
-    "guard",
-    "rules",
-    "usage",
-    "install",
-    "uninstall",
-    "doctor",
-    "config",
-    "demo",
-)
+SECTIONS = {
+    "Start a job": JOB_COMMANDS,
+    "Follow and answer jobs": ("approve", "reply", "jobs", "threads", "usage"),
+    "Keep long work going": ("todo", "dashboard", "loop", "guard", "rules"),
+    "Set up": ("install", "uninstall", "doctor", "config", "demo"),
+}
+COMMANDS = [name for names in SECTIONS.values() for name in names]
 # Commands that share a module with another.
 MODULES = {
     "approve": "gates",
@@ -47,8 +36,27 @@ class _LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"copair.cli.{MODULES.get(cmd_name, cmd_name)}"
-        return getattr(import_module(module), cmd_name) if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command = _command(cmd_name)
+        if ctx.resilient_parsing:  # a shell asks what could come next
+            from copair.cli.completion import teach
+
+            teach(command)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), _command(name).get_short_help_str()) for name in names])
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"copair.cli.{MODULES.get(name, name)}"), name)
+    for one in (command, *getattr(command, "commands", {}).values()):
+        one.short_help = one.get_short_help_str(limit=200)  # in a list, click would cut the first sentence short
+    return command
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -59,8 +67,10 @@ def copair(context: click.Context, confined: bool) -> None:
     """Claude Code and Codex as an engineering pair: one writes, the other challenges, you approve.
 
     \b
-    Example:
+    Examples:
+      copair demo
       copair review
+      eval "$(_COPAIR_COMPLETE=bash_source copair)"  # completion; also zsh_source and fish_source
     """
     if confined:
         from copair.hosts.confined import confine

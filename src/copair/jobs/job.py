@@ -75,6 +75,14 @@ class Job:
         records.write(folder / "done.json", _Stored(fingerprint, value))
         return value
 
+    def once(self, name: str, effect: Callable[[], object], inputs: object = None) -> None:
+        """A step that has nothing to store but that it was done."""
+
+        def take(_: Path) -> None:
+            effect()
+
+        self.step(name, type(None), take, inputs)
+
     def map(self, action: Callable[[Item], T], items: Sequence[Item], at_once: int) -> list[T | Failure]:
         """Run side by side, and return failures as values."""
 

@@ -50,7 +50,7 @@ def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
     """Make `talk` go on in the thread, whose lock the caller holds. True if that has had the opening for such work."""
     job, agent = talk.job, talk.speaker.agent
     if fresh:
-        job.step("thread/fresh", type(None), lambda _: _file(job.project, name).unlink(missing_ok=True))
+        job.once("thread/fresh", lambda: _file(job.project, name).unlink(missing_ok=True))
     if known := find(job.project, name):
         check_agent(known, agent)
         talk.thread = known.thread

@@ -13,10 +13,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.agents import commands as sandboxes
-from copair.agents import roster
+from copair.agents import roster, widening
 from copair.config import trust
 from copair.config.layers import Settings
-from copair.config.model import Checks
+from copair.config.model import Checks, Widening
 from copair.errors import Refused
 from copair.process.supervised import output_lines, supervised
 from copair.project import Project, is_confined
@@ -70,6 +70,11 @@ def chosen_checks(
         sandboxes.require_sandbox()
     carry = carried.existing(project.root, configured.carry) if in_worktree else []
     return replace(configured, commands=commands, setup=setup, carry=carry, outside_sandbox=outside)
+
+
+def widened(fence: Widening, checks: Checks) -> list[str]:
+    """For a report: the options that let a writer or its checks do more."""
+    return [*widening.as_flags(fence), *(["--checks-outside-sandbox"] if checks.outside_sandbox else [])]
 
 
 def failures(results: list[CheckResult]) -> str | None:

@@ -48,7 +48,7 @@ def changed_manifests(paths: list[str]) -> list[str]:
 
 
 def prepare_worktree(desk: Desk, checks: Checks, tree: str) -> None:
-    desk.job.step("worktree", type(None), lambda _: worktree.create(desk.store, tree))
+    desk.job.once("worktree", lambda: worktree.create(desk.store, tree))
     if checks.setup:
         run_setup(desk, checks, "setup", tree)
 

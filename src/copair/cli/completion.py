@@ -1,0 +1,36 @@
+"""What a shell offers beyond commands and options: files, and this project's jobs."""
+
+from itertools import islice
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+from copair.errors import Failure
+from copair.jobs.folder import all_jobs
+from copair.project import locate
+
+JOBS_OFFERED = 20
+_FILES = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
+
+
+class _JobId(click.types.StringParamType):
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        try:
+            matching = (folder for folder in all_jobs(locate(Path.cwd())) if folder.id.startswith(incomplete))
+            found = [folder.status() for folder in islice(matching, JOBS_OFFERED)]
+        except Failure:
+            return []
+        return [CompletionItem(job.id, help=f"{job.kind}, {job.state}") for job in found]
+
+
+def teach(command: click.Command) -> None:
+    """A parameter is known by what the help calls its value."""
+    for parameter in command.params:
+        value = (parameter.metavar or parameter.name or "").upper()
+        if value == "JOB":
+            parameter.type = _JobId()
+        elif value == "DIR" or value in _FILES:
+            parameter.type = click.Path(file_okay=value != "DIR")
+    for subcommand in getattr(command, "commands", {}).values():
+        teach(subcommand)

@@ -1,0 +1,55 @@
+"""What all commands have in common: help, examples and completion."""
+
+import re
+import shlex
+
+import click
+import pytest
+
+from scripts.command_reference import every_command
+
+COMMANDS = {context.command_path: context.command for context in every_command()}
+
+
+def parse(words):
+    """Raises what the command line would refuse, and runs nothing."""
+    command = COMMANDS["copair"]
+    while True:
+        context = command.make_context(words[0], words[1:])
+        if not (words := isinstance(command, click.Group) and [*context._protected_args, *context.args]):
+            return
+        command = command.resolve_command(context, words)[1]
+
+
+@pytest.mark.parametrize("path", COMMANDS)
+def test_help_has_examples_that_parse(path):
+    examples = re.findall(
+        r"copair [^|&<>)\n]*", re.sub(r'"[^"]*"', "TEXT", COMMANDS[path].help.partition("Example")[2])
+    )
+    assert examples
+    for example in examples:
+        parse(shlex.split(example, comments=True))
+
+
+def test_no_summary_is_cut_short(world):
+    for group in ([], ["todo"], ["jobs"]):
+        assert not re.search(r"(?m)\w,?\.\.\.$", world.copair(*group, "--help").out)
+
+
+def test_completion_in_bash(world):
+    def offered(line):
+        script = """
+            eval "$(_COPAIR_COMPLETE=bash_source copair)"
+            compopt() { echo "$2"; }
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _copair_completion copair
+            printf '%s\\n' "${COMPREPLY[@]}"
+        """
+        return world.run("bash", "-c", script, "bash", "copair", *line.split(" ")).out.strip().splitlines()
+
+    assert offered("re") == ["review", "research", "reply"]
+    assert offered("review --by c") == ["claude", "codex"]
+    assert offered("review --sta") == ["--staged", "--stall-timeout"]
+    assert offered("ask --attach ") == ["default"]  # bash then offers files
+    job = world.review("--staged").job
+    assert offered("jobs show ") == offered("approve 2") == [job]
