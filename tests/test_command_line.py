@@ -22,10 +22,12 @@ def parse(words):
 
 
 @pytest.mark.parametrize("path", COMMANDS)
-def test_help_has_examples_that_parse(path):
-    examples = re.findall(
-        r"copair [^|&<>)\n]*", re.sub(r'"[^"]*"', "TEXT", COMMANDS[path].help.partition("Example")[2])
-    )
+def test_help_has_examples_that_parse(path, tmp_path, monkeypatch):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/todo.db").touch()
+    monkeypatch.chdir(tmp_path)
+    unquoted = re.sub(r'"[^"]*"', "TEXT", COMMANDS[path].help.partition("Example")[2])
+    examples = re.findall(r"copair [^|&<>)\n]*", unquoted)
     assert examples
     for example in examples:
         parse(shlex.split(example, comments=True))
