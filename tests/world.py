@@ -207,9 +207,9 @@ class World:
 
 
 @contextmanager
-def new_world():
+def new_world(inside="/var/tmp"):
     # Codex wants its home outside the system's temporary folder.
-    with tempfile.TemporaryDirectory(prefix="copair-test-", dir="/var/tmp") as root, StandIn() as model:
+    with tempfile.TemporaryDirectory(prefix="copair-test-", dir=inside) as root, StandIn() as model:
         world = World(Path(root).resolve(), model)
         try:
             yield world

@@ -1,0 +1,79 @@
+"""One scenario under faults, in namespaces of its own. Its seed fixes the choices, though not the machine's timing."""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.chaos.faults import others, sabotage
+from tests.chaos.scenarios import SCENARIOS
+from tests.chaos.user import User
+from tests.world import BEFORE, eventually, new_world
+
+NAMESPACES = ("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child")
+# The shell stays as the first process, which collects orphans.
+ON_A_SMALL_DISK = 'mount -t tmpfs -o size=400m chaos "$TMPDIR" && "$@"; exit $?'
+
+
+class Episode(NamedTuple):
+    hits: Counter
+    jobs: int
+    problem: str | None
+    """What broke a promise, after all that led up to it."""
+
+
+def play(scenario, seed, most_faults):
+    with tempfile.TemporaryDirectory(prefix="copair-chaos-", dir="/var/tmp") as disk:
+        inside = [sys.executable, "-m", "tests.chaos.episode", scenario, str(seed), str(most_faults)]
+        done = subprocess.run(
+            [*NAMESPACES, "sh", "-c", ON_A_SMALL_DISK, "sh", *inside],
+            cwd=Path(__file__).parents[2],
+            env={"PATH": "/usr/bin:/bin", "TMPDIR": disk, "LANG": "C.UTF-8"},
+            capture_output=True,
+            text=True,
+        )
+    assert done.stdout, done.stderr
+    hits, jobs, kept = json.loads(done.stdout)
+    return Episode(Counter(hits), jobs, None if kept else done.stderr)
+
+
+def _play_inside(scenario, seed, most_faults):
+    started, dice = time.monotonic(), random.Random(f"{scenario} {seed}")
+
+    def log(line):
+        print(f"{time.monotonic() - started:6.1f}  {line}", file=sys.stderr)
+
+    with new_world(tempfile.gettempdir()) as world:
+        world.env["TMPDIR"] = str(world.write("../../tmp/.keep", "").parent.resolve())
+        world.commit({"app.py": BEFORE, "notes.txt": "committed\n"})
+        user = User(world, log)
+        work = SCENARIOS[scenario](world, user, dice)
+        try:
+            with sabotage(world, dice, most_faults, log) as hits:
+                work()
+            _nothing_is_left_over(world, user)
+        except Exception:
+            traceback.print_exc()
+            for file in world.home.glob("state/**/worker.log"):
+                print(file.read_text()[-3000:], end="", file=sys.stderr)
+            return hits, len(user.announced), False
+        return hits, len(user.announced), True
+
+
+def _nothing_is_left_over(world, user):
+    eventually(lambda: not others(), 20, lambda: f"processes were left: {[one.info for one in others()]}")
+    states = {job["job"]: job["state"] for job in user.insist("jobs", "list", "--all")}
+    assert user.announced <= set(states), f"a job was lost: {user.announced - set(states)}"
+    assert set(states.values()) <= {"done", "cancelled"}, states
+    user.insist("usage")
+    world.git("fsck", "--strict")
+
+
+if __name__ == "__main__":
+    print(json.dumps(_play_inside(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))))

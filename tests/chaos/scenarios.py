@@ -1,0 +1,175 @@
+"""A day's work in each of copair's ways. Each sets the scene, and returns the work to do while the faults strike."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from copair.standin import Say, Shell
+from tests.night import add_tasks, task_of
+from tests.pair import BUG, BUGGY, GUARDED, draft, role_of, rule, work, write
+from tests.world import AFTER, BEFORE, review
+
+AGENTS = ("claude", "codex")
+CROWD = 20
+MINE = {"notes.txt": "edited, and not committed\n", "draft.txt": "never added\n"}
+
+
+def _never_passes(run):
+    assert run.code != 0 and (run.json["result"] or {}).get("verdict") != "pass", "a false pass"
+
+
+def _finds_the_bug(user, job):
+    """A damaged quote leaves the review inconclusive, which is true and no pass."""
+    run = user.settle(job, judge=_never_passes)
+    assert run.code in (3, 5) and run.result["findings"], run.out
+
+
+def _leave_edits(world):
+    for name, text in MINE.items():
+        world.write(name, text)
+
+
+def _edits_are_whole(world):
+    assert {name: world.path(name).read_text() for name in MINE} == MINE, "an edit of the user's was lost"
+
+
+def _approve_or_try_again(run):
+    gate = run.json["gate"]
+    answer = ["reply", run.job, "Try again."] if gate["objection"] else ["approve", run.job]
+    return [*answer, "--gate", gate["id"]]
+
+
+def reviews(world, user, dice):
+    world.script(review(BUG))
+    world.write("app.py", AFTER)
+    reviewer = dice.choice([*AGENTS, "both"])
+
+    def play():
+        _finds_the_bug(user, user.start("review", "--by", reviewer))
+        assert world.path("app.py").read_text() == AFTER
+
+    return play
+
+
+def crowd(world, user, dice):
+    world.script(review(BUG))
+    world.write("app.py", AFTER)
+
+    def start(number):
+        while not ((run := user.run("review", "--background", "--fresh", "--by", AGENTS[number % 2])) and run.job):
+            pass
+
+    def play():
+        with ThreadPoolExecutor(CROWD) as pool:
+            list(pool.map(start, range(CROWD)))
+            jobs = [job["job"] for job in user.insist("jobs", "list", "--all")]
+            list(pool.map(lambda job: _finds_the_bug(user, job), jobs))
+        assert len(jobs) >= CROWD
+
+    return play
+
+
+def delegation(world, user, dice):
+    world.script(lambda request: Say("Done.") if request.calls_this_turn else Shell(write({"app.py": GUARDED})))
+    _leave_edits(world)
+    writer = dice.choice(AGENTS)
+
+    def play():
+        run = user.settle(user.start("ask", "Guard it", "--write", "--agent", writer, "--thread", "guard"))
+        # The agent says "Done." even if its command was killed. The result must not.
+        assert run.result["changed"] == ["app.py"] * (world.path("app.py").read_text() != BEFORE), run.result
+        _edits_are_whole(world)
+
+    return play
+
+
+def _pair_that_looks(world):
+    """The implementer's first version has a bug, and the reviewer reports it for as long as it is really there."""
+
+    def script(request):
+        role = role_of(request)
+        rules = role != "lead" and "rulings" in request.schema["properties"]
+        if role == "implementer":
+            told = any(prompt.startswith("Go on with the work") for prompt in request.prompts)
+            files = {"app.py": GUARDED if told else BUGGY, "new.py": "NEW = 1\n"}
+            return work(files, **{"F1": "fixed"} if told else {})[min(request.calls_this_turn, 1)]
+        if role == "lead":
+            return draft(scope=["*.py"])
+        (written,) = world.home.glob("state/projects/*/jobs/*/worktree/*/app.py")
+        if role == "reviewer" and written.read_text() == BUGGY:
+            return rule(BUG, F1="insist") if rules else review(BUG)
+        return rule(F1="confirm") if rules else review()
+
+    return script
+
+
+def builds(world, user, dice):
+    world.script(_pair_that_looks(world))
+    if dirty := dice.random() < 0.5:
+        _leave_edits(world)
+    options = ["--implementer", dice.choice(AGENTS), *dice.choice([[], ["--no-plan", "--scope", "*.py"]])]
+    check = "grep -q len app.py && { ! grep -q total app.py || grep -q NEW new.py; }"
+
+    def at_gate(run):
+        if run.result["outcome"] == "converged":
+            assert "max(len(values), 1)" in run.result["diff"], "a false pass"
+        return _approve_or_try_again(run)
+
+    def play():
+        run = user.settle(user.start("build", "Simplify average", "--go", "--check", check, *options), at_gate)
+        assert run.result["applied"] and world.path("app.py").read_text() == GUARDED, "approved work was lost"
+        assert world.path("new.py").read_text() == "NEW = 1\n", "approved work was lost"
+        left = [" M app.py", " M notes.txt", "?? draft.txt", "?? new.py"] if dirty else []
+        assert world.run("git", "status", "--porcelain").out.splitlines() == left
+        assert world.git("rev-list", "--count", "HEAD") == ("1" if dirty else "2")
+        if dirty:
+            _edits_are_whole(world)
+
+    return play
+
+
+def nights(world, user, dice):
+    def script(request):
+        if role_of(request) == "implementer":
+            return work({f"{task_of(request)}.txt": "done\n"})[min(request.calls_this_turn, 1)]
+        return rule() if "rulings" in request.schema["properties"] else review()
+
+    world.script(script)
+    add_tasks(world, "a", "b", c="a")
+    _leave_edits(world)
+    options = ["--no-plan", "--go", "--implementer", dice.choice(AGENTS), "--check", '! find *.txt -empty | grep ""']
+
+    def at_gate(run):
+        tasks = user.insist("todo", "list")
+        if all(task["status"] in ("integrated", "done") for task in tasks):
+            return _approve_or_try_again(run)
+        blocked = any(task["blocked"] for task in tasks)
+        return ["reply", run.job, "Try again."] if blocked else ["jobs", "resume", run.job]
+
+    def play():
+        user.settle(user.start("work", *options), at_gate)
+        tasks = [(task["id"], task["status"], task["holder"]) for task in user.insist("todo", "list")]
+        assert sorted(tasks) == [(name, "done", None) for name in "ABC"], f"a task was lost: {tasks}"
+        assert sorted(world.git("log", "--format=%(trailers:key=Task,valueonly)").split()) == ["A", "B", "C"]
+        assert [world.path(f"{name}.txt").read_text() for name in "abc"] == ["done\n"] * 3
+        _edits_are_whole(world)
+
+    return play
+
+
+def boards(world, user, dice):
+    world.todo("init")
+
+    def add(number):
+        run = user.run("todo", "add", f"Task {number}")
+        return run.json["id"] if run and run.code == 0 else None
+
+    def play():
+        with ThreadPoolExecutor(3) as pool:
+            added = list(filter(None, pool.map(add, range(40))))
+        listed = {task["id"] for task in user.insist("todo", "list")}
+        assert len(set(added)) == len(added) > 0 and set(added) <= listed, "a task was lost"
+        user.insist("todo", "validate")
+
+    return play
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (reviews, delegation, builds, nights, boards, crowd)}
