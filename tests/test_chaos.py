@@ -4,10 +4,16 @@ import pytest
 
 from tests.chaos.episode import play
 
+FAULTS = 4
+
 
 @pytest.mark.parametrize("scenario", ["reviews", "delegation", "builds", "nights"])
 def test_faults_lose_nothing_and_pass_nothing(need, scenario):
     need("unshare")
-    episode = play(scenario, seed=1, most_faults=4)
-    assert not episode.problem, episode.problem
-    assert episode.hits or scenario in ("reviews", "delegation"), "no fault hit"  # those two may be over too soon
+    hits = 0
+    for seed in range(20):
+        episode = play(scenario, seed, most_faults=FAULTS - hits)
+        assert not episode.problem, episode.problem
+        if (hits := hits + episode.hits.total()) >= FAULTS:
+            return
+    pytest.fail(f"only {hits} faults hit anything")

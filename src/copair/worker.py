@@ -34,6 +34,7 @@ WORKFLOWS = {
     "cite": "copair.research.cite_workflow",
 }
 _BUILD_IN_A_RUN = "copair.work.child"
+_WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
@@ -145,7 +146,8 @@ def _work(folder: JobFolder, project: Project) -> None:
         _run(job)
     except Exception as error:
         if folder.record_file.exists():
-            _fail(job, as_failure(error, folder.log_file))
+            failure = as_failure(error, folder.log_file)
+            _fail(job, failure, _advice(error if isinstance(error, OSError) else failure, job.id))
         else:
             shutil.rmtree(folder.path, ignore_errors=True)  # what was written while it was being deleted
 
@@ -171,24 +173,24 @@ def _finish(job: Job, outcome: Outcome) -> None:
         shutil.rmtree(job.folder.worktrees, ignore_errors=True)
 
 
-def _fail(job: Job, failure: Failure) -> None:
+def _fail(job: Job, failure: Failure, advice: str) -> None:
     job.folder.update(
         state=_STATES.get(failure.kind, "failed"),
-        error=Problem(failure.kind, mask(f"{failure.message} {_advice(failure, job.id)}".strip())),
+        error=Problem(failure.kind, mask(f"{failure.message} {advice}".strip())),
         exit_code=Exit.WAITING if failure.kind == "usage_limit" else Exit.FAILED,
         resets_at=failure.resets_at,
         worked=job.worked(),
     )
 
 
-def _advice(failure: Failure, job_id: str) -> str:
+def _advice(failure: Failure | OSError, job_id: str) -> str:
     resume = f"copair jobs resume {job_id}"
+    if isinstance(failure, OSError):
+        return f"Once that is mended, `{resume}` goes on."
     if failure.kind == "usage_limit":
         when = datetime.fromtimestamp(failure.resets_at).astimezone() if failure.resets_at else None
         resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
         return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
-    if failure.kind in ("stalled", "timeout", "signed_out", "agent_error", "bad_reply") and not isinstance(
-        failure, ThreadLost
-    ):
+    if failure.kind in _WORTH_ANOTHER_TRY and not isinstance(failure, ThreadLost):
         return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
     return ""

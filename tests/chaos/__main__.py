@@ -12,7 +12,7 @@ from tests.chaos.scenarios import SCENARIOS
 
 # A crowd takes the whole machine, so it comes less often.
 MIX = ["crowd", *["builds", "nights", "reviews", "builds", "delegation", "nights", "boards"] * 3]
-FAULTS_IN_AN_EPISODE = 15
+FAULTS_IN_AN_EPISODE = 25
 
 parser = argparse.ArgumentParser(prog="make chaos ARGS=")
 parser.add_argument("--faults", type=int, default=501, help="go on until so many have hit")

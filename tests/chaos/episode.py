@@ -55,7 +55,7 @@ def _play_inside(scenario, seed, most_faults):
         user = User(world, log)
         work = SCENARIOS[scenario](world, user, dice)
         try:
-            with sabotage(world, dice, most_faults, log) as hits:
+            with sabotage(world, dice, most_faults, log, user.approving) as hits:
                 work()
             _nothing_is_left_over(world, user)
         except Exception:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.05, 3
+LONGEST_PAUSES = (0.3, 1, 2)
 TRIES = 6
 
 
@@ -123,28 +123,32 @@ def fill_the_disk(world, dice):
     return True
 
 
-FAULTS = [
-    *[kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2,
-    kill_a_keeper,
-    kill_a_command,
-    fill_the_disk,
-]
+FAULTS = [kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2
+FAULTS += [kill_a_keeper, kill_a_command, fill_the_disk]
 
 
 @contextmanager
-def sabotage(world, dice, most, log):
-    """Faults at random moments while the block runs. It gives the count of those that hit, by name."""
-    assert os.getppid() == 1 and len(psutil.pids()) < 10, "only inside an episode's own namespace"
-    hits, over = Counter(), threading.Event()
+def sabotage(world, dice, most, log, approving):
+    """Faults at random moments while the block runs. It gives the count of those that hit, by name.
 
-    def attempt(fault):
+    An approval is brief and writes to the user's files, so the event `approving` draws a fault to it.
+    """
+    assert os.getppid() == 1 and len(psutil.pids()) < 10, "only inside an episode's own namespace"
+    hits, over, longest_pause = Counter(), threading.Event(), dice.choice(LONGEST_PAUSES)
+
+    def attempt(fault, within):
         with suppress(psutil.Error, OSError, AttributeError):  # its target ended first
-            return not over.wait(dice.uniform(0, 0.2)) and fault(world, dice)
+            return not over.wait(dice.uniform(0, within)) and fault(world, dice)
 
     def strike():
-        while hits.total() < most and not over.wait(SHORTEST_PAUSE * (LONGEST_PAUSE / SHORTEST_PAUSE) ** dice.random()):
-            fault = dice.choice(FAULTS)
-            if any(attempt(fault) for _ in range(TRIES)):
+        while hits.total() < most and not over.is_set():
+            if approving.wait(dice.uniform(0, longest_pause)):
+                approving.clear()
+                hit = attempt(fault := dice.choice([kill_a_worker, fill_the_disk]), within=0.8)
+            else:
+                fault = dice.choice(FAULTS)
+                hit = any(attempt(fault, within=0.2) for _ in range(TRIES))
+            if hit:
                 hits[fault.__name__] += 1
                 log(fault.__name__)
 
@@ -153,4 +157,5 @@ def sabotage(world, dice, most, log):
         yield hits
     finally:
         over.set()
+        approving.set()
         saboteur.join()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from contextlib import suppress
 
@@ -14,9 +15,12 @@ class User:
         self.world, self.log = world, log
         self.announced = set()
         """Every job whose id a command has printed."""
+        self.approving = threading.Event()
 
     def run(self, *args):
         """What the command printed, or None if it was killed first."""
+        if args[0] == "approve":
+            self.approving.set()
         run = self.world.copair(*args, "--json")
         self.log(f"copair {' '.join(args)} -> {run.code} {run.err.strip()[-300:]}")
         self.announced.update(re.findall(JOB_ID, run.err))
