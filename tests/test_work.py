@@ -65,6 +65,10 @@ def test_an_abandoned_run_reopens_its_tasks_and_stops_its_builds(world):
     assert states(again) == {"A": "integrated", "SLOW": "integrated"}
     assert subjects(world, "main..night") == ["Task a", "Task slow"]
     assert "a" not in map(task_of, world.requests)
+    assert "a.txt" in world.copair("jobs", "show", again.job, "--diff").out
+
+    world.git("branch", "-D", "night")
+    assert "lacks the commits of A, SLOW" in run_work(world, "--branch", "night").err
 
 
 def test_a_build_that_lost_its_task_does_not_merge(world):
@@ -93,12 +97,13 @@ def test_the_budget_is_shared_and_a_resume_goes_on(world):
 
 
 def test_a_plan_with_a_question_blocks_until_the_user_replies(world):
-    add_tasks(world, "a")
+    add_tasks(world, "a", "b")
     plain, unsure = (pair([work({"a.txt": "a\n"})], lead=[draft(scope=["a.txt"], questions=q)]) for q in ([], ["Red?"]))
     world.script(lambda request: (plain if "BLUE" in request.text else unsure)(request))
-    run = world.copair("work", "--json")
+    run = world.copair("work", "--json", "--max-tasks", "1")
     assert states(run) == {"A": "blocked"} and "Red?" in world.todo("show", "A").json["blocked"]
-    assert states(world.copair("reply", run.job, "BLUE", "--json")) == {"A": "integrated"}
+    again = world.copair("reply", run.job, "BLUE", "--json")
+    assert (states(again), again.json["summary"]) == ({"A": "integrated"}, "1 integrated, 0 blocked")
 
 
 def test_a_lease_outlasts_a_usage_limit(world):
@@ -111,23 +116,64 @@ def test_a_lease_outlasts_a_usage_limit(world):
     assert world.todo("next").json["task"] is None and world.jobs("show", job).json["state"] == "running"
 
 
+def test_a_killed_run_resumes_its_build_though_the_lease_has_run_out(world):
+    add_tasks(world, "a")
+    world.script(Silence())
+    job = run_work(world, "--background", COPAIR_WORK_LEASE_SECONDS="1").job
+    eventually(lambda: world.requests)
+    world.kill_everything()
+    eventually(lambda: world.todo("next").json["task"])
+    world.script(night())
+    assert [item["attempt"]["state"] for item in world.jobs("resume", job).result["items"]] == ["integrated"]
+
+
+def test_a_confined_run_starts_no_hook_and_moves_only_its_own_branches(world):
+    add_tasks(world, "a")
+    world.git("branch", "release")
+    world.git("config", "core.hooksPath", "hooks")
+    world.write("hooks/reference-transaction", "#!/bin/sh\ntouch ~/hook-ran\n").chmod(0o755)
+    world.script(night())
+    command = ["--confined", "work", "--no-plan", "--json"]
+    assert states(world.copair(*command)) == {"A": "integrated"} and not world.path("~/hook-ran").exists()
+    assert "does not add to release" in world.copair(*command, "--branch", "release").err
+
+
+def test_approval_changes_nothing_while_something_is_in_the_way(world):
+    add_tasks(world, "a")
+    world.script(night())
+    job = run_work(world, "--branch", "night").job
+
+    def objection():
+        run = world.copair("approve", job, "--json")
+        assert run.code == 4 and statuses(world) == {"A": "integrated"}
+        return run.json["gate"]["question"]
+
+    world.git("switch", "-q", "night")
+    assert "Switch back" in objection()
+    world.git("switch", "-q", "main")
+    world.write("a.txt", "mine\n")
+    assert "would be overwritten" in objection() and world.path("a.txt").read_text() == "mine\n"
+    world.commit()
+    assert "conflict with it in a.txt" in objection()
+    world.git("merge", "-q", "--no-edit", "-Xours", "night")
+    assert world.copair("approve", job, "--json").result["closed"] == ["A"]
+
+
 def test_failing_checks_stop_the_run_before_any_task(world):
     add_tasks(world, "a")
     run = run_work(world, "--check", "false")
     assert "Before any edit" in run.json["gate"]["question"] and not world.requests
 
 
-@pytest.mark.parametrize(
-    ("args", "cause"),
-    [
+def test_refusals(world):
+    add_tasks(world, "a")
+    for args, cause in (
         (["--branch", "main"], "default branch"),
         (["--branch", "a..b"], "name of a branch"),
+        (["--branch", "main/night"], "beside main"),
         (["--remote", "origin"], "needs --branch"),
         (["--remote", "origin", "--branch", "night"], "no remote"),
         (["--area", "typo"], "No task is open in typo"),
-    ],
-)
-def test_refusals(world, args, cause):
-    add_tasks(world, "a")
-    run = run_work(world, *args)
-    assert run.code == 2 and cause in run.err
+    ):
+        run = run_work(world, *args)
+        assert run.code == 2 and cause in run.err

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from copair.standin import Silence
-from tests.night import add_tasks, is_writing, night, run_work, statuses
+from tests.night import add_tasks, is_writing, night, run_work, states, statuses
 from tests.pair import pair, work
 from tests.postgres import PASSWORD, free_port
 from tests.world import eventually
@@ -65,10 +65,30 @@ def test_a_task_whose_run_died_is_offered_again(world, new_database):
     world.env |= {"COPAIR_BOARD_URL": new_database(), "COPAIR_WORK_LEASE_SECONDS": "2"}
     add_tasks(world, "a")
     world.script(Silence())
-    run_work(world, "--background")
+    job = run_work(world, "--background").job
     eventually(lambda: world.requests)
     world.kill_everything()
     assert eventually(lambda: world.todo("next", "--claim", "--as", "me").json["task"])["holder"] == "me"
+
+    del world.env["COPAIR_BOARD_URL"]
+    add_tasks(world, "another")
+    assert "works on the board postgresql://" in world.jobs("resume", job).err
+
+
+def test_a_tip_that_is_only_half_fetched_is_fetched_again(world):
+    bare, other = world.path("~/team.git"), world.path("~/other")
+    world.git("clone", "-q", "--bare", ".", bare)
+    world.git("remote", "add", "origin", bare)
+    world.git("clone", "-q", bare, other)
+    world.write("~/other/theirs.txt", "theirs\n")
+    for command in (["add", "."], ["commit", "-qm", "Theirs"], ["push", "-q", "origin", "HEAD:team"]):
+        world.git(*command, cwd=other)
+    # A fetch writes the commit before its files.
+    commit = world.run("git", "cat-file", "commit", "HEAD", cwd=other).out
+    assert world.run("git", "hash-object", "-w", "-t", "commit", "--stdin", stdin=commit).code == 0
+    add_tasks(world, "a")
+    world.script(night())
+    assert states(run_work(world, "--remote", "origin", "--branch", "team")) == {"A": "integrated"}
 
 
 def test_a_claim_passes_over_a_locked_row(world, new_database):

@@ -1,7 +1,5 @@
 """Tasks in the hands of `copair work`: held under a lease, then on an integration branch, and only then done."""
 
-from collections.abc import Sequence
-
 from copair.board import editing, picking
 from copair.board.board import Board
 from copair.board.model import LEASED, Task
@@ -18,9 +16,9 @@ def holder_for(job_id: str) -> str:
     return LEASED + job_id
 
 
-def claim_next(board: Board, areas: Sequence[str], branch: str, seconds: float) -> Task | None:
+def claim_next(board: Board, wanted: read.Filter, branch: str, seconds: float) -> Task | None:
     with board.writing():
-        if not (task := read.first_startable(board.database, areas, None, branch, claiming=True)):
+        if not (task := read.first_startable(board.database, wanted, None, branch, claiming=True)):
             return None
         write.put_lease(board.database, board.who, seconds)
         action = "take_over" if task.holder else "claim"

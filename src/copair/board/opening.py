@@ -53,6 +53,15 @@ def server_url(project: Project) -> str | None:
     return board_url(project)
 
 
+def board_name(project: Project) -> str:
+    """Which board would be opened. It holds no password."""
+    if not (url := server_url(project)):
+        return str(board_file(project))
+    from copair.board.sql.postgres import name_of
+
+    return name_of(url)
+
+
 @contextmanager
 def open_board(project: Project, who: str) -> Iterator[Board]:
     """When the block ends, the backup has every write so far, other processes' too."""

@@ -32,7 +32,7 @@ def pick(board: Board, areas: Sequence[str], holder: str | None, claiming: bool 
         return Pick(None, f"{_confined(board)}, so nothing in {', '.join(outside)} is offered.")
     areas = areas or board.areas
     with board.database.transaction(write=False):
-        if task := read.first_startable(board.database, areas, holder, claiming=claiming):
+        if task := read.first_startable(board.database, Filter(areas), holder, claiming=claiming):
             return Pick(task, _why(task))
         still_open = Filter(areas, only_open=True)
         where = f" in {', '.join(areas)}" if areas else ""

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from copair.board.opening import board_name
 from copair.board.sql import read
 from copair.board.sql.read import Filter
 from copair.build.prepare import Options, prepare
@@ -16,11 +17,12 @@ from copair.cli.starting import new_job, start_job
 from copair.cli.todo.shared import area_option, names, the_board
 from copair.config import layers
 from copair.errors import Refused
+from copair.git import revisions
 from copair.git.store import Store
 from copair.hosts.confined import refuse_if_confined
 from copair.jobs import spending
 from copair.project import locate
-from copair.work import branch
+from copair.work import branch, syncing
 from copair.work.model import Request
 from copair.workspace.checks import CheckOptions
 
@@ -75,16 +77,23 @@ def work(
         common = prepare(store := Store.create(project, folder.store), options)
         spending.refuse_unenforceable(job.limits, [common.roles.implementer.agent, common.roles.reviewer.agent])
         target = branch.chosen(store, name or f"copair/work-{folder.id}", remote)
+        if name and not remote and branch.exists(store, target):
+            refuse_if_confined(f"add to {name}, which is a branch already")
+        with the_board() as board:
+            syncing.require_integrated_work(board, store, target)
+        is_behind = not revisions.contains(store, target.first_tip, common.start.head or "")
         notices = [
             *common.notices,
             *["Your uncommitted changes are no part of this run."] * (not common.start.clean),
+            *[f"{target.name} lacks your latest commits, so its tasks were built without them."] * is_behind,
             *["No check was run. Give one with --check."] * (not common.checks.commands),
         ]
         in_turn = serial_checks or common.checks.one_at_a_time
         common = replace(common, checks=replace(common.checks, one_at_a_time=in_turn), notices=notices)
         settings = layers.load(project).values.work
+        parallel = parallel or settings.parallel
         request = Request(
-            common, target, chosen_areas, parallel or settings.parallel, max_tasks, settings.lease_seconds
+            common, target, chosen_areas, parallel, max_tasks, settings.lease_seconds, board_name(project)
         )
         return start_job(folder, project, "work", f"the board, onto {target.name}", request, job, once=name)
 

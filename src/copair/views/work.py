@@ -24,12 +24,16 @@ def print_run(file: Path, record: Record) -> None:
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     word, style = ("APPROVED", "bold green") if result.applied else (record.state.upper(), "bold blue")
     yield Text.assemble((word, style), "  ", f"{outcome_of(result).summary}.")
+    last_attempts = result.last_attempts
     for item in result.items:
-        yield from _item(item)
+        yield from _item(item, was_tried_again=item.attempt not in last_attempts)
+    is_abandoned = record.state == "cancelled" and not result.remote
+    branch = f"{result.branch}{f' on {result.remote}' if result.remote else ''}, at {result.tip[:10]}"
     rows = [
         ("Stopped", result.stopped or ""),
         *((f"Left {one.task}", one_line(f"{one.title} ({one.reason or 'not taken'})")) for one in result.left),
-        ("Branch", f"{result.branch}{f' on {result.remote}' if result.remote else ''}, at {result.tip[:10]}"),
+        ("Branch", branch if result.tip != result.base else ""),
+        ("Tasks", "Those that were integrated are open again." if is_abandoned else ""),
         ("Closed", listed(result.closed, 50)),
         ("Time", duration(result.seconds)),
         ("Usage", wording.usage(result.usage) if result.usage.turns else "no model has been called"),
@@ -39,11 +43,11 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     yield from terminal.notice_blocks(result.notices)
 
 
-def _item(item: Item) -> Iterator[RenderableType]:
+def _item(item: Item, was_tried_again: bool) -> Iterator[RenderableType]:
     attempt = item.attempt
     state = "UNFINISHED" if attempt.state == "building" else attempt.state.upper()
-    title = one_line(attempt.title)
-    yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", (state, _STYLES[attempt.state]), "  ", title)
+    badge = (f"{state}, then tried again", "dim") if was_tried_again else (state, _STYLES[attempt.state])
+    yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", badge, "  ", one_line(attempt.title))
     rows = [("Why", attempt.reason), ("Commit", (attempt.commit or "")[:10])]
     for finding in item.findings:
         filed = f", filed as {finding.filed_as}" if finding.filed_as else ""

@@ -19,7 +19,7 @@ def bring_in(desk: Desk, checks: Checks, step: str, start: Position, name: str, 
     store = checkout_store(desk.job, desk.project)
     with lock_checkout(desk.job, desk.project):
         head, on = revisions.head(store), store.query("symbolic-ref", "--quiet", "--short", "HEAD")
-        if on not in (start.branch, name) or not head:
+        if on != start.branch or not head:
             return f"The run began on {start.branch or 'a detached HEAD'}, and the checkout is elsewhere. Switch back."
         if revisions.contains(store, head, tip):
             return None

@@ -10,6 +10,7 @@ from copair.board import editing, leases
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.board.sql import read
+from copair.board.sql.read import Filter
 from copair.build import endings, filing
 from copair.build.model import Result as BuildResult
 from copair.errors import Failure
@@ -59,6 +60,7 @@ class Crew:
         self._failures_in_a_row = 0
         self._progress: dict[str, tuple[int, str]] = {}
         """For each build, how much of its progress has been read, and its latest step."""
+        self._last_line = ""
 
     def drain(self) -> None:
         """Until nothing can be started, and nothing that is being built could change that."""
@@ -72,6 +74,9 @@ class Crew:
             if failure.kind != "timeout":
                 raise
             self.stopped = failure.message
+            for attempt in self._building():
+                if (folder := self._folder(attempt)).record_file.exists() and folder.stored().state != "cancelled":
+                    self._settle(attempt)  # it ended before it could be stopped
 
     def _supervise(self) -> None:
         running, look_at = self._building(), 0.0
@@ -94,10 +99,12 @@ class Crew:
         job, request = self.job, self.request
         if not self._may_take_more():
             return None
+        # A build that was resumed, or whose machine slept, has yet to renew its lease.
+        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=[one.task for one in running])
         folder = JobFolder.create(job.project)
         try:
             with board_as(job, folder.id) as board:
-                task = leases.claim_next(board, request.areas, request.target.name, request.lease_seconds)
+                task = leases.claim_next(board, wanted, request.target.name, request.lease_seconds)
             if not task:
                 return None
             slot = min(set(range(1, request.parallel + 1)) - {one.slot for one in running})
@@ -108,7 +115,7 @@ class Crew:
         finally:
             if not folder.record_file.exists():
                 shutil.rmtree(folder.path)
-        job.report(task.id, f"started as job {folder.id}: {attempt.title}", milestone=True)
+        self._announce(task.id, f"started as job {folder.id}: {attempt.title}")
         return attempt
 
     def _assignment(self, store: Store, task: Task, slot: int) -> Assignment:
@@ -131,19 +138,23 @@ class Crew:
             spending.check_budget(self.job.folder, self.job.limits)
         except Failure as failure:
             self.stopped = failure.message
-        taken, most = sum(attempt.state != "lost" for attempt in self.attempts), self.request.max_tasks
-        return not self.stopped and (most is None or taken < most)
+        return not self.stopped
+
+    def _only_tasks(self) -> list[str]:
+        """Once it has as many as it may take, these. It may still try one of them again."""
+        taken = {attempt.task for attempt in self.attempts if attempt.state != "lost"}
+        return sorted(taken) if self.request.max_tasks and len(taken) >= self.request.max_tasks else []
 
     def _others_are_at_work(self) -> bool:
         """What they finish may free more tasks, and what they drop is offered again."""
-        if not self._may_take_more():
+        if not self._may_take_more() or self._only_tasks():
             return False
         with board_as(self.job, self.job.id) as board, board.database.transaction(write=False):
             name = self.request.target.name
             others = read.being_built(board.database, name)
-            waits = bool(others or read.first_startable(board.database, self.request.areas, None, name))
+            waits = bool(others or read.first_startable(board.database, Filter(self.request.areas), None, name))
         if others:
-            self.job.report("waiting", f"for other workers on {', '.join(task.id for task in others)}")
+            self._state("waiting", f"for other workers on {', '.join(task.id for task in others)}")
         return waits
 
     def _take_up(self, attempt: Attempt) -> None:
@@ -169,7 +180,7 @@ class Crew:
         if record and not record.complete:
             control.cancel(folder)
         self._save()
-        self.job.report(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."), milestone=True)
+        self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
 
     def _block_or_give_back(
         self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
@@ -190,18 +201,27 @@ class Crew:
             self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
 
     def _show(self, running: list[Attempt]) -> None:
-        before = [step for _, step in self._progress.values()]
         for attempt in running:
             position, step = self._progress.get(attempt.job, (0, "starting"))
             batch, position = records.read_lines(self._folder(attempt).progress_file, Progress, position)
             for progress in batch:
                 step = progress.step
                 if progress.milestone:
-                    self.job.report(f"{attempt.task} {step}", progress.text, milestone=True)
+                    self._announce(f"{attempt.task} {step}", progress.text)
             self._progress[attempt.job] = position, step
-        if running and before != [step for _, step in self._progress.values()]:
+        if running:
             steps = (f"{one.task} {'/'.join(self._progress[one.job][1].split('/')[:2])}" for one in running)
-            self.job.report("building", " | ".join(steps))
+            self._state("building", " | ".join(steps))
+
+    def _announce(self, step: str, text: str) -> None:
+        self.job.report(step, text, milestone=True)
+        self._last_line = text
+
+    def _state(self, step: str, text: str) -> None:
+        """A live display shows only the last line, so this is said again after each announcement."""
+        if text != self._last_line:
+            self.job.report(step, text)
+            self._last_line = text
 
     def _limits(self) -> Limits:
         return replace(self.job.limits, timeout=None, wait_for_limit=True)

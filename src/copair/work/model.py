@@ -26,6 +26,8 @@ class Request(Struct, frozen=True):
     parallel: int
     max_tasks: int | None
     lease_seconds: float
+    board: str | None = None
+    """The name of the board on which it began."""
 
 
 class Assignment(build.Request, frozen=True, kw_only=True):
@@ -70,6 +72,7 @@ class Result(Struct, frozen=True):
     branch: str
     remote: str | None
     base: str
+    """Where the branch leaves the user's own."""
     tip: str
     items: list[Item]
     left: list[Waiting]
@@ -81,3 +84,11 @@ class Result(Struct, frozen=True):
     notices: list[str]
     closed: list[str] = []
     applied: bool = False
+
+    @property
+    def last_attempts(self) -> list[Attempt]:
+        """One for each task."""
+        return list({item.attempt.task: item.attempt for item in self.items}.values())
+
+    def count(self, state: str) -> int:
+        return sum(attempt.state == state for attempt in self.last_attempts)

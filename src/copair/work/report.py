@@ -26,18 +26,19 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         still_open = read.tasks(board.database, Filter(request.areas, only_open=True), len(reported) + 20)
         left = picking.why_waiting(board, [task for task in still_open if task.id not in reported])
     usage = spending.total(spending.entries(job.folder))
+    # Approval brings in the whole branch, also what an earlier run left on it.
+    base = store.query("merge-base", request.build.start.head or tip, tip) or target.first_tip
     notices = request.build.notices
-    result = Result(
-        target.name, target.remote, target.first_tip, tip, items, left, stopped, job.worked(), usage, notices
-    )
-    records.write(job.folder.work_file, Work(store.tree_of(target.first_tip), store.tree_of(tip)))
+    result = Result(target.name, target.remote, base, tip, items, left, stopped, job.worked(), usage, notices)
+    records.write(job.folder.work_file, Work(store.tree_of(base), store.tree_of(tip)))
     records.write(job.folder.handoff_file, result)
     return result
 
 
 def outcome_of(result: Result) -> Outcome:
-    states = [item.attempt.state for item in result.items]
-    return Outcome(result, Exit.DONE, f"{states.count('integrated')} integrated, {states.count('blocked')} blocked")
+    summary = f"{result.count('integrated')} integrated, {result.count('blocked')} blocked"
+    unfinished = result.count("building")
+    return Outcome(result, Exit.DONE, f"{summary}, {unfinished} unfinished" if unfinished else summary)
 
 
 def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:

@@ -1,13 +1,17 @@
-"""Closing the tasks whose commits the team has merged."""
+"""Holding the board's integrated tasks against git: which were merged, and which are gone."""
 
 from copair.board import leases
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.board.sql import read
 from copair.board.sql.read import Filter
+from copair.errors import Refused
 from copair.git import revisions
 from copair.git.store import Store
+from copair.text import listed
+from copair.work import branch
 from copair.work.child import job_trailer
+from copair.work.model import Target
 
 
 def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
@@ -21,6 +25,17 @@ def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
             if board.get(task.id) == task:
                 closed.append(leases.close(board, task, f"Its commit has reached {ref.split('/', 2)[2]}."))
     return closed, waiting
+
+
+def require_integrated_work(board: Board, store: Store, target: Target) -> None:
+    """After a branch was deleted or reset, a run would build on dependencies that are not there."""
+    tasks = [task for task in read.tasks(board.database, Filter(statuses=["integrated"])) if task.branch == target.name]
+    tip = branch.tip(store, target) if tasks else ""
+    if missing := [task.id for task in tasks if not _has_reached(store, task, tip)]:
+        raise Refused(
+            f"{target.name} lacks the commits of {listed(missing)}, which the board has as integrated there. "
+            "If they were merged, run `copair todo sync`; if they were thrown away, `copair todo move ID backlog`."
+        )
 
 
 def _has_reached(store: Store, task: Task, ref: str) -> bool:

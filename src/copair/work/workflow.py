@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from copair import records
 from copair.board import editing, leases
-from copair.board.opening import open_board
+from copair.board.opening import board_name, open_board
 from copair.board.sql import read
 from copair.board.sql.read import Filter
+from copair.errors import Refused
 from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs import control
@@ -33,6 +34,7 @@ __all__ = ["Request", "Result", "abandon", "run"]
 
 def run(job: Job, request: Request) -> Outcome:
     os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
+    _require_its_board(request)
     common = request.build
     store = worktree.worktree_store(job, common.source)
     desk = Desk(job, common.source, store, common.dependencies, common.widening, common.checks.commands, [])
@@ -49,7 +51,8 @@ def run(job: Job, request: Request) -> Outcome:
         problem = job.step(f"{step}/act", str, partial(_act_on, answer, desk, request, step, result))
         if answer.action == "approve" and not problem:
             break
-    _end_builds(job.folder, job.project)
+    stop_builds(job.folder)
+    _give_back_unfinished(job.folder, job.project)
     if request.target.remote:
         return outcome_of(result)
     return outcome_of(replace(result, applied=True, closed=_close_tasks(job, result)))
@@ -58,7 +61,9 @@ def run(job: Job, request: Request) -> Outcome:
 def abandon(folder: JobFolder, request: Request) -> None:
     """The branch is left as it is. What was pushed is the team's by now, so those tasks stay `integrated`."""
     project = request.build.source
-    _end_builds(folder, project)
+    stop_builds(folder)
+    _require_its_board(request)
+    _give_back_unfinished(folder, project)
     if request.target.remote:
         return
     with open_board(project, leases.holder_for(folder.id)) as board, board.writing():
@@ -66,6 +71,13 @@ def abandon(folder: JobFolder, request: Request) -> None:
             task = read.task(board.database, attempt.task)
             if task and (task.status, task.branch) == ("integrated", request.target.name):
                 leases.reopen(board, task, f"The run {folder.id} was abandoned. Its work is on {task.branch}.")
+
+
+def _require_its_board(request: Request) -> None:
+    """The run may be steered from a shell that lacks the variable with which it began."""
+    if request.board not in (None, here := board_name(request.build.source)):
+        advice = "Set COPAIR_BOARD_URL as it was, then resume or cancel the run."
+        raise Refused(f"This run works on the board {request.board}, and not on {here}. {advice}")
 
 
 def _check_the_branch(desk: Desk, request: Request) -> str:
@@ -84,9 +96,17 @@ def _check_the_branch(desk: Desk, request: Request) -> str:
 
 
 def _question(result: Result) -> str:
-    if result.remote:
-        return f"Merge {result.branch} as your team does, then run `copair todo sync`. Approval only ends this run."
-    return f"Bring {result.branch} into your checkout? A reply goes to the blocked tasks, which are then tried again."
+    if result.tip == result.base:
+        question = "There is nothing to bring in. Approval ends this run."
+    elif result.remote:
+        question = f"Merge {result.branch} as your team does, then run `copair todo sync`. Approval only ends this run."
+    else:
+        question = f"Bring {result.branch} into your checkout?"
+    if result.stopped:
+        question += " A resume goes on with the work."
+    if result.count("blocked"):
+        question += " A reply goes to the blocked tasks, which are then tried again."
+    return question
 
 
 def _act_on(answer: Answer, desk: Desk, request: Request, step: str, result: Result, _: Path) -> str:
@@ -121,8 +141,7 @@ def _close_tasks(job: Job, result: Result) -> list[str]:
         ]
 
 
-def _end_builds(folder: JobFolder, project: Project) -> None:
-    stop_builds(folder)
+def _give_back_unfinished(folder: JobFolder, project: Project) -> None:
     for attempt in attempts_of(folder):
         if attempt.state == "building":
             if (build := folder.sibling(attempt.job)).record_file.exists():

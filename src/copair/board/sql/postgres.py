@@ -27,7 +27,7 @@ class Postgres(Database):
 
     def __init__(self, url: str) -> None:
         given = _parts_of(url)
-        self.name = f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
+        self.name = name_of(url)
         with self._errors():
             options = {name: value for name, value in _PATIENCE.items() if name not in given}
             self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
@@ -71,6 +71,11 @@ class Postgres(Database):
             yield
         except psycopg.Error as error:
             raise Failure("storage", f"The board {self.name} cannot be used: {one_line(str(error), 400)}") from None
+
+
+def name_of(url: str) -> str:
+    given = _parts_of(url)
+    return f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
 
 
 def _parts_of(url: str) -> dict[str, object]:

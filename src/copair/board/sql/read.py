@@ -27,6 +27,7 @@ _IS_EARLY_FINDING = """source IS NOT NULL AND EXISTS (
     SELECT 1 FROM task AS parent
     WHERE parent.id = task.parent_task AND parent.branch IS NOT NULL AND parent.status <> 'done'
 )"""
+_A_RUN_MAY_BUILD = f"status <> 'wait_for_roast' AND NOT {_WAITS_ON_BRANCH} AND NOT ({_IS_EARLY_FINDING})"
 _HAS_LEASE = "holder IN (SELECT lease.holder FROM lease WHERE expires > ?)"
 _HAS_LAPSED = f"holder LIKE '{LEASED}%' AND NOT {_HAS_LEASE}"
 _IDS_PER_QUERY = 500
@@ -37,6 +38,8 @@ class Filter(NamedTuple):
     statuses: Sequence[str] = ()
     phase: str | None = None
     only_open: bool = False
+    ids: Sequence[str] = ()
+    other_than: Sequence[str] = ()
 
 
 class Wait(NamedTuple):
@@ -64,12 +67,12 @@ def tasks(database: Database, wanted: Filter, limit: int | None = None) -> list[
 
 
 def first_startable(
-    database: Database, areas: Sequence[str], holder: str | None, branch: str | None = None, claiming: bool = False
+    database: Database, wanted: Filter, holder: str | None, branch: str | None = None, claiming: bool = False
 ) -> Task | None:
     """Among those that nobody holds, or that `holder` does. `branch` is the one on which a run would build it."""
-    condition, values = condition_for(Filter(areas))
+    condition, values = condition_for(wanted)
     condition += f" AND {IS_TO_DO} AND blocked IS NULL AND (holder IS NULL OR holder = ? OR {_HAS_LAPSED})"
-    condition += f" AND NOT {_WAITS_ON_BRANCH} AND NOT ({_IS_EARLY_FINDING})" if branch else f" AND NOT {WAITS}"
+    condition += f" AND {_A_RUN_MAY_BUILD}" if branch else f" AND NOT {WAITS}"
     values += [holder, database.now(), *([branch] if branch else [])]
     statement = f"SELECT id FROM task WHERE {condition} ORDER BY {ORDER} LIMIT 1 {database.SKIP_LOCKED * claiming}"
     return task(database, first) if (first := database.value(statement, *values)) else None
@@ -155,8 +158,14 @@ def contents(database: Database) -> Contents:
 
 
 def condition_for(wanted: Filter) -> tuple[str, list[object]]:
-    choices = {"area": wanted.areas, "status": wanted.statuses, "phase": [wanted.phase] if wanted.phase else ()}
-    conditions = [f"{column} IN ({marks(values)})" for column, values in choices.items() if values]
+    choices = {
+        "area IN": wanted.areas,
+        "status IN": wanted.statuses,
+        "phase IN": [wanted.phase] if wanted.phase else (),
+        "id IN": wanted.ids,
+        "id NOT IN": wanted.other_than,
+    }
+    conditions = [f"{test} ({marks(values)})" for test, values in choices.items() if values]
     conditions += [IS_OPEN] if wanted.only_open else []
     return " AND ".join(conditions) or "1 = 1", [value for values in choices.values() for value in values]
 
