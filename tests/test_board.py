@@ -76,6 +76,9 @@ def test_with_nothing_to_pick_it_says_what_waits_on_what(todo):
     assert pick["task"] is None and "Nothing is left" not in pick["why"]
     assert [one["reason"] for one in pick["waiting"]] == ["blocked: no key", "waits on MY-001, which was dropped"]
     assert todo("validate").code == 3
+    assert [task["id"] for task in todo("list", "--status", "blocked").json] == [blocked]
+    assert "still waits on MY-001" in todo("move", "MY-003", "in_progress").err
+    assert todo("list", "--status", "bocked").code == todo("add", "d", "--area", "api,web").code == 2
 
 
 def test_a_claim_is_kept_released_and_taken_over_on_the_record(todo):

@@ -63,11 +63,19 @@ def test_restore_takes_a_last_line_without_its_end_and_refuses_other_files(world
     assert exported(world) == original
 
 
+def test_a_file_that_is_too_large_or_cannot_be_written_is_named(world, todo):
+    with world.path("~/huge").open("wb") as file:
+        file.truncate(10**9 + 1)
+    assert all("over 1 GB" in todo(*words, file.name).err for words in (["import"], ["restore", "--replace"]))
+    assert "Cannot write nowhere/board.jsonl: No such" in todo("export", "nowhere/board.jsonl").err
+
+
 def test_a_bad_import_changes_nothing(world, todo):
     original = exported(world)
     for text, named in (
         ('{"id": "N-1", "title": "n"}\n{"id": 5}', "line 2"),
         ('{"id": "MY-001", "title": "x"}', "MY-001"),
+        (f'{{"id": "N-1", "title": "n", "points": {2**63}}}', "points"),
     ):
         run = todo("import", world.write("~/bad.jsonl", text))
         assert run.code == 2 and named in run.err
@@ -135,11 +143,12 @@ def test_a_damaged_or_newer_board_is_an_error_and_is_left_alone(world, todo, fau
     assert todo("restore").code == (1 if fault == "newer" else 0)
 
 
-def test_a_board_is_copied_before_a_migration(world, todo):
+def test_the_copy_made_before_a_migration_can_be_restored(world, todo):
+    original = exported(world)
     patch = "from copair.board.sql import schema\nschema.MIGRATIONS += ('ALTER TABLE task ADD COLUMN later TEXT',)"
     assert len(todo("list", PYTHONPATH=str(world.write("~/site/sitecustomize.py", patch).parent)).json) == 2
-    with closing(sqlite3.connect(next(world.home.glob("state/**/version-*.db")))) as copy:
-        assert copy.execute("SELECT COUNT(*) FROM task").fetchone() == (2,)
+    world.path(".copair/board.db").unlink()
+    assert todo("restore", next(world.home.glob("state/**/version-*.db"))).code == 0 and exported(world) == original
 
 
 def test_a_board_that_git_tracks_is_refused(world, todo):

@@ -108,6 +108,9 @@ def test_export_and_import_move_a_board_either_way(world, new_database):
     world.todo("init")
     world.todo("import", "-", stdin=export)
     assert world.copair("todo", "export").out == export and PASSWORD not in world.copair("config").out
+    assert "empty database" in world.todo("restore").err
+    config.write_text(f'[board]\nurl = "{new_database()}"\n')
+    assert world.todo("restore").code == 0 and world.copair("todo", "export").out == export
     config.unlink()
     world.path(".copair/board.db").unlink()
     world.todo("init")

@@ -15,7 +15,6 @@ from copair.board.sql.sqlite import Sqlite
 from copair.errors import Failure, Refused
 from copair.process.locks import wait_for_lock
 from copair.project import SHARED_FOLDER, Project, can_write, private_folder
-from copair.text import decode
 
 
 class _Mark(msgspec.Struct):
@@ -68,23 +67,22 @@ def before_migration(database: Database, project: Project, version: int) -> None
 
 
 def available(project: Project) -> list[Path]:
-    """Newest first."""
-    return sorted(
-        folder_of(project).glob("*.jsonl"), key=lambda path: (path.name == "current.jsonl", path.name), reverse=True
-    )
+    """The latest first, then those of earlier boards, then the copies made before a migration."""
+    patterns = ("current.jsonl", "until-*.jsonl", "version-*.db")
+    return [path for pattern in patterns for path in sorted(folder_of(project).glob(pattern), reverse=True)]
 
 
 def restore_into(database: Database, backup: Path) -> None:
-    *texts, last = decode(backup.read_bytes()).split("\n")
+    from copair.board import saved
+
+    contents, writes = saved.read_file(backup, is_backup=True)
+    if not (contents.changes or writes):
+        advice = " `copair todo import` takes in its tasks." if contents.tasks else ""
+        raise Refused(f"{backup} is no backup of a board.{advice}")
     try:
-        contents, writes = lines.decode([*texts, last], str(backup))
-    except Refused:
-        if not (texts and lines.could_begin_a_write(last)):
-            raise
-        contents, writes = lines.decode(texts, str(backup))  # a run was killed while it appended
-    if not (contents.tasks or contents.changes or writes):
-        raise Refused(f"{backup} holds no board.")
-    with database.transaction(write=True):
-        write.load(database, contents)
-        for change in writes:
-            write.apply(database, change)
+        with database.transaction(write=True):
+            write.load(database, contents)
+            for change in writes:
+                write.apply(database, change)
+    except (msgspec.ValidationError, KeyError) as error:
+        raise Refused(f"{backup} is damaged: one of its writes does not fit the board ({error}).") from error

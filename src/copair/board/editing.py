@@ -28,6 +28,7 @@ def add(board: Board, task: Task, note: str | None = None) -> Task:
             task = replace(task, area=board.areas[0])
         links = {
             "title": task.title,
+            "area": task.area,
             "dependencies": task.dependencies,
             "parent_task": task.parent_task,
             "phase": task.phase,
@@ -139,6 +140,10 @@ def _checked(board: Board, task_id: str, fields: Fields) -> Fields:
     fields = dict(fields)
     if "title" in fields and not (fields["title"] or "").strip():
         raise Refused("A task needs a title.")
+    if fields.get("area"):  # wherever areas are chosen, commas part them and spaces are trimmed
+        if "," in fields["area"]:
+            raise Refused(f"A task has one area, and {fields['area']!r} names several.")
+        fields["area"] = fields["area"].strip() or None
     if "dependencies" in fields:
         fields["dependencies"] = list(
             dict.fromkeys(n if n == task_id else board.get(n).id for n in fields["dependencies"])

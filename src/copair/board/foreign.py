@@ -44,8 +44,6 @@ class Foreign(NamedTuple):
 
 def read_foreign(path: Path) -> Foreign:
     tables = all_tables(path)
-    if "migration" in tables and "task" in tables:
-        raise Refused(f"{path} is one of copair's own boards. Move it with `copair todo export`.")
     # An empty file is an empty board.
     if not tables or _has(tables, "task", "id", "title", "status"):
         return _todo_board(tables)
@@ -56,7 +54,7 @@ def read_foreign(path: Path) -> Foreign:
 
 def read_any(path: Path) -> Contents:
     """A board of any known kind, copair's own among them."""
-    if "migration" not in table_names(path):
+    if not {"migration", "task"}.issubset(table_names(path)):
         return read_foreign(path).contents
     with copy_of(path) as copy, closing(Sqlite(copy)) as database:
         schema.bring_up_to_date(database, lambda version: None)

@@ -1,33 +1,12 @@
 """Taking another board in, whole or not at all."""
 
 from collections import Counter
-from pathlib import Path
 
-from copair.board import lines
 from copair.board.board import Board, filled_fields
-from copair.board.foreign import read_foreign
 from copair.board.model import Change, Contents, usual_prefix
 from copair.board.sql import read, write
-from copair.board.sql.foreign import MAX_BYTES
 from copair.errors import Refused
-from copair.text import decode, listed
-
-
-def read_file(path: Path) -> Contents:
-    """An export of ours, or another tool's SQLite board."""
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise Refused(f"There is no file {path}, or it is over {MAX_BYTES // 10**9} GB.")
-    with path.open("rb") as file:
-        if file.read(16) == b"SQLite format 3\0":
-            return read_foreign(path).contents
-    return read_export(path.read_bytes(), str(path))
-
-
-def read_export(data: bytes, source: str) -> Contents:
-    contents, writes = lines.decode(decode(data).split("\n"), source)
-    if writes:
-        raise Refused(f"{source} is a backup. `copair todo restore` takes it.")
-    return contents
+from copair.text import listed
 
 
 def take_in(board: Board, contents: Contents) -> int:

@@ -48,6 +48,6 @@ def decode(lines: Iterable[str], source: str) -> tuple[Contents, list[Change]]:
                     writes.append(msgspec.convert(fields, Change))
                 case unknown:
                     raise Refused(f"{source}, line {number}: there is no type {unknown!r}.")
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise Refused(f"{source}, line {number}: {error}. Each line must be one JSON object.") from error
     return contents, writes

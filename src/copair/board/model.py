@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
 STARTED = ("in_progress", "wait_for_roast")
@@ -15,6 +15,7 @@ SEVERITIES = ("critical", "high", "medium", "low")
 POINTS = (1, 2, 3, 5, 8, 13)
 
 Fields = dict[str, Any]
+_Storable = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 class Note(Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,7 +32,7 @@ class Task(Struct, frozen=True, forbid_unknown_fields=True):
     description: str | None = None
     why: str | None = None
     severity: str | None = None
-    points: int | float | None = None
+    points: _Storable | float | None = None
     exit_condition: str | None = None
     area: str | None = None
     phase: str | None = None
@@ -72,7 +73,7 @@ class Task(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Phase(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
-    position: int
+    position: _Storable
     goal: str | None = None
     status: str = "open"
     label: str | None = None
@@ -81,7 +82,7 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
 class Change(Struct, frozen=True, forbid_unknown_fields=True):
     """One write, with only the fields that differ. What is new has no `before`, and what is gone no `after`."""
 
-    seq: int
+    seq: _Storable
     at: str
     who: str
     action: str

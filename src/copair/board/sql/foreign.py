@@ -14,12 +14,16 @@ MAX_BYTES = 1_000_000_000
 Tables = dict[str, list[Fields]]
 
 
+def refuse_if_too_large(size: int, source: str) -> None:
+    if size > MAX_BYTES:
+        raise Refused(f"{source} is over {MAX_BYTES // 10**9} GB, the limit for a board.")
+
+
 @contextmanager
 def copy_of(path: Path) -> Iterator[Path]:
     if not path.is_file():
         raise Refused(f"There is no file {path}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise Refused(f"{path} is over {MAX_BYTES // 10**9} GB, the limit for a board.")
+    refuse_if_too_large(path.stat().st_size, str(path))
     with tempfile.TemporaryDirectory(prefix="copair-") as folder:
         for suffix in ("", "-wal", "-journal"):
             with suppress(FileNotFoundError):

@@ -29,17 +29,18 @@ class Postgres(Database):
         given = _parts_of(url)
         self.name = name_of(url)
         with self._errors():
-            options = {name: value for name, value in _PATIENCE.items() if name not in given}
+            options: dict[str, object] = {name: value for name, value in _PATIENCE.items() if name not in given}
+            options |= {"client_encoding": "UTF8"}  # else a database in SQL_ASCII would answer in bytes
             self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
 
     def rows(self, statement: str, *values: object) -> list[Row]:
         with self._errors():
-            cursor = self._connection.execute(_in_its_style(statement), values)
+            cursor = self._connection.execute(_in_its_style(statement), _without_nul(values))
             return cursor.fetchall() if cursor.description else []
 
     def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         with self._errors():
-            self._connection.cursor().executemany(_in_its_style(statement), rows)
+            self._connection.cursor().executemany(_in_its_style(statement), map(_without_nul, rows))
 
     def has_table(self, name: str) -> bool:
         return self.value("SELECT to_regclass(?)", name) is not None
@@ -86,6 +87,11 @@ def _parts_of(url: str) -> dict[str, object]:
         if url.startswith(("postgresql://", "postgres://")) and "@" not in address:
             return parts
     raise Refused("The board's URL must be postgresql://USER:PASSWORD@HOST/DATABASE, with @, / and % percent-encoded.")
+
+
+def _without_nul(values: Sequence[object]) -> list[object]:
+    """Its text cannot hold one, and a finding may quote anything."""
+    return [value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in values]
 
 
 def _in_its_style(statement: str) -> str:

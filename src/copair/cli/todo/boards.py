@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from copair import records
 from copair.board import editing, lines, opening
 from copair.board.sql import read
 from copair.board.sql.read import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, as_option, print_task, the_board
+from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
 from copair.errors import Refused
 from copair.project import locate, refuse_inside_job
 from copair.text import count
@@ -41,8 +40,8 @@ def init(here: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("action", type=click.Choice(["list", "add", "edit", "done", "open"]), default="list")
 @click.argument("phase_name", metavar="[NAME]", type=TEXT, required=False)
-@click.option("--goal", type=TEXT)
-@click.option("--label", type=TEXT)
+@click.option("--goal", type=TEXT, help="What is true when it is done.")
+@click.option("--label", type=TEXT, help="A longer name for it.")
 @click.option("--position", type=click.IntRange(-(10**9), 10**9), metavar="N", help="Lower comes sooner. [last]")
 @as_option
 @json_option
@@ -74,7 +73,7 @@ def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, 
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), required=False)
 @click.option("--json", "as_json", is_flag=True, help="With FILE, say in JSON what was written.")
 def export(file: Path | None, as_json: bool) -> None:
     """Write the whole board, history included, as JSON Lines to FILE or stdout.
@@ -85,12 +84,14 @@ def export(file: Path | None, as_json: bool) -> None:
     """
     with the_board() as board:
         contents = read.contents(board.database)
-    if file is None:
+    if file is None or str(file) == "-":
         sys.stdout.buffer.writelines(lines.encode(contents))
         return
-    records.write_bytes(file, b"".join(lines.encode(contents)))
+    write_out(file, b"".join(lines.encode(contents)))
     if as_json:
         print_json({"file": file, "tasks": len(contents.tasks)})
+    else:
+        tell(f"Exported {count(len(contents.tasks), 'task')} to {file}.")
 
 
 @click.command("import")
@@ -98,18 +99,18 @@ def export(file: Path | None, as_json: bool) -> None:
 @as_option
 @json_option
 def import_board(file: Path, name: str | None, as_json: bool) -> None:
-    """Take in an export, or another tool's SQLite board, which is only read.
+    """Take in an export, or a SQLite board, which is only read. With `-`, the export comes from stdin.
 
     \b
     Example:
       copair todo import .claude/todo.db
     """
-    from copair.board import importing
+    from copair.board import importing, saved
 
     with the_board(name, write=True) as board:
-        contents = (
-            importing.read_export(sys.stdin.buffer.read(), "stdin") if str(file) == "-" else importing.read_file(file)
-        )
+        contents, writes = saved.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else saved.read_file(file)
+        if writes:
+            raise Refused("That is a backup. `copair todo restore FILE` takes it.")
         new = importing.take_in(board, contents)
     if as_json:
         print_json({"imported": new, "already_here": len(contents.tasks) - new})

@@ -5,11 +5,13 @@ from pathlib import Path
 import click
 
 from copair.board import picking, testing
-from copair.board.sql import read
+from copair.board.model import STATUSES, Task
+from copair.board.sql import browse, read
+from copair.board.sql.connection import Database
 from copair.board.sql.read import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board
-from copair.errors import Exit
+from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_out
+from copair.errors import Exit, Refused
 from copair.text import one_line
 from copair.views import tasks as view
 
@@ -45,7 +47,9 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
 
 @click.command("list")
 @area_option
-@click.option("--status", "statuses", type=TEXT, multiple=True, metavar="STATUS", help="Only with this status.")
+@click.option(
+    "--status", "statuses", type=TEXT, multiple=True, metavar="STATUS", help="Only with this status, or blocked."
+)
 @click.option("--phase", type=TEXT, metavar="NAME", help="Only in this phase.")
 @click.option("--open", "only_open", is_flag=True, help="Leave out what is done or dropped.")
 @json_option
@@ -59,13 +63,23 @@ def list_tasks(
       copair todo list --open --area api
     """
     with the_board() as board:
-        tasks = read.tasks(board.database, Filter(names(areas), names(statuses), phase, only_open))
+        tasks = _with_status(board.database, Filter(names(areas), (), phase, only_open), names(statuses))
     if as_json:
         print_json(tasks)
     elif tasks:
         print_table(view.table(tasks))
     else:
         tell("No task matches. `copair todo add` adds one.")
+
+
+def _with_status(database: Database, wanted: Filter, statuses: list[str]) -> list[Task]:
+    """An imported board may have statuses of its own, and a block sits beside the status."""
+    known = [*STATUSES, "integrated", "blocked", *(browse.facet_counts(database, "status") if statuses else ())]
+    if unknown := [status for status in statuses if status not in known]:
+        raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
+    if "blocked" in statuses:
+        return [task for task in read.tasks(database, wanted) if task.blocked or task.status in statuses]
+    return read.tasks(database, wanted._replace(statuses=statuses))
 
 
 @click.command()
@@ -145,7 +159,7 @@ def render(out: Path | None, as_json: bool) -> None:
     with the_board() as board:
         text = view.markdown(board.project_name, read.tasks(board.database, Filter()))
     if out:
-        out.write_text(text + "\n", encoding="utf-8")
+        write_out(out, f"{text}\n".encode())
     if as_json:
         print_json({"markdown": text})
     elif not out:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import click
 
+from copair import records
 from copair.agents.sessions import sessions
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.board.opening import home_of, open_board
 from copair.cli.output import print_json
+from copair.errors import Refused
 from copair.project import refuse_inside_job
 from copair.text import decode, one_line
 from copair.views.tasks import state
@@ -58,6 +60,17 @@ def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
 def names(values: Iterable[str]) -> list[str]:
     """From an option that may be repeated, or hold several with commas."""
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def write_out(file: Path, data: bytes) -> None:
+    """A file is replaced whole or not at all. A link stays a link, and a pipe or a device is only written to."""
+    try:
+        if file.exists() and not file.is_file():
+            file.write_bytes(data)
+        else:
+            records.write_bytes(file.resolve(), data)
+    except OSError as error:
+        raise Refused(f"Cannot write {file}: {error.strerror}.") from error
 
 
 def print_task(task: Task, as_json: bool) -> None:

@@ -7,23 +7,25 @@ from typing import Any
 import click
 
 from copair.board import editing, picking, testing
-from copair.board.model import POINTS, SEVERITIES, STATUSES, Fields, Task
+from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
+from copair.board.sql import read
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
 from copair.errors import Refused
+from copair.text import listed
 
 note_option = click.option("--note", type=TEXT, help="Add a note.")
 evidence_option = click.option("--evidence", type=TEXT, help="What was run, and what it showed.")
 reason_option = click.option("--reason", type=TEXT, help="Why.")
 _FIELD_OPTIONS = (
-    click.option("--title", type=TEXT),
+    click.option("--title", type=TEXT, help="What it is, in a line."),
     click.option("--desc", "description", type=TEXT, help="What is to be done."),
     click.option("--why", type=TEXT, help="What it is for."),
-    click.option("--severity", type=click.Choice(SEVERITIES)),
-    click.option("--points", type=click.Choice(POINTS)),
+    click.option("--severity", type=click.Choice(SEVERITIES), help="How much it matters. [medium, for a new task]"),
+    click.option("--points", type=click.Choice(POINTS), help="How large it is."),
     click.option("--exit", "exit_condition", type=TEXT, help="How one can tell that it is done."),
-    click.option("--area", type=TEXT),
-    click.option("--phase", type=TEXT),
+    click.option("--area", type=TEXT, help="The one part of the project that it is in."),
+    click.option("--phase", type=TEXT, help="Its phase. A new one goes last."),
     click.option(
         "--parent", "dependencies", type=TEXT, multiple=True, metavar="IDS", help="Tasks that must be done first."
     ),
@@ -146,6 +148,8 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
             task = editing.move(
                 board, task_id, status, {key: text for key, text in details.items() if text}, note, own_name(name)
             )
+        if status in STARTED and (waits := [wait.waits_on for wait in read.waits(board.database, [task.id])]):
+            tell(f"{task.id} still waits on {listed(waits)}, so `todo next` will not offer it.")
     print_task(task, as_json)
 
 
