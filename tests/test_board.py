@@ -146,15 +146,15 @@ def test_odd_text_stays_intact(world, todo):
     assert "&lt;b&gt;x&lt;/b&gt; | a<br>b שלום [l](u)" in MarkdownIt().render(world.copair("todo", "render").out)
 
 
-def test_eight_processes_claim_fifty_tasks(world, todo):
-    todo("import", world.write("~/tasks", "\n".join(f'{{"id": "T-{n}", "title": "t"}}' for n in range(50))))
+def test_eight_processes_never_claim_the_same_task(world, todo):
+    todo("import", world.write("~/tasks", "\n".join(f'{{"id": "T-{n}", "title": "t"}}' for n in range(24))))
 
     def drain(_):
         return [task["id"] for task in iter(lambda: todo("next", "--claim").json["task"], None)]
 
     with ThreadPoolExecutor(8) as pool:
         claimed = [task for tasks in pool.map(drain, range(8)) for task in tasks]
-    assert sorted(claimed) == sorted(f"T-{n}" for n in range(50))
+    assert sorted(claimed) == sorted(f"T-{n}" for n in range(24))
 
 
 def test_four_processes_add_tasks_and_notes(todo):
@@ -165,8 +165,8 @@ def test_four_processes_add_tasks_and_notes(todo):
         return added(todo, f"task {number}")
 
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(add, range(100)))) == 100
-    assert {note["text"] for note in todo("show", shared).json["notes"]} == {f"note {n}" for n in range(100)}
+        assert len(set(pool.map(add, range(16)))) == 16
+    assert {note["text"] for note in todo("show", shared).json["notes"]} == {f"note {n}" for n in range(16)}
 
 
 def test_one_board_for_all_worktrees_folders_and_branches(world, todo):

@@ -5,7 +5,7 @@ import pytest
 
 from copair.standin import Silence
 from tests.night import add_tasks, is_writing, night, run_work, states, statuses
-from tests.pair import pair, work
+from tests.pair import pair, role_of, work
 from tests.postgres import PASSWORD, free_port
 from tests.world import eventually
 
@@ -73,6 +73,25 @@ def test_a_task_whose_run_died_is_offered_again(world, new_database):
     del world.env["COPAIR_BOARD_URL"]
     add_tasks(world, "another")
     assert "works on the board postgresql://" in world.jobs("resume", job).err
+
+
+def test_a_run_outlasts_a_database_that_is_away_for_a_while(world, new_database):
+    world.env["COPAIR_BOARD_URL"] = url = new_database()
+    server, _, name = url.rpartition("/")
+    add_tasks(world, "a")
+    usual = night()
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+
+        def script(request):
+            if role_of(request) == "reviewer":
+                admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            return usual(request)
+
+        world.script(script)
+        job = run_work(world, "--parallel", "1", "--background").job
+        eventually(lambda: "cannot be used" in world.copair("jobs", "wait", job, "--timeout", "1").err)
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    assert states(world.jobs("wait", job)) == {"A": "integrated"}
 
 
 def test_a_tip_that_is_only_half_fetched_is_fetched_again(world):

@@ -8,6 +8,7 @@ from copair.board import opening
 from copair.board.foreign import Foreign
 from copair.board.sql import read
 from copair.board.sql.connection import Database
+from copair.errors import Failure
 from copair.project import Project
 
 
@@ -37,6 +38,7 @@ class ProjectBoard:
 
     def __init__(self, project: Project) -> None:
         self.project, self.name = project, project.main_root.name
+        self._server: Database | None = None
 
     @contextmanager
     def view(self) -> Iterator[View]:
@@ -44,5 +46,17 @@ class ProjectBoard:
             yield View(board.database)
 
     def version(self) -> str:
+        if url := opening.server_url(self.project):
+            return self._version_on_server(url)
         with self.view() as view:
             return str(read.latest_seq(view.database))
+
+    def _version_on_server(self, url: str) -> str:
+        """Over one connection, since this is asked several times a second."""
+        server = self._server = self._server or opening.connect(url)
+        try:
+            return str(read.latest_seq(server))
+        except Failure:
+            self._server = None
+            server.close()
+            raise

@@ -234,6 +234,7 @@ class Crew:
 
     def _save(self) -> None:
         records.write(self.job.folder.path / "attempts.json", self.attempts)
+        self.job.folder.update(worked=self.job.worked())  # else a crash would forget the hours so far
 
 
 def _why(record: Record, result: BuildResult | None) -> str:

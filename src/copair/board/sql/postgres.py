@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
-from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row, Unreachable
 from copair.errors import Failure, Refused
 from copair.text import one_line
 
@@ -28,7 +28,7 @@ class Postgres(Database):
     def __init__(self, url: str) -> None:
         given = _parts_of(url)
         self.name = name_of(url)
-        with self._errors():
+        with self._errors(Unreachable):
             options: dict[str, object] = {name: value for name, value in _PATIENCE.items() if name not in given}
             options |= {"client_encoding": "UTF8"}  # else a database in SQL_ASCII would answer in bytes
             self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
@@ -67,11 +67,11 @@ class Postgres(Database):
         self._connection.close()
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _errors(self, failure: type[Failure] = Failure) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
-            raise Failure("storage", f"The board {self.name} cannot be used: {one_line(str(error), 400)}") from None
+            raise failure("storage", f"The board {self.name} cannot be used: {one_line(str(error), 400)}") from None
 
 
 def name_of(url: str) -> str:
