@@ -76,6 +76,7 @@ def test_a_bad_import_changes_nothing(world, todo):
         ('{"id": "N-1", "title": "n"}\n{"id": 5}', "line 2"),
         ('{"id": "MY-001", "title": "x"}', "MY-001"),
         (f'{{"id": "N-1", "title": "n", "points": {2**63}}}', "points"),
+        ("", "is empty"),
     ):
         run = todo("import", world.write("~/bad.jsonl", text))
         assert run.code == 2 and named in run.err
@@ -89,7 +90,8 @@ def test_an_existing_board_comes_in_whole_and_is_not_written(world, newer):
     sql(source, OLD_BOARD + NEWER_PARTS * newer)
     before = {path: path.read_bytes() for path in source.parent.iterdir()}
     assert "todo import" in world.copair("todo", "init").err
-    assert world.todo("import", source).json["imported"] == 2
+    run = world.todo("import", source)
+    assert run.json["imported"] == 2 and "2 problems" in run.err
     task = world.todo("show", "SB-098").json
     assert (task["title"], task["points"], task["dependencies"], task["tested"]) == ("déjà", 2, ["SB-001"], newer)
     assert "no longer exists" in world.todo("next").json["waiting"][0]["reason"]

@@ -31,8 +31,8 @@ def decode(lines: Iterable[str], source: str) -> tuple[Contents, list[Change]]:
     for number, text in enumerate(lines, 1):
         if not text.strip():
             continue
+        fields = _as_object(text, place := f"{source}, line {number}")
         try:
-            fields = msgspec.json.decode(text, type=Fields)
             match fields.pop("type", "task"):
                 case "board":
                     if msgspec.convert(fields.get("format"), int) > FORMAT:
@@ -47,7 +47,14 @@ def decode(lines: Iterable[str], source: str) -> tuple[Contents, list[Change]]:
                 case "write":
                     writes.append(msgspec.convert(fields, Change))
                 case unknown:
-                    raise Refused(f"{source}, line {number}: there is no type {unknown!r}.")
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise Refused(f"{source}, line {number}: {error}. Each line must be one JSON object.") from error
+                    raise Refused(f"{place}: there is no type {unknown!r}.")
+        except msgspec.ValidationError as error:
+            raise Refused(f"{place}: {error}.") from error
     return contents, writes
+
+
+def _as_object(text: str, place: str) -> Fields:
+    try:
+        return msgspec.json.decode(text, type=Fields)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Refused(f"{place}: {error}. Each line must be one JSON object.") from error

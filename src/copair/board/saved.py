@@ -29,6 +29,8 @@ def read_file(path: Path, is_backup: bool = False) -> tuple[Contents, list[Chang
 def read_stream(stream: BinaryIO, source: str, is_backup: bool = False) -> tuple[Contents, list[Change]]:
     data = stream.read(MAX_BYTES + 1)
     refuse_if_too_large(len(data), source)
+    if not data.strip():  # even an export of no tasks has a first line
+        raise Refused(f"{source} is empty.")
     if data.startswith(_SQLITE_HEADER):
         raise Refused(f"{source} is a SQLite database, which cannot come through a pipe. Name its file.")
     *texts, last = decode(data).split("\n")

@@ -17,6 +17,8 @@ def problems(tasks: list[Task]) -> list[str]:
 
 
 def _of_task(task: Task, by_id: dict[str, Task]) -> Iterator[str]:
+    if not task.title.strip():
+        yield "has no title"
     for name, allowed in (
         ("status", (*STATUSES, "integrated")),
         ("severity", (None, *SEVERITIES)),

@@ -12,7 +12,7 @@ from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
 from copair.errors import Refused
 from copair.project import locate, refuse_inside_job
-from copair.text import count
+from copair.text import count, listed
 
 
 @click.command()
@@ -105,17 +105,21 @@ def import_board(file: Path, name: str | None, as_json: bool) -> None:
     Example:
       copair todo import .claude/todo.db
     """
-    from copair.board import importing, saved
+    from copair.board import importing, saved, validating
 
     with the_board(name, write=True) as board:
         contents, writes = saved.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else saved.read_file(file)
         if writes:
             raise Refused("That is a backup. `copair todo restore FILE` takes it.")
         new = importing.take_in(board, contents)
+        problems = validating.problems(read.tasks(board.database, Filter()))
+    known = len(contents.tasks) - new
     if as_json:
-        print_json({"imported": new, "already_here": len(contents.tasks) - new})
+        print_json({"imported": new, "already_here": known})
     else:
-        tell(f"Imported {count(new, 'task')}. `copair todo validate` checks them.")
+        tell(f"Imported {count(new, 'task')}{f', and passed over {known:,} that the board has' if known else ''}.")
+    if problems:
+        tell(f"The board has {count(len(problems), 'problem')}. `copair todo validate` lists them. {problems[0]}")
 
 
 @click.command()
@@ -162,7 +166,8 @@ def sync(name: str | None, as_json: bool) -> None:
         return
     for task in closed:
         print_task(task, as_json)
-    tell(f"Closed {count(len(closed), 'task')}. {len(waiting)} more not yet on the default branch.")
+    rest = f" Not yet on the default branch: {listed([task.id for task in waiting])}." if waiting else ""
+    tell(f"Closed {count(len(closed), 'task')}.{rest}")
 
 
 COMMANDS = (init, phase, export, import_board, restore, sync)
