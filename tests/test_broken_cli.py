@@ -52,6 +52,14 @@ def test_noise_in_the_stream_is_kept_and_does_no_harm(world):
     assert "\x1b" not in world.copair("jobs", "log").out
 
 
+@pytest.mark.parametrize(
+    "flood", ["sys.stdout.write('x' * 1_000_000)", "print('y')", "sys.stderr.write('x' * 1_000_000); time.sleep(0.002)"]
+)
+def test_endless_output_ends_the_turn(world, flood):
+    fake(world, f"while True: {flood}")
+    assert " over 50 MB" in world.review().error["message"]
+
+
 def test_the_error_in_the_events_beats_the_banner_on_stderr(world):
     fake(world, "print('Welcome!', file=sys.stderr)\nemit('error', message='the real cause')\nsys.exit(1)")
     message = world.review().error["message"]

@@ -83,7 +83,7 @@ _NAMED_VALUE = r"""(?x)
 """
 # Up to its closing line or, if that was cut off, for as long as it looks like a key.
 _PRIVATE_KEY = r"(?s)BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.{0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
-_PRIVATE_KEY_LINE = r"""(?<!\\)(?:[A-Za-z0-9+/=]{40,}|[A-Za-z0-9+/=]{4,}(?=(?:\\[nr]|[\s"',+#])*-----END))"""
+_PRIVATE_KEY_LINE = r"""(?:[A-Za-z0-9+/=]{40,}|[A-Za-z0-9+/=]{4,}(?=(?:\\[nr]|[\s"',+#])*-----END))"""
 
 
 def is_secret_file(path: str) -> bool:
@@ -117,11 +117,17 @@ def mask(text: str, keys: Iterable[str] = ()) -> str:
     for key in (*keys, *_OWN_KEYS):
         text = text.replace(key, MASK + "\n" * key.count("\n"))
     if "PRIVATE KEY" in text:
-        text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_PRIVATE_KEY_LINE, MASK, block[0]), text)
+        text = re.sub(_PRIVATE_KEY, lambda block: re.sub(_PRIVATE_KEY_LINE, _mask_key, block[0]), text)
     for prefix, pattern in _KEYS:
         if prefix in text:
-            text = re.sub(pattern, MASK, text)
+            text = re.sub(pattern, _mask_key, text)
     return re.sub(_NAMED_VALUE, _mask_if_random, re.sub(_URL_PASSWORD, rf"\1{MASK}", text))
+
+
+def _mask_key(key: re.Match[str]) -> str:
+    """Where it begins inside one of JSON's escapes, that is left whole."""
+    escape = key.string.endswith("\\", 0, key.start()) and re.match(r"u[0-9a-fA-F]{4}|[bfnrt/]", key[0])
+    return escape[0] + MASK if escape else MASK
 
 
 def _mask_if_random(match: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from copair.agents.turn import Json
 from copair.errors import Failure
 
 T = TypeVar("T")
+MAX_REPLY_CHARACTERS = 1_000_000
 
 
 class Reply(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -33,6 +34,8 @@ def schema(kind: type) -> Json:
 
 def parse(text: str, kind: type[T]) -> T:
     """A model without strict mode often puts its JSON in a code block, which does no harm."""
+    if len(text) > MAX_REPLY_CHARACTERS:
+        raise Failure("bad_reply", f"The reply is over {MAX_REPLY_CHARACTERS:,} characters, which is the limit.")
     body = text.strip().removeprefix("```json").strip("`")
     try:
         return msgspec.json.decode(body, type=kind)

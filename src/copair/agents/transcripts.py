@@ -1,22 +1,19 @@
 """The little that a hook needs from a host's transcript. Both hosts write JSON Lines, and a line may be broken."""
 
-import json
 import os
-from contextlib import suppress
 from pathlib import Path
+
+from copair.agents.json_lines import json_object
 
 TAIL_BYTES = 4_000_000
 
 
 def last_reply(transcript: str | None) -> str:
     for line in reversed(_tail(transcript, 0)[0].split(b"\n")):
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
-            entry = json.loads(line)
-            message = entry.get("payload") or entry["message"]
-            if message["role"] == "assistant" and not entry.get("isSidechain"):
-                content = message["content"]
-                text = content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
-                if text.strip():
+        entry = json_object(line) or {}
+        match entry.get("payload") or entry.get("message"):
+            case {"role": "assistant", "content": content} if not entry.get("isSidechain"):
+                if (text := _text_of(content)).strip():
                     return text
     return ""
 
@@ -25,6 +22,13 @@ def used_a_tool(transcript: str | None, since: int) -> tuple[bool, int]:
     """Whether Claude Code has since that byte, and where its transcript now ends."""
     added, size = _tail(transcript, since)
     return b'"type":"tool_use"' in added.replace(b'": "', b'":"'), size
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, list):
+        texts = (block.get("text", "") for block in content if isinstance(block, dict))
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return content if isinstance(content, str) else ""
 
 
 def _tail(transcript: str | None, since: int) -> tuple[bytes, int]:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from copair.config.model import AgentName, Effort, Widening
 from copair.errors import Failure
@@ -12,6 +12,9 @@ from copair.project import SHARED_FOLDER
 from copair.secrets import is_secret_file
 
 Json = dict[str, Any]
+# For reading events: an id goes on a command line, and a count into records.
+ThreadId = Annotated[str, Meta(pattern=r"\A\w[\w-]{0,99}\Z")]
+Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
 # How a command that a sandbox has stopped complains.
 SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
@@ -144,6 +147,8 @@ class Transcript:
     total_usage: Usage | None = None
     finished: bool = False
     failure: Failure | None = None
+    noise_bytes: int = 0
+    noise_lines: int = 0
 
 
 class Offline(Failure):
@@ -206,7 +211,7 @@ class Agent(Protocol):
     def launch(self, turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch: ...
 
     def read_event(self, event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
-        """Add an event to the transcript. True if it shows progress."""
+        """Add an event to the transcript. True if it shows progress. One of a known kind must have its shape."""
 
     def finish(self, turn: Turn, transcript: Transcript) -> None:
         """Add what the events leave out."""

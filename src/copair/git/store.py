@@ -138,7 +138,8 @@ class Blobs:
 
     def read_path(self, tree: str, path: str) -> bytes | None:
         """None if there is no such file, or it is too large."""
-        blob = None if "\n" in path or "\0" in path else self._ask(f"{tree}:{path}")
+        # git would take these for the end of the name, and answer for another file: `.env\r` is `.env` to it.
+        blob = None if any(end in path for end in "\0\r\n") else self._ask(f"{tree}:{path}")
         return blob.data if blob and not blob.too_large else None
 
     def _ask(self, name: str) -> Blob | None:

@@ -1,11 +1,12 @@
 """Compares what Claude Code reports at start-up with what it was asked for."""
 
 import os
-from pathlib import Path
+from contextlib import suppress
 
 from copair.agents.claude import rules, sandbox
 from copair.agents.claude.setup import kept_settings
-from copair.agents.turn import Json, Turn
+from copair.agents.claude.shapes import Start
+from copair.agents.turn import Turn
 from copair.agents.widening import mcp_servers
 from copair.errors import Failure
 
@@ -14,11 +15,11 @@ _OPEN_ALIASES = ("default", "best", "opusplan")
 _MCP_TOOLS = ("mcp__", "ListMcpResources", "ReadMcpResource")
 
 
-def confirm_start(init: Json, turn: Turn) -> None:
+def confirm_start(start: Start, turn: Turn) -> None:
     differences = [
-        *_folder(init, turn),
-        *_model(init, turn),
-        *([] if turn.fence.widening.unrestricted else _tools(init, turn)),
+        *_folder(start, turn),
+        *_model(start, turn),
+        *([] if turn.fence.widening.unrestricted else _tools(start, turn)),
     ]
     if differences:
         problem = f"Claude Code did not start as it was asked to: {'; '.join(differences)}."
@@ -27,13 +28,15 @@ def confirm_start(init: Json, turn: Turn) -> None:
         )
 
 
-def _folder(init: Json, turn: Turn) -> list[str]:
-    same = Path(init["cwd"]).resolve() == turn.fence.folder.resolve()
-    return [] if same else [f"it works in {init['cwd']}, not {turn.fence.folder}"]
+def _folder(start: Start, turn: Turn) -> list[str]:
+    with suppress(OSError, ValueError):
+        if turn.fence.folder.samefile(start.cwd):
+            return []
+    return [f"it works in {start.cwd}, not {turn.fence.folder}"]
 
 
-def _model(init: Json, turn: Turn) -> list[str]:
-    asked, got = (turn.speaker.model or "default").partition("[")[0], init["model"].partition("[")[0]
+def _model(start: Start, turn: Turn) -> list[str]:
+    asked, got = (turn.speaker.model or "default").partition("[")[0], start.model.partition("[")[0]
     if asked in _OPEN_ALIASES or asked.lower() in got.lower():
         return []
     # A gateway or a cloud provider has its own name for a model.
@@ -44,14 +47,14 @@ def _model(init: Json, turn: Turn) -> list[str]:
     return [f"its model is {got}, not {asked}"]
 
 
-def _tools(init: Json, turn: Turn) -> list[str]:
+def _tools(start: Start, turn: Turn) -> list[str]:
     asked = {*rules.tools(turn.fence), *(["StructuredOutput"] if turn.schema else [])}
-    got = {tool for tool in init["tools"] if not (tool.startswith(_MCP_TOOLS) and mcp_servers(turn.fence.widening))}
+    got = {tool for tool in start.tools if not (tool.startswith(_MCP_TOOLS) and mcp_servers(turn.fence.widening))}
     extra, missing = got - asked, asked - got
     if missing:
         missing -= set(kept_settings().denied)
     return [
         *([f"it also has {', '.join(sorted(extra))}"] if extra else []),
         *([f"it lacks {', '.join(sorted(missing))}"] if missing else []),
-        *(["its sandbox is off"] if sandbox.is_used(turn.fence) and not init.get("sandbox_enabled") else []),
+        *(["its sandbox is off"] if sandbox.is_used(turn.fence) and not start.sandbox_enabled else []),
     ]

@@ -4,7 +4,9 @@ import re
 import shlex
 from datetime import datetime
 
-from copair.agents.turn import Json, Retry, ThreadLost, Transcript, Turn, Usage
+from msgspec import Struct, convert
+
+from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transcript, Turn, Usage
 from copair.errors import ErrorKind, Failure
 
 _ERROR_WORDING: dict[ErrorKind, str] = {
@@ -15,27 +17,47 @@ _ERROR_WORDING: dict[ErrorKind, str] = {
 _CALLS = ("command_execution", "mcp_tool_call")
 
 
+class _Item(Struct):
+    type: str
+    id: str = ""
+    text: str = ""
+    phase: str | None = None
+    command: str = ""
+    query: str | None = None
+
+
+class _Problem(Struct):
+    message: str
+
+
+class _Counts(Struct):
+    input_tokens: Tokens = 0
+    cached_input_tokens: Tokens = 0
+    output_tokens: Tokens = 0
+
+
 def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
     match event.get("type"):
         case "thread.started":
-            if turn.thread and event["thread_id"] != turn.thread.id:  # it starts a new one without a word
+            thread_id = convert(event.get("thread_id"), ThreadId)
+            if turn.thread and thread_id != turn.thread.id:  # it starts a new one without a word
                 raise ThreadLost("Codex", turn.thread.id)
-            transcript.thread_id, transcript.model = event["thread_id"], turn.speaker.model
+            transcript.thread_id, transcript.model = thread_id, turn.speaker.model
             transcript.activity = "thinking"
-        case "item.started" | "item.updated" | "item.completed":
-            return _read_item(event["item"], event["type"] == "item.completed", turn, transcript)
+        case "item.started" | "item.updated" | "item.completed" if not transcript.finished:
+            return _read_item(convert(event.get("item"), _Item), event["type"] == "item.completed", turn, transcript)
         case "error":
             # A retry notice, or the cause of a failure that a completed turn may yet overrule.
-            transcript.failure = failure = _failure(event["message"])
+            transcript.failure = failure = _failure(convert(event, _Problem).message)
             if "waiting for network" in failure.message:
                 return Retry("offline", failure.message)
             return Retry("signed_out" if failure.kind == "signed_out" else "other", failure.message)
         case "turn.failed":
-            transcript.finished, transcript.failure = True, _failure(event["error"]["message"])
-        case "turn.completed":
-            usage = event["usage"]
-            counts = (int(usage.get(name, 0)) for name in ("input_tokens", "cached_input_tokens", "output_tokens"))
-            transcript.finished, transcript.failure, transcript.total_usage = True, None, Usage(*counts)
+            transcript.finished, transcript.failure = True, _failure(convert(event.get("error"), _Problem).message)
+        case "turn.completed" if not transcript.finished:
+            used = convert(event.get("usage"), _Counts)
+            transcript.total_usage = Usage(used.input_tokens, used.cached_input_tokens, used.output_tokens)
+            transcript.finished, transcript.failure = True, None
         case _:
             return False
     return True
@@ -47,22 +69,24 @@ def read_stderr(text: str, turn: Turn) -> Failure | None:
     return None
 
 
-def _read_item(item: Json, completed: bool, turn: Turn, transcript: Transcript) -> bool:
-    kind = item["type"]
-    if kind == "error":  # only a warning
+def _read_item(item: _Item, completed: bool, turn: Turn, transcript: Transcript) -> bool:
+    if item.type == "error":  # only a warning
         return False
     transcript.model_spoke, transcript.failure = True, None
     if completed:
-        transcript.running.pop(item.get("id", ""), None)
-    elif kind in _CALLS:
-        transcript.running[item["id"]] = kind
-    if kind == "agent_message":
-        transcript.answer = str(item["text"])
-    elif kind == "web_search":
+        transcript.running.pop(item.id, None)
+    elif item.type in _CALLS:
+        transcript.running[item.id] = item.type
+    # Its remarks along the way fit the reply's schema too, and would read as a review with no findings.
+    if item.type in (*_CALLS, "file_change", "web_search") and not completed:
+        transcript.answer = ""
+    if item.type == "agent_message":
+        transcript.answer = item.text if completed and item.phase != "commentary" else ""
+    elif item.type == "web_search":
         transcript.searched |= completed
-        transcript.activity = f"searching {item.get('query', '')}"
-    elif kind == "command_execution":
-        script = _script(item["command"])
+        transcript.activity = f"searching {item.query or ''}"
+    elif item.type == "command_execution":
+        script = _script(item.command)
         transcript.activity = "thinking" if completed else f"running {script}"
         if completed:
             named = re.findall(r"""'([^']+)'|"([^"]+)"|([^\s'";|&<>()]+)""", script)[:200]
@@ -93,4 +117,7 @@ def _reset_time(message: str) -> float | None:
     if not found:
         return None
     day = f"{found[1]} {found[2]}" if found[1] else datetime.now().strftime("%b %d %Y")
-    return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp()
+    try:
+        return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp()
+    except ValueError:
+        return None

@@ -10,6 +10,7 @@ from copair import __version__
 from copair.agents import roster
 from copair.agents.codex.setup import configured, home
 from copair.agents.installed import ask
+from copair.agents.json_lines import json_object
 from copair.agents.turn import Json
 from copair.errors import Failure
 from copair.process.supervised import output_lines, supervised
@@ -86,7 +87,7 @@ def _app_server_call(executable: str, method: str, params: Json) -> Json:
     ):
         requests.write(b"".join(json.dumps(message).encode() + b"\n" for message in messages))
         for line in output_lines(server):
-            if line and line.startswith(b"{") and (answer := json.loads(line)).get("id") == 2 and "result" in answer:
+            if line and (answer := json_object(line)) and answer.get("id") == 2 and "result" in answer:
                 return dict(answer["result"])
             if time.monotonic() > deadline:
                 break

@@ -1,0 +1,59 @@
+"""Reads an agent's output into a transcript, and decides whether that holds an answer."""
+
+import msgspec
+
+from copair.agents import roster
+from copair.agents.json_lines import json_object
+from copair.agents.turn import Agent, Retry, Transcript, Turn
+from copair.errors import Failure
+
+# What an agent may print in one turn that is not an event, or is too long to be read as one.
+MAX_NOISE_BYTES = 50_000_000
+MAX_NOISE_LINES = 10_000
+
+
+def read_line(line: bytes, turn: Turn, transcript: Transcript) -> Retry | bool:
+    """True if it shows progress."""
+    agent = roster.agent(turn.speaker.agent)
+    if (event := json_object(line)) is None:
+        note_noise(line, turn, transcript)
+        return False
+    try:
+        return agent.read_event(event, turn, transcript)
+    except (msgspec.ValidationError, RecursionError) as error:
+        message = f"{agent.TITLE} sent a {event.get('type')} event that copair cannot read ({error}). Update both."
+        raise Failure("agent_error", message) from error
+
+
+def require_answer(turn: Turn, transcript: Transcript, complaints: str, exit_code: int) -> None:
+    agent = roster.agent(turn.speaker.agent)
+    if transcript.finished and not transcript.failure:
+        if not transcript.thread_id:  # nor has its fence been confirmed
+            raise Failure("agent_error", f"{agent.TITLE} answered without reporting how it had started.")
+        if not transcript.answer.strip():
+            raise Failure("bad_reply", f"{agent.TITLE} ended its turn without an answer.")
+        return
+    failure = transcript.failure or agent.read_stderr(complaints, turn)
+    if failure is None:
+        said = complaints.strip()[-2000:]
+        raise Failure("agent_error", f"{agent.TITLE} exited with code {exit_code} and no result. {said}".strip())
+    raise failure if type(failure) is not Failure else with_advice(agent, failure)
+
+
+def with_advice(agent: Agent, failure: Failure) -> Failure:
+    advice = {
+        "signed_out": f" Check its key, or sign in with `{agent.SIGN_IN}`.",
+        "too_long": " Give it less to read; for a review, lower the setting review.part_kb.",
+    }.get(failure.kind, "")
+    return Failure(failure.kind, f"{agent.TITLE}: {failure.message.rstrip('.')}.{advice}", failure.resets_at)
+
+
+def note_noise(line: bytes, turn: Turn, transcript: Transcript) -> None:
+    if line.strip() and not transcript.finished:
+        transcript.answer = ""  # this may have been the real one, for which an earlier message must not stand in
+    transcript.noise_bytes += len(line)
+    transcript.noise_lines += 1
+    if transcript.noise_bytes > MAX_NOISE_BYTES or transcript.noise_lines > MAX_NOISE_LINES:
+        agent = roster.agent(turn.speaker.agent)
+        limit = f"{MAX_NOISE_BYTES // 10**6} MB or {MAX_NOISE_LINES:,} lines"
+        raise Failure("agent_error", f"{agent.TITLE} printed over {limit} that are not events. Run `copair doctor`.")

@@ -1,0 +1,61 @@
+"""Ends a turn that stalls, runs out of time or cannot succeed."""
+
+import time
+from dataclasses import dataclass, field
+
+from copair.agents.stream import with_advice
+from copair.agents.turn import Agent, Offline, Retry, Transcript, Turn
+from copair.config.model import Patience
+from copair.errors import Failure
+from copair.text import duration
+
+# A model sends no events while it thinks.
+STALL_SECONDS = {"low": 600, "medium": 600, "high": 900, "xhigh": 1200, "max": 1800}
+SECONDS_TO_EXIT = 2
+# An expired token is refused once or twice before the agent has renewed it.
+REJECTIONS_BEFORE_GIVING_UP = 3
+
+
+@dataclass
+class Watchdog:
+    agent: Agent
+    turn: Turn
+    transcript: Transcript
+    patience: Patience
+    started: float = field(default_factory=time.monotonic)
+    last_progress: float = field(default_factory=time.monotonic)
+    offline_since: float | None = None
+    rejections: int = 0
+    last_retry: str = ""
+
+    def notice(self, event: Retry | bool) -> None:
+        now = time.monotonic()
+        if event is True:
+            self.last_progress, self.offline_since, self.rejections, self.last_retry = now, None, 0, ""
+        if not isinstance(event, Retry):
+            return
+        self.transcript.activity = f"retrying: {event.message}"
+        self.last_retry = f" Its last notice: {event.message}"
+        self.rejections += event.cause == "signed_out"
+        if self.rejections >= REJECTIONS_BEFORE_GIVING_UP:
+            raise with_advice(self.agent, Failure("signed_out", event.message))
+        # Once there is work to lose, an outage is waited out until it counts as a stall.
+        if event.cause == "offline" and not self.transcript.model_spoke:
+            self.offline_since = self.offline_since or now
+            if now - self.offline_since >= self.patience.offline_seconds:
+                raise Offline(self.agent.TITLE, event.message)
+
+    def is_over(self) -> bool:
+        """True once the agent has had its time to exit after its result."""
+        now = time.monotonic()
+        if self.transcript.finished:
+            return now - self.last_progress > SECONDS_TO_EXIT
+        if now - self.started > self.patience.turn_seconds:
+            message = f"{self.agent.TITLE} did not finish its turn in {duration(self.patience.turn_seconds)}."
+            raise Failure("timeout", f"{message} --timeout SECONDS gives it longer.")
+        stall_seconds = self.patience.stall_seconds or STALL_SECONDS[self.turn.speaker.effort]
+        if not self.transcript.running and now - self.last_progress > stall_seconds:
+            raise Failure(
+                "stalled", f"{self.agent.TITLE} made no progress for {duration(stall_seconds)}.{self.last_retry}"
+            )
+        return False
