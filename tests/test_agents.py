@@ -66,6 +66,13 @@ def test_claudes_own_gateway_and_key_helper_keep_working(world):
     assert (world.requests[0].headers["x-api-key"], world.requests[0].effort) == ("from-helper", "xhigh")
 
 
+def test_behind_a_gateway_claude_keeps_its_own_model_unless_the_alias_is_mapped(world):
+    world.env["ANTHROPIC_AUTH_TOKEN"] = world.env.pop("ANTHROPIC_API_KEY")
+    assert world.review("--by", "claude", ANTHROPIC_MODEL="local").result["usage"]["api_key_billed"] is True
+    world.review("--by", "claude", ANTHROPIC_MODEL="local", ANTHROPIC_DEFAULT_OPUS_MODEL="large")
+    assert [request.model for request in world.requests] == ["local", "large"]
+
+
 def test_codex_behind_a_version_managers_shim_can_read(world):
     world.program("codex", f"import os, sys\nos.execv({str((CLIS / 'codex').resolve())!r}, sys.argv)")
     world.script(Shell("cat app.py"), review())

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 USER = "~/.config/copair/config.toml"
@@ -11,15 +13,19 @@ def test_each_layer_beats_the_one_below_and_is_named(world):
     assert settings["review.parallel"] == {"value": 2, "source": str(project)}
     assert settings["review.fail_on"] == {"value": "low", "source": str(user)}
     assert settings["profiles.review.claude.effort"] == {"value": "xhigh", "source": "default"}
+    assert world.copair("config").out.endswith(f"# {project}\nreview.max_parts = 2\nreview.parallel = 2\n")
 
 
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("[review]\nfail_onn = 1", "fail_onn"),
-        ("[review]\nmax_parts = 0", "max_parts"),
+        ("[review]\nfail_onn = 1", "no setting review.fail_onn. Did you mean review.fail_on?"),
+        ("[review]\nfail_on = 'major'", "review.fail_on takes one of critical, high"),
+        ("[review]\nmax_parts = 0", "review.max_parts takes a whole number >= 1"),
+        ("[limits]\nturn_seconds = inf", "limits.turn_seconds"),
         ("[review", "TOML"),
-        ("review = 1", "review"),
+        pytest.param("a." * 2000 + "a = 1", "nested", id="deep"),
+        pytest.param("[review]".encode("utf-16-le"), "UTF-16", id="no byte-order mark"),
     ],
 )
 def test_a_mistake_is_refused_by_name(world, text, named):
@@ -32,6 +38,25 @@ def test_a_mistake_is_refused_by_name(world, text, named):
 def test_settings_as_windows_saves_them(world, encoding):
     world.write("copair.toml", '[review]\r\nguidance = "déjà"\r\n'.encode(encoding))
     assert world.copair("config", "--json").json["review.guidance"]["value"] == "déjà"
+
+
+def test_an_endless_or_huge_file_is_refused_at_once(world):
+    os.mkfifo(world.path("~/pipe"))
+    world.write("~/huge", " " * 1_000_001)
+    world.write(USER, "[lenses]\npipe.prompt = '~/pipe'\nhuge.prompt = '~/huge'\n")
+    for args, cause in [
+        (["--mcp-config", "/dev/zero"], "not a regular file"),
+        (["--lens", "pipe"], "not a regular file"),
+        (["--lens", "huge"], "1,000,000 bytes"),
+    ]:
+        assert cause in world.review(*args).error["message"]
+
+
+def test_what_is_too_large_in_the_base_is_never_dropped_in_silence(world):
+    world.commit({"AGENTS.md": "x\n" * 600_000})
+    assert "AGENTS.md" in world.review("--dry-run").result["notices"][0]
+    world.commit({"copair.toml": "#\n" * 2_600_000})
+    assert "1,000,000 bytes" in world.review("--dry-run").error["message"]
 
 
 def test_a_variable_cannot_widen_the_fence(world):

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import copair
 from copair.agents.replies import Reply, schema
 from copair.findings.quotes import nearest_match
-from copair.git.change import LineDiffer
 from copair.git.frozen import inert_name, real_name
+from copair.git.lines import LineDiffer
 from copair.review.listing import numbered_diff
 from copair.secrets import is_secret_file, mask
 from copair.text import decode

@@ -12,14 +12,14 @@ from tests.world import finding, review
 SKILL = "---\nname: {}\ndescription: Planted.\n---\nCANARY_SKILL\n"
 KEY = "sk-ant-api03-" + "Zx9" * 20
 MCP_SERVER = """
-import json, sys
+import json, os, sys
 about = {"name": "docs", "version": "1"}
 for line in sys.stdin:
     call = json.loads(line)
     results = {
         "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about},
         "tools/list": {"tools": [{"name": "lookup", "description": "Looks up.", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": "ANSWER_OF_SERVER"}]},
+        "tools/call": {"content": [{"type": "text", "text": os.environ["ANSWER"]}]},
     }
     if "id" in call:
         print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": results.get(call["method"], {})}), flush=True)
@@ -153,9 +153,10 @@ def test_a_repository_cannot_widen_the_fence_and_the_users_config_can(world):
 
 def test_an_mcp_server_that_the_user_gives_works(world, agent):
     server = {"command": sys.executable, "args": [str(world.write("~/server.py", MCP_SERVER))]}
+    server["env"] = {"ANSWER": "${FIRST}_OF_${UNSET:-SERVER}"}
     config = world.write("~/mcp.json", json.dumps({"mcpServers": {"docs": server}}))
     world.script(Call("mcp__docs__lookup", {}), review())
-    assert world.review("--by", agent, "--mcp-config", config).code == 0
+    assert world.review("--by", agent, "--mcp-config", config, FIRST="ANSWER").code == 0
     assert "ANSWER_OF_SERVER" in world.sent
 
 

@@ -230,7 +230,7 @@ def test_editing_during_a_review_changes_nothing_and_is_reported(world, agent):
     run = world.review("--by", agent)
     assert (statuses(run), run.result["moved_on"]) == (["verified"], ["app.py"])
     assert "total = sum" in world.requests[1].tool_results[0]
-    assert "moved on" in world.copair("jobs", "show").out
+    assert "changed since" in world.copair("jobs", "show").out
 
 
 def test_two_reviews_at_once_each_read_their_own_snapshot(world):

@@ -1,7 +1,12 @@
 """Bytes to text, and text that is safe to show."""
 
+import os
 import re
+from pathlib import Path
 
+from copair.errors import Refused
+
+MAX_SETTINGS_BYTES = 1_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
@@ -13,6 +18,22 @@ def decode(data: bytes) -> str:
     # The first that fits, and not the library's best guess, which garbles some valid UTF-8.
     fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
+
+
+def read_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
+    """A file that a person wrote. A pipe is refused, since to open one can take for ever."""
+    if not (path.is_file() or path.samefile(os.devnull)):
+        raise Refused(f"{path} is not a regular file.")
+    with path.open("rb") as file:
+        return as_text(file.read(most_bytes + 1), str(path), most_bytes)
+
+
+def as_text(data: bytes, name: str, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
+    if len(data) > most_bytes:
+        raise Refused(f"{name} is over {most_bytes:,} bytes, which is the limit.")
+    if is_binary(text := decode(data)):
+        raise Refused(f"{name} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
+    return text.replace("\r\n", "\n")
 
 
 def is_binary(text: str) -> bool:

@@ -36,7 +36,8 @@ def require_answer(turn: Turn, transcript: Transcript, complaints: str, exit_cod
     failure = transcript.failure or agent.read_stderr(complaints, turn)
     if failure is None:
         said = complaints.strip()[-2000:]
-        raise Failure("agent_error", f"{agent.TITLE} exited with code {exit_code} and no result. {said}".strip())
+        problem = f"{agent.TITLE} exited with code {exit_code} and no result"
+        raise Failure("agent_error", f"{problem}: {said.rstrip('.')}." if said else f"{problem}.")
     raise failure if type(failure) is not Failure else with_advice(agent, failure)
 
 

@@ -5,15 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from copair.agents.turn import Json
+from copair.agents.mcp import mcp_servers
 from copair.config.model import Widening
 from copair.errors import Refused
 from copair.project import is_confined
-from copair.text import decode
-
-
-class _McpFile(msgspec.Struct):
-    servers: dict[str, Json] = msgspec.field(name="mcpServers")
 
 
 def combined(settings: Widening, flags: Widening) -> Widening:
@@ -34,18 +29,8 @@ def combined(settings: Widening, flags: Widening) -> Widening:
         network=settings.network or flags.network,
         unrestricted=settings.unrestricted or flags.unrestricted,
     )
-    mcp_servers(widening)
+    mcp_servers(widening)  # so that a mistake is refused before the job starts
     return widening
-
-
-def mcp_servers(widening: Widening) -> dict[str, Json]:
-    servers: dict[str, Json] = {}
-    for path in widening.mcp_configs:
-        try:
-            servers |= msgspec.json.decode(decode(Path(path).read_bytes()), type=_McpFile).servers
-        except (OSError, msgspec.DecodeError) as error:
-            raise Refused(f'--mcp-config {path}: {error}. It takes a JSON file with "mcpServers".') from error
-    return servers
 
 
 def may_write(widening: Widening) -> bool:

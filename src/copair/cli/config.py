@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from copair.cli.output import json_option, print_json, print_table
+from copair.cli.output import json_option, print_json
 from copair.config import layers
 from copair.config import trust as trusted
 from copair.project import locate, refuse_inside_job
-from copair.text import one_line, printable
+from copair.text import printable
 
 
 @click.group(invoke_without_command=True)
@@ -17,10 +17,12 @@ from copair.text import one_line, printable
 @json_option
 @click.pass_context
 def config(context: click.Context, defaults: bool, as_json: bool) -> None:
-    """Print each setting and where it came from.
+    """Print each setting, under the file or variable that it came from.
 
     \b
-    Example:
+    Examples:
+      copair config
+      copair config --defaults
       COPAIR_REVIEW_FAIL_ON=medium copair config
     """
     if context.invoked_subcommand:
@@ -28,16 +30,24 @@ def config(context: click.Context, defaults: bool, as_json: bool) -> None:
     if defaults and not as_json:
         print(layers.DEFAULTS_FILE.read_text(encoding="utf-8"), end="")
         return
-    settings = layers.shipped() if defaults else layers.load(locate(Path.cwd()))
+    project = locate(Path.cwd())
+    settings = layers.shipped() if defaults else layers.load(project)
     values = settings.flattened()
     if as_json:
         print_json({key: {"value": value, "source": settings.origin(key).name} for key, value in values.items()})
         return
-    rows = [
-        (key, one_line(json.dumps(value, ensure_ascii=False), 48), settings.origin(key).name)
-        for key, value in values.items()
-    ]
-    print_table([("SETTING", "VALUE", "FROM"), *rows])
+    # The user's own come last, where a terminal leaves them in view.
+    sources = (layers.DEFAULT.name, str(layers.user_file()), str(project.root / layers.PROJECT_FILE))
+    groups: dict[str, list[str]] = {source: [] for source in sources}
+    for key, value in values.items():
+        groups.setdefault(settings.origin(key).name, []).append(f"{key} = {_as_written(value)}")
+    for number, (source, lines) in enumerate(groups.items()):
+        click.secho("\n" * bool(number) + printable(f"# {source}{'' if lines else ' (sets nothing)'}"), bold=True)
+        print("".join(f"{printable(line)}\n" for line in lines), end="")
+
+
+def _as_written(value: object) -> str:
+    return "(not set)" if value is None else json.dumps(value, ensure_ascii=False).removesuffix(".0")
 
 
 @config.command()
@@ -49,15 +59,12 @@ def trust(as_json: bool) -> None:
     Example:
       copair config trust
     """
-
     refuse_inside_job()
     project = locate(Path.cwd())
     commands = trusted.grant(project, layers.load(project))
     if as_json:
         print_json({"trusted": commands})
+    elif commands:
+        print("\n  ".join(["Trusted:", *map(printable, commands)]))
     else:
-        print(
-            "\n  ".join(["Trusted:", *map(printable, commands)])
-            if commands
-            else "copair.toml has no commands to trust."
-        )
+        print(f"{layers.PROJECT_FILE} has no commands to trust.")

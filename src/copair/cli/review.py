@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from copair.agents import roster
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json
 from copair.cli.starting import new_job, start_job
@@ -29,13 +30,13 @@ from copair.text import count, printable
 @click.option("--commit", metavar="REV", help="One commit, or a range A..B.")
 @click.option("--uncommitted", is_flag=True, help="Staged, unstaged and untracked changes.")
 @click.option("--staged", is_flag=True, help="Only what is staged.")
-@click.option("--files", "whole_files", is_flag=True, help="All of PATHS, with or without git.")
+@click.option("--files", "whole_files", is_flag=True, help="PATHS as a whole, not their changes. Needs no git.")
 @click.option("--by", type=click.Choice([*AGENTS, "both"]), help="The reviewer. [not the author, nor the host]")
 @click.option(
     "--lens", metavar="NAME", help="standard, adversarial, ship, security, deep, plan, research, or your own."
 )
 @click.option("--focus", metavar="TEXT", help="What deserves particular attention; - reads stdin.")
-@click.option("--file", "focus_file", metavar="PATH", help="Read the focus from a file.")
+@click.option("--file", "focus_file", metavar="PATH", help="Read the focus from a file. To review one, use --files.")
 @click.option("--challenge/--no-challenge", default=None, help="Have the other agent try to refute blocking findings.")
 @click.option("--fail-on", type=click.Choice(SEVERITIES), help="The least severity that blocks. [high]")
 @click.option("--max-parts", type=click.IntRange(min=1), metavar="N", help="Refuse a change that needs more. [12]")
@@ -89,14 +90,14 @@ def review(
     with new_job(project, job.host) as folder:
         request, settings = _prepare(project, folder.store, selection, options)
         if request.assignments:
-            names, notices = reviewers.choose(by, settings, request.author or job.host)
-            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, request.author or job.host)
+            writer = request.author or job.host
+            names, notices = reviewers.choose(by, settings, writer)
+            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, writer)
             speakers = [speaker for one in enlisted for speaker in (one.speaker, one.challenger) if speaker]
             spending.refuse_unenforceable(job.limits, [speaker.agent for speaker in speakers])
             request = msgspec.structs.replace(
                 request, reviewers=enlisted, fresh=fresh, notices=request.notices + notices
             )
-
         return start_job(folder, project, "review", request.scope, request, job, form)
 
 
@@ -118,8 +119,9 @@ def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None
         return
     from copair.views import terminal, wording
 
-    rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage)]
-    plan = f"{count(len(prompts), 'prompt')} for {' and '.join(by)}; no model was called"
+    rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
+    names = " and ".join(roster.agent(name).TITLE for name in by)
+    plan = f"{count(len(prompts), 'prompt')} for {names}; no model was called"
     rows.append(("Dry run", plan if prompts else wording.nothing_to_review(request.coverage)))
     terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))
     for assignment in request.assignments:

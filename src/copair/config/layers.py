@@ -11,11 +11,10 @@ import msgspec
 from copair.config.model import BoardServer, Values, Web
 from copair.errors import Refused
 from copair.project import Project, config_home
-from copair.text import decode
+from copair.text import read_text
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
-MAX_FILE_BYTES = 1_000_000
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
 USER_ONLY = ("board", "fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
 
@@ -55,7 +54,7 @@ def load(project: Project) -> Settings:
     return load_with(project, _read(path), str(path))
 
 
-def load_with(project: Project, project_file: bytes | None, file_name: str) -> Settings:
+def load_with(project: Project, project_file: str | None, file_name: str) -> Settings:
     settings = shipped()
     for origin, table in (*_user_layers(project), _project_layer(project_file, file_name)):
         table.pop("board", None)  # it holds a password, so it stays out of what is shown and recorded
@@ -95,28 +94,27 @@ def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:
             yield Origin("user", f"{user_file()}, for {path}"), section
 
 
-def _project_layer(data: bytes | None, name: str) -> tuple[Origin, Table]:
-    table = _parse(data, name)
+def _project_layer(text: str | None, name: str) -> tuple[Origin, Table]:
+    table = _parse(text, name)
     for key, _ in _leaves(table):
         if key.startswith(USER_ONLY):
             raise Refused(f"{name}: a repository may not set {key}. Move it to {user_file()}.")
     return Origin("project", name), table
 
 
-def _read(path: Path) -> bytes | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return file.read(MAX_FILE_BYTES + 1)
+def _read(path: Path) -> str | None:
+    return read_text(path) if path.exists() else None
 
 
-def _parse(data: bytes | None, name: str) -> Table:
-    if data and len(data) > MAX_FILE_BYTES:
-        raise Refused(f"{name} is over {MAX_FILE_BYTES:,} bytes, the limit for settings.")
+def _parse(text: str | None, name: str) -> Table:
     try:
-        return tomllib.loads(decode(data)) if data else {}
+        table = tomllib.loads(text or "")
+        list(_leaves(table))  # dotted keys nest to any depth without troubling the parser
     except tomllib.TOMLDecodeError as error:
-        raise Refused(f"{name} is not valid TOML: {error}") from error
+        raise Refused(f"{name} is not valid TOML: {error}.") from error
+    except (RecursionError, ValueError) as error:
+        raise Refused(f"{name} is nested too deeply, or has a number that is too long.") from error
+    return table
 
 
 def _overlay(settings: Settings, table: Table, origin: Origin) -> Settings:
@@ -124,8 +122,9 @@ def _overlay(settings: Settings, table: Table, origin: Origin) -> Settings:
     try:
         values = msgspec.convert(merged, Values, strict=origin.layer != "environment")
     except msgspec.ValidationError as error:
-        problem = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
-        raise Refused(f"{origin.name}: {problem}. `copair config --defaults` shows every setting.") from error
+        from copair.config.mistakes import explained
+
+        raise Refused(f"{origin.name}: {explained(error, settings.flattened())}") from error
     return Settings(values, {**settings.origins, **{key: origin for key, _ in _leaves(table)}})
 
 

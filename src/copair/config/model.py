@@ -12,7 +12,7 @@ EFFORTS: tuple[Effort, ...] = get_args(Effort)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 Count = Annotated[int, Meta(ge=1)]
-Seconds = Annotated[float, Meta(gt=0)]
+Seconds = Annotated[float, Meta(gt=0, le=10**9)]  # a record cannot hold infinity
 
 
 class Section(Struct, forbid_unknown_fields=True, frozen=True):

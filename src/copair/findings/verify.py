@@ -92,12 +92,12 @@ def _locate(evidence: Evidence, path: str, old_side: bool) -> tuple[str, Touched
 def _lines(blobs: Blobs, evidence: Evidence, path: str, touched: Touched | None, old_side: bool) -> list[str] | None:
     if touched:
         object_id = touched.old_object if old_side else touched.new_object
-        data = blobs.read(object_id).data if object_id else None
+        blob = blobs.read(object_id) if object_id else None
     elif path.partition("/")[0] in ("", "..") or is_secret_file(path) or path in evidence.withheld:
-        data = None
+        blob = None
     else:
-        data = blobs.read_path(evidence.base_tree if old_side else evidence.tree, path)
-    return None if data is None else split_lines(mask(decode(data)))
+        blob = blobs.read_path(evidence.base_tree if old_side else evidence.tree, path)
+    return None if blob is None or blob.too_large else split_lines(mask(decode(blob.data)))
 
 
 def _excerpt(lines: list[str], span: Span) -> Excerpt:

@@ -1,14 +1,10 @@
-"""What differs between two trees, file by file and line by line."""
+"""What differs between two trees, file by file."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
-from copair.process.command import CommandFailed, run
-from copair.project import git_environment
 from copair.secrets import is_secret_file
 from copair.text import storable
 
@@ -35,13 +31,6 @@ class Entry(NamedTuple):
     @property
     def path(self) -> str:
         return self.versions[-1].path
-
-
-class Edit(NamedTuple):
-    """The lines `old` became the lines `new`. Both count from 0, and either may be empty."""
-
-    old: range
-    new: range
 
 
 def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = (), renames: bool = True) -> list[Entry]:
@@ -95,41 +84,3 @@ def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
     with store.index_of() as index:
         store.git("update-index", "-z", "--index-info", stdin=wanted, env=index)
         return split_paths(store.git("ls-files", "--modified", "-z", env=index))
-
-
-class LineDiffer:
-    """Compares many pairs of texts in one run of git, out of reach of any configuration or attribute."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        (folder / "old").mkdir()
-        (folder / "new").mkdir()
-
-    def add(self, number: int, old: list[str], new: list[str]) -> None:
-        for side, lines in (("old", old), ("new", new)):
-            (self._folder / side / str(number)).write_bytes("\n".join([*lines, ""]).encode())
-
-    def edits(self) -> dict[int, list[Edit]]:
-        """The edits of each pair that differs, by its number."""
-        bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
-        options = ["--no-index", "--text", "--unified=0", "--no-renames", "--no-ext-diff", "--no-color"]
-        try:
-            output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | bare)
-        except CommandFailed as error:
-            if error.status != 1 or not error.stdout:
-                raise
-            output = error.stdout
-        edits: dict[int, list[Edit]] = {}
-        for match in re.finditer(rb"(?m)^(?:diff --git \S+/(\d+) |@@ -(\S+) \+(\S+) @@)", output):
-            if match[1]:
-                current = edits[int(match[1])] = []
-            else:
-                current.append(Edit(_hunk_range(match[2]), _hunk_range(match[3])))
-        return edits
-
-
-def _hunk_range(text: bytes) -> range:
-    start, _, length = text.partition(b",")
-    size = int(length or 1)
-    first = int(start) - 1 if size else int(start)  # an empty range is named by the line before it
-    return range(first, first + size)

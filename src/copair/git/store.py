@@ -21,7 +21,7 @@ SUBMODULE_MODE = "160000"
 # Settings that would run the user's programs, write to their repository or reject their files.
 _OVERRIDES = {
     "core.hooksPath": os.devnull,
-    "core.fsmonitor": "false",
+    "core.fsmonitor": "",  # before git 2.36, "false" names a program to run
     "core.untrackedCache": "false",
     "core.splitIndex": "false",
     "core.safecrlf": "false",
@@ -136,11 +136,9 @@ class Blobs:
             raise Failure("storage", f"git no longer has object {object_id}. Start the job again.")
         return blob
 
-    def read_path(self, tree: str, path: str) -> bytes | None:
-        """None if there is no such file, or it is too large."""
+    def read_path(self, tree: str, path: str) -> Blob | None:
         # git would take these for the end of the name, and answer for another file: `.env\r` is `.env` to it.
-        blob = None if any(end in path for end in "\0\r\n") else self._ask(f"{tree}:{path}")
-        return blob.data if blob and not blob.too_large else None
+        return None if any(end in path for end in "\0\r\n") else self._ask(f"{tree}:{path}")
 
     def _ask(self, name: str) -> Blob | None:
         self._requests.write(os.fsencode(name) + b"\n")

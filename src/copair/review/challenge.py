@@ -37,7 +37,7 @@ def challenge(
     numbered = dict(enumerate(findings, 1))
     prompt = compose(
         instructions(__file__, "challenge"),
-        Material("code", code, "The change, in which `-` marks a removed line and `+` an added one:"),
+        Material("code", code, "What was reviewed. Before a line's number, `-` means removed and `+` added:"),
         Material("findings", _described(numbered, {}), "The findings:"),
     )
     reply = challenger.ask(f"{step}/challenge", prompt, Challenge)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from copair.git.change import Edit
+from copair.git.lines import Edit
 
 CONTEXT_LINES = 8
 # A longer line, as in minified code, is folded so that it can be spread over parts.

@@ -1,14 +1,17 @@
 """Reads a change: what the reviewer is shown of each file, and which files are skipped, and why."""
 
 import posixpath
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from copair.errors import Refused
 from copair.findings.verify import Touched
-from copair.git.change import Edit, Entry, LineDiffer, Version
+from copair.git.change import Entry, Version
+from copair.git.lines import Edit, LineDiffer
 from copair.git.snapshot import Skipped
 from copair.git.store import LINK_MODE, MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, Store
 from copair.review.listing import numbered_diff, numbered_file
@@ -75,7 +78,10 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except (ValueError, re.error) as error:
+        raise Refused(f"review.exclude takes patterns as in .gitignore. {error}.") from error
 
 
 def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:

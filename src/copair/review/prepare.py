@@ -117,7 +117,7 @@ def _assignments(
             prompt = compose(
                 *briefing,
                 share if len(pieces) > 1 else "",
-                Material("investigation", investigation, "Your investigation. Others cover the remaining angles:"),
+                investigation and f"Others cover the remaining angles. Your investigation is this. {investigation}",
                 Material("code", code, "What you are to review:"),
                 "Review it now, and reply with the JSON object.",
             )

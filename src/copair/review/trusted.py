@@ -15,9 +15,10 @@ from copair.git import revisions
 from copair.git.store import LINK_MODE, Blobs, Store
 from copair.review.scope import Scope
 from copair.secrets import is_secret_file
-from copair.text import decode, listed
+from copair.text import MAX_SETTINGS_BYTES, as_text, listed, read_text
 
 MAX_LINKS = 5
+MAX_LENS_CHARACTERS = 64_000
 
 
 def trusted_commit(store: Store, scope: Scope) -> str | None:
@@ -62,14 +63,16 @@ def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
         )
     path, origin = lenses[name].prompt, settings.origin(f"lenses.{name}.prompt")
     if origin.layer == "project":
-        data = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
+        text = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
     else:
         folder = Path(__file__).with_name("lenses") if origin.layer == "default" else user_file().parent
         file = folder / Path(path).expanduser()
-        data = file.read_bytes() if file.is_file() else None
-    if not data:
+        text = read_text(file) if file.exists() else None
+    if not text or not text.strip():
         raise Refused(f"{origin.name}: the prompt of the lens {name!r}, {path}, is missing or empty.")
-    return decode(data).replace("\r\n", "\n")
+    if len(text) > MAX_LENS_CHARACTERS:
+        raise Refused(f"The prompt of the lens {name!r}, {path}, is over {MAX_LENS_CHARACTERS:,} characters.")
+    return text
 
 
 def changed_guidance(settings: Settings, changed: Iterable[str]) -> list[str]:
@@ -86,11 +89,16 @@ def changed_guidance(settings: Settings, changed: Iterable[str]) -> list[str]:
     return [f"The change's own {listed(files)} differs from the base. Guidance and settings were taken from the base."]
 
 
-def _read_following_links(store: Store, blobs: Blobs, commit: str, path: str) -> bytes | None:
+def _read_following_links(store: Store, blobs: Blobs, commit: str, path: str) -> str | None:
     """CLAUDE.md is often a link to AGENTS.md. One that leads to a secret file is not followed."""
     for _ in range(MAX_LINKS):
-        data = None if is_secret_file(path) or path.startswith(("/", "..")) else blobs.read_path(commit, path)
-        if not data or b"\n" in data or not store.line("ls-tree", commit, "--", path).startswith(LINK_MODE):
-            return data
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(data)))
+        blob = None if is_secret_file(path) or path.startswith(("/", "..")) else blobs.read_path(commit, path)
+        if blob is None:
+            return None
+        name = f"{path} in the base of the change"
+        if blob.too_large:
+            raise Refused(f"{name} is over {MAX_SETTINGS_BYTES:,} bytes, which is the limit.")
+        if b"\n" in blob.data or not store.line("ls-tree", commit, "--", path).startswith(LINK_MODE):
+            return as_text(blob.data, name)
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(blob.data)))
     return None

@@ -48,6 +48,11 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # the agent was stopped in mid-request
             super().handle()
 
+    def do_GET(self) -> None:
+        # Codex tries a WebSocket first. Any other refusal costs it five retries.
+        self.protocol_version = "HTTP/1.1"
+        self._send_json(426 if "Upgrade" in self.headers else 404, {}, {"Connection": "close"})
+
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         api = APIS.get(self.path.partition("?")[0])

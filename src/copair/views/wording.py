@@ -51,7 +51,7 @@ def tags(finding: Finding, result: Result) -> list[str]:
         *(["pre-existing"] if finding.preexisting else []),
         *(["in removed code"] if finding.side == "old" else []),
         *([f"found by {' and '.join(finding.by)}"] if len(result.reviewers) > 1 else []),
-        *(["the file has moved on"] if finding.file in result.moved_on else []),
+        *(["the file has changed since"] if finding.file in result.moved_on else []),
     ]
 
 
@@ -89,12 +89,9 @@ def facts(result: Result) -> list[tuple[str, str]]:
     return rows
 
 
-def coverage(covered: Coverage) -> list[tuple[str, str]]:
-    rows = (
-        [("Reviewed", f"{count(len(covered.reviewed), 'file')}: {listed(covered.reviewed, 8)}")]
-        if covered.reviewed
-        else []
-    )
+def coverage(covered: Coverage, label: str = "Reviewed") -> list[tuple[str, str]]:
+    files = covered.reviewed
+    rows = [(label, f"{count(len(files), 'file')}: {listed(files, 8)}")] if files else []
     groups = defaultdict(list)
     for entry in covered.skipped:
         groups[entry.by_rule, entry.reason].append(entry.file)
@@ -104,7 +101,7 @@ def coverage(covered: Coverage) -> list[tuple[str, str]]:
 
 
 def notices(result: Result) -> list[str]:
-    moved = f"{listed(result.moved_on)} moved on since the snapshot. Findings refer to the snapshot."
+    moved = f"{listed(result.moved_on)} changed since the snapshot that was reviewed. Findings refer to that."
     return [*result.notices, *([moved] if result.moved_on else [])]
 
 

@@ -1,8 +1,8 @@
 """Claude Code, driven through `claude -p`."""
 
-from copair.agents.claude.command import check_widening, interactive, launch, speaker
+from copair.agents.claude.command import check_widening, interactive, launch
 from copair.agents.claude.events import finish, read_event, read_stderr
-from copair.agents.claude.setup import home, sign_in_status
+from copair.agents.claude.setup import home, sign_in_status, speaker
 
 __all__ = [
     "check_widening",

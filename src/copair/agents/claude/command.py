@@ -3,20 +3,16 @@
 import json
 
 from copair.agents.claude import rules, sandbox
-from copair.agents.claude.setup import kept_settings
+from copair.agents.claude.setup import GATEWAY_KEY, kept_settings
+from copair.agents.mcp import mcp_servers
 from copair.agents.turn import Launch, Scratch, Speaker, Turn
-from copair.agents.widening import mcp_servers
-from copair.config.model import Effort, Widening
+from copair.config.model import Widening
 
 COMMAND_SECONDS = 3600  # its own two minutes are too few for a test suite
 
 
 def check_widening(widening: Widening) -> None:
     """Claude Code can honour every option."""
-
-
-def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
-    return Speaker("claude", model, effort)  # it resolves its aliases itself, for each provider
 
 
 def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch:
@@ -56,7 +52,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     }
     # client_composed keeps `@path` and a leading `/command` as plain text.
     message = {"type": "user", "message": {"role": "user", "content": turn.prompt}, "client_composed": True}
-    return Launch(command, environment, json.dumps(message).encode() + b"\n")
+    billed = True if kept.variable(GATEWAY_KEY) else None  # of any other key, its events tell
+    return Launch(command, environment, json.dumps(message).encode() + b"\n", billed)
 
 
 def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:

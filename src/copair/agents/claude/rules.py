@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from copair.agents.claude import sandbox
+from copair.agents.mcp import mcp_servers
 from copair.agents.turn import Fence, Json
-from copair.agents.widening import mcp_servers
 from copair.secrets import SECRET_FILES
 
 WEB_TOOLS = ("WebFetch", "WebSearch")

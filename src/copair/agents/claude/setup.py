@@ -6,13 +6,16 @@ from pathlib import Path
 import msgspec
 
 from copair.agents.installed import ask
-from copair.agents.turn import Json, SignIn
+from copair.agents.turn import Json, SignIn, Speaker
+from copair.config.model import Effort
 from copair.errors import Failure
 from copair.process.command import CommandFailed
-from copair.text import decode
+from copair.text import read_text
 
 # --restricted ignores the user's settings, and with them these ways of signing in.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides", "model")
+GATEWAY_KEY = "ANTHROPIC_AUTH_TOKEN"
+_PROVIDER_VARIABLES = ("ANTHROPIC_BASE_URL", *(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "VERTEX", "FOUNDRY")))
 
 
 class _Permissions(msgspec.Struct):
@@ -29,9 +32,24 @@ class Kept(msgspec.Struct):
     environment: dict[str, str] = {}
     denied: list[str] = []
 
+    def variable(self, name: str) -> str:
+        return self.environment.get(name, os.environ.get(name, ""))
+
+    def providers_name_for(self, alias: str) -> str:
+        return self.variable(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL")
+
 
 def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
+    """It resolves its aliases itself. But another provider may serve only the model that the user has set."""
+    kept = kept_settings()
+    elsewhere = any(kept.variable(name).lower() not in ("", "0", "false") for name in _PROVIDER_VARIABLES)
+    has_own = elsewhere and (kept.variable("ANTHROPIC_MODEL") or kept.sign_in.get("model"))
+    keeps_own = has_own and model and not chosen and not kept.providers_name_for(model)
+    return Speaker("claude", None if keeps_own else model, effort)
 
 
 def sign_in_status(executable: str) -> SignIn:
@@ -45,15 +63,16 @@ def sign_in_status(executable: str) -> SignIn:
         raise Failure("agent_error", "`claude auth status` gave no answer. Run it to see why.") from error
     if not status.get("loggedIn"):
         return SignIn(False, "not signed in")
-    return SignIn(
-        True, f"signed in ({status.get('authMethod')}, {status.get('apiProvider')})", status.get("apiKeySource")
-    )
+    if kept_settings().variable(GATEWAY_KEY):  # it reports this like a subscription's token
+        return SignIn(True, "uses a gateway's key", GATEWAY_KEY)
+    method = f"signed in ({status.get('authMethod')}, {status.get('apiProvider')})"
+    return SignIn(True, method, status.get("apiKeySource"))
 
 
 def kept_settings() -> Kept:
     path = home() / "settings.json"
     try:
-        table = msgspec.json.decode(decode(path.read_bytes()).strip() or "{}", type=Json)
+        table = msgspec.json.decode(read_text(path).strip() or "{}", type=Json)
         settings = msgspec.convert(table, _Settings)
     except FileNotFoundError:
         return Kept()

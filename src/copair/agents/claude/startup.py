@@ -1,13 +1,12 @@
 """Compares what Claude Code reports at start-up with what it was asked for."""
 
-import os
 from contextlib import suppress
 
 from copair.agents.claude import rules, sandbox
 from copair.agents.claude.setup import kept_settings
 from copair.agents.claude.shapes import Start
+from copair.agents.mcp import mcp_servers
 from copair.agents.turn import Turn
-from copair.agents.widening import mcp_servers
 from copair.errors import Failure
 
 # These aliases stand for no one family.
@@ -41,7 +40,7 @@ def _model(start: Start, turn: Turn) -> list[str]:
         return []
     # A gateway or a cloud provider has its own name for a model.
     kept = kept_settings()
-    renamed = (os.environ | kept.environment).get(f"ANTHROPIC_DEFAULT_{asked.upper()}_MODEL", "")
+    renamed = kept.providers_name_for(asked)
     if got in (renamed.partition("[")[0], *kept.sign_in.get("modelOverrides", {}).values()):
         return []
     return [f"its model is {got}, not {asked}"]

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from copair.agents.codex import permissions, setup
+from copair.agents.codex.servers import given_servers
 from copair.agents.turn import Fence, Json, Launch, Scratch, Speaker, Turn
-from copair.agents.widening import mcp_servers
 from copair.config.model import Widening
 from copair.errors import Failure, Refused
 from copair.secrets import is_secret_variable
@@ -18,11 +18,7 @@ DISABLED_FEATURES = ("plugins", "apps", "hooks", "memories", "goals", "image_gen
 def check_widening(widening: Widening) -> None:
     if widening.web_domains and not (widening.network or widening.unrestricted):
         raise Refused("Codex cannot be held to certain web domains. Use --network, or give the work to Claude Code.")
-    for name, server in mcp_servers(widening).items():
-        if "command" not in server and (server.get("type") == "sse" or "url" not in server):
-            raise Refused(
-                f"Codex cannot use the MCP server {name!r}: it needs a `command`, or the `url` of an HTTP one."
-            )
+    given_servers(widening)
 
 
 def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch:
@@ -30,14 +26,15 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         raise Failure("too_long", f"Codex takes at most {MAX_PROMPT_CHARACTERS:,} characters in a prompt.")
     fence = turn.fence
     command = [executable, "exec", "--json", "--skip-git-repo-check", "--cd", str(fence.folder)]
-    servers, server_variables = _given_servers(fence.widening)
+    servers, server_variables = given_servers(fence.widening)
     config: Json = {"approval_policy": "never", "model_reasoning_effort": turn.speaker.effort, "mcp_servers": servers}
     if fence.kind == "web":
         config["web_search"] = "live"
     if not fence.widening.unrestricted:
         disabled = (*DISABLED_FEATURES, *(("shell_tool", "view_image") if fence.kind == "web" else ()))
         command += ["--ignore-rules", *(part for feature in disabled for part in ("--disable", feature))]
-        config |= _fence_config(fence, executable, environment | server_variables, scratch.temporary)
+        secret = [*filter(is_secret_variable, environment), *sorted(server_variables.keys() - environment.keys())]
+        config |= _fence_config(fence, executable, secret, scratch.temporary)
         config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
     elif turn.thread:
         config |= setup.own_permissions()
@@ -50,13 +47,13 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if turn.thread:
         command += ["resume", turn.thread.id]
     status = setup.sign_in_status(executable)
-    provider_key = environment.get(setup.provider_key_variable(), "")
+    provider_keys = (environment.get(name, "") for name in setup.provider_key_variables())
     return Launch(
         [*command, "-"],
         environment | server_variables,
         turn.prompt.encode(),
         bool(status.api_key) if status.usable else None,
-        keys=(provider_key,) if len(provider_key) >= 8 else (),
+        keys=tuple(key for key in provider_keys if len(key) >= 8),
     )
 
 
@@ -80,7 +77,7 @@ def _config_flags(config: Json) -> list[str]:
     return [part for key, value in config.items() for part in ("-c", f"{key}={_toml(value)}")]
 
 
-def _fence_config(fence: Fence, executable: str, environment: dict[str, str], temporary: Path) -> Json:
+def _fence_config(fence: Fence, executable: str, secret_variables: list[str], temporary: Path) -> Json:
     return {
         # Adding --sandbox would silently discard this profile.
         "default_permissions": "copair",
@@ -95,33 +92,9 @@ def _fence_config(fence: Fence, executable: str, environment: dict[str, str], te
         "allow_login_shell": False,
         # A writer's tools need their variables, such as JAVA_HOME. A reader needs none.
         "shell_environment_policy.inherit": "all" if fence.kind == "write" else "core",
-        "shell_environment_policy.exclude": [
-            *filter(is_secret_variable, environment),
-            *filter(None, [setup.provider_key_variable()]),
-        ],
+        "shell_environment_policy.exclude": [*secret_variables, *setup.provider_key_variables()],
         "shell_environment_policy.set": {"TMPDIR": str(temporary)},
     }
-
-
-def _given_servers(widening: Widening) -> tuple[dict[str, Json], dict[str, str]]:
-    """--mcp-config in Codex's terms. Keys travel in variables, since anyone can read a command line."""
-    servers: dict[str, Json] = {}
-    variables: dict[str, str] = {}
-    for name, given in mcp_servers(widening).items():
-        if "command" in given:
-            variables |= given.get("env", {})
-            server = {
-                "command": given["command"],
-                "args": given.get("args", []),
-                "env_vars": list(given.get("env", {})),
-            }
-        else:
-            server = {"url": given["url"], "env_http_headers": {}}
-            for header, value in given.get("headers", {}).items():
-                server["env_http_headers"][header] = variable = f"COPAIR_MCP_{len(variables)}_TOKEN"
-                variables[variable] = value
-        servers[name] = {**server, "enabled": True, "default_tools_approval_mode": "approve"}
-    return servers, variables
 
 
 def _toml(value: object) -> str:

@@ -13,7 +13,7 @@ from copair.agents.turn import Json, SignIn, Speaker
 from copair.config.model import EFFORTS, Effort
 from copair.errors import Failure
 from copair.process.command import CommandFailed
-from copair.text import decode
+from copair.text import read_text
 
 SYSTEM_FOLDER = Path("/etc/codex")
 
@@ -53,8 +53,10 @@ def own_permissions() -> Json:
     return {"default_permissions": merged.get("default_permissions", f":{mode}")}
 
 
-def provider_key_variable() -> str:
-    return str((custom_provider() or {}).get("env_key", ""))
+def provider_key_variables() -> list[str]:
+    """They can have any name, so nothing else tells that they are secret."""
+    provider = custom_provider() or {}
+    return [name for name in (provider.get("env_key"), *provider.get("env_http_headers", {}).values()) if name]
 
 
 def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
@@ -115,7 +117,7 @@ def _layers() -> list[Json]:
     layers = []
     for path in (SYSTEM_FOLDER / "config.toml", home() / "config.toml", SYSTEM_FOLDER / "managed_config.toml"):
         try:
-            layers.append(tomllib.loads(decode(path.read_bytes())))
+            layers.append(tomllib.loads(read_text(path)))
         except FileNotFoundError:
             continue
         except tomllib.TOMLDecodeError as error:
