@@ -1,5 +1,9 @@
 """`copair doctor`."""
 
+import shutil
+import sys
+import textwrap
+
 import click
 
 from copair.cli.output import json_option, print_json
@@ -9,6 +13,8 @@ from copair.hosts import checkup, probe
 from copair.hosts.checkup import Check
 from copair.hosts.confined import refuse_if_confined
 from copair.text import printable
+
+INDENT = 30
 
 
 @click.command()
@@ -42,6 +48,10 @@ def doctor(with_probe: bool, live: bool, as_json: bool) -> int:
 
 def _print(check: Check) -> None:
     mark, colour = ("ok", "green") if check.ok else ("--", "yellow") if check.optional else ("NO", "red")
-    click.echo(f"{click.style(mark, fg=colour)}  {check.name:<26}{printable(check.detail)}")
-    if check.fix:
-        click.echo(f"{'':30}Fix: {printable(check.fix)}")
+    lines = [*_wrapped(check.detail), *(_wrapped(f"Fix: {check.fix}") if check.fix else [])]
+    click.echo(f"{click.style(mark, fg=colour)}  {check.name:<{INDENT - 4}}" + f"\n{' ' * INDENT}".join(lines))
+
+
+def _wrapped(text: str) -> list[str]:
+    width = max(shutil.get_terminal_size().columns - INDENT, 30) if sys.stdout.isatty() else sys.maxsize
+    return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from copair.cli.output import json_option, print_json
+from copair.cli.output import json_option, print_json, tell
 from copair.cli.starting import refuse_to_start
 from copair.errors import Refused
 from copair.guard import switch
+from copair.hosts import plugin
 from copair.project import locate
 from copair.text import printable
 
@@ -20,8 +21,9 @@ def guard(action: str, plans: bool, as_json: bool) -> None:
     """Have the other agent review what a session changed, before the session stops. Needs `copair install`.
 
     \b
-    Example:
+    Examples:
       copair guard on --plans
+      copair guard status
     """
     if plans and action != "on":
         raise Refused("--plans goes with `copair guard on`.")
@@ -30,6 +32,8 @@ def guard(action: str, plans: bool, as_json: bool) -> None:
         refuse_to_start()
         switch.turn_on(project, plans) if action == "on" else switch.turn_off(project)
     setting, last = switch.current(project), switch.latest_outcome(project)
+    if setting and (notice := plugin.notice_if_missing()):
+        tell(notice)
     if as_json:
         print_json({"on": setting is not None, "plans": bool(setting and setting.plans), "last": last or None})
     else:

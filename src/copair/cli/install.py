@@ -46,4 +46,4 @@ def _report(done: dict[AgentName, str], as_json: bool) -> None:
     if as_json:
         print_json({"hosts": done})
     else:
-        print("\n".join(done.values()))
+        print("\n\n".join(done.values()))

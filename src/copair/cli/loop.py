@@ -8,6 +8,7 @@ import click
 
 from copair.agents.prompt import instructions
 from copair.agents.sessions import sessions
+from copair.board import opening
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, own_name
 from copair.errors import Refused
@@ -22,7 +23,10 @@ from copair.text import duration, one_line, printable
 name_argument = click.argument("name", type=TEXT, required=False)
 all_option = click.option("--all", "clear_all", is_flag=True, help="Also move aside a .stop that holds other loops.")
 cap_option = click.option(
-    "--max-iterations", type=click.IntRange(min=0), metavar="N", help="The cap; 0 for none. [the law's, or 50]"
+    "--max-iterations",
+    type=click.IntRange(0, laws.MAX_ITERATIONS),
+    metavar="N",
+    help="The cap; 0 for none. [the law's, or 50]",
 )
 
 
@@ -31,8 +35,9 @@ def loop() -> None:
     """Keep a host's session working under a law, .claude/NAME-loop.local.md. Needs `copair install`.
 
     \b
-    Example:
-      copair loop init && copair loop status
+    Examples:
+      copair loop init backend
+      copair loop status
     """
 
 
@@ -46,21 +51,23 @@ def init(name: str, as_json: bool) -> None:
     Example:
       copair loop init backend
     """
-    if (path := laws.path_for(_project().root, name)).exists():
+    if (path := laws.path_for((project := _project()).root, name)).exists():
         raise Refused(f"{path} is there already, and copair never edits a law.")
     path.parent.mkdir(exist_ok=True)
     path.write_text(instructions(rounds.__file__, "starter"), encoding="utf-8")
     if as_json:
         print_json({"name": name, "law": path})
     else:
-        print(f"Wrote {path}. Edit it, then call the loop skill in a session.")
+        print(f"Wrote {path}.\nEdit it, then in a session: /copair:loop {name}, or in Codex $copair:loop {name}")
+        if not opening.exists(project):
+            tell("It has the session work through the board, and there is none yet. `copair todo init` makes one.")
 
 
 @loop.command()
 @name_argument
 @click.option("--session", type=TEXT, metavar="ID", help="The owner. [the calling host's session]")
 @cap_option
-@click.option("--promise", type=TEXT, metavar="VALUE", help="What the session says when it is done.")
+@click.option("--promise", type=TEXT, metavar="VALUE", help="What the session says when done. [the law's, or DONE]")
 @click.option("--areas", type=TEXT, metavar="A,B", help="The areas of the board to which it is confined, or `all`.")
 @all_option
 @json_option
@@ -95,7 +102,7 @@ def start(
 
 @loop.command()
 @name_argument
-@click.option("--reason", type=TEXT)
+@click.option("--reason", type=TEXT, help="Why, for `copair loop status` to show.")
 @json_option
 def pause(name: str | None, reason: str | None, as_json: bool) -> None:
     """Let the session stop, and keep its place.
@@ -159,7 +166,7 @@ def status(name: str | None, as_json: bool) -> None:
         print_json(found)
     else:
         described = [_described(project, one) for one in found]
-        print("\n".join(described) or "No loop has been started here. `copair loop init` writes a law.")
+        print("\n".join(described) or control.none_started(project, name))
 
 
 def _project() -> Project:

@@ -55,9 +55,11 @@ def search(job: JobOptions, question: str | None, file: str | None, agent: Agent
     "--depth",
     type=click.Choice(list(model.DEPTHS)),
     default="standard",
-    help="3, 5 or 7 questions, in 1, 2 or 3 rounds.",
+    help="3, 5 or 7 questions, in 1, 2 or 3 rounds. [standard]",
 )
-@click.option("--profile", default="research", metavar="NAME", help="For the plan and the report. [research; or rnd]")
+@click.option(
+    "--profile", default="research", metavar="NAME", help="Who plans and writes; rnd thinks harder. [research]"
+)
 @click.option("--go", is_flag=True, help="Do not wait for your approval of the plan.")
 @job_options
 def research(
@@ -91,9 +93,10 @@ def research(
 @click.argument("file")
 @job_options
 def cite(job: JobOptions, file: str) -> int:
-    """Check citations: FILE, or - for stdin, is a JSON array of {"claim", "url", "quote"}.
+    """Fetch each cited page, and look for its quote.
 
-    Exits 3 if a quote is missing or does not support its claim, else 5 if one could not be settled.
+    FILE, or - for stdin, is a JSON array of {"claim", "url", "quote"}. Exits 3 if a quote is missing or does not
+    support its claim, else 5 if one could not be settled. No agent is called, so the options for one do nothing.
 
     \b
     Example:
@@ -101,7 +104,7 @@ def cite(job: JobOptions, file: str) -> int:
     """
     try:
         citations = msgspec.json.decode(free_text(None, file), type=list[Citation])
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise Refused(f'{file}: {error}. It must be a JSON array of {{"claim", "url", "quote"}}.') from error
     if len(citations) > MOST_CITATIONS:
         raise Refused(f"{file} has over {MOST_CITATIONS:,} citations, which is the limit.")

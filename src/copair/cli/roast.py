@@ -10,7 +10,7 @@ from copair.board.sql.read import Filter
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
 from copair.cli.output import print_json
 from copair.cli.starting import new_job, start_job
-from copair.cli.todo.shared import names, the_board
+from copair.cli.todo.shared import TEXT, names, the_board
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Exit, Refused
 from copair.git.store import Store
@@ -29,7 +29,7 @@ TASKS_IN_A_RUN = 10
 @click.option("--ask", metavar="TEXT", help="The request, as the user put it; - reads stdin.")
 @click.option("--file", "ask_file", metavar="PATH", help="Read the request from a file.")
 @click.option(
-    "--mode", type=click.Choice(get_args(Mode)), help="[plan for files, task or run for tasks, else question]"
+    "--mode", type=click.Choice(get_args(Mode)), help="What the work is. [by what is given: files are a plan]"
 )
 @click.option(
     "--task",
@@ -42,7 +42,7 @@ TASKS_IN_A_RUN = 10
 @click.option("--agent", type=click.Choice(AGENTS), help="Who roasts. [not the host]")
 @click.option("--fresh", is_flag=True, help="Start this mode's thread over.")
 @click.option("--dismiss", metavar="JOB/FINDING", help="Record that a finding is dismissed, and start nothing.")
-@click.option("--reason", help="Why it is dismissed.")
+@click.option("--reason", type=TEXT, help="Why it is dismissed.")
 @job_options
 def roast(
     job: JobOptions,
@@ -64,9 +64,11 @@ def roast(
       copair roast docs/plan.md --ask "Make checkout survive a payment outage"
       copair roast --task SB-012 --ask "Is this really done?"
     """
-    if dismiss:
-        return _dismiss(dismiss, reason, job.as_json)
-    text, task_ids = required_text(ask, ask_file, "the request (--ask)"), names(tasks)
+    if dismiss or reason:
+        return _dismiss(dismiss or "", reason, job.as_json)
+    if ask is None and ask_file is None:
+        raise Refused('Say what the work is meant to achieve, or ask your question: --ask "TEXT", or --file PATH.')
+    text, task_ids = required_text(ask, ask_file, "the request"), names(tasks)
     mode = mode or ("run" if len(task_ids) > 1 else "task" if task_ids else "plan" if files else "question")
     documents = {Path(name): file_text(name) for name in files}
     cards = _cards(task_ids) if task_ids or (mode == "run" and not files) else {}
@@ -84,9 +86,8 @@ def _cards(task_ids: list[str]) -> dict[str, str]:
     with the_board() as board:
         tasks = [board.get(name) for name in task_ids]
         if not tasks:
-            tasks = sorted(read.tasks(board.database, Filter(statuses=["done"])), key=lambda task: task.closed or "")[
-                -TASKS_IN_A_RUN:
-            ]
+            done = read.tasks(board.database, Filter(statuses=["done"]))
+            tasks = sorted(done, key=lambda task: task.closed or "")[-TASKS_IN_A_RUN:]
     if not tasks:
         raise Refused("The board has no finished task. Name some with --task.")
     return {task.id: card(task) for task in tasks}

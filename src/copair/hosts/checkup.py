@@ -1,6 +1,7 @@
 """What `copair doctor` looks at. Each problem comes with its fix, and no check says who is signed in."""
 
 import re
+import shlex
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -34,7 +35,7 @@ AgentChecks = Callable[[AgentName], Iterator[Check]]
 
 def all_checks(probes: AgentChecks | None, live_call: AgentChecks | None) -> Iterator[Check]:
     yield _git()
-    yield _attempt("settings", lambda: layers.load(locate(Path.cwd())), "valid")
+    yield _settings()
     yield _state_folder()
     for name in AGENTS:
         yield (version := _version(name))
@@ -58,12 +59,12 @@ def conclusion(checks: list[Check]) -> tuple[bool, str]:
     return True, f"{ready} is ready. With {other} too, each would review the other's work."
 
 
-def _attempt(name: str, action: Callable[[], object], detail: str) -> Check:
+def _settings() -> Check:
     try:
-        action()
+        layers.load(locate(Path.cwd()))
     except Failure as failure:
-        return Check(name, False, failure.message)
-    return Check(name, True, detail)
+        return Check("settings", False, failure.message)
+    return Check("settings", True, "valid")
 
 
 def _git() -> Check:
@@ -83,7 +84,8 @@ def _state_folder() -> Check:
     except OSError as error:
         return Check("state folder", False, f"{folder}: {error.strerror}", "Make it writable, or set COPAIR_STATE_DIR.")
     if (folder / "projects").stat().st_mode & folder.stat().st_mode & 0o077:
-        return Check("state folder", False, f"others can read {folder}", f"chmod 700 '{folder}'", optional=True)
+        fix = f"`chmod 700 {shlex.quote(str(folder))}`"
+        return Check("state folder", False, f"others can read {folder}", fix, optional=True)
     return Check("state folder", True, str(folder))
 
 
@@ -128,10 +130,10 @@ def _plugin(name: AgentName) -> Iterator[Check]:
             detail = f"not installed; it would add {registry.invocation(plugin.NAME, 'review')} and other skills"
             yield Check(label, False, detail, f"`copair install {name}`", optional=True)
             return
-        current = plugin.is_current()
-        yield Check(
-            label, current, "installed" if current else "out of date", "" if current else "`copair install`", True
-        )
+        if plugin.is_current():
+            yield Check(label, True, "installed", optional=True)
+        else:
+            yield Check(label, False, "out of date", "`copair install`", optional=True)
         untrusted = registry.untrusted_hooks(roster.executable(name), plugin.NAME)
     except Failure as failure:
         yield Check(label, False, failure.message, f"`copair install {name}`", optional=True)

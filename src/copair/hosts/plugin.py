@@ -27,13 +27,7 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
     hosts = _hosts(only)
     if unattended and "codex" not in hosts:
         raise Refused("--unattended is for Codex, whose sandbox a job has to leave.")
-    here = locate(Path.cwd())
-    if (
-        unattended
-        and here.git_dir
-        and here.root != Path.home()
-        and programs.launcher().resolve().is_relative_to(here.root)
-    ):
+    if unattended and _runs_from_the_project():
         raise Refused(
             "This copair is inside the project, where Codex could rewrite it. Install it with uv tool or pipx."
         )
@@ -49,8 +43,8 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
     if "codex" in done:
         done["codex"] += "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
     if "claude" in done:
-        rules = f"Bash({shlex.join(_command())} --confined *) and Edit(./.copair/inbox/**)"
-        done["claude"] += f"\nTo spare yourself its prompts, allow {rules} under /permissions."
+        rules = f"  Bash({shlex.join(_command())} --confined *)\n  Edit(./.copair/inbox/**)"
+        done["claude"] += f"\nTo spare yourself its prompts, allow these under /permissions:\n{rules}"
     if unattended:
         from copair.agents.codex.plugins import allow_outside_sandbox
 
@@ -75,6 +69,13 @@ def is_installed(name: AgentName) -> bool:
     return bool(executable and roster.plugin_registry(name).is_enabled(executable, NAME))
 
 
+def notice_if_missing() -> str | None:
+    """Asking the hosts would take a second. So a plugin that was added from the repository is not seen."""
+    if marketplace().exists():
+        return None
+    return "This works through the plugin's hook. Run `copair install`, unless you added the plugin by hand."
+
+
 def is_current() -> bool:
     """False if this copair would install something else, because it has moved or been upgraded."""
     return not marketplace().exists() or _files_in(marketplace() / "plugin") == _plugin_files()
@@ -94,6 +95,11 @@ def _hosts(only: AgentName | None) -> dict[AgentName, str]:
     return found
 
 
+def _runs_from_the_project() -> bool:
+    here = locate(Path.cwd())
+    return bool(here.git_dir) and here.root != Path.home() and programs.launcher().resolve().is_relative_to(here.root)
+
+
 def _command() -> list[str]:
     """No rule of Codex's matches a command whose first word is quoted."""
     path = str(programs.launcher())
@@ -107,7 +113,7 @@ def _plugin_files() -> dict[str, bytes]:
     def rendered(name: str, text: str) -> str:
         if name.startswith("hooks/"):
             return text.replace("copair-hook", hook)
-        return re.sub(r"\bcopair(?= (?:--confined|todo|loop|rules) )", lambda _: shlex.join(_command()), text)
+        return re.sub(r"\bcopair(?= (?:--confined|approve|todo|loop|rules) )", lambda _: shlex.join(_command()), text)
 
     return {name: rendered(name, data.decode()).encode() for name, data in _files_in(SHIPPED).items()}
 

@@ -11,6 +11,7 @@ from copair.secrets import is_secret_file
 from copair.text import decode, listed
 
 MAX_BYTES = 1_000_000
+MAX_ITERATIONS = 999_999_999
 SUFFIX = ".local.md"
 
 

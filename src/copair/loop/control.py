@@ -76,7 +76,7 @@ def chosen(project: Project, name: str | None, sessions: list[str], to_resume: b
     own = [loop for loop in live if loop.session in sessions]
     found = own or [loop for loop in here if loop in fitting] or live or fitting or here or every
     if not found:
-        raise Refused(f"No loop {f'{name} ' if name else ''}has been started here.")
+        raise Refused(none_started(project, name))
     if len(found) == 1:
         return found[0]
     if len({loop.name for loop in found}) == len(found):
@@ -85,8 +85,16 @@ def chosen(project: Project, name: str | None, sessions: list[str], to_resume: b
     raise Refused(f"Run this in the loop's worktree, or name the loop by its session: {listed(choices, 20)}.")
 
 
+def none_started(project: Project, name: str | None) -> str:
+    written = [laws.name_of(path) for path in laws.law_files(project.root) or laws.law_files(project.main_root)]
+    advice = f"The laws here are: {listed(written, 20)}." if written else "`copair loop init` writes a law."
+    return f"No loop {f'{name} ' if name else ''}has been started here. {advice}"
+
+
 def pause(loop: Loop, who: str, reason: str | None) -> None:
     """As a file beside the law, where other tools look for it too."""
+    if not loop.is_live:
+        raise Refused(f"The loop {loop.name} is {loop.state}, so there is nothing to pause.")
     said = f"Paused by {who} at {datetime.now():%Y-%m-%d %H:%M}{f': {reason}' if reason else '.'}\n"
     loops.require_writable(loop.law.parent)
     loop.law.parent.mkdir(exist_ok=True)

@@ -1,16 +1,18 @@
 """A research report as Markdown and as one self-contained page, with each verdict beside its claim."""
 
+from collections import Counter
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 from urllib.parse import quote
 
-from copair.findings.citations import Checked
-from copair.research.model import Result
+from copair.findings.citations import Checked, Verdict
+from copair.research.model import Result, Statement
 from copair.text import as_markdown, links_in, one_line
 
 NOT_SEARCHED = "no search returned this link"
+NO_SOURCE = "(No source is cited for this.)"
 
 
 class Paragraph(NamedTuple):
@@ -36,11 +38,13 @@ def outline(result: Result) -> Iterator[tuple[str, list[Paragraph]]]:
     """Each heading with its paragraphs. A link in the prose that no search returned is marked there."""
     assert result.report
     checked = iter(result.citations)
+
+    def paragraph(statement: Statement) -> Paragraph:
+        text = statement.text if statement.sources else f"{statement.text} {NO_SOURCE}"
+        return Paragraph(marked(result, text), [next(checked) for _ in statement.sources])
+
     for section in result.report.all_sections:
-        yield (
-            marked(result, section.heading),
-            [Paragraph(marked(result, one.text), [next(checked) for _ in one.sources]) for one in section.statements],
-        )
+        yield marked(result, section.heading), list(map(paragraph, section.statements))
     doubts = [marked(result, doubt) for doubt in result.report.doubts]
     for heading, texts in (("Open doubts", doubts), ("Notes", result.notices)):
         if texts:
@@ -51,8 +55,16 @@ def mark(citation: Checked) -> str:
     return citation.verdict.replace("_", " ") + (f"; {NOT_SEARCHED}" if citation.from_search is False else "")
 
 
+def tally(checked: list[Checked]) -> str:
+    """From the best verdict to the worst."""
+    counts = Counter(one.verdict for one in checked)
+    found = [f"{counts[verdict]} {verdict.replace('_', ' ')}" for verdict in get_args(Verdict) if counts[verdict]]
+    return ", ".join(found) or "none"
+
+
 def markdown(result: Result) -> str:
     blocks = [f"# {as_markdown(title(result))}", f"*{as_markdown(result.question)}*"]
+    blocks.append(f"Citations: {tally(result.citations)}.")
     for heading, paragraphs in outline(result):
         blocks.append(f"## {as_markdown(heading)}")
         for text, citations in paragraphs:
@@ -71,10 +83,11 @@ def html(result: Result) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
         f"<title>{name}</title><style>{Path(__file__).with_name('report.css').read_text(encoding='utf-8')}</style>",
-        f'<main><h1>{name}</h1><p class="question">{_text(result.question)}</p>',
+        f'<main><h1 dir="auto">{name}</h1><p class="question" dir="auto">{_text(result.question)}</p>',
+        f'<p class="tally">Citations: {tally(result.citations)}.</p>',
     ]
     for heading, paragraphs in outline(result):
-        parts.append(f"<h2>{_text(heading)}</h2>")
+        parts.append(f'<h2 dir="auto">{_text(heading)}</h2>')
         for text, citations in paragraphs:
             parts += [f'<p dir="auto">{_text(text)}</p>', *map(_html_citation, citations)]
     return "\n".join([*parts, "</main></html>\n"])

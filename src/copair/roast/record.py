@@ -1,12 +1,13 @@
 """A roast's record in `.copair/roasts/`. It keeps apart who said what, and ends with each finding's fate."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from copair import records
 from copair.errors import Refused
-from copair.judge.jev import Answer
+from copair.judge.jev import Answer, Judgement
 from copair.process.locks import wait_for_lock
 from copair.project import SHARED_FOLDER, Project, shared_folder
 from copair.roast.model import Result
@@ -57,46 +58,40 @@ def numbers(answer: Answer) -> str:
     return f"{given}; confidence {answer.confidence:g} ({shares})"
 
 
-def _markdown(result: Result) -> str:
-    def items(texts: list[str]) -> str:
-        return "\n".join(f"- {as_markdown(text)}" for text in texts) or "None."
+def _items(texts: list[str]) -> str:
+    return "\n".join(f"- {as_markdown(text)}" for text in texts) or "None."
 
+
+def _judged(judgement: Judgement) -> Iterator[str]:
+    if judgement.answers:
+        yield f"From {as_markdown(judgement.model or '')}. {NUMBERS_EXPLAINED}"
+        yield _items([f"{one.question.text} {numbers(one)}" for one in judgement.answers])
+    if judgement.problem:
+        yield as_markdown(f"jev did not answer {'everything' if judgement.answers else 'at all'}: {judgement.problem}.")
+
+
+def _markdown(result: Result) -> str:
     facts = [
         f'{f.statement} ({f.file}:{f.line}, {"verified" if f.verified else "NOT verified"}: "{f.quote}")'
         for f in result.facts
     ]
     facts += [f'{one.claim} ({one.url}, {one.verdict}: "{one.quote}")' for one in result.citations]
-    judged = result.jev
     sections = {
         "The request": "\n\n".join(
-            [*map(as_markdown, result.request.split("\n")), items(result.work) if result.work else ""]
+            [*map(as_markdown, result.request.split("\n")), _items(result.work) if result.work else ""]
         ),
-        "The facts": "\n\n".join([items(facts), *map(as_markdown, result.notices)]),
-        "jev's numbers": "\n\n".join(
-            [
-                *([f"From {as_markdown(judged.model or '')}. {NUMBERS_EXPLAINED}"] if judged.answers else []),
-                *([items([f"{one.question.text} {numbers(one)}" for one in judged.answers])] if judged.answers else []),
-                *(
-                    [
-                        as_markdown(
-                            f"jev did not answer {'everything' if judged.answers else 'at all'}: {judged.problem}."
-                        )
-                    ]
-                    if judged.problem
-                    else []
-                ),
-            ]
-        ),
+        "The facts": "\n\n".join([_items(facts), *map(as_markdown, result.notices)]),
+        "jev's numbers": "\n\n".join(_judged(result.jev)),
         f"The interpretation, by {result.agent}": (
             f"The argument: {as_markdown(result.argument)}\n\n{as_markdown(result.interpretation)}"
         ),
-        "The findings": items(
+        "The findings": _items(
             [
                 f"{f.id}, {f.severity}, {f.status}: {f.title} ({f.place}). {f.scenario} Fix: {f.fix}"
                 for f in result.findings
             ]
         ),
-        "Each finding's fate": items(
+        "Each finding's fate": _items(
             [f"{finding.id}: {result.fates.get(finding.id, 'undecided')}" for finding in result.findings]
         ),
     }

@@ -1,13 +1,14 @@
 """Searches, citations, research and roasts at a terminal."""
 
-from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
 from copair import records
+from copair.agents import roster
 from copair.findings.citations import Checked
 from copair.jobs.folder import JobFolder
 from copair.jobs.spending import Spending
@@ -15,7 +16,7 @@ from copair.research import cite_workflow, pages, search_workflow
 from copair.research import model as research
 from copair.roast import model as roast
 from copair.roast import record
-from copair.text import one_line, printable
+from copair.text import count, one_line, printable
 from copair.views import terminal, wording
 
 VERDICT_STYLES = {"supported": "green", "found": "blue", "unclear": "yellow", "unreachable": "yellow"}
@@ -31,7 +32,7 @@ def print_search(folder: JobFolder) -> None:
 def print_citations(folder: JobFolder) -> None:
     checked = records.read(folder.result_file, cite_workflow.Result).citations
     claims = [block for one in checked for block in (Text(f"\n{one_line(one.claim)}"), _citation(one))]
-    terminal.show(Text(_tally(checked), "bold"), *claims)
+    terminal.show(Text(f"Citations: {pages.tally(checked)}", "bold"), *claims)
 
 
 def print_research(folder: JobFolder) -> None:
@@ -39,7 +40,7 @@ def print_research(folder: JobFolder) -> None:
     if not result.report:
         rows = [
             *(("Search", one) for one in result.sub_questions),
-            *(("For you", one) for one in result.clarifying_questions),
+            *(("Question", one) for one in result.clarifying_questions),
         ]
         terminal.show(
             Text(f"{one_line(result.question)}\n", "bold"),
@@ -54,25 +55,30 @@ def print_research(folder: JobFolder) -> None:
             block for text, citations in paragraphs for block in (Text(one_line(text)), *map(_citation, citations))
         ]
     rows = [
-        ("Citations", _tally(result.citations)),
-        ("Markdown", str(result.markdown_file)),
-        ("Page", str(result.html_file)),
+        ("Citations", pages.tally(result.citations)),
+        ("Markdown", _nearby(result.markdown_file)),
+        ("Page", _nearby(result.html_file)),
     ]
     terminal.show(*blocks, *_foot(rows, result.widened, result.usage, folder, []))
 
 
 def print_roast(folder: JobFolder) -> None:
     result = records.read(folder.result_file, roast.Result)
-    verdict = Text(wording.VERDICTS[result.verdict].upper(), f"bold {terminal.VERDICT_STYLES[result.verdict]}")
+    word = (wording.VERDICTS[result.verdict].upper(), f"bold {terminal.VERDICT_STYLES[result.verdict]}")
+    verdict = Text.assemble(word, "  ", f"{count(len(result.findings), 'finding')}.")
     findings = [block for finding in result.findings for block in terminal.finding_blocks(finding, [finding.status])]
     verified = sum(fact.verified for fact in result.facts)
     rows = [
         ("Facts", f"{verified} of {len(result.facts)} verified"),
-        *([("Web", _tally(result.citations))] if result.citations else []),
+        *([("Web", pages.tally(result.citations))] if result.citations else []),
         *(("jev", f"{one.question.text} {record.numbers(one)}") for one in result.jev.answers),
         *([("jev", f"Not everything was judged, because {result.jev.problem}.")] if result.jev.problem else []),
-        ("Agent", result.agent + ("" if result.independent else " (not independent: it roasted its own work)")),
-        ("Record", str(result.record)),
+        (
+            "Agent",
+            roster.agent(result.agent).TITLE
+            + ("" if result.independent else " (not independent: it roasted its own work)"),
+        ),
+        ("Record", _nearby(result.record)),
     ]
     if result.findings:
         dismiss = f"copair roast --dismiss {folder.id}/F1 --reason TEXT"
@@ -87,9 +93,9 @@ def _citation(one: Checked) -> RenderableType:
     return Padding(Text.assemble(mark, "  ", one_line(one.url), details, overflow="fold"), (0, 0, 0, 4))
 
 
-def _tally(checked: list[Checked]) -> str:
-    counts = Counter(one.verdict.replace("_", " ") for one in checked)
-    return ", ".join(f"{number} {verdict}" for verdict, number in counts.most_common()) or "no citations"
+def _nearby(path: Path | None) -> str:
+    """A long path would be folded over two lines, and could not be copied."""
+    return str(path.relative_to(Path.cwd()) if path and path.is_relative_to(Path.cwd()) else path)
 
 
 def _foot(
