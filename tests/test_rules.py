@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+from copair.rules.reading import rules_in
 
 OWN = ".claude/rulesets/own.md"
 
@@ -51,9 +55,26 @@ def test_a_shipped_rule_is_changed_for_one_project_by_overriding_it(world):
 
 
 @pytest.mark.parametrize("heading", ["Rule P3", "2. P3: Money", "(P3) Money", "Money (P3)", "**Rule P3.** Money"])
-def test_an_id_as_people_write_it(world, heading):
-    world.write(OWN, f"## {heading}\n\nText.\n\n### Storage (S3)\n\nMore.\n\n## Encodings (UTF-8)\n")
-    assert ids(world)[6:] == ["P3"] and world.copair("rules", "show", "P3", "--json").json["text"].endswith("More.")
+def test_an_id_as_people_write_it(heading):
+    (rule,) = rules_in(f"## {heading}\n\nText.\n\n### Storage (S3)\n\nMore.\n\n## Encodings (UTF-8)\n")
+    assert rule.id == "P3" and rule.text.endswith("More.")
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\r\n")])
+def test_a_set_as_people_save_it_is_read_and_changed(world, encoding, line_end):
+    world.write(".claude/rulesets/nos règles.md", f"## P1{line_end}déjà{line_end}## P2{line_end}vu".encode(encoding))
+    world.write(".claude/rulesets/._nos règles.md", b"\0\5\26\7")  # as macOS leaves on a shared disk
+    world.copair("rules", "set", "P2", "été", "--words", "x")
+    assert world.copair("rules").out.endswith("## P1\ndéjà\n\n## P2\n\nété\n")
+
+
+def test_a_change_that_cannot_be_made_safely_writes_nothing(world):
+    file = world.write(OWN, original := "## P1\n\nOld.\n\n## P2\n\n" + "x" * 990_000)
+    for text, cause in (("```\ncode", "not closed"), ("y" * 20_000, "1,000,000 bytes")):
+        assert cause in world.copair("rules", "set", "P1", text, "--words", "x").err
+    assert file.read_text() == original and not file.with_name("log.md").exists()
+    os.mkfifo(file.with_name("log.md"))
+    assert "not a plain file" in world.copair("rules", "drop", "P1", "--words", "x").err
 
 
 def test_a_numbered_part_is_a_rule_of_its_own(world):

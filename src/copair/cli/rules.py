@@ -6,6 +6,7 @@ import click
 
 from copair.cli.options import required_text
 from copair.cli.output import json_option, print_json
+from copair.cli.todo.shared import TEXT
 from copair.errors import Exit, Refused
 from copair.project import locate, refuse_inside_job
 from copair.rules import changing, reading
@@ -63,7 +64,7 @@ def show(rule_id: str, as_json: bool) -> None:
     holder, rule = reading.find(reading.every_set(_root()), rule_id) or (None, None)
     history = changing.history(_root(), rule_id)
     if not (rule or history):
-        raise Refused(f"There is no rule {rule_id}. `copair rules dev` prints most of them.")
+        raise Refused(f"There is no rule {rule_id}. An id is in capitals, such as G4; `copair rules dev` prints most.")
     if as_json:
         print_json({"id": rule_id, "text": rule and rule.text, "file": holder and holder.path, "history": history})
     else:
@@ -71,8 +72,8 @@ def show(rule_id: str, as_json: bool) -> None:
         print(printable("\n\n".join([now, "# History", *(history or ["It has never been changed."])])))
 
 
-words_option = click.option("--words", required=True, help="What the user said, word for word.")
-evidence_option = click.option("--evidence", default="", help="What happened that calls for the change.")
+words_option = click.option("--words", type=TEXT, required=True, help="What the user said, word for word.")
+evidence_option = click.option("--evidence", type=TEXT, default="", help="What happened that calls for the change.")
 user_option = click.option("--user", "for_user", is_flag=True, help="For all your projects, and not this one alone.")
 
 

@@ -12,7 +12,8 @@ from copair import records
 from copair.errors import Failure, Refused
 from copair.project import Project, can_write, private_folder, shared_folder
 from copair.rules import reading
-from copair.rules.reading import ID, LOG, RuleSet
+from copair.rules.markdown import ends_in_code, headings_in
+from copair.rules.reading import ID, LOG, MAX_BYTES, RuleSet
 
 SUSPENDED = "This rule does not apply in this project."
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -44,18 +45,33 @@ def change(project: Project, rule_id: str, text: str | None, grounds: Grounds, f
     if not can_write(target.path.parent):
         advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
         raise Failure("sandboxed", f"{target.path.parent} cannot be written from here. {advice}")
-    in_place = next((rule for rule in target.rules if rule.id == rule_id), None)
-    if text is None and not in_place:
+    if text is None and not reading.find([target], rule_id):
         text = f"## {rule_id}\n\n{SUSPENDED}"  # a shared rule can be dropped from one project only by overriding it
     new = "" if text is None else _with_heading(rule_id, text, old.text if old else "")
-    start, end = (in_place.start, in_place.end) if in_place else (len(target.text),) * 2
-    parts = (target.text[:start].rstrip(), new, target.text[end:].strip())
+    log = _log_with_entry(target.path, rule_id, old.text if old else "", new, grounds)
+    files = {target.path.with_name(LOG): log, target.path: with_rule(target, rule_id, new)}
+    encoded = {path: _as_saved(path, content) for path, content in files.items()}
     target.path.parent.mkdir(parents=True, exist_ok=True)
     _back_up(project, target.path)
-    _append_to_log(target.path, rule_id, old.text if old else "", new, grounds)
-    _write(target.path, "\n\n".join(filter(None, parts)) + "\n")
+    for path, data in encoded.items():
+        records.write_bytes(path.resolve(), data)
     now = reading.find(reading.every_set(root), rule_id)
     return Outcome(target.path, now[0].path if now and now[0].path != target.path else None)
+
+
+def with_rule(rule_set: RuleSet, rule_id: str, new: str) -> str:
+    """The set's text, with `new` in the rule's place or else at the end. No other rule may appear, go or change."""
+    text, rules = rule_set.text, rule_set.rules
+    start, end = next(((rule.start, rule.end) for rule in rules if rule.id == rule_id), (len(text), len(text)))
+    changed = "\n\n".join(filter(None, (text[:start].rstrip(), new, text[end:].strip()))) + "\n"
+    before, after = [one for one in rules if one.start < start], [one for one in rules if one.start > start]
+    expected = [*(one.text for one in before), *filter(None, [new]), *(one.text for one in after)]
+    if [one.text for one in reading.rules_in(changed)] != expected:
+        raise Refused(
+            f"This would change more than {rule_id} in {rule_set.path}. Look there for a code block that is not "
+            "closed, or for headings at uneven levels."
+        )
+    return changed
 
 
 def history(root: Path, rule_id: str) -> list[str]:
@@ -69,7 +85,7 @@ def history(root: Path, rule_id: str) -> list[str]:
 def _entries(log: str) -> list[str]:
     """An entry keeps its subheads, apart from one that begins with a date."""
     starts, entry_level = [0], 6
-    for index, (start, level, title) in enumerate(reading.headings_in(log)):
+    for index, (start, level, title) in enumerate(headings_in(log)):
         is_the_logs_title = (index, level) == (0, 1) and not re.search(rf"{_DATE}|\b{ID}\b", title)
         if not is_the_logs_title and (level <= entry_level or re.match(_DATE, title)):
             starts.append(start)
@@ -90,11 +106,13 @@ def _target(root: Path, holder: RuleSet | None, for_user: bool) -> RuleSet:
 
 def _with_heading(rule_id: str, text: str, old: str) -> str:
     """The old title goes with the old text, which it summed up. Only the heading's level stays."""
-    if not text.startswith("#"):
+    if ends_in_code(text := re.sub(r"\r\n?", "\n", text).strip()):
+        raise Refused("The text has a code block that is not closed, which would hide the rules after it.")
+    if not re.match(r"#{1,6}\s", text):
         text = f"{old.split()[0] if old else '##'} {rule_id}\n\n{text}"
-    if [(rule.id, rule.text) for rule in reading.rules_in(text)] != [(rule_id, text.strip())]:
+    if [(rule.id, rule.text) for rule in reading.rules_in(text)] != [(rule_id, text)]:
         raise Refused(f"The text must be one rule. If it has a heading, that must begin with {rule_id}.")
-    return text.strip()
+    return text
 
 
 def _back_up(project: Project, path: Path) -> None:
@@ -103,17 +121,19 @@ def _back_up(project: Project, path: Path) -> None:
         shutil.copy2(path, private_folder(home / "rule-backups") / f"{path.stem}-{time.time_ns()}.md.bak")
 
 
-def _append_to_log(changed: Path, rule_id: str, old: str, new: str, grounds: Grounds) -> None:
+def _log_with_entry(changed: Path, rule_id: str, old: str, new: str, grounds: Grounds) -> str:
     parts = {"Before": old, "After": new, "The user's words": grounds.words, "Evidence": grounds.evidence}
     quoted = [
-        f"{label}:\n\n" + "\n".join(f"> {line}".rstrip() for line in (text or "(none)").split("\n"))
+        f"{label}:\n\n" + "\n".join(f"> {line}".rstrip() for line in (text or "(none)").splitlines())
         for label, text in parts.items()
     ]
     log = changed.with_name(LOG)
     earlier = reading.read_text(log).rstrip() if log.exists() else "# The history of these rules"
-    _write(log, "\n\n".join([earlier, f"## {date.today()} {rule_id}, in {changed.name}", *quoted]) + "\n")
+    return "\n\n".join([earlier, f"## {date.today()} {rule_id}, in {changed.name}", *quoted]) + "\n"
 
 
-def _write(path: Path, text: str) -> None:
+def _as_saved(path: Path, text: str) -> bytes:
     uses_crlf = path.exists() and b"\r" in path.read_bytes()
-    records.write_bytes(path.resolve(), (text.replace("\n", "\r\n") if uses_crlf else text).encode())
+    if len(data := (text.replace("\n", "\r\n") if uses_crlf else text).encode()) > MAX_BYTES:
+        raise Refused(f"{path} would be over {MAX_BYTES:,} bytes, which is the limit. Move part of it elsewhere.")
+    return data

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from copair.errors import Refused
 from copair.project import Project, config_home
+from copair.rules.markdown import headings_in
 from copair.secrets import is_secret_file
 from copair.text import decode, listed
 
@@ -15,16 +17,10 @@ GENERAL = "general"
 LOG = "log.md"
 MAX_BYTES = 1_000_000
 ID = r"[A-Z]{1,6}-?[0-9]{1,4}(?:\.[0-9]{1,3})*[a-z]?"
-_LEADING_ID = re.compile(rf"[*\[`(]*(?:[0-9]+(?:\.[0-9]+)*[.):]?\s+)?[*\[`(]*(?:(?i:rule):?\s+)?[*\[`(]*({ID})\b")
+_LEADING_ID = re.compile(rf"[*\[`(]*+(?:[0-9]+(?:\.[0-9]+)*[.):]?\s+)?[*\[`(]*+(?:(?i:rule):?\s+)?[*\[`(]*+({ID})\b")
 # Narrower, so that `(UTF-8)` or `(RFC3339)` is no id.
 _TRAILING_ID = re.compile(rf"[(\[](?=[A-Z]{{1,2}}[0-9])({ID})[)\]][*\s]*$")
 Layer = Literal["shipped", "user", "project"]
-
-
-class Heading(NamedTuple):
-    start: int
-    level: int
-    title: str
 
 
 class Rule(NamedTuple):
@@ -78,13 +74,12 @@ def combined(sets: list[RuleSet]) -> str:
     texts = []
     for one in sets:
         text = one.text
-        for rule in reversed(one.rules):
-            if one.layer != "project" and rule.id in own:
-                text = text[: rule.start] + text[rule.end :]
-        origin = (
-            f"The project's own rules, from {one.path.name}. They win any clash.\n\n" if one.layer == "project" else ""
-        )
-        texts.append(origin + text.strip())
+        if one.layer == "project":
+            text = f"The project's own rules, from {one.path.name}. They win any clash.\n\n{text.strip()}"
+        else:
+            for rule in reversed(one.rules):
+                text = text[: rule.start] + text[rule.end :] if rule.id in own else text
+        texts.append(text.strip())
     return "\n\n".join(texts)
 
 
@@ -102,34 +97,31 @@ def duplicates(sets: list[RuleSet]) -> dict[str, list[Path]]:
     return {rule_id: paths for (rule_id, _), paths in places.items() if len(paths) > 1}
 
 
-def headings_in(text: str) -> list[Heading]:
-    # A code block is matched too, so that a heading inside one is passed over.
-    found = re.finditer(r"(?ms)^(```|~~~).*?^\1|^(#{1,6})[ \t]+([^\n]*)", text)
-    return [Heading(match.start(), len(match[2]), match[3]) for match in found if match[2]]
-
-
 def rules_in(text: str) -> list[Rule]:
-    headings: list[tuple[int, int, str | None]] = []
+    """A rule keeps its subheads, and ends at any other heading."""
+    boundaries: list[tuple[int, str | None]] = []
     rule_level = 0
     for start, level, title in headings_in(text):
         is_subhead = 0 < rule_level < level
         named = _LEADING_ID.match(title) or (None if is_subhead else _TRAILING_ID.search(title))
-        headings.append((start, level, named[1] if named else None))
-        rule_level = level if named else rule_level if is_subhead else 0
-    rules = []
-    for index, (start, level, rule_id) in enumerate(headings):
-        if rule_id:
-            end = next((at for at, depth, other in headings[index + 1 :] if other or depth <= level), len(text))
-            rules.append(Rule(rule_id, start, end, text[start:end].strip()))
-    return rules
+        if named or not is_subhead:
+            boundaries.append((start, named[1] if named else None))
+            rule_level = level if named else 0
+    spans = pairwise([*boundaries, (len(text), None)])
+    return [Rule(rule_id, start, end, text[start:end].strip()) for (start, rule_id), (end, _) in spans if rule_id]
 
 
 def read_text(path: Path) -> str:
+    if not path.is_file() or is_secret_file(str(path.resolve())):
+        raise Refused(f"{path} is not a plain file of rules.")
     if path.stat().st_size > MAX_BYTES:
-        raise Refused(f"{path} is over {MAX_BYTES:,} bytes, the limit for a rule set.")
-    return decode(path.read_bytes()).replace("\r\n", "\n")
+        raise Refused(f"{path} is over {MAX_BYTES:,} bytes, which is the limit. Move part of it to another file.")
+    if "\0" in (text := decode(path.read_bytes())):
+        raise Refused(f"{path} is not plain text. Save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _sets_in(folder: Path, layer: Layer) -> list[RuleSet]:
-    files = [path for path in sorted(folder.glob("*.md")) if path.name != LOG and path.is_file()]
+    """Not the hidden files that macOS and editors leave beside one."""
+    files = [path for path in sorted(folder.glob("[!.]*.md")) if path.name != LOG and path.is_file()]
     return [RuleSet(path, layer, read_text(path)) for path in files if not is_secret_file(str(path.resolve()))]
