@@ -18,7 +18,7 @@ def guarded(world, committed):
 
 def test_it_is_off_by_default_and_can_be_turned_off(world):
     assert world.copair("guard", "status", "--json").json["on"] is False and world.hook() == {}
-    world.copair("guard", "on")
+    assert "copair install" in world.copair("guard", "on").err
     world.write("app.py", "changed\n")
     world.copair("guard", "off")
     assert world.hook() == {} and not world.requests
@@ -73,6 +73,8 @@ def test_a_plan_is_reviewed_when_claude_leaves_plan_mode(guarded):
     )
     assert first["hookSpecificOutput"]["permissionDecision"] == "deny" and "reviewing a plan" in guarded.sent
     assert list(second) == ["systemMessage"]
+    huge = {"planFilePath": str(guarded.write("~/plan.md", "x" * 400_001))}
+    assert "the limit" in guarded.hook("PreToolUse", tool_name="ExitPlanMode", tool_input=huge)["systemMessage"]
 
 
 def test_it_outlasts_git_clean(guarded):
@@ -81,7 +83,7 @@ def test_it_outlasts_git_clean(guarded):
 
 
 @pytest.mark.parametrize(
-    "event", [{}, {"name": "PreToolUse", "tool_name": "ExitPlanMode", "tool_input": {"plan": "Keep it."}}]
+    "event", [{}, {"name": "PreToolUse", "tool_name": "ExitPlanMode", "tool_input": {"plan": "Cut at \ud83d"}}]
 )
 def test_a_review_that_failed_is_tried_again(guarded, event):
     assert "not reviewed" in guarded.hook(env={"COPAIR_CODEX": "off"}, **event)["systemMessage"]

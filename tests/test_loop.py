@@ -6,6 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from copair.laws import law as laws
+from copair.loop.promise import gives_promise
 from copair.standin import Say
 from tests.world import COPAIR
 
@@ -78,9 +80,8 @@ def test_a_session_is_needed_and_can_own_one_law(looping):
         ("<promise>DONE</promise>", False),
     ],
 )
-def test_the_promise_must_stand_alone(looping, reply, finishes):
-    answer = looping.hook(last_assistant_message=reply)
-    assert ("finished" in answer.get("systemMessage", ""), "decision" in answer) == (finishes, not finishes)
+def test_the_promise_must_stand_alone(reply, finishes):
+    assert gives_promise(reply, "DONE: all green") == finishes
 
 
 @pytest.mark.parametrize("key", ["message", "payload"])
@@ -156,6 +157,13 @@ def test_pause_resume_and_stop_from_another_terminal(looping):
     assert looping.hook() == {} and status(looping)["state"] == "stopped"
 
 
+def test_a_start_that_is_refused_lifts_no_pause_and_an_ended_loop_cannot_be_paused(looping):
+    looping.copair("loop", "pause")
+    assert "limit" in start(looping, "--promise", "x" * 501).err and status(looping)["state"] == "paused"
+    looping.copair("loop", "stop")
+    assert looping.copair("loop", "pause").code == 2
+
+
 def test_a_stop_file_that_holds_other_loops_takes_all(looping):
     law(looping, name=".claude/other-loop.local.md")
     looping.write(".stop", "MY_NOTE")
@@ -178,6 +186,7 @@ def test_a_law_as_windows_saves_it(world, encoding):
         LAW,
         '---\r\ncompletion_promise: "FINI é"\r\nareas: [a, "b"]\r\nactive: true\r\n---\r\ndéjà\r\n'.encode(encoding),
     )
+    world.write(".claude/._work-loop.local.md", b"\0\5\26\7")  # as macOS leaves on a shared disk
     start(world)
     assert "déjà" in world.hook()["reason"] and status(world)["areas"] == ["a", "b"]
     assert "finished" in world.hook(last_assistant_message="<promise>FINI é</promise>")["systemMessage"]
@@ -305,10 +314,10 @@ CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\n
         CLEAN.replace("ALL DONE", ">-\n  ALL\n  DONE").replace("a,b", "|\n  a\n  b\nother:\n  key: value"),
     ],
 )
-def test_front_matter_as_people_type_it(world, text):
-    world.write(LAW, text)
-    assert start(world).out.endswith("<promise>ALL DONE</promise> alone on its last line.\n\nThe law:\n\nTHE_LAW\n")
-    assert (status(world)["max_iterations"], status(world)["areas"]) == (5, ["a", "b"])
+def test_front_matter_as_people_type_it(tmp_path, text):
+    (path := tmp_path / "work-loop.local.md").write_bytes(text.encode())
+    found = laws.read(path)
+    assert (found.promise, found.max_iterations, found.areas, found.text) == ("ALL DONE", 5, ["a", "b"], "THE_LAW")
 
 
 @pytest.mark.parametrize(

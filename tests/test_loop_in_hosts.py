@@ -1,5 +1,6 @@
 """The loop and the guard with the plugin installed in each real CLI."""
 
+import json
 import re
 
 import pytest
@@ -36,7 +37,7 @@ def test_twelve_rounds_over_a_board_through_a_compaction_and_a_premature_promise
             return Say("<summary>Work so far.</summary>")
         if len(world.requests) == 1:
             return Shell(f"{COPAIR} loop start")
-        rounds = status(world)["iteration"]
+        rounds = json.loads(next(world.repo.glob(".copair/loops/*.json")).read_text())["iteration"]
         if rounds > len(closed):
             closed.append(rounds)
             if rounds == 3:

@@ -15,8 +15,9 @@ from copair.errors import Refused
 from copair.laws import law as laws
 from copair.laws import loops
 from copair.laws.loops import Loop
-from copair.loop import control, rivals, rounds
-from copair.loop.control import Overrides, Status
+from copair.loop import control, rivals, rounds, standing
+from copair.loop.control import Overrides
+from copair.loop.standing import Status
 from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
 from copair.text import duration, one_line, printable
 
@@ -95,7 +96,7 @@ def start(
     for notice in (*notices, *rivals.warnings(law)):
         tell(notice)
     if as_json:
-        print_json(control.status(project, started))
+        print_json(standing.status(project, started))
     else:
         print(printable(rounds.law_prompt(started, law, "")))
 
@@ -159,7 +160,7 @@ def status(name: str | None, as_json: bool) -> None:
       copair loop status --json
     """
     project = nearest_project(Path.cwd())
-    found = [control.status(project, one) for one in control.named(project, name)]
+    found = [standing.status(project, one) for one in control.named(project, name)]
     for notice in loops.damage_notices(project):
         tell(notice)
     if as_json:
@@ -184,7 +185,7 @@ def _who() -> str:
 
 
 def _print_one(project: Project, changed: Loop, as_json: bool) -> None:
-    now = control.status(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
+    now = standing.status(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
     print_json(now) if as_json else print(_described(project, now))
 
 

@@ -1,6 +1,7 @@
 """The guard's decisions. A reviewer that cannot answer never blocks, and is never taken for a pass."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,11 +16,12 @@ from copair.guard import switch
 from copair.guard.switch import Watch
 from copair.project import Project
 from copair.review.model import Result
-from copair.text import count, one_line
+from copair.text import count, one_line, storable
 
 MOST_BLOCKS_IN_A_ROW = 3
 MOST_TIMEOUTS_IN_A_ROW = 2
 MOST_FINDINGS_SHOWN = 6
+MAX_PLAN_BYTES = 400_000
 PLAN_FILE = "PLAN-UNDER-REVIEW.md"
 
 
@@ -41,13 +43,11 @@ class _Judgement(NamedTuple):
 
 
 def at_session_start(project: Project, event: HookEvent) -> None:
-    if switch.current(project) and not switch.recall(project, event.session_id):
+    if not switch.recall(project, event.session_id):
         switch.remember(project, event.session_id, Watch(switch.take_snapshot(project).tree))
 
 
 def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
-    if not switch.current(project):
-        return HookAnswer()
     watch, now = _watch(project, event), switch.take_snapshot(project)
     if now.tree in (watch.passed, watch.seen):
         switch.remember(project, event.session_id, replace(watch, blocks=0))
@@ -68,23 +68,34 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
     return answer
 
 
-def at_plan(project: Project, event: HookEvent, plan: str, run_review: RunReview) -> HookAnswer:
+def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
     if not ((setting := switch.current(project)) and setting.plans):
         return HookAnswer()
-    if not plan.strip():
+    if not (plan := _plan_in(event)).strip():
         return HookAnswer(notice="The plan was not reviewed: Claude Code did not say what it is.")
+    if len(plan) > MAX_PLAN_BYTES:
+        return HookAnswer(notice=f"The plan was not reviewed: it is over {MAX_PLAN_BYTES:,} bytes, which is the limit.")
     watch, key = _watch(project, event), records.digest(plan)
     if key == watch.plan_seen:
         switch.remember(project, event.session_id, replace(watch, plan_blocks=0))
         return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
     now = switch.take_snapshot(project)
-    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
+    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan)
     change = Change(now.tree, tree, now.dependencies, is_plan=True)
     answer, _, failure = _judge(run_review, change, watch.plan_blocks, "plan")
     watch, retry = _after(watch, answer, failure)
     blocks = watch.plan_blocks + 1 if answer.go_on else 0
     switch.remember(project, event.session_id, replace(watch, plan_seen=None if retry else key, plan_blocks=blocks))
     return answer
+
+
+def _plan_in(event: HookEvent) -> bytes:
+    if plan := event.tool_input.get("plan"):
+        return storable(str(plan)).encode()
+    if (file := Path(str(event.tool_input.get("planFilePath")))).suffix != ".md" or not file.is_file():
+        return b""
+    with file.open("rb") as opened:
+        return opened.read(MAX_PLAN_BYTES + 1)
 
 
 def _after(watch: Watch, answer: HookAnswer, failure: Failure | None) -> tuple[Watch, bool]:

@@ -3,40 +3,60 @@
 import json
 import os
 import sys
+from io import BytesIO
+
+TYPE_CHECKING = False  # as typing has it, which is slow to import
+if TYPE_CHECKING:
+    from typing import BinaryIO
 
 MAX_EVENT_BYTES = 50_000_000
 
 
 def main() -> None:
-    """It never breaks a session: on any fault the session may stop, and the user is told why."""
-    try:
-        output = _respond()
-    except BaseException as error:
-        output = {"systemMessage": f"copair's hook failed, so it lets the session stop: {_describe(error)}"}
-    if output:
+    if output := answer(sys.argv[1:], sys.stdin.buffer if sys.stdin else BytesIO()):
         print(json.dumps(output), flush=True)
     os._exit(0)
 
 
-def _respond() -> dict[str, object] | None:
+def answer(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | None:
+    """It never breaks a session: on any fault the session may stop, and the user is told why."""
+    try:
+        return _respond(arguments, stdin)
+    except BaseException as error:
+        return {"systemMessage": f"copair's hook failed, so it lets the session stop: {_describe(error)}"}
+
+
+def _respond(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | None:
     if os.environ.get("COPAIR_JOB"):
         return None
-    host = "=".join(sys.argv[1:]).removeprefix("--host=")
+    host = "=".join(arguments).removeprefix("--host=")
     if host not in ("claude", "codex"):
         raise ValueError("it is run by a host, as `copair-hook --host claude|codex`, with the event on stdin")
-    event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
+    event = _read_event(stdin)
     if not (session := event.get("session_id")) or event.get("agent_id"):
         return None
     # The session may have moved to another folder since it began, or into a repository inside its own.
-    starts = (event.get("cwd") or os.getcwd(), os.environ.get("CLAUDE_PROJECT_DIR"))
+    starts = (str(event.get("cwd") or os.getcwd()), os.environ.get("CLAUDE_PROJECT_DIR"))
     chains = [_projects_around(os.path.abspath(start)) for start in starts if start]
     nearest = [chain[0] for chain in chains if chain]
-    looping = next((root for chain in chains for root, homes in chain if _has_loop(homes, session)), None)
+    looping = next((root for chain in chains for root, homes in chain if _has_loop(homes, str(session))), None)
     if folder := _first_with("guard.json", nearest) or _first_with("backup-due", nearest) or looping:
         from copair.hooks.events import respond
 
         return respond({**event, "host": host, "cwd": folder}, looping)
     return None
+
+
+def _read_event(stdin: "BinaryIO") -> dict[str, object]:
+    if len(data := stdin.read(MAX_EVENT_BYTES + 1)) > MAX_EVENT_BYTES:
+        raise ValueError(f"the host's event is over {MAX_EVENT_BYTES:,} bytes, which is the limit")
+    try:
+        event = json.loads(data.decode(errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"the host's event cannot be read as JSON: {error}") from error
+    if not isinstance(event, dict):
+        raise ValueError("the host's event is not a JSON object")
+    return event
 
 
 def _first_with(name: str, projects: list[tuple[str, list[str]]]) -> str | None:
@@ -83,7 +103,7 @@ def _homes(root: str) -> list[str]:
 
 
 def _describe(error: BaseException) -> str:
-    if isinstance(error, ValueError | AttributeError) or not isinstance(error, Exception):
+    if isinstance(error, ValueError) or not isinstance(error, Exception):
         return str(error) or repr(error)
     from copair.crashes import as_failure
     from copair.project import state_home

@@ -17,7 +17,7 @@ from copair.hooks.reviewing import review_now
 from copair.hosts.confined import confine
 from copair.loop import rounds
 from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, state_home
-from copair.text import decode, printable
+from copair.text import printable
 
 Output = dict[str, object]
 
@@ -61,9 +61,7 @@ def _at_session_start(project: Project, looping: Project, event: HookEvent) -> O
 
 
 def _at_plan(project: Project, event: HookEvent) -> Output:
-    plan, file = event.tool_input.get("plan"), event.tool_input.get("planFilePath")
-    text = str(plan) if plan else decode(Path(str(file)).read_bytes()) if str(file).endswith(".md") else ""
-    guard = _guarded(project, lambda: watching.at_plan(project, event, text, partial(review_now, project, event)))
+    guard = _guarded(project, lambda: watching.at_plan(project, event, partial(review_now, project, event)))
     denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": guard.go_on}
     return _told(guard) | ({"hookSpecificOutput": denial} if guard.go_on else {})
 

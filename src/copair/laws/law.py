@@ -8,7 +8,7 @@ from msgspec import Struct
 from copair.errors import Refused
 from copair.laws import front_matter
 from copair.secrets import is_secret_file
-from copair.text import decode, listed
+from copair.text import decode, listed, one_line
 
 MAX_BYTES = 1_000_000
 MAX_ITERATIONS = 999_999_999
@@ -29,7 +29,8 @@ class Law(Struct, frozen=True):
 
 
 def law_files(root: Path) -> list[Path]:
-    return sorted((root / ".claude").glob(f"*loop*{SUFFIX}"))
+    """Not the hidden ones that macOS and editors leave beside a file."""
+    return sorted(path for path in (root / ".claude").glob(f"*loop*{SUFFIX}") if not path.name.startswith("."))
 
 
 def name_of(path: Path) -> str:
@@ -37,8 +38,8 @@ def name_of(path: Path) -> str:
 
 
 def path_for(root: Path, name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise Refused(f"A loop's name is made of letters, digits, dots and dashes, which {name!r} is not.")
+    if not re.fullmatch(r"\w[\w.-]{0,49}", name):
+        raise Refused(f"A loop's name is up to 50 letters, digits, dots and dashes, not {one_line(name, 60)!r}.")
     return root / ".claude" / f"{name}-loop{SUFFIX}"
 
 
@@ -59,11 +60,13 @@ def read(path: Path) -> Law:
     fields, text, problem = _split(path)
     if problem:
         raise Refused(f"In the law {path}, {problem}.")
-    if not text.strip() or "\0" in text:
+    if "\0" in text:
+        raise Refused(f"The law {path} is not plain text. Save it as UTF-8.")
+    if not text.strip():
         raise Refused(f"The law {path} has no text.")
     first = {key: " ".join(values) for key, values in fields.items() if values}
     if not re.fullmatch(r"[0-9]{1,9}", cap := first.get("max_iterations", "0")):
-        raise Refused(f"In the law {path}, max_iterations must be a whole number, not {cap!r}.")
+        raise Refused(f"In the law {path}, max_iterations must be a whole number, not {one_line(cap, 60)!r}.")
     return Law(
         path=path,
         text=text.strip(),

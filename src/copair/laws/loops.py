@@ -20,6 +20,7 @@ from copair.project import SHARED_FOLDER, Project, can_write, shared_folder
 FORMAT = 1
 DEFAULT_CAP = 50
 DEFAULT_PROMISE = "DONE"
+MAX_PROMISE_BYTES = 500
 LAW_INTRODUCTION = "The session that hands you this works under this law. Keep to what it says of the work itself:"
 State = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
 T = TypeVar("T")
@@ -70,6 +71,10 @@ class Loop(Struct, frozen=True):
         return self.state in ("running", "idle")
 
     @property
+    def last_known_areas(self) -> list[str]:
+        return self.law_areas if self.areas is None else self.areas
+
+    @property
     def can_resume(self) -> bool:
         return self.stopped_by_a_fault or self.state not in ("finished", "stopped")
 
@@ -82,7 +87,10 @@ class Terms(Struct, frozen=True):
 
 def terms(loop: Loop, law: Law) -> Terms:
     cap = next(cap for cap in (loop.max_iterations, law.max_iterations, DEFAULT_CAP) if cap is not None)
-    return Terms(cap, loop.promise or law.promise or DEFAULT_PROMISE, law.areas if loop.areas is None else loop.areas)
+    promise = loop.promise or law.promise or DEFAULT_PROMISE
+    if len(promise.encode()) > MAX_PROMISE_BYTES:
+        raise Refused(f"The promise of the loop {loop.name} is over {MAX_PROMISE_BYTES} bytes, which is the limit.")
+    return Terms(cap, promise, law.areas if loop.areas is None else loop.areas)
 
 
 def folder_of(project: Project) -> Path:
@@ -133,7 +141,7 @@ def areas_for(project: Project, sessions: list[str]) -> list[str]:
     if loop := owned_by(project, sessions):
         with suppress(Refused):
             return terms(loop, laws.read(loop.law)).areas
-        return loop.law_areas if loop.areas is None else loop.areas
+        return loop.last_known_areas
     for path in (path for root in (project.root, project.main_root) for path in laws.law_files(root)):
         with suppress(Refused):
             if (areas := laws.areas_if_bound(path, sessions)) is not None:

@@ -1,46 +1,29 @@
-"""Starting, pausing, resuming and stopping loops, and saying how they stand. None of it needs the model's help."""
+"""Starting, pausing, resuming and stopping loops. None of it needs the model's help."""
 
 import shutil
 import time
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents import transcripts
 from copair.board import opening
 from copair.errors import Refused
 from copair.laws import law as laws
 from copair.laws import loops
 from copair.laws.law import Law
 from copair.laws.loops import Loop
-from copair.loop import owner, progress, waiting
+from copair.loop import progress
 from copair.loop.progress import BoardState
 from copair.project import Project
-from copair.text import decode, listed, one_line
-
-QUIET_SECONDS_BEFORE_IDLE = 1800
+from copair.text import listed
 
 
 class Overrides(Struct, frozen=True):
     max_iterations: int | None = None
     promise: str | None = None
     areas: list[str] | None = None
-
-
-class Status(Struct, frozen=True):
-    name: str
-    state: str
-    session: str
-    iteration: int
-    max_iterations: int | None
-    areas: list[str]
-    law: Path
-    paused_by: str | None
-    hook_fired: float | None
-    detail: str
 
 
 def start(
@@ -52,11 +35,11 @@ def start(
         if (own := loops.owned_by(project, [session])) and own.law != law.path:
             raise Refused(f"This session is in the loop {own.name} already. `copair loop stop {own.name}` ends that.")
         earlier = next((loop for loop in loops.all_loops(project) if loop.law == law.path), None)
-        notices = _clear_pause(project, law.path, clear_all)
-        notices += _takeover_notices(project, earlier) if earlier and earlier.session != session else []
         loop = Loop(laws.name_of(law.path), law.path, session, time.time(), had_board=opening.exists(project))
         loop = replace(loop, max_iterations=overrides.max_iterations, promise=overrides.promise, areas=overrides.areas)
         board = progress.board_state(project, law, loops.terms(loop, law).areas, loop.had_board)
+        notices = _clear_pause(project, law.path, clear_all)
+        notices += _takeover_notices(project, earlier) if earlier and earlier.session != session else []
         loop = replace(loop, law_areas=law.areas, fingerprint=progress.fingerprint(project, law, board))
         loops.save(project, loop)
     return loop, notices + _board_notices(project, law, board)
@@ -129,30 +112,6 @@ def stop(project: Project, loop: Loop, who: str) -> None:
         )
 
 
-def status(project: Project, loop: Loop) -> Status:
-    state: str = loop.state
-    detail, paused_by, cap, areas = loop.detail, None, loop.max_iterations, loop.law_areas
-    areas = areas if loop.areas is None else loop.areas
-    with suppress(Refused):
-        terms = loops.terms(loop, laws.read(loop.law))
-        cap, areas = terms.cap, terms.areas
-    if loop.is_live and (file := laws.held_by(loop.law, project.main_root)):
-        said = one_line(decode(file.read_bytes()[:2000])) if file.is_file() else ""
-        state, paused_by = "paused", said or f"Paused by the file {file}."
-    elif loop.state == "running" and _is_waiting(loop):
-        state, detail = "waiting", waiting.explanation(loop.waiting_for)
-    elif loop.state == "running" and _has_been_quiet(loop):
-        state, detail = "idle", "Its session has been quiet for a while. Send it any message to resume."
-    if loop.is_live and owner.is_gone(loop.host):
-        state = "orphaned" if state in ("running", "waiting") else state
-        detail += f" Its session is gone: reopen it, or take over with `copair loop start {loop.name}` in another."
-    if loop.is_live and not loop.hook_fired:
-        detail += " If the session has stopped by now, run `copair doctor`: Codex skips a hook until it is trusted."
-    return Status(
-        loop.name, state, loop.session, loop.iteration, cap, areas, loop.law, paused_by, loop.hook_fired, detail.strip()
-    )
-
-
 def _takeover_notices(project: Project, earlier: Loop) -> list[str]:
     """Its tasks are not released, since that session may still be at work on them."""
     notices = [f"The session {earlier.session} no longer owns it."] if earlier.is_live else []
@@ -170,19 +129,6 @@ def _board_notices(project: Project, law: Law, board: BoardState) -> list[str]:
     if (other := progress.other_board(project, law)) and opening.exists(project):
         notices.append(f"The law's board {other} decides when it is finished, but `copair todo` works on another.")
     return notices
-
-
-def _is_waiting(loop: Loop) -> bool:
-    return bool(loop.waiting_for) and not transcripts.used_a_tool(loop.transcript, loop.transcript_read)[0]
-
-
-def _has_been_quiet(loop: Loop) -> bool:
-    with suppress(OSError):
-        return (
-            bool(loop.transcript)
-            and time.time() - Path(loop.transcript or "").stat().st_mtime > QUIET_SECONDS_BEFORE_IDLE
-        )
-    return False
 
 
 def _clear_pause(project: Project, law: Path, clear_all: bool) -> list[str]:

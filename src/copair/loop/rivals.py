@@ -9,7 +9,7 @@ from copair.agents import roster
 from copair.laws.law import SUFFIX, Law
 from copair.text import decode, one_line
 
-MAX_SCRIPT_BYTES = 500_000
+MAX_FILE_BYTES = 500_000
 
 
 def warnings(law: Law) -> list[str]:
@@ -17,8 +17,8 @@ def warnings(law: Law) -> list[str]:
     found = [f"its front matter names the driver {law.driver}"] if law.driver not in (None, "copair") else []
     files = (root / ".claude/settings.json", root / ".claude/settings.local.json", root / ".codex/hooks.json")
     for file in (*files, roster.agent("claude").home() / "settings.json", roster.agent("codex").home() / "hooks.json"):
-        with suppress(OSError, ValueError, AttributeError, TypeError, KeyError):
-            settings = json.loads(decode(file.read_bytes()))
+        with suppress(OSError, ValueError, AttributeError, TypeError, KeyError, RecursionError):
+            settings = json.loads(_text_if_small(file))
             plugins = [
                 name for name, on in settings.get("enabledPlugins", {}).items() if on and name.partition("@")[0] == stem
             ]
@@ -34,12 +34,14 @@ def warnings(law: Law) -> list[str]:
     return [f"Another Stop hook seems to drive this law too: {rival}. Turn one of them off." for rival in found]
 
 
+def _text_if_small(file: Path) -> str:
+    return decode(file.read_bytes()) if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else ""
+
+
 def _drives(command: str, root: Path, stem: str) -> bool:
     """The command, or a script that it names, mentions this law or all laws. The script is only read."""
-    texts = [command]
-    for word in re.findall(r"[\w./-]+", re.sub(r"""["']?\$\{?\w+\}?["']?/""", "", command)):
-        if (script := root / word).is_file() and script.stat().st_size <= MAX_SCRIPT_BYTES:
-            texts.append(decode(script.read_bytes()))
+    words = re.findall(r"[\w./-]+", re.sub(r"""["']?\$\{?\w+\}?["']?/""", "", command))
+    texts = [command, *(_text_if_small(root / word) for word in words)]
     return "copair-hook" not in command and any(
         stem in text or re.search(r"\*[-\w*]*\.local\.md", text) for text in texts
     )

@@ -61,16 +61,17 @@ def law_prompt(loop: Loop, law: Law, news: str) -> str:
     cap = f" of {terms.cap}" if terms.cap else ""
     heading = [
         f"The user has this session in the loop {loop.name!r}: round {loop.iteration}{cap}.",
-        f"Keep to these areas of the board: {', '.join(terms.areas)}." if terms.areas else "",
-        f"Only when all is truly done, end with <promise>{terms.promise}</promise> alone on its last line.",
+        f"Keep to these areas of the board: {one_line(', '.join(terms.areas), 300)}." if terms.areas else "",
+        f"Only when all is truly done, end your reply with <promise>{terms.promise}</promise> alone on its last line.",
         news,
     ]
     opening = "\n".join(filter(None, heading))
-    whole = f"{opening}\n\nThe law:\n\n{law.text}"
+    whole = mask(f"{opening}\n\nThe law:\n\n{law.text}")
     if len(law.text.encode()) <= MOST_LAW_BYTES and len(whole.encode()) <= MOST_PROMPT_BYTES:
-        return mask(whole)
+        return whole
     order = f"The law is too long to repeat. Read all of {law.path} before you go on. It begins:"
-    return mask(f"{opening}\n\n{order}\n\n{law.text[:OPENING_CHARACTERS]}")
+    shortened = mask(f"{opening}\n\n{order}\n\n") + mask(law.text)[:OPENING_CHARACTERS]
+    return shortened.encode()[:MOST_PROMPT_BYTES].decode(errors="ignore")
 
 
 def _next(project: Project, loop: Loop, event: HookEvent) -> _Next:
@@ -137,7 +138,7 @@ def _limit_reached(project: Project, loop: Loop, terms: Terms, event: HookEvent)
             "stalled",
             f"Neither the files nor the board changed in {unchanged}. `copair loop resume` tries again.",
         )
-    host_cap = int(os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP") or CLAUDES_CAP_ON_ROUNDS_WITHOUT_A_TOOL)
+    host_cap = _claudes_cap()
     if event.host == "claude" and 0 < host_cap <= loop.rounds_without_a_tool:
         return _end(
             loop,
@@ -145,6 +146,14 @@ def _limit_reached(project: Project, loop: Loop, terms: Terms, event: HookEvent)
             f"Claude Code stops after {host_cap} rounds without a tool call. Send it any message to resume.",
         )
     return None
+
+
+def _claudes_cap() -> int:
+    """A value that is no number must not end every loop."""
+    try:
+        return int(os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", ""))
+    except ValueError:
+        return CLAUDES_CAP_ON_ROUNDS_WITHOUT_A_TOOL
 
 
 def _end(loop: Loop, state: State, detail: str) -> _Next:
