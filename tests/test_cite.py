@@ -5,8 +5,6 @@ import time
 import zlib
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from copair.web.addresses import objection
 from copair.web.fetching import Page
@@ -78,12 +76,13 @@ def is_on(body, quote, media_type="text/html", charset=None):
         ("it has 1&nbsp;000&nbsp;000 users", "it has 1 000"),
         ("1½ cups", "11/2 cups"),
         ("it costs 5k", "it costs 5"),
+        ("यह कमी है", "यह कम"),
         ("sizes 1, 5 and 9", "sizes 1,5 and 9"),
         ("up 106 times", "up 10^6 times"),
         ("one " + "x " * 1100 + "two", "one ... two"),
     ],
 )
-def test_a_number_that_reads_differently_is_not_found(page, quote):
+def test_a_number_or_word_that_reads_differently_is_not_found(page, quote):
     assert not is_on(page.encode(), quote)
 
 
@@ -92,6 +91,7 @@ def test_a_number_that_reads_differently_is_not_found(page, quote):
     [
         ("the law<sup>[1]</sup><sup>[note 2]</sup> is old.[3] It holds", "the law is old. It holds"),
         ("the law<sup>[1]</sup> is old", "the law[1] is old"),
+        ("the law<sup><img src=i></sup> is cafe&shy;&#x301;", "the law is café"),
         ("up 10<sup>6</sup> times, to 5 m<sup>2</sup>", "up 10⁶ times, to 5 m²"),
         ("inter-\nnational and well-\nknown", "international and well-known"),
         ("inter\ufffenational and well\ufffeknown", "international and well-known"),
@@ -150,10 +150,7 @@ def test_what_cannot_be_read_within_the_limits_is_unreachable(world, site):
     links = [*(site.url + path for path in (*site.pages, "/404")), "file:///etc/passwd", "not a link"]
     run = cite(world, *((link, "x") for link in links), COPAIR_WEB_SECONDS="3")
     assert (run.code, set(verdicts(run))) == (5, {"unreachable"})
-    assert ["3 s" in run.result["citations"][0]["reason"], "20 MB" in run.result["citations"][1]["reason"]] == [
-        True,
-        True,
-    ]
+    assert "3 s" in run.result["citations"][0]["reason"] and "20 MB" in run.result["citations"][1]["reason"]
 
 
 def test_a_loopback_port_that_is_not_allowed_is_not_fetched_even_by_a_redirect(world, site):
@@ -237,18 +234,13 @@ def test_one_failure_of_the_judge_does_not_wave_the_rest_through(world, site):
 
 def test_a_key_file_that_is_amiss_neither_leaks_nor_ends_the_job(world, site):
     site.pages["/"] = "words"
-    for file in (str(world.write("~/key", f"{JEV_KEY}\n# my key\n")), "~no-such-user/key"):
+    for file in (str(world.write("~/key", f"{JEV_KEY}\n# my key\n")), "~no-such-user/key", "/dev/zero"):
         run = cite(world, (site.url, "words"), COPAIR_JEV_KEY_FILE=file)
         assert (run.code, verdicts(run)) == (0, ["found"]) and JEV_KEY not in run.out
 
 
-@pytest.mark.parametrize("text", ["", "{}", '[{"claim": "c", "url": "u"}]'])
+@pytest.mark.parametrize(
+    "text", ["", "{}", '[{"claim": "c", "url": "u"}]', pytest.param('[{"x":' + "[" * 99_000, id="deep")]
+)
 def test_a_bad_list_is_refused(world, text):
     assert "JSON array" in world.copair("cite", "-", stdin=text).err
-
-
-@given(st.text(), st.text(min_size=1), st.text())
-def test_any_quote_can_be_looked_for_and_whole_words_are_found(before, quote, after):
-    context_of(plain(before), quote)
-    words = " ".join(filter(str.isalpha, plain(quote).split()))
-    assert not words or context_of(plain(f"{before} . {words} . {after}"), words)

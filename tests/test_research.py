@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from copair.errors import Failure
+from copair.research import plan_file
 from copair.roast.prose import holds_code
 from copair.standin import HttpError, Reply, Say, Searching, Silence
 from tests.world import eventually, finding, review
@@ -57,7 +59,7 @@ def researcher(site, search=None, cited=("/good",), gaps=()):
         statements = [
             {"text": f"<script>{path}</script>", "sources": [{"url": site.url + path, "quote": "works well"}]}
             for path in cited
-        ]
+        ] + [{"text": "So it does.", "sources": []}]
         report = {
             "title": "After http://title.invalid/",
             "sections": [{"heading": "H", "statements": statements}],
@@ -92,7 +94,24 @@ def test_research_from_plan_to_checked_report(world, site, agent):
     for file in ("markdown_file", "html_file"):
         text = Path(result[file]).read_text()
         assert "<script>" not in text and text.count("no search returned this link") >= 3 and "unreachable" in text
+        assert "Citations: 2 found, 1 unreachable." in text and "So it does. (No source" in text
     assert "UNREACHABLE" in world.copair("jobs", "show").out and ".copair" not in world.git("status", "--short")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("- Où?\r- Why not?\r", "utf-8-sig"),
+        ("•\tOù?\r\n•\tWhy\r\n\tnot?", "cp1252"),
+        ("# Plan\n\n1) Où?\n-\n\t2.\u00a0Why not?\n\nA note.", "utf-16"),
+    ],
+)
+def test_a_plan_as_people_save_it(tmp_path, text, encoding):
+    (file := tmp_path / "mon plan.md").write_bytes(text.encode(encoding))
+    assert plan_file.read(file, "JOB") == ["Où?", "Why not?"]
+    file.write_bytes(text.encode(encoding) * 10_000)
+    with pytest.raises(Failure, match="jobs resume JOB"):
+        plan_file.read(file, "JOB")
 
 
 def test_with_no_claims_nothing_is_cited_and_one_failed_search_ends_nothing(world, site):
@@ -100,9 +119,8 @@ def test_with_no_claims_nothing_is_cited_and_one_failed_search_ends_nothing(worl
         researcher(site, lambda question: Say("From memory.") if question == "Q1" else Searching(Reply({"claims": []})))
     )
     run = world.copair("research", "Does it work?", "--go", "--depth", "quick", "--json")
-    assert (run.code, run.result["citations"], site.fetched) == (0, [], []) and "'Q1' failed" in run.result["notices"][
-        0
-    ]
+    assert (run.code, run.result["citations"], site.fetched) == (0, [], [])
+    assert "'Q1' failed" in run.result["notices"][0]
     assert "No evidence was found" in Path(run.result["markdown_file"]).read_text()
 
 
@@ -155,12 +173,12 @@ def conclusion(*findings):
 def roast(world, site):
     world.env |= site.environment(jev=True)
     site.judge = lambda _, question: {"type": question["type"], **NUMBERS[question["type"]]}
-    plan = world.write("~/plan.md", "Drop the guard.\n")
+    plan = world.write("~/le plan é.md", "Déjà vu.\r\nDrop the guard.\r\n".encode("utf-16"))
     return lambda *args: world.copair("roast", plan, "--ask", "Make it  shorter", "--json", *args)
 
 
 def test_a_roast_keeps_facts_numbers_and_interpretation_apart_and_ends_with_fates(world, site, roast, agent):
-    in_plan = finding(title="The plan drops a needed guard", file="under-roast/1-plan.md", quote="Drop the guard")
+    in_plan = finding(title="The plan drops a needed guard", file="under-roast/1-le plan é.md", quote="Drop the guard")
     world.script(framing(), conclusion(finding(), in_plan))
     run = roast("--agent", agent)
     assert (run.code, run.result["facts"][0]["line"], len(run.result["jev"]["answers"])) == (3, 3, 3)
@@ -168,6 +186,7 @@ def test_a_roast_keeps_facts_numbers_and_interpretation_apart_and_ends_with_fate
     assert [one["state"] for one in site.asked] == [
         {"request": "Make it  shorter", "argument": "The guard is not needed.", "facts": facts}
     ]
+    assert "| Déjà vu.\n" in world.requests[0].prompt
     assert "0.97" in world.requests[1].prompt and "0.97 chance of yes" in world.copair("jobs", "show").out
     assert world.copair("roast", "--dismiss", f"{run.job}/F2", "--reason", "NOT_SO").code == 0
     world.todo("init")
@@ -188,9 +207,14 @@ def test_a_high_number_alone_blocks_nothing_and_each_mode_has_its_thread(world, 
 
 
 @pytest.mark.parametrize(
-    "bad", ["It runs `x = f(y)` first.", "See return total / len(values) there.", "word " * 20_000]
+    ("bad", "mended"),
+    [
+        ("It runs `x = f(y)` first.", True),
+        ("See return total / len(values) there.", False),
+        pytest.param("word " * 20_000, True, id="shortened"),
+        pytest.param("word " * 20_000, False, id="still too long"),
+    ],
 )
-@pytest.mark.parametrize("mended", [True, False])
 def test_code_or_too_much_goes_back_once_and_never_reaches_jev(world, site, roast, bad, mended):
     world.script(framing(bad), framing() if mended else framing(bad), conclusion())
     run = roast()

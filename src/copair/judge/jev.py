@@ -1,5 +1,6 @@
 """Asking jev through its SDK, which accepts missing answers and impossible numbers. Those are caught here."""
 
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from copair.text import decode, one_line
 
 # Its limit is near 32,000 tokens. A token is seldom shorter than three bytes.
 MAX_REQUEST_BYTES = 84_000
+MAX_KEY_FILE_BYTES = 10_000
 OPTIONS = {"yes_no": range(1), "choice": range(2, 256), "score": range(2, 11)}
 
 
@@ -85,7 +87,10 @@ def ask(state: dict[str, object], questions: list[Question]) -> Judgement:
 
 def _key() -> str:
     if file := os.environ.get("COPAIR_JEV_KEY_FILE"):
-        return decode(Path(file).expanduser().read_bytes()).strip()
+        path = Path(file).expanduser()
+        if path.stat().st_size > MAX_KEY_FILE_BYTES or not path.is_file():
+            raise OSError(errno.EINVAL, f"it is not a plain file of up to {MAX_KEY_FILE_BYTES:,} bytes")
+        return decode(path.read_bytes()).strip()
     return os.environ.get("TYPESAFE_API_KEY", "").strip()
 
 

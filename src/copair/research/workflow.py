@@ -1,7 +1,6 @@
 """The research job: a plan for the user, rounds of searches, a report, and a check of each citation."""
 
 import json
-import re
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -20,15 +19,14 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job, Outcome
 from copair.jobs.searching import WebClaim, find_claims, off_the_web, on_the_web
 from copair.project import private_folder, shared_folder
-from copair.research import pages
+from copair.research import pages, plan_file
 from copair.research.model import DEPTHS, Gaps, Outline, Report, Request, Result
-from copair.text import decode, one_line
+from copair.text import one_line
 
 __all__ = ["Request", "Result", "run"]
 
 SEARCHES_AT_ONCE = 4
 MOST_NEW_QUESTIONS = 3
-MOST_SUB_QUESTIONS = 20
 NO_EVIDENCE = Report(
     "No evidence was found", [], [], ["The searches found no evidence, so there is nothing to report."]
 )
@@ -59,8 +57,8 @@ def run(job: Job, request: Request) -> Outcome:
     report = _thinker(job, request).ask("report", prompt, Report) if claims else NO_EVIDENCE
     cited = [
         Citation(one.text, source.url, source.quote)
-        for s in report.all_sections
-        for one in s.statements
+        for section in report.all_sections
+        for one in section.statements
         for source in one.sources
     ]
     searched = sorted({claim.url.strip() for claim in claims})
@@ -71,9 +69,10 @@ def run(job: Job, request: Request) -> Outcome:
     result = replace(
         _result(job, request, asked), report=report, citations=checked, searched_links=searched, notices=notices
     )
-    result = replace(result, markdown_file=_file(job, request, ".md"), html_file=_file(job, request, ".html"))
-    records.write_bytes(_file(job, request, ".md"), pages.markdown(result).encode())
-    records.write_bytes(_file(job, request, ".html"), pages.html(result).encode())
+    markdown_file, html_file = _file(job, request, ".md"), _file(job, request, ".html")
+    records.write_bytes(markdown_file, pages.markdown(result).encode())
+    records.write_bytes(html_file, pages.html(result).encode())
+    result = replace(result, markdown_file=markdown_file, html_file=html_file)
     return Outcome(result, Exit.DONE, f"{sum(one.holds for one in checked)} of {len(checked)} citations hold")
 
 
@@ -83,9 +82,7 @@ def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
     prompt = compose(instructions(__file__, "plan"), f"Give {wanted} sub-questions.", Material("question", topic))
     for step in (f"plan-{number}" for number in count(1)):
         outline = planner.ask(f"{step}/turn", prompt, Outline)
-        questions = [one_line(question) for question in outline.sub_questions if question.strip()][:wanted] or [
-            one_line(topic)
-        ]
+        questions = list(filter(None, map(one_line, outline.sub_questions)))[:wanted] or [one_line(topic)]
         file = job.step(f"{step}/file", Path, partial(_write_plan, job, request, questions))
         if request.go:
             break
@@ -95,7 +92,7 @@ def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
             "plan",
         )
         answer = job.gate(f"{step}/gate", f"Research this plan? You can first edit {file}.", str(questions), so_far)
-        questions = job.step(f"{step}/edited", list[str], partial(_read_plan, file, questions))
+        questions = job.step(f"{step}/edited", list[str], partial(_read_plan, job, file, questions))
         if answer.action == "approve":
             break
         # The searches and the report never saw the planner's questions, without which an answer may mean nothing.
@@ -111,26 +108,11 @@ def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
 
 
 def _write_plan(job: Job, request: Request, questions: list[str], _: Path) -> Path:
-    lines = [f"# {one_line(request.question, 200)}", "", "Each item of this list is searched on its own.", ""]
-    records.write_bytes(
-        file := _file(job, request, "-plan.md"), "\n".join([*lines, *(f"- {q}" for q in questions), ""]).encode()
-    )
-    return file
+    return plan_file.write(_file(job, request, "-plan.md"), request.question, questions)
 
 
-def _read_plan(file: Path, unedited: list[str], _: Path) -> list[str]:
-    """An item may have any bullet or number, and go on over several lines."""
-    if not file.exists():
-        return unedited
-    items = re.findall(
-        r"(?m)^ *(?:[-*+]|\d+[.)])\s+(.+(?:\n(?! *(?:[-*+#]|\d+[.)])\s) *\S.*)*)",
-        decode(file.read_bytes()).replace("\r", ""),
-    )
-    if not 0 < len(items) <= MOST_SUB_QUESTIONS:
-        raise Failure(
-            "storage", f"{file} must list 1 to {MOST_SUB_QUESTIONS} questions. Mend it, then run `copair jobs resume`."
-        )
-    return list(map(one_line, items))
+def _read_plan(job: Job, file: Path, unedited: list[str], _: Path) -> list[str]:
+    return plan_file.read(file, job.id) or unedited
 
 
 def _search(job: Job, request: Request, step: str, questions: list[str], topic: str, may_all_fail: bool) -> _Round:

@@ -6,17 +6,17 @@ _CODE = r"""(?mx)
       ``` | ~~~
     | `[^`\n]*[=;{}][^`\n]*`
     | \b(?:def|function|func|fn)\ \w+\( | \bclass\ \w+\s*[({]
-    | ^\s*(?:import\ [\w.]+;?\s*$ | from\ [\w.]+\ import\  | \#include\ ?[<"] | \#!/)
+    | ^[ \t]*+(?:import\ [\w.]+;?\s*$ | from\ [\w.]+\ import\  | \#include\ ?[<"] | \#!/)
     | \w\((?!e?s\))[^()\n]*\)\s*(?:[{]|;\s*$|=>) | \w\(\w+\([^()\n]*\)
-    | [.\w]\w\([^()\n]*[,="'][^()\n]*\) | \w[._]\w+\((?!e?s\))[^()\n]+\)
-    | \b(?:const|let|var)\ \w+\ ?= | \w\ [-+*/|]=\ \w | ^\s*[\w.\[\]]+\ =\ \S+(?:\ [-+*/%]\ \S+)+\s*$
-    | ^\s*(?:if|elif|for|while|with|try|except)\b.*:\n(?:\ {2,}|\t)[a-z_] | \bfor\ \w+\ in\ [\w.]+:\ \w+[(.\[]\w
-    | \b(?:curl|wget|rm|chmod|chown|sed|awk|grep|tar|ssh|psql)\ --?[A-Za-z] | ^\s*\$\ [a-z] | \$[({]\w
+    | [.\w]\w\([^()\n]*[,="'][^()\n]*\) | \w[._]\w{1,80}+\((?!e?s\))[^()\n]+\)
+    | \b(?:const|let|var)\ \w+\ ?= | \w\ [-+*/|]=\ \w | ^[ \t]*+[\w.\[\]]+\ =\ \S+(?:\ [-+*/%]\ \S+)+\s*$
+    | ^[ \t]*+(?:if|elif|for|while|with|try|except)\b.*:\n(?:\ {2,}|\t)[a-z_] | \bfor\ \w+\ in\ [\w.]+:\ \w+[(.\[]\w
+    | \b(?:curl|wget|rm|chmod|chown|sed|awk|grep|tar|ssh|psql)\ --?[A-Za-z] | ^[ \t]*+\$\ [a-z] | \$[({]\w
     | \b(?:return|await|new)\ [\w.]+(?:\((?!e?s\))|\[|\ [-+*/]\ \w+[(\[.])
-    | \w\ ?(?:[-+*/:]?=|=>)\ ?[\w.]+[(\[] | ^\s*[\w.\[\]]+\ [-+*/:]?=\ \S+\s*$
+    | \w\ ?(?:[-+*/:]?=|=>)\ ?[\w.]+[(\[] | ^[ \t]*+[\w.\[\]]+\ [-+*/:]?=\ \S+\s*$
     | \w\ (?:===?|!==?|&&|\|\|)\ \w
-    | \b(?:SELECT\ .+\ FROM|INSERT\ INTO|UPDATE\ \w+\ SET|DELETE\ FROM|(?:CREATE|ALTER|DROP)\ TABLE)\b
-    | </\w+> | ^\s*[{}]\s*$ | \{\s*"\w+"\s*:
+    | \b(?:SELECT\ .{1,500}\ FROM|INSERT\ INTO|UPDATE\ \w+\ SET|DELETE\ FROM|(?:CREATE|ALTER|DROP)\ TABLE)\b
+    | </\w+> | ^[ \t]*+[{}]\s*$ | \{\s*"\w+"\s*:
 """
 _PROSE_FILES = (".md", ".txt", ".rst", ".adoc", ".tex")
 SHORTEST_TELLING_QUOTE = 16

@@ -127,7 +127,7 @@ def _frame(
         ),
     )
     unavailable = talk.job.step("jev-available", str, lambda _: jev.why_unavailable() or "")
-    obstacle = unavailable or ("the request holds code" if holds_code(request.ask, []) else None)
+    obstacle = unavailable or _obstacle_in(request.ask)
     framing, raised = talk.ask("frame", prompt, Framing), set()
     while True:
         facts = _verified(framing, check)
@@ -154,6 +154,13 @@ def _frame(
         "there was no question for it": not questions,
     }
     return framing, facts, obstacle or next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def _obstacle_in(ask: str) -> str | None:
+    """The request reaches jev as typed, so no new framing can mend these."""
+    if len(ask.encode()) > jev.MAX_REQUEST_BYTES:
+        return "the request is too long for it"
+    return "the request holds code" if holds_code(ask, []) else None
 
 
 def _verified(framing: Framing, check: Verify) -> list[Fact]:

@@ -11,23 +11,25 @@ MOST_SKIPPED_BY_AN_ELLIPSIS = 2000
 # Two marks that a quote may leave out, and at which a number does not end.
 RAISED = "\u2063"  # before a <sup>
 _GROUP = "\u2064"  # a thin space between thousands
-# A letter of a script that puts spaces between its words.
-_LETTER = r"[^\W\d_\u0e00-\u0eff\u2e80-\U0010ffff]"
+# A letter of a script that puts spaces between its words, or a vowel sign of India's, which `\w` leaves out.
+_LETTER = r"(?:[^\W\d_\u0e00-\u0eff\u2e80-\U0010ffff]|[\u0900-\u0963\u0980-\u0dff])"
 # What NFKC would run together: 10² is not 102.
 _BEFORE_NORMALIZING = (
+    # Soft hyphens and other invisible marks. One of them can stand between a letter and its accent.
+    (rf"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2062{_GROUP}\u2066-\u2069\ufeff]", ""),
     (r"[⁰¹²³⁴-⁹⁻](?<=[0-9].)", r"^\g<0>"),
     (r"[¼-¾⅐-⅞](?<=[0-9].)", r" \g<0>"),
     (r"[\u00a0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))", _GROUP),
     (r"\u00b4", "'"),
 )
 _TYPOGRAPHY = (
-    (r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]", ""),  # soft hyphens and other invisible marks
     (r"[\ufffe\x02]", "- "),  # a hyphen at the end of a line, as PDFium gives it
     (r"['\"`\u00ab\u00bb\u02bc\u2018-\u201f\u2032\u2039\u203a]+", "'"),
     (r"[-\u2010-\u2015\u2212]+", "-"),
     (r"[œŒ]", "oe"),
     (r"[æÆ]", "ae"),
     (r"\u2044", "/"),
+    (rf"{RAISED}(?=[\s{RAISED}])", ""),  # a <sup> that holds only a picture, or begins with a space
     (r"\s+", " "),
 )
 _ELLIPSIS = r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \."
@@ -47,7 +49,7 @@ def plain(text: str) -> str:
 
 def context_of(page: str, quote: str) -> str | None:
     """The quote with the text around it, or None if it is not there. `page` is `plain` already."""
-    for spelling in _spellings(quote):
+    for spelling in _spellings(quote.replace(RAISED, "")):
         pieces = [piece.strip() for piece in re.split(_ELLIPSIS, spelling)]
         if span := _span(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)]):
             around = page[max(span[0] - CONTEXT_CHARACTERS, 0) : span[1] + CONTEXT_CHARACTERS]
