@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from copair.hosts.plugin import SHIPPED
 from copair.standin import Call, Say, Shell
 from tests.test_ask import TRICKY
+from tests.test_command_line import COMMANDS
 from tests.world import COPAIR, finding, review
 
 SOURCE = Path(__file__).parent.parent
@@ -116,6 +118,22 @@ def test_some_skills_load_only_when_called(installed, agent):
     listed = in_host(installed, agent, "Hello.").text
     assert not [name for name in ("plan", "build", "work", "loop", "rules") if f"copair:{name}" in listed]
     assert "Only the user approves" in in_host(installed, agent, f"{INVOKE[agent]}build").text
+
+
+@pytest.mark.parametrize("skill", sorted(SHIPPED.glob("*/**/*.md")), ids=lambda path: path.parent.name)
+def test_each_command_and_option_that_a_skill_names_exists(skill):
+    text, commands = skill.read_text(), []
+    for line in re.findall(r"(?m)(?:^ *|`)(copair [^`\n]+)", text):
+        words = [word for word in line.split() if word != "--confined"]
+        paths = [path for size in (3, 2) if (path := " ".join(words[:size])) in COMMANDS]
+        assert len(paths[0].split()) == 3 or paths[0] == "copair rules" or not hasattr(COMMANDS[paths[0]], "commands")
+        commands.append(COMMANDS[paths[0]])
+        assert {word for word in words if word.startswith("--")} <= options_of(commands[-1:]), line
+    assert set(re.findall(r"`(--[a-z-]+)", text)) <= options_of(commands)
+
+
+def options_of(commands):
+    return {"--help", "--confined", *(name for one in commands for option in one.params for name in option.opts)}
 
 
 def test_without_the_rule_codex_is_told_to_escalate(world):
