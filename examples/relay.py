@@ -25,6 +25,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
 from copair.dashboard.app import HEADERS, PAGE
+from copair.text import decode
 
 SECONDS_FOR_AN_ANSWER = 60
 MAX_ANSWER_BYTES = 500_000_000
@@ -96,7 +97,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--name", action="append", default=[], help="a host name under which the proxy serves it")
     arguments = parser.parse_args()
-    if not (token := arguments.token_file.read_text().strip()):
+    if not (token := decode(arguments.token_file.read_bytes()).strip()):
         parser.error("the token file is empty")
     relay = Relay(token)
     app = Starlette(

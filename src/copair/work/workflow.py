@@ -53,6 +53,7 @@ def run(job: Job, request: Request) -> Outcome:
             break
     stop_builds(job.folder)
     _give_back_unfinished(job.folder, job.project)
+    result = replace(result, stopped=None)  # its advice to resume no longer holds
     if request.target.remote:
         return outcome_of(result)
     return outcome_of(replace(result, applied=True, closed=_close_tasks(job, result)))
