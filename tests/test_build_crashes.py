@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from copair.standin import Silence
+from tests.night import add_tasks, night, run_work
 from tests.pair import BUG, BUGGY, GUARDED, pair, role_of, rule, work
 from tests.world import review
 
@@ -85,3 +86,15 @@ def test_approval_that_is_killed_between_two_files_is_applied_once(world):
     assert world.copair("approve", job).code == 0
     assert world.path("app.py").read_text().count("more") == 1 and not world.git("status", "--short")
     assert world.git("rev-list", "--count", "HEAD") == "2"
+
+
+def test_so_is_that_of_a_run(world):
+    add_tasks(world, "a", "b")
+    world.script(night())
+    job = run_work(world).job
+    assert world.jobs("show").job == job
+    kill_after(world, "a.txt")
+    assert world.copair("approve", job, "--json").json["state"] == "crashed" and not world.path("b.txt").exists()
+    assert sorted(world.jobs("resume", job).result["closed"]) == ["A", "B"]
+    assert world.git("rev-parse", "HEAD") == world.git("rev-parse", f"copair/work-{job}")
+    assert not world.git("status", "--short")

@@ -55,7 +55,7 @@ class Project(msgspec.Struct, frozen=True):
 
 def locate(folder: Path) -> Project:
     if storable(str(folder)) != str(folder):
-        raise Refused(f"The path {storable(str(folder))} is not UTF-8. Rename that folder.")
+        raise Refused(f"The path {storable(str(folder))} is not UTF-8, or your locale is not. Change one of them.")
     command = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
     try:
         root, git_dir, common_dir = os.fsdecode(run(command, cwd=folder, env=git_environment())).splitlines()

@@ -126,9 +126,9 @@ class Planning:
         else:
             # A document that the user brought is reviewed as they wrote it.
             approach = request.draft or draft.approach or ""
-            path = plans.free_path(
-                request.settings.plans, request.day, title, set(self.store.paths_in(request.start.tree))
-            )
+            name = f"{request.task_id or ''} {title}"  # tasks that are built side by side may share a title
+            taken = set(self.store.paths_in(request.start.tree))
+            path = plans.free_path(request.settings.plans, request.day, name, taken)
         return Plan(title, approach, draft.steps, scope, draft.success, draft.risky, draft.questions, path)
 
     def _first_prompt(self) -> str:

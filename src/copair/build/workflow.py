@@ -6,10 +6,9 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from copair.agents import roster
 from copair.agents.prompt import Material
-from copair.agents.turn import Speaker
 from copair.build import endings, filing, patterns
+from copair.build.message import commit_message
 from copair.build.model import Ending, Plan, Request, Result
 from copair.build.planning import Planning
 from copair.build.results import outcome_of, publish
@@ -19,14 +18,14 @@ from copair.git.change import changed_files
 from copair.jobs import authors
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
-from copair.text import listed, one_line
+from copair.text import listed
 from copair.workspace import worktree
 from copair.workspace.checks import failures
 from copair.workspace.desk import Desk
 from copair.workspace.landing import Landed, Offer, land
 from copair.workspace.setup import prepare_worktree
 
-__all__ = ["Request", "Result", "abandon", "commit_message", "converge", "run"]
+__all__ = ["Request", "Result", "abandon", "converge", "run"]
 
 
 def run(job: Job, request: Request) -> Outcome:
@@ -150,29 +149,3 @@ def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool)
             desk.job.project, request.roles.implementer.agent, changed_files(desk.store, rounds.base, rounds.tree)
         )
     return landed
-
-
-def commit_message(request: Request, rounds: Rounds, title: str = "", *more_trailers: str) -> str:
-    def credit(speaker: Speaker, *remarks: str) -> str:
-        details = ", ".join(filter(None, (speaker.model, *remarks)))
-        return roster.agent(speaker.agent).TITLE + (f" ({details})" if details else "")
-
-    plan, roles = rounds.planning.plan, request.roles
-    title = title or (plan.title if plan else request.task.partition("\n")[0])
-    subject = one_line(title or "Fix what the review found", 72)
-    remarks = [
-        "" if roles.independent else "not independent",
-        "" if rounds.outcome == "converged" else f"{rounds.outcome}",
-    ]
-    reviewed = rounds.offered is not None and rounds.offered.reviewed
-    trailers = [
-        f"Written-by: {credit(roles.implementer)}",
-        *[f"Reviewed-by: {credit(roles.reviewer, *remarks)}"] * reviewed,
-        *more_trailers,
-    ]
-    body = (
-        f"The plan is in {plan.path}."
-        if plan
-        else request.task.removeprefix(f"{subject}\n\n") * (request.task != subject)
-    )
-    return "\n\n".join(filter(None, (subject, body, "\n".join(trailers)))) + "\n"

@@ -181,9 +181,9 @@ def all_jobs(project: Project) -> Iterator[JobFolder]:
 
 
 def find_job(project: Project, name: str | None) -> JobFolder:
-    """By its id, or by a unique start or end of it. With no name, the newest."""
+    """By its id, or by a unique start or end of it. With no name, the newest that the user started."""
     if name is None:
-        matches = [newest.id] if (newest := next(all_jobs(project), None)) else []
+        matches = [newest.stored().parent or newest.id] if (newest := next(all_jobs(project), None)) else []
     else:
         matches = [job_id for job_id in job_ids(project) if name and (job_id.startswith(name) or job_id.endswith(name))]
     if len(matches) > 1:

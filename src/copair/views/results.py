@@ -3,6 +3,7 @@
 import json
 import sys
 from importlib import import_module
+from typing import Any
 
 from copair import records
 from copair.errors import Refused
@@ -20,22 +21,17 @@ _PRINTERS = {
     "research": ("research", "print_research"),
     "roast": ("research", "print_roast"),
 }
+# These also print a job that is under way.
+_HANDOFF_PRINTERS = {"plan": ("build", "print_build"), "build": ("build", "print_build"), "work": ("work", "print_run")}
 
 
 def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
     if record.kind == "review":
         _print_review(folder, form)
-    elif record.kind in ("plan", "build"):
-        from copair.views.build import print_build
-
-        print_build(folder.result_file if has_result else folder.handoff_file, record)
-    elif record.kind == "work":
-        from copair.views.work import print_run
-
-        print_run(folder.result_file if has_result else folder.handoff_file, record)
+    elif record.kind in _HANDOFF_PRINTERS:
+        _imported(*_HANDOFF_PRINTERS[record.kind])(folder.result_file if has_result else folder.handoff_file, record)
     else:
-        module, function = _PRINTERS[record.kind]
-        getattr(import_module(f"copair.views.{module}"), function)(folder)
+        _imported(*_PRINTERS[record.kind])(folder)
 
 
 def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:
@@ -49,6 +45,10 @@ def print_patch(folder: JobFolder, project: Project, number: int | None, as_json
         print(printable(data.decode(errors="replace")), end="")
     else:
         sys.stdout.buffer.write(data)
+
+
+def _imported(module: str, function: str) -> Any:
+    return getattr(import_module(f"copair.views.{module}"), function)
 
 
 def _tree_of_round(folder: JobFolder, number: int) -> str:

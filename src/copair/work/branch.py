@@ -8,7 +8,7 @@ from copair.git import revisions
 from copair.git.store import Store
 from copair.process.command import CommandFailed
 from copair.work.model import Target
-from copair.workspace.committing import adopt_commit, user_git
+from copair.workspace.repository import adopt_commit, user_git
 
 LOOKS_AFTER_A_REFUSAL = 4
 MAX_NAME_BYTES = 200

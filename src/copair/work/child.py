@@ -11,9 +11,10 @@ from copair import records
 from copair.agents.prompt import Material
 from copair.board import leases
 from copair.build import filing
+from copair.build.message import commit_message
 from copair.build.results import outcome_of, publish
 from copair.build.rounds import Rounds, failed_checks
-from copair.build.workflow import commit_message, converge
+from copair.build.workflow import converge
 from copair.git import revisions
 from copair.git.change import changed_files, patch
 from copair.git.store import Store

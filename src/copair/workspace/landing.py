@@ -4,19 +4,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.config.model import Checks
 from copair.git import revisions, snapshot
-from copair.git.change import changed_files
-from copair.git.store import Store
+from copair.git.change import changed_files, changed_paths
+from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
-from copair.text import listed
-from copair.workspace import committing, worktree
+from copair.jobs.job import Job
+from copair.text import listed, storable
+from copair.workspace import committing, repository, worktree
 from copair.workspace.checks import CheckResult, failures
 from copair.workspace.committing import Made
 from copair.workspace.desk import Desk, checkout_store, lock_checkout
 
 _OPERATIONS_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
+_MOVED_ON = "The checkout changed while this was being prepared."
 
 
 class Position(Struct, frozen=True):
@@ -51,10 +54,7 @@ class _Plan(Struct, frozen=True):
 def position(store: Store, tree: str | None = None) -> Position:
     tree, head = tree or snapshot.of_files(store).tree, revisions.head(store)
     branch = store.query("symbolic-ref", "--quiet", "HEAD")
-    busy = any((store.project.git_dir or store.folder).joinpath(name).exists() for name in _OPERATIONS_UNDER_WAY)
-    clean = (
-        not busy and tree == store.tree_of(head) and store.query("diff-index", "--cached", "--quiet", tree) is not None
-    )
+    clean = not _is_busy(store) and tree == store.tree_of(head) and not _staged(store, tree)
     return Position(tree, head, branch and branch.removeprefix("refs/heads/"), clean)
 
 
@@ -72,7 +72,30 @@ def land(desk: Desk, checks: Checks, step: str, start: Position, offer: Offer) -
             made = job.step(f"{step}/commit", Made, lambda record: _commit(desk, checks, plan, offer, record))
         if made.problem:
             return Landed(f"{made.problem} With --no-commit, the change is left uncommitted.")
-        return job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, made.commit, offer, record))
+        landed = job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, made.commit, record))
+    return replace(landed, merged=plan.tree != offer.tree)
+
+
+def fast_forward(job: Job, store: Store, step: str, start: Position, commit: str) -> str | None:
+    """Why the checkout could not go from `start` to `commit`, if it could not. The caller holds its lock.
+
+    Unlike git's own, one that is killed or meets a full disk leaves no file half written, and a resume finishes it.
+    """
+    plan = job.step(f"{step}/merge", _Plan, lambda _: _plan_forward(store, start, store.tree_of(commit)), commit)
+    if plan.problem:
+        return plan.problem
+    landed = job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, commit, record))
+    return landed.problem or (None if landed.commit else _MOVED_ON)
+
+
+def _plan_forward(store: Store, start: Position, tree: str) -> _Plan:
+    plan = _plan(store, start, tree)
+    uncommitted = {*changed_paths(store, start.tree, plan.found.tree), *_staged(store, start.tree)}
+    if both := [path for path in changed_paths(store, start.tree, tree) if path in uncommitted]:
+        return replace(plan, problem=f"Your changes to {listed(both)} would be overwritten. Commit or stash them.")
+    if _is_busy(store):
+        return replace(plan, problem="A merge, or the like, is under way in the checkout. Finish it first.")
+    return plan if plan.found.head == start.head else replace(plan, problem=_MOVED_ON)
 
 
 def _plan(store: Store, start: Position, tree: str) -> _Plan:
@@ -111,29 +134,37 @@ def _commit(desk: Desk, checks: Checks, plan: _Plan, offer: Offer, record: Path)
     return made
 
 
-def _apply(store: Store, plan: _Plan, commit: str | None, offer: Offer, record: Path) -> Landed:
+def _apply(store: Store, plan: _Plan, commit: str | None, record: Path) -> Landed:
     """If an earlier run was killed halfway, some of this is done already."""
     now, found = position(store), plan.found
     if now != found and not ((record / "begun").exists() and now.branch == found.branch):
-        return Landed("The checkout changed while this was being prepared.")
+        return Landed(_MOVED_ON)
     wanted, conflicts = merge(store, found.tree, now.tree, plan.tree)
     if conflicts := conflicts or _obstacles_of_others(store, now.tree, wanted, record):
         return Landed(_conflict(conflicts))
     if commit:
-        committing.adopt_commit(store, commit, found.head)
+        repository.adopt_commit(store, commit, found.head)
     (record / "begun").touch()
     update_files(store, now.tree, wanted)
     if commit and now.head == found.head:
-        committing.move_head(store.project, commit, found.head)
+        repository.move_head(store.project, commit, found.head)
     if commit := commit if revisions.head(store) == commit else None:
         paths = [entry.path for entry in changed_files(store, found.tree, plan.tree, renames=False)]
-        committing.stage_as_in(store.project, commit, paths)
-    return Landed(commit=commit, merged=plan.tree != offer.tree)
+        repository.stage_as_in(store.project, commit, paths)
+    return Landed(commit=commit)
 
 
 def _obstacles_of_others(store: Store, current: str, wanted: str, record: Path) -> list[str]:
     """There were none when the update began, so an ignored file that is there now is one that it wrote."""
     return [] if (record / "begun").exists() else obstacles(store, current, wanted)
+
+
+def _is_busy(store: Store) -> bool:
+    return any((store.project.git_dir or store.folder).joinpath(name).exists() for name in _OPERATIONS_UNDER_WAY)
+
+
+def _staged(store: Store, tree: str) -> list[str]:
+    return [storable(path) for path in split_paths(store.git("diff-index", "--cached", "--name-only", "-z", tree))]
 
 
 def _conflict(paths: list[str]) -> str:

@@ -1,0 +1,30 @@
+"""The few ways in which copair writes to the user's own repository."""
+
+import os
+
+from copair.git.store import Store, join_paths
+from copair.process.command import run
+from copair.project import Project, git_environment
+
+
+def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
+    # Here, unlike in a review, the user's own choice of configuration files must count.
+    chosen = {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
+    return run(["git", *args], cwd=project.root, env=git_environment() | chosen, stdin=stdin)
+
+
+def adopt_commit(store: Store, commit: str, parent: str | None) -> None:
+    """Give the user's repository the objects of a commit. Nothing refers to them yet."""
+    wanted = "".join([f"{commit}\n", f"^{parent}\n" if parent else ""]).encode()
+    user_git(
+        store.project, "unpack-objects", "-q", stdin=store.git("pack-objects", "--revs", "--stdout", "-q", stdin=wanted)
+    )
+
+
+def move_head(project: Project, commit: str, parent: str | None) -> None:
+    user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
+
+
+def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:
+    options = ["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]
+    user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))
