@@ -46,6 +46,7 @@ def test_an_endless_or_huge_file_is_refused_at_once(world):
     world.write(USER, "[lenses]\npipe.prompt = '~/pipe'\nhuge.prompt = '~/huge'\n")
     for args, cause in [
         (["--mcp-config", "/dev/zero"], "not a regular file"),
+        (["--files", "/dev/zero"], "device"),
         (["--lens", "pipe"], "not a regular file"),
         (["--lens", "huge"], "1,000,000 bytes"),
     ]:

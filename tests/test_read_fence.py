@@ -137,7 +137,7 @@ def test_dependencies_and_added_folders_can_be_read_but_not_their_secrets(world,
     assert "CANARY" not in world.sent
 
 
-@pytest.mark.parametrize("folder", ["/", "~", "link", "missing"])
+@pytest.mark.parametrize("folder", ["/", "~", "link", "~missing/x"])
 def test_add_dir_refuses_the_root_and_the_home_folder(world, folder):
     world.path("link").symlink_to(world.home)
     assert world.review("--add-dir", folder).code == 2 and not world.requests

@@ -309,8 +309,8 @@ def test_a_large_file_is_split_and_no_line_is_lost(world):
 
 def test_too_many_parts_are_refused_before_any_call(world):
     for i in range(2000):
-        world.write(f"gen/m{i:04}.py", f"x = 'MARK_{i:04}'\n" + "y = 2\n" * 150)
-    run = world.review("--max-parts", "3")
+        world.write(f"gen/m{i:04}.py", f"x = 'MARK_{i:04}'\n" + "y = 2\n" * 25)
+    run = world.review("--max-parts", "1")
     assert run.code == 2 and "--max-parts" in run.err and "gen" in run.err
     assert not world.requests and world.jobs("list").json == []
     assert "MARK_0000" in shown(world, "--max-parts", "40") and "MARK_1999" in world.sent

@@ -82,7 +82,10 @@ _NAMED_VALUE = r"""(?x)
     (?: \\?["'`] (?P<quoted>[^\s"'`\\]{16,2000}+) | (?P<bare>[\w+/=-]{16,2000}+) (?![.(\[]) )
 """
 # Up to its closing line or, if that was cut off, for as long as it looks like a key.
-_PRIVATE_KEY = r"(?s)BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.{0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
+_PRIVATE_KEY = (
+    r"(?s)BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,20}-----"
+    r"(?:(?:(?!BEGIN ).){0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
+)
 _PRIVATE_KEY_LINE = r"""(?:[A-Za-z0-9+/=]{40,}|[A-Za-z0-9+/=]{4,}(?=(?:\\[nr]|[\s"',+#])*-----END))"""
 
 

@@ -33,7 +33,7 @@ def as_text(data: bytes, name: str, most_bytes: int = MAX_SETTINGS_BYTES) -> str
         raise Refused(f"{name} is over {most_bytes:,} bytes, which is the limit.")
     if is_binary(text := decode(data)):
         raise Refused(f"{name} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
-    return text.replace("\r\n", "\n")
+    return re.sub("\r\n?", "\n", text)
 
 
 def is_binary(text: str) -> bool:

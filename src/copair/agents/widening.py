@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from copair.agents.mcp import mcp_servers
+from copair.config.layers import named_path
 from copair.config.model import Widening
 from copair.errors import Refused
 from copair.project import is_confined
@@ -24,7 +25,7 @@ def combined(settings: Widening, flags: Widening) -> Widening:
     widening = Widening(
         add_dirs=list(dict.fromkeys(map(_narrow_folder, (*settings.add_dirs, *flags.add_dirs)))),
         web_domains=domains,
-        mcp_configs=[str(Path(path).expanduser().resolve()) for path in (*settings.mcp_configs, *flags.mcp_configs)],
+        mcp_configs=[str(named_path(path)) for path in (*settings.mcp_configs, *flags.mcp_configs)],
         allow=commands,
         network=settings.network or flags.network,
         unrestricted=settings.unrestricted or flags.unrestricted,
@@ -50,7 +51,7 @@ def as_flags(widening: Widening) -> list[str]:
 
 
 def _narrow_folder(path: str) -> str:
-    folder = Path(path).expanduser().resolve()
+    folder = named_path(path)
     if not folder.is_dir():
         raise Refused(f"--add-dir {path}: there is no such folder.")
     if Path.home().resolve().is_relative_to(folder):

@@ -44,6 +44,11 @@ def user_file() -> Path:
     return config_home() / "config.toml"
 
 
+def named_path(text: str) -> Path:
+    """Absolute, with `~` and links resolved. pathlib would raise for an unknown `~user` or a loop of links."""
+    return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
+
+
 def shipped() -> Settings:
     return Settings(msgspec.convert(tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")), Values), {})
 
@@ -90,7 +95,7 @@ def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:
         raise Refused(f'{user_file()}: settings for a project go in a table named [projects."PATH"].') from error
     yield Origin("user", str(user_file())), table
     for path, section in sections.items():
-        if Path(path).expanduser().resolve() in (project.root, project.main_root):
+        if named_path(path) in (project.root, project.main_root):
             yield Origin("user", f"{user_file()}, for {path}"), section
 
 

@@ -52,6 +52,8 @@ def source_of(project: Project, selection: Selection) -> Project:
     for name in selection.paths:
         if not Path(name).exists():
             raise Refused(f"There is no file or folder {name!r}.")
+        if not (Path(name).is_file() or Path(name).is_dir()):
+            raise Refused(f"{name} is a pipe, socket or device. Save its text in a file, and name that.")
     paths = [Path(name).resolve() for name in selection.paths]
     common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     found = locate(common)

@@ -66,7 +66,7 @@ def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
         text = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
     else:
         folder = Path(__file__).with_name("lenses") if origin.layer == "default" else user_file().parent
-        file = folder / Path(path).expanduser()
+        file = layers.named_path(path) if path.startswith("~") else folder / path
         text = read_text(file) if file.exists() else None
     if not text or not text.strip():
         raise Refused(f"{origin.name}: the prompt of the lens {name!r}, {path}, is missing or empty.")
