@@ -199,6 +199,7 @@ def test_a_roast_keeps_facts_numbers_and_interpretation_apart_and_ends_with_fate
 def test_a_high_number_alone_blocks_nothing_and_each_mode_has_its_thread(world, roast):
     world.todo("init")
     world.todo("add", "THE_TASK")
+    assert "is empty" in roast(world.write("empty.md", "\n")).err
     for args in ([], ["--task", "MY-001"], []):
         world.script(framing(), conclusion())
         assert roast(*args).code == 0

@@ -74,7 +74,7 @@ def test_a_change_that_cannot_be_made_safely_writes_nothing(world):
         assert cause in world.copair("rules", "set", "P1", text, "--words", "x").err
     assert file.read_text() == original and not file.with_name("log.md").exists()
     os.mkfifo(file.with_name("log.md"))
-    assert "not a plain file" in world.copair("rules", "drop", "P1", "--words", "x").err
+    assert "not a regular file" in world.copair("rules", "drop", "P1", "--words", "x").err
 
 
 def test_a_numbered_part_is_a_rule_of_its_own(world):

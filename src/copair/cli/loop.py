@@ -61,7 +61,7 @@ def init(name: str, as_json: bool) -> None:
     else:
         print(f"Wrote {path}.\nEdit it, then in a session: /copair:loop {name}, or in Codex $copair:loop {name}")
         if not opening.exists(project):
-            tell("It has the session work through the board, and there is none yet. `copair todo init` makes one.")
+            tell("That law works through the board, which does not exist yet. `copair todo init` makes one.")
 
 
 @loop.command()

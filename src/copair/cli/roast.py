@@ -71,6 +71,8 @@ def roast(
     text, task_ids = required_text(ask, ask_file, "the request"), names(tasks)
     mode = mode or ("run" if len(task_ids) > 1 else "task" if task_ids else "plan" if files else "question")
     documents = {Path(name): file_text(name) for name in files}
+    if empty := [path for path, content in documents.items() if not content]:
+        raise Refused(f"{empty[0]} is empty, so there is nothing to roast.")
     cards = _cards(task_ids) if task_ids or (mode == "run" and not files) else {}
     if sum(map(len, (*documents.values(), *cards.values()))) > MAX_TEXT_BYTES:
         raise Refused(f"The work is over {MAX_TEXT_BYTES:,} characters, which is the limit.")

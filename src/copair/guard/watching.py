@@ -16,7 +16,7 @@ from copair.guard import switch
 from copair.guard.switch import Watch
 from copair.project import Project
 from copair.review.model import Result
-from copair.text import count, one_line, storable
+from copair.text import as_text, count, one_line, read_text, storable
 
 MOST_BLOCKS_IN_A_ROW = 3
 MOST_TIMEOUTS_IN_A_ROW = 2
@@ -73,14 +73,12 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         return HookAnswer()
     if not (plan := _plan_in(event)).strip():
         return HookAnswer(notice="The plan was not reviewed: Claude Code did not say what it is.")
-    if len(plan) > MAX_PLAN_BYTES:
-        return HookAnswer(notice=f"The plan was not reviewed: it is over {MAX_PLAN_BYTES:,} bytes, which is the limit.")
     watch, key = _watch(project, event), records.digest(plan)
     if key == watch.plan_seen:
         switch.remember(project, event.session_id, replace(watch, plan_blocks=0))
         return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
     now = switch.take_snapshot(project)
-    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan)
+    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
     change = Change(now.tree, tree, now.dependencies, is_plan=True)
     answer, _, failure = _judge(run_review, change, watch.plan_blocks, "plan")
     watch, retry = _after(watch, answer, failure)
@@ -89,13 +87,11 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
     return answer
 
 
-def _plan_in(event: HookEvent) -> bytes:
+def _plan_in(event: HookEvent) -> str:
     if plan := event.tool_input.get("plan"):
-        return storable(str(plan)).encode()
-    if (file := Path(str(event.tool_input.get("planFilePath")))).suffix != ".md" or not file.is_file():
-        return b""
-    with file.open("rb") as opened:
-        return opened.read(MAX_PLAN_BYTES + 1)
+        return as_text(storable(str(plan)).encode(), "The plan", MAX_PLAN_BYTES)
+    file = Path(str(event.tool_input.get("planFilePath")))
+    return read_text(file, MAX_PLAN_BYTES) if file.suffix == ".md" and file.exists() else ""
 
 
 def _after(watch: Watch, answer: HookAnswer, failure: Failure | None) -> tuple[Watch, bool]:

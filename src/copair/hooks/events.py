@@ -61,12 +61,12 @@ def _at_session_start(project: Project, looping: Project, event: HookEvent) -> O
 
 
 def _at_plan(project: Project, event: HookEvent) -> Output:
-    guard = _guarded(project, lambda: watching.at_plan(project, event, partial(review_now, project, event)))
+    guard = _guarded(project, lambda: watching.at_plan(project, event, partial(review_now, project, event)), "plan")
     denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": guard.go_on}
     return _told(guard) | ({"hookSpecificOutput": denial} if guard.go_on else {})
 
 
-def _guarded(project: Project, action: Callable[[], HookAnswer | None]) -> HookAnswer:
+def _guarded(project: Project, action: Callable[[], HookAnswer | None], subject: str = "change") -> HookAnswer:
     """A fault of the guard's must not end the loop."""
     try:
         if not switch.current(project):
@@ -75,7 +75,7 @@ def _guarded(project: Project, action: Callable[[], HookAnswer | None]) -> HookA
         return action() or HookAnswer()
     except Exception as error:
         return HookAnswer(
-            notice=f"This change was not reviewed. {as_failure(error, state_home() / 'errors.log').message}"
+            notice=f"This {subject} was not reviewed. {as_failure(error, state_home() / 'errors.log').message}"
         )
 
 

@@ -1,6 +1,5 @@
 """Asking jev through its SDK, which accepts missing answers and impossible numbers. Those are caught here."""
 
-import errno
 import json
 import os
 from collections.abc import Iterator
@@ -9,9 +8,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from copair.errors import Refused
 from copair.project import is_switched_off
 from copair.secrets import mask
-from copair.text import decode, one_line
+from copair.text import one_line, read_text
 
 # Its limit is near 32,000 tokens. A token is seldom shorter than three bytes.
 MAX_REQUEST_BYTES = 84_000
@@ -49,6 +49,8 @@ def why_unavailable() -> str | None:
         return None if _key() else "it has no key; set COPAIR_JEV_KEY_FILE or TYPESAFE_API_KEY"
     except OSError as error:
         return f"the file that COPAIR_JEV_KEY_FILE names cannot be read ({error.strerror})"
+    except Refused as refusal:
+        return f"its key file {refusal.message.rstrip('.')}"
     except RuntimeError:
         return "COPAIR_JEV_KEY_FILE names a home folder that does not exist"
 
@@ -87,10 +89,7 @@ def ask(state: dict[str, object], questions: list[Question]) -> Judgement:
 
 def _key() -> str:
     if file := os.environ.get("COPAIR_JEV_KEY_FILE"):
-        path = Path(file).expanduser()
-        if path.stat().st_size > MAX_KEY_FILE_BYTES or not path.is_file():
-            raise OSError(errno.EINVAL, f"it is not a plain file of up to {MAX_KEY_FILE_BYTES:,} bytes")
-        return decode(path.read_bytes()).strip()
+        return read_text(Path(file).expanduser(), MAX_KEY_FILE_BYTES).strip()
     return os.environ.get("TYPESAFE_API_KEY", "").strip()
 
 

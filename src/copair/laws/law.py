@@ -8,7 +8,7 @@ from msgspec import Struct
 from copair.errors import Refused
 from copair.laws import front_matter
 from copair.secrets import is_secret_file
-from copair.text import decode, listed, one_line
+from copair.text import listed, one_line, read_text
 
 MAX_BYTES = 1_000_000
 MAX_ITERATIONS = 999_999_999
@@ -108,8 +108,6 @@ def _split(path: Path) -> front_matter.FrontMatter:
     try:
         if not path.is_file() or is_secret_file(str(path.resolve())):
             raise Refused(f"The law {path} is gone, or is not a plain file.")
-        if path.stat().st_size > MAX_BYTES:
-            raise Refused(f"The law {path} is over {MAX_BYTES:,} bytes, which is the limit.")
-        return front_matter.split(decode(path.read_bytes()))
+        return front_matter.split(read_text(path, MAX_BYTES))
     except OSError as error:
         raise Refused(f"The law {path} cannot be read: {error.strerror}.") from error

@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from copair.agents import roster
+from copair.errors import Refused
 from copair.laws.law import SUFFIX, Law
-from copair.text import decode, one_line
-
-MAX_FILE_BYTES = 500_000
+from copair.text import one_line, read_text
 
 
 def warnings(law: Law) -> list[str]:
@@ -18,7 +17,7 @@ def warnings(law: Law) -> list[str]:
     files = (root / ".claude/settings.json", root / ".claude/settings.local.json", root / ".codex/hooks.json")
     for file in (*files, roster.agent("claude").home() / "settings.json", roster.agent("codex").home() / "hooks.json"):
         with suppress(OSError, ValueError, AttributeError, TypeError, KeyError, RecursionError):
-            settings = json.loads(_text_if_small(file))
+            settings = json.loads(_text_if_any(file))
             plugins = [
                 name for name, on in settings.get("enabledPlugins", {}).items() if on and name.partition("@")[0] == stem
             ]
@@ -34,14 +33,16 @@ def warnings(law: Law) -> list[str]:
     return [f"Another Stop hook seems to drive this law too: {rival}. Turn one of them off." for rival in found]
 
 
-def _text_if_small(file: Path) -> str:
-    return decode(file.read_bytes()) if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else ""
+def _text_if_any(file: Path) -> str:
+    with suppress(OSError, Refused):
+        return read_text(file)
+    return ""
 
 
 def _drives(command: str, root: Path, stem: str) -> bool:
     """The command, or a script that it names, mentions this law or all laws. The script is only read."""
     words = re.findall(r"[\w./-]+", re.sub(r"""["']?\$\{?\w+\}?["']?/""", "", command))
-    texts = [command, *(_text_if_small(root / word) for word in words)]
+    texts = [command, *(_text_if_any(root / word) for word in words)]
     return "copair-hook" not in command and any(
         stem in text or re.search(r"\*[-\w*]*\.local\.md", text) for text in texts
     )

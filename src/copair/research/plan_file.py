@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from copair import records
-from copair.errors import Failure
-from copair.text import decode, one_line
+from copair.errors import Failure, Refused
+from copair.text import one_line, read_text
 
 MAX_BYTES = 100_000
 MOST_QUESTIONS = 20
@@ -23,12 +23,10 @@ def read(file: Path, job_id: str) -> list[str] | None:
     """An item may have any bullet or number, and go on over several lines. None if the file is gone."""
     if not file.exists():
         return None
-    if file.is_file() and file.stat().st_size <= MAX_BYTES:
-        items = _ITEM.findall(re.sub(r"\r\n?", "\n", decode(file.read_bytes())))
-        if 0 < len(items) <= MOST_QUESTIONS:
-            return list(map(one_line, items))
-    raise Failure(
-        "storage",
-        f"{file} must list 1 to {MOST_QUESTIONS} questions, each after a `-`, in up to {MAX_BYTES:,} bytes. "
-        f"Mend it, then run `copair jobs resume {job_id}`.",
-    )
+    try:
+        items = _ITEM.findall(read_text(file, MAX_BYTES).replace("\r", "\n"))
+        if not 0 < len(items) <= MOST_QUESTIONS:
+            raise Refused(f"{file} must list 1 to {MOST_QUESTIONS} questions, each after a `-`.")
+    except Refused as refusal:
+        raise Failure("storage", f"{refusal.message} Mend it, then run `copair jobs resume {job_id}`.") from refusal
+    return list(map(one_line, items))

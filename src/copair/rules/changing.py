@@ -77,7 +77,7 @@ def with_rule(rule_set: RuleSet, rule_id: str, new: str) -> str:
 def history(root: Path, rule_id: str) -> list[str]:
     """The log's entries that name the rule in their heading, or anywhere if they were written by hand."""
     logs = [log for folder in (reading.user_folder(), reading.project_folder(root)) if (log := folder / LOG).is_file()]
-    entries = [entry for log in logs for entry in _entries(reading.read_text(log))]
+    entries = [entry for log in logs for entry in _entries(reading.text_of(log))]
     mention = rf"\b{re.escape(rule_id)}\b(?!\.[0-9])"
     return [entry for entry in entries if re.search(mention, re.sub(r"(?m)^>.*", "", entry))]
 
@@ -101,7 +101,7 @@ def _target(root: Path, holder: RuleSet | None, for_user: bool) -> RuleSet:
         holder = holder or reading.every_set(root)[0]
         return holder._replace(path=reading.user_folder() / holder.path.name)
     path = reading.project_folder(root) / "project.md"
-    return RuleSet(path, "project", reading.read_text(path) if path.exists() else "# Project rules\n")
+    return RuleSet(path, "project", reading.text_of(path) if path.exists() else "# Project rules\n")
 
 
 def _with_heading(rule_id: str, text: str, old: str) -> str:
@@ -128,7 +128,7 @@ def _log_with_entry(changed: Path, rule_id: str, old: str, new: str, grounds: Gr
         for label, text in parts.items()
     ]
     log = changed.with_name(LOG)
-    earlier = reading.read_text(log).rstrip() if log.exists() else "# The history of these rules"
+    earlier = reading.text_of(log).rstrip() if log.exists() else "# The history of these rules"
     return "\n\n".join([earlier, f"## {date.today()} {rule_id}, in {changed.name}", *quoted]) + "\n"
 
 

@@ -10,7 +10,7 @@ from copair.errors import Refused
 from copair.project import Project, config_home
 from copair.rules.markdown import headings_in
 from copair.secrets import is_secret_file
-from copair.text import decode, listed
+from copair.text import listed, read_text
 
 SHIPPED = Path(__file__).with_name("sets")
 GENERAL = "general"
@@ -111,17 +111,13 @@ def rules_in(text: str) -> list[Rule]:
     return [Rule(rule_id, start, end, text[start:end].strip()) for (start, rule_id), (end, _) in spans if rule_id]
 
 
-def read_text(path: Path) -> str:
-    if not path.is_file() or is_secret_file(str(path.resolve())):
-        raise Refused(f"{path} is not a plain file of rules.")
-    if path.stat().st_size > MAX_BYTES:
-        raise Refused(f"{path} is over {MAX_BYTES:,} bytes, which is the limit. Move part of it to another file.")
-    if "\0" in (text := decode(path.read_bytes())):
-        raise Refused(f"{path} is not plain text. Save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", text)
+def text_of(path: Path) -> str:
+    if is_secret_file(str(path.resolve())):
+        raise Refused(f"{path} is a link to a secret file.")
+    return read_text(path, MAX_BYTES).replace("\r", "\n")
 
 
 def _sets_in(folder: Path, layer: Layer) -> list[RuleSet]:
     """Not the hidden files that macOS and editors leave beside one."""
     files = [path for path in sorted(folder.glob("[!.]*.md")) if path.name != LOG and path.is_file()]
-    return [RuleSet(path, layer, read_text(path)) for path in files if not is_secret_file(str(path.resolve()))]
+    return [RuleSet(path, layer, text_of(path)) for path in files if not is_secret_file(str(path.resolve()))]
