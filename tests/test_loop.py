@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from copair.errors import Refused
 from copair.laws import law as laws
 from copair.loop.promise import gives_promise
 from copair.standin import Say
@@ -334,6 +335,14 @@ def test_a_mistake_in_front_matter_is_named_and_frees_no_session(world, front, c
     world.todo("add", "theirs", "--area", "front")
     world.write(LAW, f"---\nsession: owner\nareas: back\n{front}\n")
     assert cause in start(world).err and world.todo("next", **OWNER).json["task"] is None
+
+
+@pytest.mark.parametrize("opening", ["--", "----", "\u2014"])
+def test_a_mistyped_opening_does_not_drop_the_front_matter(tmp_path, opening):
+    (path := tmp_path / "work-loop.local.md").write_bytes(f"{opening}\nsession: s\nareas: a\n---\nText.".encode())
+    with pytest.raises(Refused, match="first line"):
+        laws.read(path)
+    assert laws.areas_if_bound(path, ["s"]) == ["a"]
 
 
 def test_a_loop_resumes_once_a_typo_in_its_law_is_fixed(looping):

@@ -7,6 +7,7 @@ from copair.text import one_line
 
 OWN_KEYS = ("completion_promise", "max_iterations", "areas", "board", "session", "driver")
 _OPENING = re.compile(r"((?:\s|#[^\n]*\n|<!--(?:(?!-->).)*-->)*)---[ \t]*(?:#[^\n]*)?\n", re.DOTALL)
+_MISTYPED_OPENING = re.compile(r"\s*+[-\u2013\u2014]++[ \t]*+\n+")  # editors turn three hyphens into a dash
 _CLOSING = re.compile(r"(?m)^[ \t]*(?:---|\.\.\.)[ \t]*(?:#.*)?$")
 _ENTRY = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(.*)""")
 _OWN_ENTRY = re.compile(rf"(?im)^[ \t]*(?:{'|'.join(OWN_KEYS)})[ \t]*:")
@@ -22,6 +23,8 @@ class FrontMatter(NamedTuple):
 def split(text: str) -> FrontMatter:
     text = re.sub(r"\r\n?", "\n", text)
     if not (opening := _OPENING.match(text)):
+        if (dashes := _MISTYPED_OPENING.match(text)) and _OWN_ENTRY.match(text, dashes.end()):
+            return split(f"---\n{text[dashes.end() :]}")._replace(problem="the first line must be exactly `---`")
         return FrontMatter({}, text)
     closing = _CLOSING.search(text, opening.end())
     block = text[opening.end() : closing.start() if closing else None]
