@@ -49,10 +49,16 @@ def of_files(store: Store, only: Sequence[str] = (), even_if_ignored: Sequence[s
 
 
 def of_index(store: Store) -> Snapshot:
-    with _scratch_index(store) as index:
+    with _scratch_index(store, _index_being_committed(store)) as index:
         if store.git("ls-files", "--unmerged", env=index):
             raise Refused("The index has unresolved conflicts. Resolve them, or review with --uncommitted.")
         return of_tree(store, store.line("write-tree", env=index))
+
+
+def _index_being_committed(store: Store) -> Path | None:
+    """Under `git commit -a` or `git commit PATH`, git names to its hooks another index than the usual one."""
+    named = Path(os.environ.get("GIT_INDEX_FILE", "")).resolve()
+    return named if named.parent == store.project.git_dir and named.is_file() else None
 
 
 def of_tree(store: Store, tree: str) -> Snapshot:
@@ -98,9 +104,9 @@ def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str])
 
 
 @contextmanager
-def _scratch_index(store: Store) -> Iterator[dict[str, str]]:
+def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[str, str]]:
     has_own = store.own_index and store.own_index.exists()
-    original = store.own_index if has_own else store.project.git_dir and store.project.git_dir / "index"
+    original = original or (store.own_index if has_own else store.project.git_dir and store.project.git_dir / "index")
     with store.index_of() as index:
         if original and original.exists():
             # The copy keeps its time, by which git tells which cached entries it can trust.

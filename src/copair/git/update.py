@@ -101,10 +101,13 @@ def _replace(source: Path, target: Path, entry: Entry) -> None:
     # Beside the target, to be on its file system.
     partial = target.with_name(".copair-partial")
     partial.unlink(missing_ok=True)
-    shutil.copy(source, partial, follow_symlinks=False)
-    if entry.old and entry.new and entry.old.mode == entry.new.mode != LINK_MODE and target.exists():
-        shutil.copymode(target, partial)  # git does not know that a file is private
-    partial.replace(target)
+    try:
+        shutil.copy(source, partial, follow_symlinks=False)
+        if entry.old and entry.new and entry.old.mode == entry.new.mode != LINK_MODE and target.exists():
+            shutil.copymode(target, partial)  # git does not know that a file is private
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _merge_file(store: Store, theirs: Entry, ours: Entry) -> Version | None:
