@@ -7,7 +7,7 @@ import pytest
 
 from copair.standin import Silence
 from tests.night import add_tasks, night, run_work
-from tests.pair import BUG, BUGGY, GUARDED, pair, role_of, rule, work
+from tests.pair import BUG, BUGGY, GUARDED, pair, role_of, rule, turns_of, work
 from tests.world import review
 
 pytestmark = pytest.mark.usefixtures("committed")
@@ -98,3 +98,16 @@ def test_so_is_that_of_a_run(world):
     assert sorted(world.jobs("resume", job).result["closed"]) == ["A", "B"]
     assert world.git("rev-parse", "HEAD") == world.git("rev-parse", f"copair/work-{job}")
     assert not world.git("status", "--short")
+
+
+@pytest.mark.parametrize("how", ["deleted", "emptied"])
+def test_a_conversation_that_its_agent_has_lost_is_told_again(world, agent, how):
+    world.script(pair([work({"app.py": BUGGY})]))
+    job = world.copair(*BUILD, "--no-plan", "--scope", "app.py", "--implementer", agent).job
+    for file in (*world.home.glob(".codex/sessions/**/*.jsonl"), *world.home.glob(".claude/projects/**/*.jsonl")):
+        file.unlink() if how == "deleted" else file.write_text("")
+    world.script(pair([work({"app.py": GUARDED})]))
+    run = world.copair("reply", job, "Guard it.", "--json")
+    assert run.result["outcome"] == "converged" and "max(len" in run.result["diff"]
+    told = turns_of(world, "implementer")[0].prompt
+    assert told.index("Simplify average") < told.index("All tests pass.") < told.index("Guard it.")

@@ -161,7 +161,7 @@ def test_a_step_whose_inputs_changed_refuses_the_resume(world):
     world.script(review(finding(quote="not there")), LIMIT)
     job = world.review().job
     request = world.job_folder(job) / "request.json"
-    request.write_text(request.read_text().replace("colleague", "stranger"))
+    request.write_text(request.read_text().replace("total = sum", "total = max"))
     assert "other inputs" in world.jobs("resume", job).error["message"]
 
 

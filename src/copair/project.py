@@ -76,7 +76,7 @@ def nearest_project(folder: Path) -> Project:
 def refuse_if_shared_folder_is_tracked(project: Project) -> None:
     """Records that came with a clone could hold anything, and a change of branch would replace them."""
     if project.git_dir and run(
-        ["git", "-c", "core.fsmonitor=false", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()
+        ["git", "-c", "core.fsmonitor=", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()
     ):
         raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")
 

@@ -1,6 +1,7 @@
 """Prompts are our instructions and marked material, and material cannot close its own marker."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ def compose(*sections: str | Material) -> str:
     if materials:
         parts.insert(1, MARKER_RULE.format(mark=mark))
     return storable(mask("\n\n".join(parts) + "\n"))
+
+
+def material_in(prompt: str) -> list[str]:
+    return [found[2] for found in re.finditer(r'(?ms)^<data-(\w+) name="[^"]*">\n(.*?)\n</data-\1>', prompt)]
 
 
 def instructions(module_file: str, name: str) -> str:

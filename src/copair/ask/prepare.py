@@ -69,7 +69,7 @@ def prepare(store: Store, options: Options) -> Request:
     if options.worktree and thread and not options.fresh:
         _refuse_to_leave_work_behind(project, thread)
     attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
-    opening = _opening(store, settings, start, options, checks.commands)
+    opening, left_out = _opening(store, start, options, checks.commands)
     task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
     return Request(
         source=project,
@@ -86,7 +86,7 @@ def prepare(store: Store, options: Options) -> Request:
         dependencies=dependencies,
         widening=fence,
         patience=settings.values.limits,
-        notices=notices,
+        notices=notices + left_out,
     )
 
 
@@ -122,17 +122,18 @@ def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
 
 
 def _opening(
-    store: Store, settings: Settings, start: Position, options: Options, checks: list[str]
-) -> list[str | Material]:
+    store: Store, start: Position, options: Options, checks: list[str]
+) -> tuple[list[str | Material], list[str]]:
+    """With notices of any guidance that was left out."""
     log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS] if start.head else ""
     history = Material("log", log, "The latest commits, newest first:")
     if not options.write:
-        return [instructions(__file__, "read"), history]
-    advice, _ = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
+        return [instructions(__file__, "read"), history], []
+    advice, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
     return [
         instructions(__file__, "write"),
         Material("guidance", advice, "The project's guidance. Follow it:"),
         Material("law", law_for(store.project, list(sessions().values())), LAW_INTRODUCTION),
         Material("checks", "\n".join(checks), "These commands will be run on your work, and must pass:"),
         history,
-    ]
+    ], notices

@@ -61,7 +61,7 @@ def prepare(store: Store, options: Options) -> Request:
     taken = snapshot.of_files(store)
     start = position(store, taken.tree)
     fix_base, scope = _users_change(store, start.head, start.tree, options) if options.fix else (None, options.scope)
-    notices = []
+    advice, notices = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
     if builds:
         notices += [] if checks.setup else setup.suggestion(store, start.tree)
         notices += [] if fence.unrestricted else commands.missing_sandbox_notices(roles.implementer.agent)
@@ -72,7 +72,7 @@ def prepare(store: Store, options: Options) -> Request:
         start=start,
         withheld=renamed_secrets(changed_files(store, start.head or store.empty_tree, start.tree)),
         dependencies=taken.dependencies,
-        guidance=mask(guidance.project_guidance(guidance.disk_reader(project.root), "", scope)[0]),
+        guidance=mask(advice),
         law=mask(law_for(project, list(sessions().values()))),
         day=date.today().isoformat(),
         widening=fence,

@@ -19,7 +19,7 @@ from copair.hosts.confined import refuse_if_confined, require_inside_project
 from copair.jobs.folder import Limits
 from copair.project import SHARED_FOLDER, shared_folder
 from copair.secrets import is_secret_file
-from copair.text import decode, is_binary
+from copair.text import as_text
 
 MAX_TEXT_BYTES = 400_000
 
@@ -113,11 +113,8 @@ def file_text(name: str) -> str:
 
 
 def _as_text(data: bytes, source: str) -> str:
-    if len(data) > MAX_TEXT_BYTES:
-        raise Refused(f"{source} is over {MAX_TEXT_BYTES:,} bytes, which is the limit.")
-    if is_binary(text := decode(data)):
-        raise Refused(f"{source} is not text.")
-    return text.replace("\r\n", "\n").strip("\n") if text.strip() else ""
+    text = as_text(data, source, MAX_TEXT_BYTES)
+    return text.strip("\n") if text.strip() else ""
 
 
 def _by_agent(flag: str, values: tuple[str, ...]) -> dict[str, str]:

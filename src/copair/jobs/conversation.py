@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from copair import records
 from copair.agents import replies, roster
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, compose, instructions, material_in
 from copair.agents.runner import Supervision, run_turn
 from copair.agents.turn import Fence, Json, Offline, Speaker, Thread, ThreadLost, Transcript, Turn, Usage
 from copair.config.model import Patience
@@ -87,7 +87,9 @@ class Conversation:
             check(said.text)
             return said
 
-        said = self.job.step(step, Said, take, inputs=[self.speaker, prompt])
+        # Not our own wording, which an upgrade may change while the job waits.
+        said = self.job.step(step, Said, take, inputs=[self.speaker, material_in(prompt)])
+        self.job.exchanges[said.thread.id] = [*self.so_far, (prompt, said.text)]
         self.thread = said.thread
         self.turns.append(said)
         return said.text
@@ -104,6 +106,10 @@ class Conversation:
 
     def ask_once(self, step: str, prompt: str, kind: type[T]) -> T:
         return replies.parse(self.say(step, prompt, replies.schema(kind), lambda text: replies.parse(text, kind)), kind)
+
+    @property
+    def so_far(self) -> list[tuple[str, str]]:
+        return self.job.exchanges.get(self.thread.id, []) if self.thread else []
 
     @property
     def opened(self) -> list[str]:
@@ -138,9 +144,11 @@ class _Attempts:
             try:
                 return self._attempt()
             except ThreadLost:
-                if self.conversation.thread or not self.intent.thread:
+                # A named thread holds more than this job knows, so it is never begun again.
+                if (self.conversation.thread and self.conversation.keep_thread) or not self.intent.thread:
                     raise
-                self.intent = _Intent()  # this turn began the thread, so its prompt is all that was lost
+                self.job.report(self.step, "the agent has lost the conversation, so it is told again", milestone=True)
+                self.intent = _Intent()
             except Failure as failure:
                 if (
                     failure.kind == "usage_limit"
@@ -155,7 +163,7 @@ class _Attempts:
 
     def _attempt(self) -> Said:
         speaker, before = self.conversation.speaker, self.intent
-        prompt = instructions(__file__, "continue") if before.prompt_kept else self.prompt
+        prompt = instructions(__file__, "continue") if before.prompt_kept else self._prompt_for(before.thread)
         turn = Turn(speaker, self.conversation.fence, prompt, self.schema, before.thread)
         record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
         record.mkdir()
@@ -181,6 +189,14 @@ class _Attempts:
             transcript.refused,
             self.intent.searched,
         )
+
+    def _prompt_for(self, thread: Thread | None) -> str:
+        """In place of a thread that was lost, it begins with all that was said there."""
+        talk = self.conversation
+        if not talk.thread or (thread and thread.id == talk.thread.id):
+            return self.prompt
+        retold = [compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in talk.so_far]
+        return "\n".join([instructions(__file__, "retold"), *retold, self.prompt])
 
     def _patience(self) -> Patience:
         limits, patience = self.job.limits, self.conversation.patience

@@ -55,6 +55,8 @@ class Job:
         self.limits = record.limits
         self.agents_down: dict[str, Failure] = {}
         """Why an agent cannot work during this run, so that its queued turns fail at once."""
+        self.exchanges: dict[str, list[tuple[str, str]]] = {}
+        """Each thread's prompts and answers in this job, for when its agent loses them."""
         self._worked_before = record.worked
         self._started = time.monotonic()
         self._clock_lock = threading.Lock()

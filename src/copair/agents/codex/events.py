@@ -64,7 +64,7 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
 
 
 def read_stderr(text: str, turn: Turn) -> Failure | None:
-    if turn.thread and "no rollout found" in text:
+    if turn.thread and re.search(r"no rollout found|rollout.* is empty", text):
         return ThreadLost("Codex", turn.thread.id)
     return None
 
