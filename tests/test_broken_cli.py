@@ -86,3 +86,16 @@ def test_an_agent_gets_the_job_and_nothing_of_the_hosts_session(world):
     seen = json.loads(world.path("~/env").read_text())
     assert seen["COPAIR_JOB"] == run.job and not set(session) & set(seen)
     assert world.review(COPAIR_JOB=run.job).code == 2
+
+
+@pytest.mark.parametrize("worker_too", [False, True])
+def test_a_keeper_that_is_killed_leaves_no_orphan(world, worker_too):
+    fake(world, GRANDCHILD.replace("env={}, ", "") + "time.sleep(300)")
+    job = world.review("--background").job
+    eventually(world.path("~/pid").exists)
+    worker = world.worker(job)
+    worker.suspend()
+    for process in (*worker.children(), *([worker] if worker_too else [])):
+        process.kill()
+    world.jobs("cancel", job) if worker_too else worker.resume()
+    eventually(lambda: not world.processes(), seconds=15)

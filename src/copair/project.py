@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from copair.errors import Refused
+from copair.errors import Failure, Refused
 from copair.process.command import CommandFailed, run
 from copair.text import storable
 
@@ -138,6 +138,12 @@ def shared_folder(root: Path) -> Path:
 def can_write(folder: Path) -> bool:
     """Or create it. Inside a sandbox, the answer is no for most."""
     return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
+
+
+def require_writable(folder: Path) -> None:
+    if not can_write(folder):
+        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
+        raise Failure("sandboxed", f"{folder} cannot be written from here. {advice}")
 
 
 def private_folder(path: Path) -> Path:

@@ -3,6 +3,8 @@
 import os
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from importlib import import_module
 from types import ModuleType
@@ -17,6 +19,7 @@ from copair.jobs.control import WorkerProcess, take_over
 from copair.jobs.folder import Answer, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import Job, Outcome, Waiting
 from copair.process.detach import detach
+from copair.process.strays import end_strays
 from copair.project import Project, is_confined
 from copair.secrets import mask
 from copair.text import one_line
@@ -143,13 +146,27 @@ def _work(folder: JobFolder, project: Project) -> None:
     job = Job(folder, project)
     try:
         records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()))
-        _run(job)
+        with _without_strays(folder):
+            _run(job)
     except Exception as error:
         if folder.record_file.exists():
             failure = as_failure(error, folder.log_file)
             _fail(job, failure, _advice(error if isinstance(error, OSError) else failure, job.id))
         else:
             shutil.rmtree(folder.path, ignore_errors=True)  # what was written while it was being deleted
+
+
+@contextmanager
+def _without_strays(folder: JobFolder) -> Iterator[None]:
+    """A keeper of an earlier run may have died with its worker, or may yet. A first run is spared the search."""
+    resumed = folder.steps.exists()
+    if resumed:
+        end_strays(folder.id)
+    try:
+        yield
+    finally:
+        if resumed:
+            end_strays(folder.id)
 
 
 def _run(job: Job) -> None:

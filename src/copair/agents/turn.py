@@ -168,6 +168,8 @@ class SignIn(Struct, frozen=True):
     method: str
     api_key: str | None = None
     """Where the key comes from, if one would be billed."""
+    remedy: str | None = None
+    """Where to sign in would not help."""
 
 
 class PluginRegistry(Protocol):

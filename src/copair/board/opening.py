@@ -129,7 +129,7 @@ def notices_for_a_new_board(project: Project) -> list[str]:
             else []
         ),
         *(
-            [f"`copair todo import {OTHER_TOOLS_FILE}` takes in the board that is there."]
+            [f"`copair todo import {OTHER_TOOLS_FILE}` then takes in the board that is there."]
             if (project.main_root / OTHER_TOOLS_FILE).exists()
             else []
         ),

@@ -106,9 +106,8 @@ def _sign_in(name: AgentName) -> Iterator[Check]:
     except Failure as failure:
         yield Check(f"{name} sign-in", False, failure.message, agent=name)
         return
-    yield Check(
-        f"{name} sign-in", status.usable, status.method, "" if status.usable else f"`{agent.SIGN_IN}`", agent=name
-    )
+    remedy = "" if status.usable else status.remedy or f"`{agent.SIGN_IN}`"
+    yield Check(f"{name} sign-in", status.usable, status.method, remedy, agent=name)
     if status.usable and status.api_key:
         fix = f"If you meant to use a subscription, drop that key and any custom provider, and run `{agent.SIGN_IN}`."
         yield Check(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)

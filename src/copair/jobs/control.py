@@ -12,6 +12,7 @@ from copair import records
 from copair.errors import Exit, Failure, Refused
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, job_ids
 from copair.process.locks import try_lock, wait_for_lock
+from copair.process.strays import end_strays
 from copair.project import Project, private_folder
 
 SECONDS_TO_STOP = 10
@@ -75,6 +76,7 @@ def stop_worker(folder: JobFolder) -> None:
 def cancel(folder: JobFolder) -> None:
     stop_worker(folder)
     with take_over(folder):
+        end_strays(folder.id)
         record = folder.stored()
         if record.state in (*UNFINISHED, "failed"):
             problem = Problem("cancelled", "The job was cancelled.")

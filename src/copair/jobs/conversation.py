@@ -69,6 +69,8 @@ class Conversation:
     """If the user asked for that."""
     keep_thread: Callable[[Thread], None] | None = None
     """For a thread that other jobs use too. It is told as soon as the thread holds this conversation."""
+    inherited: bool = False
+    """Whether the thread holds turns of other jobs, which this one could not tell again if they were lost."""
 
     def say(self, step: str, prompt: str, schema: Json | None = None, check: Callable[[str], object] = str) -> str:
         """The answer. If `check` raises, the step has failed, and a resume asks again."""
@@ -144,8 +146,7 @@ class _Attempts:
             try:
                 return self._attempt()
             except ThreadLost:
-                # A named thread holds more than this job knows, so it is never begun again.
-                if (self.conversation.thread and self.conversation.keep_thread) or not self.intent.thread:
+                if self.conversation.inherited or not self.intent.thread:
                     raise
                 self.job.report(self.step, "the agent has lost the conversation, so it is told again", milestone=True)
                 self.intent = _Intent()
@@ -193,7 +194,7 @@ class _Attempts:
     def _prompt_for(self, thread: Thread | None) -> str:
         """In place of a thread that was lost, it begins with all that was said there."""
         talk = self.conversation
-        if not talk.thread or (thread and thread.id == talk.thread.id):
+        if not (talk.thread and talk.so_far) or (thread and thread.id == talk.thread.id):
             return self.prompt
         retold = [compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in talk.so_far]
         return "\n".join([instructions(__file__, "retold"), *retold, self.prompt])

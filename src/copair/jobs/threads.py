@@ -54,6 +54,8 @@ def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
     if known := find(job.project, name):
         check_agent(known, agent)
         talk.thread = known.thread
+    was_there = job.step("thread/was-there", bool, lambda _: known is not None)
+    talk.inherited = known is not None and (was_there or known.last_job != job.id)
     briefed = known is not None and known.briefed_as_writer
 
     def keep(thread: Thread) -> None:
@@ -62,7 +64,7 @@ def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
         )
 
     talk.keep_thread = keep
-    return job.step("thread/briefed", bool, lambda _: briefed if as_writer else known is not None)
+    return job.step("thread/briefed", bool, lambda _: briefed if as_writer else was_there)
 
 
 def find(project: Project, name: str) -> NamedThread | None:

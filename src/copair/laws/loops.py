@@ -15,7 +15,7 @@ from copair.errors import Failure, Refused
 from copair.laws import law as laws
 from copair.laws.law import Law
 from copair.process.locks import wait_for_lock
-from copair.project import SHARED_FOLDER, Project, can_write, shared_folder
+from copair.project import SHARED_FOLDER, Project, require_writable, shared_folder
 
 FORMAT = 1
 DEFAULT_CAP = 50
@@ -95,12 +95,6 @@ def terms(loop: Loop, law: Law) -> Terms:
 
 def folder_of(project: Project) -> Path:
     return project.main_root / SHARED_FOLDER / "loops"
-
-
-def require_writable(folder: Path) -> None:
-    if not can_write(folder):
-        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
-        raise Failure("sandboxed", f"{folder} cannot be written from here. {advice}")
 
 
 def lock(project: Project) -> BinaryIO:

@@ -16,7 +16,7 @@ from copair.laws.law import Law
 from copair.laws.loops import Loop
 from copair.loop import progress
 from copair.loop.progress import BoardState
-from copair.project import Project
+from copair.project import Project, require_writable
 from copair.text import listed
 
 
@@ -79,7 +79,7 @@ def pause(loop: Loop, who: str, reason: str | None) -> None:
     if not loop.is_live:
         raise Refused(f"The loop {loop.name} is {loop.state}, so there is nothing to pause.")
     said = f"Paused by {who} at {datetime.now():%Y-%m-%d %H:%M}{f': {reason}' if reason else '.'}\n"
-    loops.require_writable(loop.law.parent)
+    require_writable(loop.law.parent)
     loop.law.parent.mkdir(exist_ok=True)
     laws.pause_files(loop.law)[0].write_text(said, encoding="utf-8")
 

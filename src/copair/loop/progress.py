@@ -106,7 +106,7 @@ def _file_names(root: Path) -> list[str]:
 
 def _listed_by_git(root: Path) -> list[str]:
     """With the files of submodules and nested repositories, for which git gives only the folder."""
-    command = ["git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=false", "ls-files", "-z"]
+    command = ["git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=", "ls-files", "-z"]
     offline = git_environment() | {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone fetches with a program that it names
     output = run([*command, "--cached", "--others", "--exclude-standard"], cwd=root, env=offline)
     names = []

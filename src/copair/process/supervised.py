@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from copair.process.strays import KEEPER, end_strays
+
 TICK_SECONDS = 0.1
 MAX_LINE_BYTES = 16_000_000
 
@@ -27,7 +29,7 @@ def supervised(
     lifeline, holder = os.pipe()
     try:
         keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "copair.process.keeper", str(lifeline), *command],
+            [sys.executable, "-P", "-m", KEEPER, str(lifeline), *command],
             cwd=cwd,
             env=env,
             stdin=stdin,
@@ -48,6 +50,8 @@ def supervised(
         for _ in output_lines(keeper):  # a full pipe would keep the command from ending in good order
             pass
         keeper.__exit__(None, None, None)
+        if keeper.returncode < 0 and "COPAIR_JOB" in env:
+            end_strays(env["COPAIR_JOB"])
 
 
 def output_lines(process: subprocess.Popen[bytes]) -> Iterator[bytes | None]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copair import records
-from copair.errors import Failure, Refused
-from copair.project import Project, can_write, private_folder, shared_folder
+from copair.errors import Refused
+from copair.project import Project, can_write, private_folder, require_writable, shared_folder
 from copair.rules import reading
 from copair.rules.markdown import ends_in_code, headings_in
 from copair.rules.reading import ID, LOG, MAX_BYTES, RuleSet
@@ -42,9 +42,7 @@ def change(project: Project, rule_id: str, text: str | None, grounds: Grounds, f
     if text is None and old is None:
         raise Refused(f"There is no rule {rule_id}. `copair rules` prints them.")
     target = _target(root, holder, for_user)
-    if not can_write(target.path.parent):
-        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
-        raise Failure("sandboxed", f"{target.path.parent} cannot be written from here. {advice}")
+    require_writable(target.path.parent)
     if text is None and not reading.find([target], rule_id):
         text = f"## {rule_id}\n\n{SUSPENDED}"  # a shared rule can be dropped from one project only by overriding it
     new = "" if text is None else _with_heading(rule_id, text, old.text if old else "")

@@ -102,7 +102,7 @@ def sign_in_status(executable: str) -> SignIn:
     provider = custom_provider()
     if provider is not None and not provider.get("requires_openai_auth"):
         if (variable := provider.get("env_key")) and not os.environ.get(variable):
-            return SignIn(False, f"its custom provider needs {variable}, which is not set")
+            return SignIn(False, f"its custom provider needs {variable}, which is not set", remedy=f"Set {variable}.")
         return SignIn(True, "uses a custom provider", variable)
     if os.environ.get("CODEX_API_KEY"):
         return SignIn(True, "uses a key", "CODEX_API_KEY")
