@@ -26,6 +26,7 @@ from copair.workspace import carried, editable
 from copair.workspace.desk import Desk
 
 SANDBOX_ATTEMPTS = 5
+MAX_LOG_BYTES = 100_000_000
 TAIL_LINES = 60
 TAIL_LINE_WIDTH = 400
 
@@ -37,7 +38,7 @@ class CheckResult(Struct, frozen=True):
     """None if it ran out of time."""
     seconds: float
     output: str
-    """Its last lines. `log` has them all."""
+    """Its last lines. `log` has them from the first."""
     log: Path
 
 
@@ -115,7 +116,7 @@ def run_command(
     environment |= editable.python_path(desk.project, desk.folder, desk.dependencies)
     keys = carried.values_in(desk.project.root, shown)
     tail: deque[str] = deque(maxlen=TAIL_LINES)
-    started, timed_out = time.monotonic(), False
+    started, timed_out, printed = time.monotonic(), False, 0
     with (
         desk.in_use(shown),
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
@@ -132,7 +133,9 @@ def run_command(
         ) as process:
             for line in output_lines(process):
                 if line is not None:
-                    print(text := mask(line.decode(errors="replace"), keys), file=log)
+                    text = mask(line.decode(errors="replace"), keys)
+                    if (printed := printed + len(line) + 1) <= MAX_LOG_BYTES:
+                        print(text, file=log)
                     tail.append(text[:TAIL_LINE_WIDTH])
                     continue
                 desk.job.check()
