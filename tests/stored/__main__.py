@@ -1,0 +1,47 @@
+"""`python -m tests.stored` keeps what this version stores, for every later one to open. Run it once for a release."""
+
+from copair import __version__
+from copair.standin import Say
+from tests.pair import BUG, BUGGY, GUARDED, pair, rule, work
+from tests.stored.archive import pack
+from tests.world import AFTER, BEFORE, new_world, review
+
+LAW = "---\nmax_iterations: 7\nareas: maths\n---\nWork through the board.\n"
+
+
+def do(world, *args):
+    run = world.copair(*args, "--json", CLAUDE_CODE_SESSION_ID="owner", CLAUDECODE="1")
+    assert run.code in (0, 3, 4), run.err
+    return run
+
+
+with new_world() as world:
+    world.commit({"app.py": BEFORE, ".claude/maths-loop.local.md": LAW})
+    do(world, "todo", "init")
+    do(world, "todo", "add", "Simplify average", "--id", "T-1", "--area", "maths", "--points", "2", "--phase", "one")
+    do(world, "todo", "add", "Écrire la doc", "--id", "T-2", "--parent", "T-1", "--why", "Two\nlines.")
+    do(world, "todo", "add", "Choose a licence", "--id", "T-3", "--severity", "low")
+    do(world, "todo", "move", "T-3", "done", "--evidence", "MIT", "--note", "Agreed.")
+    do(world, "todo", "tested", "T-3", "--evidence", "Read it.")
+
+    world.write("app.py", AFTER)
+    world.script(review(BUG))
+    reviewed = do(world, "review").job
+    do(world, "todo", "add", "--from-job", reviewed, "--parent-task", "T-3")
+    world.write("app.py", BEFORE)
+    world.script(Say("It returns 0."))
+    asked = do(world, "ask", "What of an empty list?", "--thread", "average").job
+    world.script(
+        pair([work({"app.py": BUGGY}), work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")])
+    )
+    built = do(world, "build", "--task", "T-1", "--check", "grep -q def app.py").job
+    do(world, "loop", "start", "maths")
+    do(world, "guard", "on")
+
+    questions = [
+        *(f"jobs show {job}" for job in (reviewed, asked, built)),
+        f"jobs show {built} --round 1",
+        *("jobs list", "threads", "usage --days 99999", "loop status", "guard status"),
+        *("todo list", "todo phase", "todo show T-3 --history"),
+    ]
+    pack(world, __version__, {question: do(world, *question.split()).json for question in questions})
