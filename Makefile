@@ -4,7 +4,7 @@ BIN := .venv/bin
 CLIS := .venv/clis
 READY := .venv/.ready
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench chaos docs
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(CLIS):$$PATH" $(BIN)/copair demo
@@ -17,9 +17,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/command_reference.py --check
+
+docs: $(READY)
+	$(BIN)/python scripts/command_reference.py
 
 bench: $(READY)
 	$(BIN)/python -m bench $(ARGS)
+
+chaos: $(READY)
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 $(READY): pyproject.toml requirements-dev.txt requirements-clis.txt
 	@echo "Setting up .venv. This downloads about 370 MB, mostly the real Claude Code and Codex (900 MB on disk)."
