@@ -23,6 +23,7 @@ def print_answer(folder: JobFolder) -> None:
     rows += [("Widened", " ".join(result.widened))] if result.widened else []
     rows += [("Usage", wording.usage(result.usage)), ("Job", folder.id)]
     terminal.show(Padding(terminal.labelled(rows), (1, 0, 0, 0)), *terminal.notice_blocks(result.notices))
+    terminal.show_worktree(result.worktree)
 
 
 def check_rows(checks: list[CheckResult]) -> list[tuple[str, str]]:

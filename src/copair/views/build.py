@@ -22,7 +22,9 @@ DIFF_LINES = 120
 
 
 def print_build(file: Path, record: Record) -> None:
-    terminal.show(*_blocks(records.read(file, Result), record))
+    result = records.read(file, Result)
+    terminal.show(*_blocks(result, record))
+    terminal.show_worktree(result.worktree)
 
 
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
@@ -114,7 +116,6 @@ def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
         *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
         ("Changed", listed(result.changed, 20)),
         *(_checks(result) if record.kind == "build" else []),
-        ("Worktree", str(result.worktree or "")),
         ("Widened", " ".join(result.widened)),
         ("Usage", wording.usage(result.usage) if result.usage.turns else "no model has been called"),
         ("Job", record.id),

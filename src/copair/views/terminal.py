@@ -1,6 +1,8 @@
 """A review for people at a terminal: the verdict first, then each finding with its code."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -24,6 +26,12 @@ def show(*blocks: RenderableType) -> None:
         for block in blocks:
             console.print(block)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def show_worktree(folder: Path | None) -> None:
+    """Never wrapped, so that it can be copied."""
+    if folder and folder.is_dir():
+        print(f"\nThe work is in {printable(shlex.quote(str(folder)))}")
 
 
 def labelled(rows: list[tuple[str, str]]) -> Table:
