@@ -169,6 +169,7 @@ def test_the_edits_of_a_cancelled_writer_can_be_seen(world):
     job = world.ask("Do it.", "--write", "--background").job
     eventually(lambda: len(world.requests) == 2)
     world.jobs("cancel", job)
+    assert "had edited your checkout" in world.copair("jobs", "show", job).err
     assert "+LIMIT = 1" in world.copair("jobs", "show", job, "--diff").out
 
 

@@ -33,6 +33,10 @@ def test_a_plan_is_revised_until_nothing_blocks_and_saved_on_approval(world):
     built = world.copair("build", "--plan", saved, "--json")
     assert built.result["changed"] == ["app.py"] and not turns_of(world, "lead")
     assert "Keep the guard." in turns_of(world, "implementer")[0].prompt
+    assert world.copair("build", "--plan", saved, "--background").out.strip() == built.job
+    assert world.copair("jobs", "show", "--format", "sarif").code == 2
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\nexec copair review --staged\n").chmod(0o755)
+    assert world.copair("approve", built.job, "--json").result["commit"] and not world.git("status", "--short")
 
 
 def test_a_reply_answers_the_plans_questions(world):

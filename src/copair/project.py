@@ -13,6 +13,8 @@ from copair.process.command import CommandFailed, run
 from copair.text import storable
 
 SHARED_FOLDER = ".copair"
+APPROVED_VARIABLE = "COPAIR_APPROVED"
+"""For the user's commit hooks: the job whose approved work is being committed."""
 CONFINED_VARIABLE = "COPAIR_CONFINED"
 # These say how git is installed, how it connects and who is at work. Others could lead it to another repository.
 _HARMLESS_GIT_VARIABLES = (

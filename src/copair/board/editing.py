@@ -20,8 +20,10 @@ WHAT_IT_ASKS_FOR = ("title", "description", "exit_condition")
 def add(board: Board, task: Task, note: str | None = None) -> Task:
     """With an empty id, it gets the next one."""
     with board.writing():
-        if task.id and (not re.fullmatch(r"\w[\w.-]{0,63}", task.id) or read.task(board.database, task.id)):
-            raise Refused(f"The id {task.id!r} is taken, or is not made of letters, digits, dots and dashes.")
+        if task.id and not re.fullmatch(r"\w[\w.-]{0,63}", task.id):
+            raise Refused(f"An id is up to 64 letters, digits, dots and dashes, and {task.id!r} is not.")
+        if task.id and read.task(board.database, task.id):
+            raise Refused(f"The id {task.id!r} is taken.")
         prefix = _prefix(board, task.id)
         task = replace(task, id=task.id or _unused_id(board, prefix))
         if len(board.areas) == 1 and not (task.area or task.parent_task):  # else the loop would never be offered it

@@ -100,6 +100,7 @@ class Round(Struct, frozen=True):
     out_of_scope: list[str] = []
     checks: list[CheckResult] = []
     reviewed: bool = False
+    edited_at_gate: bool = False
     rewrite: bool = False
     """It rewrote over half of the work."""
 

@@ -59,7 +59,7 @@ def prepare(store: Store, options: Options) -> Request:
         roster.agent(speaker.agent).check_widening(fence)
     checks = chosen_checks(project, settings, options.checks or CheckOptions(), builds, from_settings=builds)
     taken = snapshot.of_files(store)
-    start = position(store, taken.tree)
+    start = position(store, taken.tree, approved.path if approved else None)
     fix_base, scope = _users_change(store, start.head, start.tree, options) if options.fix else (None, options.scope)
     advice, notices = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
     if builds:

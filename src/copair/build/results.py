@@ -39,4 +39,4 @@ def publish(
 
 
 def outcome_of(result: Result) -> Outcome:
-    return Outcome(result, Exit.DONE, result.outcome or result.stage)
+    return Outcome(result, Exit.DONE, result.outcome or f"at its {result.stage}")

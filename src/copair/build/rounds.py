@@ -86,7 +86,7 @@ class Rounds:
         return True
 
     def review_edits(self) -> None:
-        self.rounds.append(Round(len(self.rounds) + 1, self.tree, "The worktree was edited at the gate."))
+        self.rounds.append(Round(len(self.rounds) + 1, self.tree, "", edited_at_gate=True))
         self.outcome = self._judge(f"round-{len(self.rounds)}") or self.rounds[-1].fault or "capped"
 
     def rebase(self, step: str, start: str, tree: str) -> None:

@@ -133,8 +133,10 @@ def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
             problem = f"Nothing landed. {landed.problem} "
         else:
             break
-    merged = ["It was merged with your own changes, and the checks were run on the result."] if landed.merged else []
-    return outcome_of(replace(rounds.result(*merged), applied=True, commit=landed.commit, worktree=None))
+    notices = ["It was merged with your own changes, and the checks were run on the result."] if landed.merged else []
+    if answer.commit and not landed.commit and rounds.tree != request.start.tree:
+        notices.append("No commit was made, since your checkout had uncommitted changes of its own.")
+    return outcome_of(replace(rounds.result(*notices), applied=True, commit=landed.commit, worktree=None))
 
 
 def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool) -> Landed:

@@ -142,7 +142,8 @@ def _start(kind: str, job: JobOptions, options: Options) -> int:
         request = prepare(Store.create(project, folder.store), options)
         roles = request.roles
         spending.refuse_unenforceable(job.limits, [roles.implementer.agent, roles.reviewer.agent])
-        title = f"{options.task_id or ''} {options.task or options.document or 'fix the current change'}"
+        heading = (options.document or "").partition("\n")[0].strip("#- ")
+        title = f"{options.task_id or ''} {options.task or heading or options.document or 'fix the current change'}"
         same_request = [
             options.task,
             options.document,

@@ -11,7 +11,7 @@ from copair import records
 from copair.cli.output import complain, print_json, tell
 from copair.errors import Exit
 from copair.jobs import control
-from copair.jobs.folder import JobFolder, Progress, Record
+from copair.jobs.folder import JobFolder, Problem, Progress, Record, Work
 from copair.process.locks import try_lock
 from copair.text import printable
 from copair.views.progress import show_progress
@@ -79,7 +79,7 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
 
         print_result(folder, record, form, has_result)
     if record.error:
-        complain(f"{record.state} ({record.error.kind}). {record.error.message}")
+        _report_error(folder, record, record.error)
     elif record.gate and not as_json:
         print(f"\n{printable(gate_text(record))}")
     elif record.state == "waiting" and not record.gate:
@@ -89,6 +89,13 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
         doing = "".join(f" ({progress.step}: {progress.text})" for progress in latest)
         tell(f"Job {record.id} is still running{doing}. `copair jobs wait {record.id}` collects the result.")
     return record.exit_code
+
+
+def _report_error(folder: JobFolder, record: Record, error: Problem) -> None:
+    complain(error.message if error.kind == record.state else f"{record.state} ({error.kind}). {error.message}")
+    if record.kind == "ask" and (work := records.read_optional(folder.work_file, Work)) and work.tree != work.base:
+        place = "its worktree" if folder.worktrees.exists() else "your checkout"
+        tell(f"The agent had edited {place} by then. `copair jobs show {record.id} --diff` prints the changes.")
 
 
 def gate_text(record: Record) -> str:

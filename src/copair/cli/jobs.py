@@ -1,5 +1,6 @@
 """`copair jobs`."""
 
+import os
 import time
 from itertools import islice
 from pathlib import Path
@@ -10,9 +11,9 @@ import msgspec
 
 from copair.cli.following import envelope, launch, limit_options, reading, report
 from copair.cli.output import complain, format_option, json_option, print_json, print_table, tell
-from copair.errors import Exit, Failure
+from copair.errors import Exit, Failure, Refused
 from copair.jobs import control
-from copair.jobs.folder import Answer, JobFolder, all_jobs, find_job
+from copair.jobs.folder import Answer, JobFolder, Record, all_jobs, find_job
 from copair.project import locate, refuse_inside_job
 from copair.text import count, one_line, printable
 from copair.views.progress import show_progress
@@ -53,18 +54,7 @@ def list_jobs(everything: bool, as_json: bool) -> None:
     if as_json:
         print_json([envelope(record) for record in found])
     elif found:
-        rows = [
-            (
-                r.id,
-                time.strftime("%b %d %H:%M", time.localtime(r.created)),
-                r.kind,
-                r.state,
-                r.outcome,
-                one_line(r.title, 50),
-            )
-            for r in found
-        ]
-        print_table([("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT"), *rows])
+        print_table([("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT"), *map(_row, found)], cut_to_fit=True)
     else:
         tell("This project has no jobs yet. `copair review` starts one.")
 
@@ -89,7 +79,7 @@ def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bo
 
         print_patch(_find(job), locate(Path.cwd()), number, as_json)
         return Exit.DONE
-    return report(_find(job), as_json, form)
+    return report(_printable_as(form, _find(job)), as_json, form)
 
 
 @jobs.command()
@@ -104,7 +94,7 @@ def wait(job: str | None, timeout: float | None, form: str, as_json: bool) -> in
     Example:
       copair jobs wait --timeout 90
     """
-    with reading(folder := _find(job)):
+    with reading(folder := _printable_as(form, _find(job))):
         show_progress(control.follow(folder, timeout), folder.stored().updated)
         return report(folder, as_json, form)
 
@@ -129,7 +119,7 @@ def watch(job: str | None, as_json: bool) -> int:
 @click.option("--prompts", is_flag=True, help="Include each turn's prompt and command line.")
 @json_option
 def log(job: str | None, prompts: bool, as_json: bool) -> None:
-    """Print what the agents of a job sent, turn by turn.
+    """Print what the agents and the checks of a job sent, in order.
 
     \b
     Example:
@@ -137,16 +127,16 @@ def log(job: str | None, prompts: bool, as_json: bool) -> None:
     """
     folder = _find(job)
     names = [*(["command.json", "prompt.md"] if prompts else []), "stream.jsonl", "stderr.log"]
-    runs = sorted(
-        (path.parent for path in folder.steps.rglob("command.json")),
-        key=lambda run: (run / "command.json").stat().st_mtime,
-    )
-    files = [path for path in (*(run / name for run in runs for name in names), folder.log_file) if path.exists()]
+    runs = sorted((*folder.steps.rglob("command.json"), *folder.steps.rglob("output.log")), key=os.path.getmtime)
+    files = [path for run in runs for name in (*names, "output.log") if (path := run.with_name(name)).exists()]
+    files += [folder.log_file] if folder.log_file.exists() else []
     texts = ((str(path.relative_to(folder.path)), path.read_text("utf-8", "backslashreplace")) for path in files)
     if as_json:
         print_json({"job": folder.id, "folder": folder.path, "files": dict(texts)})
         return
     print(f"The record is in {folder.path}")
+    if folder.stored().kind == "work":
+        print(f"Each of its builds is a job with a log of its own. `copair jobs show {folder.id}` names them.")
     for name, text in texts:
         if text:
             print(f"\n──── {name} ────\n{printable(text).rstrip()}")
@@ -206,7 +196,7 @@ def resume(job: str, rounds: int | None, background: bool, form: str, as_json: b
         else:
             worker.resume(folder, project, changed)
 
-    return launch(folder, start, background, as_json, form)
+    return launch(_printable_as(form, folder), start, background, as_json, form)
 
 
 @jobs.command()
@@ -265,6 +255,17 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     else:
         print(f"Removed {count(len(removed), 'job')}.")
     return Exit.DONE
+
+
+def _row(job: Record) -> tuple[str, ...]:
+    started = time.strftime("%b %d %H:%M", time.localtime(job.created))
+    return job.id, started, job.kind, job.state, job.outcome.replace("_", " "), one_line(job.title, 50)
+
+
+def _printable_as(form: str, folder: JobFolder) -> JobFolder:
+    if form != "text" and folder.stored().kind != "review":
+        raise Refused(f"--format {form} is for reviews, and job {folder.id} is none. --json works for every job.")
+    return folder
 
 
 def _find(job: str | None) -> JobFolder:

@@ -1,6 +1,7 @@
 """Results go to stdout, and everything else to stderr."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -24,13 +25,14 @@ def print_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2), flush=True)
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Sequence[Sequence[str]], cut_to_fit: bool = False) -> None:
     """The first row is the heading."""
+    room = os.get_terminal_size().columns if cut_to_fit and sys.stdout.isatty() else 0
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        click.secho(line, dim=number == 0 or None)
+        click.secho(f"{line[: room - 1]}…" if 0 < room < len(line) else line, dim=number == 0 or None)
 
 
 def tell(message: str) -> None:

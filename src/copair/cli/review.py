@@ -1,5 +1,6 @@
 """`copair review`."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import msgspec
 
 from copair.agents import roster
 from copair.cli.options import JobOptions, free_text, job_options
-from copair.cli.output import format_option, print_json
+from copair.cli.output import format_option, print_json, tell
 from copair.cli.starting import new_job, start_job
 from copair.config.layers import Settings
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
@@ -16,7 +17,7 @@ from copair.errors import Exit, Refused
 from copair.git.store import Store
 from copair.hosts.confined import refuse_if_confined, require_inside_project
 from copair.jobs import spending
-from copair.project import Project, locate
+from copair.project import APPROVED_VARIABLE, Project, locate
 from copair.review import reviewers, scope
 from copair.review.model import Request
 from copair.review.prepare import Options, prepare
@@ -79,6 +80,9 @@ def review(
         raise Refused("Choose one of --base, --commit, --uncommitted, --staged and --files.")
     if by == "both" and "" in job.overrides.models:
         raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
+    if staged and (approved := os.environ.get(APPROVED_VARIABLE)):
+        tell(f"This commit is the work that you approved in job {approved}, so it is not reviewed again.")
+        return Exit.DONE
     selection = Selection(base, commit, uncommitted, staged, whole_files, paths)
     options = Options(lens, free_text(focus, focus_file), fail_on, max_parts, job.widening)
     project = locate(Path.cwd())

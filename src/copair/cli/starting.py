@@ -11,6 +11,7 @@ from copair.cli.following import launch, report
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
 from copair.config.model import AgentName
+from copair.errors import Exit
 from copair.hosts import programs
 from copair.hosts.confined import refuse_if_confined
 from copair.hosts.panel import open_panel
@@ -41,6 +42,9 @@ def start_job(
         claim, twin = control.claim_request(project, records.digest([kind, project.root, once]), folder)
         if twin:
             tell(f"Job {twin.id} already has this request, so no other was started.")
+            if job.background and not job.as_json:
+                print(twin.id)
+                return Exit.DONE
             return report(twin, job.as_json)
 
     def start() -> None:

@@ -15,6 +15,8 @@ from copair.process.locks import try_lock
 
 
 def last_turn(folder: JobFolder) -> LastTurn:
+    if folder.stored().kind == "work":
+        raise Refused(f"A run has no conversation of its own. `copair jobs show {folder.id}` names its builds.")
     if not (turn := records.read_optional(folder.last_turn_file, LastTurn)):
         raise Refused(f"Job {folder.id} has no conversation yet. `copair jobs show {folder.id}` says how it stands.")
     return turn

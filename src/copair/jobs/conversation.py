@@ -87,6 +87,7 @@ class Conversation:
                     "bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent."
                 )
             check(said.text)
+            self.job.report(step, "answered")
             return said
 
         # Not our own wording, which an upgrade may change while the job waits.

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -183,7 +184,7 @@ def all_jobs(project: Project) -> Iterator[JobFolder]:
 def find_job(project: Project, name: str | None) -> JobFolder:
     """By its id, or by a unique start or end of it. With no name, the newest that the user started."""
     if name is None:
-        matches = [newest.stored().parent or newest.id] if (newest := next(all_jobs(project), None)) else []
+        matches = list(islice((folder.id for folder in all_jobs(project) if not folder.stored().parent), 1))
     else:
         matches = [job_id for job_id in job_ids(project) if name and (job_id.startswith(name) or job_id.endswith(name))]
     if len(matches) > 1:

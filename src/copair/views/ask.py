@@ -26,7 +26,7 @@ def print_answer(folder: JobFolder) -> None:
     terminal.show_worktree(result.worktree)
 
 
-def check_rows(checks: list[CheckResult]) -> list[tuple[str, str]]:
+def check_rows(checks: list[CheckResult], job_id: str) -> list[tuple[str, str]]:
     rows = []
     for check in checks:
         if check.passed:
@@ -34,9 +34,8 @@ def check_rows(checks: list[CheckResult]) -> list[tuple[str, str]]:
         else:
             ending = "ran out of time" if check.exit_code is None else f"exit code {check.exit_code}"
             output = check.output.splitlines()[-OUTPUT_LINES:]
-            rows.append(
-                ("Check", "\n".join([f"FAILED, {ending}: {check.command}", *output, f"(all of it: {check.log})"]))
-            )
+            rest = f"(`copair jobs log {job_id}` has all of it)"
+            rows.append(("Check", "\n".join([f"FAILED, {ending}: {check.command}", *output, rest])))
     return rows or [("Checks", "none: nothing was run")]
 
 
@@ -58,4 +57,4 @@ def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
             else "were written or deleted too"
         )
         rows.append(("Ignored", f"{listed(result.unlisted, 20)}: these ignored or secret paths {fate}"))
-    return [*rows, *check_rows(result.checks)]
+    return [*rows, *check_rows(result.checks, job_id)]

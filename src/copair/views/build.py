@@ -1,5 +1,6 @@
 """A plan or a build. The same page is the handoff note, from which a person or either agent can pick the job up."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,16 +50,7 @@ def _headline(result: Result, record: Record) -> Text:
     if result.applied and result.stage == "build" and not result.changed:
         return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
     if result.applied:
-        where = (
-            f"saved as {result.plan.path}"
-            if result.stage == "plan" and result.plan
-            else "in your checkout, uncommitted"
-        )
-        return Text.assemble(
-            ("APPROVED", "bold green"),
-            "  ",
-            f"It is {f'committed as {result.commit[:10]}' if result.commit else where}.",
-        )
+        return Text.assemble(("APPROVED", "bold green"), "  ", _where_it_is(result))
     if not result.outcome or record.state == "cancelled":
         return Text.assemble(
             (record.state.upper(), "bold blue"), "  ", f"The job has come as far as its {result.stage}."
@@ -68,6 +60,12 @@ def _headline(result: Result, record: Record) -> Text:
     return Text.assemble(
         (result.outcome.upper().replace("_", " "), style), "  ", f"{subject}: {MEANINGS[result.outcome]}."
     )
+
+
+def _where_it_is(result: Result) -> str:
+    if result.stage == "plan" and result.plan:
+        return f"It is saved, and `copair build --plan {shlex.quote(result.plan.path)}` builds it."
+    return f"It is committed as {result.commit[:10]}." if result.commit else "It is in your checkout, uncommitted."
 
 
 def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
@@ -115,29 +113,31 @@ def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
         ("Scope", listed(result.scope, 20)),
         *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
         ("Changed", listed(result.changed, 20)),
-        *(_checks(result) if record.kind == "build" else []),
+        *(_checks(result, record.id) if record.kind == "build" else []),
         ("Widened", " ".join(result.widened)),
-        ("Usage", wording.usage(result.usage) if result.usage.turns else "no model has been called"),
+        ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),
         ("Job", record.id),
     ]
     return [(label, text) for label, text in rows if text]
 
 
-def _checks(result: Result) -> list[tuple[str, str]]:
+def _checks(result: Result, job_id: str) -> list[tuple[str, str]]:
     if result.check_commands and not result.checks:
         return [("Check", f"not run on this state: {command}") for command in result.check_commands]
-    return check_rows(result.checks)
+    return check_rows(result.checks, job_id)
 
 
 def _round(one: Round, result: Result) -> str:
     failed = [check.command for check in one.checks if not check.passed]
     facts = [
+        "edited at the gate" if one.edited_at_gate else "",
         f"outside the scope: {listed(one.out_of_scope)}" if one.out_of_scope else "",
         f"failed {listed(failed)}" if failed else "",
         "reviewed" if one.reviewed else "not reviewed",
         "offered" if result.outcome and one.number == result.offered_round else "",
     ]
-    return f"{one_line(one.summary, 200)} ({'; '.join(filter(None, facts))})"
+    said = f' The implementer says: "{one_line(one.summary, 200)}"' if one.summary else ""
+    return f"{'; '.join(filter(None, facts))}.{said}"
 
 
 def _who_acts_next(record: Record) -> str:
@@ -145,6 +145,4 @@ def _who_acts_next(record: Record) -> str:
         return "the agents act next"
     if record.gate:
         return "the user acts next"
-    return (
-        "nothing is left to do" if record.state in ("done", "cancelled") else f"next, `copair jobs resume {record.id}`"
-    )
+    return "nothing is left to do" if record.state == "done" else f"`copair jobs resume {record.id}` would go on"

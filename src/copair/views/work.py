@@ -36,7 +36,7 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
         ("Tasks", "Those that were integrated are open again." if is_abandoned else ""),
         ("Closed", listed(result.closed, 50)),
         ("Time", duration(result.seconds)),
-        ("Usage", wording.usage(result.usage) if result.usage.turns else "no model has been called"),
+        ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),
         ("Job", record.id),
     ]
     yield Padding(terminal.labelled([row for row in rows if row[1]]), (1, 0, 0, 0))

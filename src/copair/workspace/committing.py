@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.process.command import run
-from copair.project import Project, git_environment
+from copair.project import APPROVED_VARIABLE, Project, git_environment
 from copair.workspace.checks import run_command
 from copair.workspace.desk import Desk
 from copair.workspace.repository import user_git
@@ -42,6 +42,7 @@ def make_commit(
     _imitate_repository(desk, git_dir, parent, branch, environment)
     (record / "message").write_text(message, encoding="utf-8")
     variables = [f"{name}={environment[name]}" for name in ("GIT_DIR", "GIT_WORK_TREE")]
+    variables.append(f"{APPROVED_VARIABLE}={desk.job.id}")
     command = shlex.join(
         ["env", *variables, "git", "commit", "--quiet", "--cleanup=whitespace", f"--file={record / 'message'}"]
     )

@@ -29,6 +29,8 @@ class Position(Struct, frozen=True):
     head: str | None
     branch: str | None
     clean: bool = False
+    plan_file: str | None = None
+    """An approved plan that is not committed yet leaves the checkout clean, and goes into the build's commit."""
 
 
 class Offer(NamedTuple):
@@ -51,11 +53,11 @@ class _Plan(Struct, frozen=True):
     problem: str | None = None
 
 
-def position(store: Store, tree: str | None = None) -> Position:
+def position(store: Store, tree: str | None = None, plan_file: str | None = None) -> Position:
     tree, head = tree or snapshot.of_files(store).tree, revisions.head(store)
     branch = store.query("symbolic-ref", "--quiet", "HEAD")
-    clean = not _is_busy(store) and tree == store.tree_of(head) and not _staged(store, tree)
-    return Position(tree, head, branch and branch.removeprefix("refs/heads/"), clean)
+    clean = not _is_busy(store) and _uncommitted(store, store.tree_of(head), tree) <= {plan_file}
+    return Position(tree, head, branch and branch.removeprefix("refs/heads/"), clean, plan_file)
 
 
 def land(desk: Desk, checks: Checks, step: str, start: Position, offer: Offer) -> Landed:
@@ -90,7 +92,7 @@ def fast_forward(job: Job, store: Store, step: str, start: Position, commit: str
 
 def _plan_forward(store: Store, start: Position, tree: str) -> _Plan:
     plan = _plan(store, start, tree)
-    uncommitted = {*changed_paths(store, start.tree, plan.found.tree), *_staged(store, start.tree)}
+    uncommitted = _uncommitted(store, start.tree, plan.found.tree)
     if both := [path for path in changed_paths(store, start.tree, tree) if path in uncommitted]:
         return replace(plan, problem=f"Your changes to {listed(both)} would be overwritten. Commit or stash them.")
     if _is_busy(store):
@@ -99,7 +101,7 @@ def _plan_forward(store: Store, start: Position, tree: str) -> _Plan:
 
 
 def _plan(store: Store, start: Position, tree: str) -> _Plan:
-    found = position(store)
+    found = position(store, plan_file=start.plan_file)
     if found.branch != start.branch:
         was, now = (branch or "a detached HEAD" for branch in (start.branch, found.branch))
         return _Plan(found, tree, f"The work began on {was}, and the checkout is now on {now}. Switch back.")
@@ -136,7 +138,7 @@ def _commit(desk: Desk, checks: Checks, plan: _Plan, offer: Offer, record: Path)
 
 def _apply(store: Store, plan: _Plan, commit: str | None, record: Path) -> Landed:
     """If an earlier run was killed halfway, some of this is done already."""
-    now, found = position(store), plan.found
+    now, found = position(store, plan_file=plan.found.plan_file), plan.found
     if now != found and not ((record / "begun").exists() and now.branch == found.branch):
         return Landed(_MOVED_ON)
     wanted, conflicts = merge(store, found.tree, now.tree, plan.tree)
@@ -150,7 +152,7 @@ def _apply(store: Store, plan: _Plan, commit: str | None, record: Path) -> Lande
         repository.move_head(store.project, commit, found.head)
     if commit := commit if revisions.head(store) == commit else None:
         paths = [entry.path for entry in changed_files(store, found.tree, plan.tree, renames=False)]
-        repository.stage_as_in(store.project, commit, paths)
+        repository.stage_as_in(store.project, commit, [*paths, *filter(None, [found.plan_file])])
     return Landed(commit=commit)
 
 
@@ -163,8 +165,9 @@ def _is_busy(store: Store) -> bool:
     return any((store.project.git_dir or store.folder).joinpath(name).exists() for name in _OPERATIONS_UNDER_WAY)
 
 
-def _staged(store: Store, tree: str) -> list[str]:
-    return [storable(path) for path in split_paths(store.git("diff-index", "--cached", "--name-only", "-z", tree))]
+def _uncommitted(store: Store, committed: str, on_disk: str) -> set[str]:
+    staged = split_paths(store.git("diff-index", "--cached", "--name-only", "-z", committed))
+    return {*map(storable, staged), *(changed_paths(store, committed, on_disk) if on_disk != committed else [])}
 
 
 def _conflict(paths: list[str]) -> str:

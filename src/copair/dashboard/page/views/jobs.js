@@ -57,7 +57,7 @@ function jobRow(one) {
 // Codex reports no cost, and what is unknown must not read as free.
 function cost({ turns, cost_usd: whole, known_cost_usd: known }) {
   const dollars = (value) => `$${value.toFixed(value > 0 && value < 0.01 ? 4 : 2)}`;
-  if (!turns) return "no cost yet";
+  if (!turns) return "no usage reported";
   return whole !== null ? dollars(whole) : known !== null ? `at least ${dollars(known)}` : "cost unknown";
 }
 
