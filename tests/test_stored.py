@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pair import GUARDED
+from tests.pair import GUARDED, pair, turns_of, work
 from tests.stored.archive import FOLDER, unpack
 
 
@@ -26,12 +26,24 @@ def test_every_record_reads_as_it_did(empty_world, answers):
         assert then and holds(now, then), question
 
 
-def test_a_build_that_waited_through_the_upgrade_can_be_approved(empty_world, answers):
+def job_of(answers, kind, state):
+    return next(job["job"] for job in answers["jobs list"] if (job["kind"], job["state"]) == (kind, state))
+
+
+def test_a_build_and_a_run_that_waited_through_the_upgrade_can_be_approved(empty_world, answers):
     world = empty_world
-    (job,) = [job["job"] for job in answers["jobs list"] if job["state"] == "waiting"]
-    assert world.copair("approve", job, "--json").result["commit"] == world.git("rev-parse", "HEAD")
-    assert world.path("app.py").read_text() == GUARDED and not world.requests
-    assert world.todo("show", "T-1").json["status"] == "done"
+    for kind in ("work", "build"):
+        assert world.copair("approve", job_of(answers, kind, "waiting"), "--json").result["applied"]
+    assert world.path("app.py").read_text() == GUARDED and world.path("night.txt").exists() and not world.requests
+    assert [world.todo("show", name).json["status"] for name in ("T-1", "T-9")] == ["done", "done"]
+
+
+def test_an_approved_plan_trusted_commands_and_a_roast_still_count(empty_world, answers):
+    world = empty_world
+    world.script(pair([work({"app.py": GUARDED})]))
+    built = world.copair("build", "--plan", next(world.repo.glob("docs/plans/*")), "--json")
+    assert built.result["checks"][0]["passed"] and not turns_of(world, "lead")
+    assert world.copair("roast", "--dismiss", f"{job_of(answers, 'roast', 'done')}/F1", "--reason", "No.").code == 0
 
 
 def test_the_backup_restores_the_board(empty_world, answers):

@@ -2,9 +2,12 @@
 
 from copair import __version__
 from copair.standin import Say
+from tests.night import night
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, work
+from tests.sites import new_site
 from tests.stored.archive import pack
-from tests.world import AFTER, BEFORE, new_world, review
+from tests.test_research import conclusion, framing, researcher
+from tests.world import AFTER, BEFORE, finding, new_world, review
 
 LAW = "---\nmax_iterations: 7\nareas: maths\n---\nWork through the board.\n"
 
@@ -15,7 +18,8 @@ def do(world, *args):
     return run
 
 
-with new_world() as world:
+with new_world() as world, new_site() as site:
+    world.env |= site.environment()
     world.commit({"app.py": BEFORE, ".claude/maths-loop.local.md": LAW})
     do(world, "todo", "init")
     do(world, "todo", "add", "Simplify average", "--id", "T-1", "--area", "maths", "--points", "2", "--phase", "one")
@@ -35,11 +39,25 @@ with new_world() as world:
         pair([work({"app.py": BUGGY}), work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")])
     )
     built = do(world, "build", "--task", "T-1", "--check", "grep -q def app.py").job
+    world.script(pair())
+    planned = do(world, "plan", "Document average").job
+    do(world, "approve", planned)
+    world.write("copair.toml", '[checks]\ncommands = ["grep -q def app.py"]\n')
+    do(world, "config", "trust")
+    do(world, "todo", "add", "Task night", "--id", "T-9", "--area", "night")
+    world.script(night())
+    worked = do(world, "work", "--area", "night", "--no-plan").job
+    world.script(framing(), conclusion(finding()))
+    world.write("app.py", AFTER)
+    roasted = do(world, "roast", "app.py", "--ask", "Is it safe?").job
+    world.write("app.py", BEFORE)
+    world.script(researcher(site))
+    researched = do(world, "research", "Does it work?", "--go", "--depth", "quick").job
     do(world, "loop", "start", "maths")
     do(world, "guard", "on")
 
     questions = [
-        *(f"jobs show {job}" for job in (reviewed, asked, built)),
+        *(f"jobs show {job}" for job in (reviewed, asked, built, planned, worked, roasted, researched)),
         f"jobs show {built} --round 1",
         *("jobs list", "threads", "usage --days 99999", "loop status", "guard status"),
         *("todo list", "todo phase", "todo show T-3 --history"),
