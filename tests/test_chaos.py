@@ -7,7 +7,7 @@ from tests.chaos.episode import play
 FAULTS = 4
 
 
-@pytest.mark.parametrize("scenario", ["reviews", "delegation", "builds", "nights"])
+@pytest.mark.parametrize("scenario", ["reviews", "delegation", "builds", "nights", "failures"])
 def test_faults_lose_nothing_and_pass_nothing(need, scenario):
     need("unshare")
     hits = 0

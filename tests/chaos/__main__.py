@@ -11,7 +11,10 @@ from tests.chaos.episode import play
 from tests.chaos.scenarios import SCENARIOS
 
 # A crowd takes the whole machine, so it comes less often.
-MIX = ["crowd", *["builds", "nights", "reviews", "builds", "delegation", "nights", "boards"] * 3]
+MIX = [
+    "crowd",
+    *["builds", "nights", "reviews", "failures", "builds", "delegation", "nights", "failures", "boards"] * 3,
+]
 FAULTS_IN_AN_EPISODE = 25
 
 parser = argparse.ArgumentParser(prog="make chaos ARGS=")

@@ -14,6 +14,8 @@ import psutil
 
 LONGEST_PAUSES = (0.3, 1, 2)
 TRIES = 6
+CHECK = "sleep 0.5 && "
+"""How every check begins, so that a fault can find it and has time to."""
 
 
 def others():
@@ -59,6 +61,10 @@ def kill_an_agent(world, dice):
 
 def kill_a_keeper(world, dice):
     return _kill_one(dice, _keepers())
+
+
+def kill_a_check(world, dice):
+    return _kill_one(dice, [one for one in others() if _runs(one, "sh", "bwrap") and CHECK in one.info["cmdline"][-1]])
 
 
 def kill_a_command(world, dice):
@@ -124,7 +130,7 @@ def fill_the_disk(world, dice):
 
 
 FAULTS = [kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2
-FAULTS += [kill_a_keeper, kill_a_command, fill_the_disk]
+FAULTS += [kill_a_keeper, kill_a_check, kill_a_command, fill_the_disk]
 
 
 @contextmanager

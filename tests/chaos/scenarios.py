@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from copair.standin import Say, Shell
+from tests.chaos.faults import CHECK
 from tests.night import add_tasks, task_of
 from tests.pair import BUG, BUGGY, GUARDED, draft, role_of, rule, work, write
 from tests.world import AFTER, BEFORE, review
@@ -106,7 +107,7 @@ def builds(world, user, dice):
     if dirty := dice.random() < 0.5:
         _leave_edits(world)
     options = ["--implementer", dice.choice(AGENTS), *dice.choice([[], ["--no-plan", "--scope", "*.py"]])]
-    check = "grep -q len app.py && { ! grep -q total app.py || grep -q NEW new.py; }"
+    check = CHECK + "grep -q len app.py && { ! grep -q total app.py || grep -q NEW new.py; }"
 
     def at_gate(run):
         if run.result["outcome"] == "converged":
@@ -136,7 +137,8 @@ def nights(world, user, dice):
     world.script(script)
     add_tasks(world, "a", "b", c="a")
     _leave_edits(world)
-    options = ["--no-plan", "--go", "--implementer", dice.choice(AGENTS), "--check", '! find *.txt -empty | grep ""']
+    check = CHECK + '! find *.txt -empty | grep ""'
+    options = ["--no-plan", "--go", "--implementer", dice.choice(AGENTS), "--check", check]
 
     def at_gate(run):
         tasks = user.insist("todo", "list")
@@ -151,6 +153,41 @@ def nights(world, user, dice):
         assert sorted(tasks) == [(name, "done", None) for name in "ABC"], f"a task was lost: {tasks}"
         assert sorted(world.git("log", "--format=%(trailers:key=Task,valueonly)").split()) == ["A", "B", "C"]
         assert [world.path(f"{name}.txt").read_text() for name in "abc"] == ["done\n"] * 3
+        _edits_are_whole(world)
+
+    return play
+
+
+def failures(world, user, dice):
+    """Work that looks right to everyone and fails its check. It is offered only with an objection, and abandoned."""
+
+    def script(request):
+        if not request.schema:
+            return Say("Done.") if request.calls_this_turn else Shell(write({"app.py": GUARDED}))
+        if role_of(request) == "implementer":
+            return work({"app.py": GUARDED})[min(request.calls_this_turn, 1)]
+        return review()
+
+    world.script(script)
+    add_tasks(world, "a")
+    _leave_edits(world)
+    building = ["--no-plan", "--scope", "app.py", "--go", "--rounds", "2", "--implementer"]
+    kind, *options = dice.choice(
+        [["build", "--task", "A", *building], ["work", *building], ["ask", "Guard it", "--worktree", "--agent"]]
+    )
+
+    def at_gate(run):
+        assert not any(check["passed"] for check in run.result.get("checks", [])), "a false pass"
+        assert run.json["gate"]["objection"] or kind == "work", "a false pass"
+        assert user.insist("todo", "show", "A")["status"] != "integrated", "a false pass"
+        return ["jobs", "cancel", run.job]
+
+    def play():
+        job = user.start(kind, *options, dice.choice(AGENTS), "--check", CHECK + "false")
+        user.settle(job, at_gate)
+        user.insist("jobs", "cancel", job)  # one that was killed may not have come as far as the board
+        assert [(task["status"], task["holder"]) for task in user.insist("todo", "list")] == [("backlog", None)]
+        assert world.path("app.py").read_text() == BEFORE
         _edits_are_whole(world)
 
     return play
@@ -173,4 +210,4 @@ def boards(world, user, dice):
     return play
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (reviews, delegation, builds, nights, boards, crowd)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (reviews, delegation, builds, nights, failures, boards, crowd)}

@@ -52,15 +52,16 @@ class User:
         """The job's last word. `at_gate` gives the command that answers a gate, and `judge` sees every report."""
         command = ["jobs", "wait", job]
         for _ in range(PATIENCE):
-            run, command = self.run(*command), ["jobs", "wait", job]
+            run, cancelled, command = self.run(*command), "cancel" in command, ["jobs", "wait", job]
             if not (run and run.job):
                 continue
             judge(run)
-            assert run.code != 0 or run.json["state"] == "done", f"exit 0 for a job that is {run.json['state']}"
-            if run.json["state"] == "done":
+            state = run.json["state"]
+            assert run.code != 0 or state == "done" or cancelled, f"exit 0 for a job that is {state}"
+            if state in ("done", "cancelled"):
                 return run
             if run.json["gate"]:
                 command = at_gate(run)
-            elif run.json["state"] != "running":
+            elif state != "running":
                 command = ["jobs", "resume", job]
         raise AssertionError(f"a job was lost: {job} never ended")
