@@ -39,7 +39,7 @@ def test_list_show_wait_watch_and_log(world):
     assert [(entry["job"], entry["kind"], entry["state"], entry["error"]) for entry in listed] == [
         (job, "review", "done", None)
     ]
-    assert "result" not in listed[0] and "changes_needed" in world.copair("jobs", "list").out
+    assert "result" not in listed[0] and "changes needed" in world.copair("jobs", "list").out
     assert "asking Codex" in world.copair("jobs", "watch", job[-6:]).err
     assert "+3|     return total" in world.copair("jobs", "log", "--prompts").out
     assert world.jobs("show", "../nothing").code == 2
