@@ -1,6 +1,5 @@
 """Results go to stdout, and everything else to stderr."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -22,6 +21,8 @@ format_option = click.option(
 
 def print_json(value: object) -> None:
     """In ASCII, so that no control code reaches a terminal."""
+    import json
+
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2), flush=True)
 
 
