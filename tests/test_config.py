@@ -16,6 +16,13 @@ def test_each_layer_beats_the_one_below_and_is_named(world):
     assert world.copair("config").out.endswith(f"# {project}\nreview.max_parts = 2\nreview.parallel = 2\n")
 
 
+def test_xdg_config_home_moves_your_file_unless_it_is_empty_or_relative(world):
+    usual = world.write(USER, "review.parallel = 1")
+    moved = world.write("~/moved/copair/config.toml", "review.parallel = 2")
+    for folder, file in ((str(world.home / "moved"), moved), ("", usual), ("../moved", usual)):
+        assert world.copair("config", "--json", XDG_CONFIG_HOME=folder).json["review.parallel"]["source"] == str(file)
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [

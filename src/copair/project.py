@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from copair.errors import Failure, Refused
 from copair.process.command import CommandFailed, run
@@ -112,19 +111,25 @@ def git_environment() -> dict[str, str]:
 
 
 def state_home() -> Path:
-    return Path(os.environ.get("COPAIR_STATE_DIR") or platformdirs.user_state_dir("copair")).expanduser().resolve()
+    return Path(os.environ.get("COPAIR_STATE_DIR") or _xdg_folder("STATE", ".local/state")).expanduser().resolve()
 
 
 def cache_home() -> Path:
-    return platformdirs.user_cache_path("copair").resolve()
+    return _xdg_folder("CACHE", ".cache").resolve()
 
 
 def data_home() -> Path:
-    return platformdirs.user_data_path("copair")
+    return _xdg_folder("DATA", ".local/share")
 
 
 def config_home() -> Path:
-    return platformdirs.user_config_path("copair")
+    return _xdg_folder("CONFIG", ".config")
+
+
+def _xdg_folder(kind: str, usual: str) -> Path:
+    """Not from platformdirs, whose import would add a tenth to every short command."""
+    chosen = Path(os.environ.get(f"XDG_{kind}_HOME", ""))
+    return (chosen if chosen.is_absolute() else Path.home() / usual) / "copair"
 
 
 def shared_folder(root: Path) -> Path:
