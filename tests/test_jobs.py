@@ -157,6 +157,17 @@ def test_a_folder_that_is_deleted_in_mid_run_is_named(world, what):
     eventually(lambda: not world.processes())
 
 
+def test_a_deletion_that_has_not_reached_the_record_is_not_taken_for_a_crash(world):
+    world.script(Silence())
+    process = foreground(world)
+    folder = world.job_folder("*")
+    (folder / "worker.lock").unlink()
+    message = json.loads(process.communicate(timeout=30)[0])["error"]["message"]
+    shutil.rmtree(folder, ignore_errors=True)
+    assert f"{folder} was deleted" in message
+    eventually(lambda: not world.processes())
+
+
 def test_a_step_whose_inputs_changed_refuses_the_resume(world):
     world.script(review(finding(quote="not there")), LIMIT)
     job = world.review().job

@@ -148,6 +148,8 @@ class JobFolder:
             return record
         if self.has_worker():  # it has just been resumed
             return record
+        if not self.worker_lock.exists():  # it is made before the record, so a deletion is under way
+            raise self.deleted()
         problem = Problem("crashed", f"The job's worker died. `copair jobs resume {self.id}` continues it.")
         return msgspec.structs.replace(record, state="crashed", error=problem, exit_code=Exit.FAILED)
 
