@@ -33,6 +33,7 @@ ErrorKind = Literal[
     "storage",
     "internal",
 ]
+SANDBOX_ADVICE = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
 
 
 class Failure(Exception):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from copair.errors import Failure, Refused
+from copair.errors import SANDBOX_ADVICE, Failure, Refused
 from copair.process.command import CommandFailed, run
 from copair.text import storable
 
@@ -149,8 +149,7 @@ def can_write(folder: Path) -> bool:
 
 def require_writable(folder: Path) -> None:
     if not can_write(folder):
-        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
-        raise Failure("sandboxed", f"{folder} cannot be written from here. {advice}")
+        raise Failure("sandboxed", f"{folder} cannot be written from here. {SANDBOX_ADVICE}")
 
 
 def private_folder(path: Path) -> Path:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row, damaged
-from copair.errors import Failure
+from copair.errors import SANDBOX_ADVICE, Failure
 
 
 class Sqlite(Database):
@@ -64,8 +64,7 @@ class Sqlite(Database):
 def _as_failure(name: str, error: sqlite3.Error) -> Failure:
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        advice = "Inside a sandbox, run the same command outside it; in Codex, ask for escalated permissions."
-        return Failure("sandboxed", f"The board {name} cannot be opened for writing here. {advice}")
+        return Failure("sandboxed", f"The board {name} cannot be opened for writing here. {SANDBOX_ADVICE}")
     if code.startswith("SQLITE_BUSY"):
         return Failure("storage", f"Another program has kept the board {name} locked. Close it, and try again.")
     if code.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
