@@ -114,6 +114,7 @@ def test_a_damaged_law_is_refused_in_brief_or_gives_a_prompt_that_no_host_cuts(r
     except Refused as refusal:
         assert len(refusal.message) < 600
     else:
+        assert found.text in re.sub(r"\r\n?", "\n", text)
         assert "".join(text.split()).endswith("".join(found.text.split())) and len(prompt.encode()) <= MOST_PROMPT_BYTES
         assert f"<promise>{found.promise or 'DONE'}</promise>" in prompt
         assert gives_promise(f"Done.\n<promise>{found.promise or 'DONE'}</promise>", found.promise or "DONE")
