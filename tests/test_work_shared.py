@@ -44,9 +44,10 @@ def test_two_clones_drain_one_board_while_a_worker_is_killed(world, new_database
 
     finished = sorted(name for name, status in statuses(world).items() if status == "integrated")
     on_branch = world.git("log", "--reverse", "--format=%(trailers:key=Task,valueonly)", "main..team", cwd=bare).split()
-    assert sorted(on_branch) == finished and len(finished) == 11, [
-        world.copair("jobs", "show", job, cwd=clone).out for job, clone in runs.items()
-    ]
+    # As one string, which pytest prints whole.
+    assert sorted(on_branch) == finished and len(finished) == 11, "\n".join(
+        [world.copair("todo", "list").out, *(world.copair("jobs", "show", j, cwd=c).out for j, c in runs.items())]
+    )
     assert on_branch.index("D") < on_branch.index("G") < on_branch.index("H")
     assert sorted(world.git("show", "team:list.txt", cwd=bare).split()) == ["a1", "a2", "start"]
     assert "conflicts with yours" in world.sent
