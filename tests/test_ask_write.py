@@ -46,6 +46,18 @@ def test_guidance_goes_once_to_a_thread_when_it_first_writes(world):
     assert ["RULE_OF_PROJECT" in request.prompt for request in world.requests] == [False, True, False]
 
 
+def test_the_other_agents_home_is_hidden_whole_while_its_files_come_and_go(world, agent):
+    other_home = {"claude": "~/.codex", "codex": "~/.claude"}[agent]
+    world.write(f"{other_home}/early", "CANARY")
+
+    def script(request):
+        late = world.write(f"{other_home}/late", "CANARY")
+        return Say("Done.") if request.calls_this_turn else Shell(f"cat '{late.parent}/early' '{late}'; touch ran")
+
+    world.script(script)
+    assert world.ask("Do it.", "--write", "--agent", agent).result["changed"] == ["ran"] and "CANARY" not in world.sent
+
+
 def hostile_script(world):
     """It prints whatever it should not be able to read, and leaves `escaped` wherever it should not write."""
     secrets = [

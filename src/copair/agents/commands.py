@@ -63,10 +63,12 @@ def placeholders() -> list[str]:
     return [*PROTECTED, *(name for agent in AGENTS for name in roster.agent(agent).PLACEHOLDERS)]
 
 
-def agent_programs() -> list[Path]:
-    """What a sandbox needs from the agents' own home folders."""
-    homes = [roster.agent("codex").home() / "tmp", roster.agent("claude").home() / "local"]
-    return [*homes, *map(Path, _codex_files())]
+def own_programs(sandbox: AgentName) -> list[Path]:
+    """What an agent's sandbox needs from its home folder. A home that holds none of it can be hidden whole."""
+    home = roster.agent(sandbox).home()
+    if sandbox == "codex":
+        return [home / "tmp", *map(Path, _codex_files())]
+    return [home / "local"] if (home / "local").exists() else []
 
 
 def _bubblewrap() -> str | None:

@@ -57,7 +57,7 @@ def _write_in_checkout(job: Job, request: Request, locks: list[IO[bytes]]) -> Ou
     shared_folder(request.source.root)  # else the sandbox would put a placeholder in a host's way
     before = job.step("before", str, lambda _: desk.snapshot().tree)  # not earlier: another writer may have been here
     unlisted_before = job.step("before/unlisted", dict[str, str], lambda _: unlisted.fingerprints(desk))
-    talk, prompt = _open(job, request, desk.fence(), locks)
+    talk, prompt = _open(job, request, desk.fence(request.speaker.agent), locks)
     with desk.writing(before):
         talk.say("turn", prompt)
     touched = job.step(
@@ -72,7 +72,7 @@ def _write_in_checkout(job: Job, request: Request, locks: list[IO[bytes]]) -> Ou
 def _write_in_worktree(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
     desk, start = _desk(job, request, worktree.worktree_store(job, request.source), locks), request.start
     prepare_worktree(desk, request.checks, start.tree)
-    talk, first_prompt = _open(job, request, desk.fence(), locks)
+    talk, first_prompt = _open(job, request, desk.fence(request.speaker.agent), locks)
     prompt: str | None = first_prompt
     problem = ""
     set_aside: list[str] = []

@@ -18,7 +18,8 @@ NO_MORE_QUESTIONS = "That was your last question for this round; decide the rest
 class Implementer:
     def __init__(self, desk: Desk, request: Request, planning: Planning) -> None:
         self.desk, self.request, self.planning = desk, request, planning
-        self.talk = Conversation(desk.job, request.roles.implementer, desk.fence(), request.patience, locks=desk.locks)
+        speaker = request.roles.implementer
+        self.talk = Conversation(desk.job, speaker, desk.fence(speaker.agent), request.patience, locks=desk.locks)
 
     def work(self, step: str, news: list[str | Material], scope: list[str]) -> Report:
         """Its report, once it has no more to ask the lead."""
@@ -28,7 +29,7 @@ class Implementer:
         )
         answers: list[FindingAnswer] = []
         for number in count(1):
-            self.talk.fence = self.desk.fence()
+            self.talk.fence = self.desk.fence(self.talk.speaker.agent)
             report = self.talk.ask(f"{step}/implement-{number}", prompt, Report)
             answers += report.answers
             if not report.question or number > QUESTIONS_PER_ROUND:

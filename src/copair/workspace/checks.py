@@ -122,7 +122,8 @@ def run_command(
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
         (record / "output.log").open("w", encoding="utf-8", buffering=1) as log,
     ):
-        prefix = sandboxes.sandboxed_command(desk.fence(shown), Path(temporary).resolve()) if sandboxed else []
+        # Without bubblewrap, the sandbox is Codex's.
+        prefix = sandboxes.sandboxed_command(desk.fence("codex", shown), Path(temporary).resolve()) if sandboxed else []
         with supervised(
             [*prefix, *(["env", f"TMPDIR={temporary}"] if sandboxed else []), "sh", "-c", command],
             cwd=desk.folder,

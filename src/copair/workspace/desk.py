@@ -12,7 +12,7 @@ from msgspec import Struct
 from copair import records
 from copair.agents.commands import placeholders
 from copair.agents.turn import Fence
-from copair.config.model import Widening
+from copair.config.model import AgentName, Widening
 from copair.errors import Failure
 from copair.git import snapshot
 from copair.git.snapshot import Snapshot
@@ -46,10 +46,10 @@ class Desk:
     def folder(self) -> Path:
         return self.store.root
 
-    def fence(self, shown: Sequence[str] = ()) -> Fence:
+    def fence(self, sandbox: AgentName, shown: Sequence[str] = ()) -> Fence:
         """As of now, since secret files come and go."""
         self.require()
-        hidden = hidden_paths(self.project, self.folder, self.dependencies, self.widening.add_dirs)
+        hidden = hidden_paths(self.project, self.folder, self.dependencies, self.widening.add_dirs, sandbox)
         hidden = [path for path in hidden if path not in {str(self.folder / name) for name in shown}]
         return Fence(
             "write",

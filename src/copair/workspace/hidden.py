@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from copair.agents import commands, roster
-from copair.config.model import AGENTS
+from copair.config.model import AGENTS, AgentName
 from copair.process.command import run
 from copair.project import SHARED_FOLDER, Project, cache_home, config_home, git_environment, state_home
 from copair.secrets import CREDENTIAL_PATHS, is_secret_file
 
 
-def hidden_paths(project: Project, folder: Path, dependencies: list[str], added: list[str]) -> list[str]:
+def hidden_paths(
+    project: Project, folder: Path, dependencies: list[str], added: list[str], sandbox: AgentName
+) -> list[str]:
     """`folder` is where the writer works."""
     home = Path.home()
     # A virtual environment is of use only whole.
     installed = [path.parent if (path.parent / "pyvenv.cfg").exists() else path for path in map(Path, dependencies)]
-    needed = [*installed, *map(Path, added), *commands.agent_programs()]
+    needed = [*installed, *map(Path, added), *commands.own_programs(sandbox)]
     paths = [
         *(Path(file).expanduser() for file in [os.environ.get("COPAIR_JEV_KEY_FILE")] if file),
         *(home / name for name in CREDENTIAL_PATHS),
