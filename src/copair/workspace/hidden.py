@@ -1,5 +1,6 @@
 """What the write fence hides: secret files, credential folders, copair's records and, from a worktree, the checkout."""
 
+import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ def hidden_paths(
     # A virtual environment is of use only whole.
     installed = [path.parent if (path.parent / "pyvenv.cfg").exists() else path for path in map(Path, dependencies)]
     needed = [*installed, *map(Path, added), *commands.own_programs(sandbox)]
+    neighbours = _matching(project.main_root.parent, "*/.env*")
     paths = [
         *(Path(file).expanduser() for file in [os.environ.get("COPAIR_JEV_KEY_FILE")] if file),
         *(home / name for name in CREDENTIAL_PATHS),
@@ -26,7 +28,7 @@ def hidden_paths(
         *(state_home(), cache_home(), config_home(), project.main_root / SHARED_FOLDER),
         *(path for name in AGENTS for path in _all_but(roster.agent(name).home(), needed)),
         *(path for root in {folder, *checkouts(project)} for path in _secret_files(root)),
-        *(path for path in project.main_root.parent.glob("*/.env*") if path.is_file() and is_secret_file(path.name)),
+        *(path for path in neighbours if path.is_file() and is_secret_file(path.name)),
         # Else a project that is installed in editable mode would have its checks pass on the user's code.
         *(path for root in checkouts(project) if folder != project.root for path in _all_but(root, needed)),
     ]
@@ -42,7 +44,7 @@ def guarded_paths(project: Project, folder: Path) -> list[str]:
     hooks = run(
         ["git", "rev-parse", "--path-format=absolute", "--git-path", "hooks"], cwd=folder, env=git_environment()
     )
-    environments = [config.parent for pattern in ("*/pyvenv.cfg", "*/*/pyvenv.cfg") for config in folder.glob(pattern)]
+    environments = [config.parent for config in _matching(folder, "*/pyvenv.cfg", "*/*/pyvenv.cfg")]
     paths = [
         Path(os.fsdecode(hooks).rstrip("\n")),
         folder / "node_modules/.bin",
@@ -59,6 +61,12 @@ def checkouts(project: Project) -> set[Path]:
     pointers = project.common_dir.glob("worktrees/*/gitdir") if project.common_dir else ()
     linked = [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent.resolve() for pointer in pointers]
     return {project.root, project.main_root, *linked}
+
+
+def _matching(folder: Path, *patterns: str) -> list[Path]:
+    """Path.glob raises if a folder goes away meanwhile, as Claude Code's locks in the home folder do."""
+    found = (glob.glob(pattern, root_dir=folder, include_hidden=True) for pattern in patterns)  # noqa: PTH207
+    return [folder / name for names in found for name in names]
 
 
 def _is_ordinary_link(path: Path) -> bool:
