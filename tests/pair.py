@@ -69,9 +69,15 @@ def pair(implementer=(), reviewer=(), lead=(), plan_reviewer=()):
             return rule() if "rulings" in request.schema["properties"] else review()
         turn = turns[role][min(number, len(turns[role]) - 1)]
         actions = [turn] if isinstance(turn, Action) else turn
-        return actions[min(request.calls_this_turn, len(actions) - 1)]
+        return actions[min(request.calls_this_turn - _false_starts(request), len(actions) - 1)]
 
     return script
+
+
+def _false_starts(request):
+    """A command is tried again, twice at most, if its sandbox met a hidden file just as that was being replaced."""
+    results = request.tool_results[len(request.tool_results) - request.calls_this_turn :]
+    return min(2, sum("bwrap: Can't bind mount" in result for result in results))
 
 
 def turns_of(world, role):
