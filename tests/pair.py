@@ -17,11 +17,17 @@ def write(files):
     )
 
 
-def work(command=None, question=None, wider_scope=(), **answers):
+def work(command=None, question=None, wider_scope=(), unfinished=(), summary="All tests pass.", **answers):
     """One turn of the implementer: a command or files to write, then its answers, as F1="fixed"."""
     given = [{"finding": name, "action": action, "reason": f"I say {action}."} for name, action in answers.items()]
     report = Reply(
-        {"summary": "All tests pass.", "answers": given, "question": question, "wider_scope": list(wider_scope)}
+        {
+            "summary": summary,
+            "answers": given,
+            "question": question,
+            "wider_scope": list(wider_scope),
+            "unfinished": list(unfinished),
+        }
     )
     return [*([Shell(write(command) if isinstance(command, dict) else command)] if command else []), report]
 
@@ -62,22 +68,16 @@ def pair(implementer=(), reviewer=(), lead=(), plan_reviewer=()):
         role = role_of(request)
         if role == "consulted":
             return Say("LEAD_SAYS_SO")
-        asked = dict.fromkeys(prompt for prompt in request.prompts if "<data-" in prompt)
+        asked = dict.fromkeys(prompt for prompt in request.prompts if "<data-" in prompt or "<user-" in prompt)
         again = sum(prompt.startswith("Go on with the work") for prompt in request.prompts)
         number = again if role == "implementer" else len(asked) - 1
         if not turns[role]:
             return rule() if "rulings" in request.schema["properties"] else review()
         turn = turns[role][min(number, len(turns[role]) - 1)]
         actions = [turn] if isinstance(turn, Action) else turn
-        return actions[min(request.calls_this_turn - _false_starts(request), len(actions) - 1)]
+        return actions[min(request.calls_this_turn, len(actions) - 1)]
 
     return script
-
-
-def _false_starts(request):
-    """A command is tried again, twice at most, if its sandbox met a hidden file just as that was being replaced."""
-    results = request.tool_results[len(request.tool_results) - request.calls_this_turn :]
-    return min(2, sum("bwrap: Can't bind mount" in result for result in results))
 
 
 def turns_of(world, role):

@@ -15,6 +15,8 @@ SHARED_FOLDER = ".copair"
 APPROVED_VARIABLE = "COPAIR_APPROVED"
 """For the user's commit hooks: the job whose approved work is being committed."""
 CONFINED_VARIABLE = "COPAIR_CONFINED"
+FULL_PATH_VARIABLE = "COPAIR_FULL_PATH"
+"""PATH as it was before `--confined` took the project's own folders out."""
 # These say how git is installed, how it connects and who is at work. Others could lead it to another repository.
 _HARMLESS_GIT_VARIABLES = (
     "GIT_EXEC_PATH",
@@ -40,6 +42,12 @@ class Project(msgspec.Struct, frozen=True):
             return self.root
         common = self.common_dir or self.root
         return common.parent if common.name == ".git" else common
+
+    def checkouts(self) -> list[Path]:
+        """Return the top of each of the repository's worktrees."""
+        pointers = self.common_dir.glob("worktrees/*/gitdir") if self.common_dir else ()
+        linked = [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent.resolve() for pointer in pointers]
+        return sorted({self.root, self.main_root, *linked})
 
     @property
     def key(self) -> str:

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 MASK = "[masked]"
 
@@ -28,15 +28,6 @@ SECRET_FILES = (
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", ".credentials.json", "client_secret*.json"),
     *("service-account*.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", ".ssh/*", ".gnupg/*"),
     *(".aws/credentials", ".docker/config.json", ".kube/config", ".codex/auth.json"),
-)
-# In the home folder. A writer's commands can read the rest of it, since toolchains live there.
-CREDENTIAL_PATHS = (
-    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".terraform.d", ".mozilla"),
-    *(".config/gh", ".config/glab-cli", ".config/gcloud", ".config/op", ".config/rclone", ".config/git/credentials"),
-    *(".config/google-chrome", ".config/chromium", ".local/share/keyrings", ".cache/huggingface/token"),
-    *(".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml", ".gradle/gradle.properties", ".claude.json"),
-    *(".bash_history", ".zsh_history", ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"),
-    *("Library/Keychains", "Library/Cookies", "Library/Application Support/Google/Chrome"),
 )
 # These names say that the file is a template or source code, such as .env.example or .env.d.ts.
 _NOT_SECRET = (".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts")
@@ -88,6 +79,16 @@ _PRIVATE_KEY = (
 )
 _PRIVATE_KEY_LINE = r"""(?:[A-Za-z0-9+/=]{40,}|[A-Za-z0-9+/=]{4,}(?=(?:\\[nr]|[\s"',+#])*-----END))"""
 
+_SECRET_VARIABLE = (
+    r"(?i)KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|CUSTOM_HEADERS|WEBHOOK"
+    r"|(?:^|_)(?:PAT|PASS|AUTH|DSN|JWT|SALT)(?:_|$)|_PWD$"
+)
+_SETTING = r"""\s*(?:export\s+)?["']?(?P<name>[\w./:@-]+?)["']?\s*(?:=|:(?!//))\s*(?P<value>.*)"""
+_PASSWORD_IN_ADDRESS = r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)"
+SHORTEST_MASKED_VALUE = 5
+_LONGEST_PRIVATE_KEY_LINES = 250
+_CONTEXT_LINES = 2
+
 
 def is_secret_file(path: str) -> bool:
     parts = _BACKUP_SUFFIX.sub("", path.lower()).split("/")
@@ -97,8 +98,24 @@ def is_secret_file(path: str) -> bool:
     return bool(_SECRET_FILE.match(parts[-1]) or (in_secret_folder and _SECRET_FILE.match("/".join(parts[-2:]))))
 
 
-def is_secret_variable(name: str) -> bool:
-    return bool(re.search(r"(?i)KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|CUSTOM_HEADERS|SSH_AUTH_SOCK", name))
+def looks_secret(name: str, value: str) -> bool:
+    """Tell whether an environment variable's name or value looks like a credential."""
+    if re.search(_SECRET_VARIABLE, name) or mask(value) != value or re.search(r"(?i)\bpassword=", value):
+        return True
+    return bool(re.fullmatch(r"[\w+=-]{24,}", value)) and _is_random(value)
+
+
+def values_in(text: str) -> set[str]:
+    """Return the values in a secret file: what follows `=` or `:` on each line, or else the line."""
+    values = set()
+    for line in text.splitlines():
+        if line.startswith("-----"):  # the frame of a key, which shows what was masked
+            continue
+        setting = re.fullmatch(_SETTING, line)
+        value = setting["value"] if setting and setting["value"].strip("=") else line
+        for form in (value, value.partition(" #")[0], *re.findall(_PASSWORD_IN_ADDRESS, value)):
+            values.add(form.strip(" \t,\"'"))
+    return {value for value in values if len(value) >= SHORTEST_MASKED_VALUE}
 
 
 def keys_in(environment: Mapping[str, str]) -> list[str]:
@@ -134,11 +151,46 @@ def _mask_key(key: re.Match[str]) -> str:
 
 
 def _mask_if_random(match: re.Match[str]) -> str:
-    """Words seldom go from a small letter to a capital, or between letters and digits. Random text often does."""
     value = match["quoted"] or match["bare"]
+    return match[0].removesuffix(value) + MASK if _is_random(value) else match[0]
+
+
+def _is_random(value: str) -> bool:
+    """Tell random text from words, which seldom go from a small letter to a capital, or between letters and digits."""
     if re.fullmatch(r"[a-z]*(?:[A-Z][a-z]+)+", value):  # camelCase
-        return match[0]
+        return False
     letters = re.sub(r"[\W_]", "", value)
     changes = len(re.findall(r"[a-z](?=[A-Z])|\d(?=\D)|\D(?=\d)", letters))
-    is_random = changes >= max(len(letters) * (0.2 if re.search(r"\d", value) else 0.3), 4)
-    return match[0].removesuffix(value) + MASK if is_random else match[0]
+    return changes >= max(len(letters) * (0.2 if re.search(r"\d", value) else 0.3), 4)
+
+
+class StreamMasker:
+    """Masks a command's output as it comes, with the same result as if it had come at once."""
+
+    def __init__(self, keys: Sequence[str], on_line: Callable[[str], None]) -> None:
+        self._keys = keys
+        self._on_line = on_line
+        self._earlier: list[str] = []
+        self._pending: list[str] = []
+        self._lines_in_key = 0
+
+    def add(self, line: str) -> None:
+        self._pending.append(line)
+        if "-----END" in line:
+            self._lines_in_key = 0
+        elif self._lines_in_key or ("BEGIN " in line and "PRIVATE KEY" in line):
+            self._lines_in_key += 1
+
+    def flush(self) -> None:
+        """Pass on the lines so far, unless a private key has begun whose end is still to come."""
+        if not 0 < self._lines_in_key < _LONGEST_PRIVATE_KEY_LINES:
+            self.close()
+
+    def close(self) -> None:
+        """Pass on every line that is left."""
+        if not self._pending:
+            return
+        lines = [*self._earlier, *self._pending]
+        for line in mask("\n".join(lines), self._keys).split("\n")[len(self._earlier) :]:
+            self._on_line(line)
+        self._earlier, self._pending, self._lines_in_key = lines[-_CONTEXT_LINES:], [], 0

@@ -14,7 +14,7 @@ from copair import records
 from copair.agents.turn import ThreadLost
 from copair.crashes import as_failure
 from copair.errors import Exit, Failure, Refused
-from copair.jobs import control
+from copair.jobs import control, migration
 from copair.jobs.control import WorkerProcess, take_over
 from copair.jobs.folder import Answer, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import Job, Outcome, Waiting
@@ -106,6 +106,8 @@ def answer(
             raise Refused(f"{gate.objection} To take it all the same, run `copair approve {folder.id} --as-is`.")
         if given.action == "more_rounds" and not gate.takes_rounds:
             raise Refused(f"Job {folder.id} waits for something other than rounds. See `copair jobs show {folder.id}`.")
+        if given.tolerate and not gate.takes_tolerate:
+            raise Refused(f"--tolerate is for checks that fail before any edit. See `copair jobs show {folder.id}`.")
         # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
         records.write(folder.answer_file(gate.step), given)
         folder.update(approved=gate.id if given.action == "approve" else None)
@@ -115,9 +117,17 @@ def answer(
 def cancel(folder: JobFolder) -> None:
     control.cancel(folder)
     if (record := folder.stored()).state == "cancelled":
+        release_workspaces(folder)
         workflow = _workflow(record)
         if hasattr(workflow, "abandon"):
             workflow.abandon(folder, records.read(folder.request_file, workflow.Request))
+
+
+def release_workspaces(folder: JobFolder) -> None:
+    if folder.workspaces_file.exists() or folder.old_worktrees.exists():
+        from copair.workspace import workspaces  # a review has none, and need not import this
+
+        workspaces.release(folder)
 
 
 def _workflow(record: Record) -> ModuleType:
@@ -125,6 +135,7 @@ def _workflow(record: Record) -> ModuleType:
 
 
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
+    migration.upgrade(folder)
     worked = folder.stored().worked
     if limits.timeout is not None and worked >= limits.timeout:
         worked = 0  # to resume a job that ran out of time is to grant it that time again
@@ -187,7 +198,7 @@ def _finish(job: Job, outcome: Outcome) -> None:
         state="done", exit_code=outcome.exit_code, summary=outcome.summary, complete=complete, worked=job.worked()
     )
     if complete:
-        shutil.rmtree(job.folder.worktrees, ignore_errors=True)
+        release_workspaces(job.folder)
 
 
 def _fail(job: Job, failure: Failure, advice: str) -> None:

@@ -11,6 +11,8 @@ from copair.config.model import Widening
 from copair.errors import Refused
 from copair.text import read_text
 
+OWN_SERVER = "copair"
+
 
 class Server(msgspec.Struct):
     """The fields that both agents know."""
@@ -38,6 +40,10 @@ def mcp_servers(widening: Widening) -> dict[str, Json]:
             raise Refused(f"--mcp-config {path}: {error.strerror}.") from error
         except (msgspec.DecodeError, RecursionError) as error:
             raise Refused(f'--mcp-config {path}: {error}. It takes plain JSON with "mcpServers".') from error
+        if OWN_SERVER in found:
+            raise Refused(
+                f"--mcp-config {path}: the name {OWN_SERVER!r} is taken by copair's own server. Rename yours."
+            )
         servers |= found
     return servers
 

@@ -21,19 +21,23 @@ class Material(NamedTuple):
     """Our own words about it. Like the material, they are left out if there is none."""
 
 
+class UserWords(Material):
+    """The user's own words. They are instructions, so they are set apart but not marked as data."""
+
+
 def compose(*sections: str | Material) -> str:
     kept = [section for section in sections if (section.text if isinstance(section, Material) else section).strip()]
     materials = [section.text for section in kept if isinstance(section, Material)]
     # No text holds its own hash, and the same material always gives the same prompt.
     mark = hashlib.sha256("\0".join(materials).encode(errors="replace")).hexdigest()[:16]
     parts = [_marked(section, mark) if isinstance(section, Material) else section.strip() for section in kept]
-    if materials:
+    if any(type(section) is Material for section in kept):
         parts.insert(1, MARKER_RULE.format(mark=mark))
     return storable(mask("\n\n".join(parts) + "\n"))
 
 
 def material_in(prompt: str) -> list[str]:
-    return [found[2] for found in re.finditer(r'(?ms)^<data-(\w+) name="[^"]*">\n(.*?)\n</data-\1>', prompt)]
+    return [found[2] for found in re.finditer(r'(?ms)^<((?:data|user)-\w+) name="[^"]*">\n(.*?)\n</\1>', prompt)]
 
 
 def instructions(module_file: str, name: str) -> str:
@@ -42,5 +46,6 @@ def instructions(module_file: str, name: str) -> str:
 
 
 def _marked(material: Material, mark: str) -> str:
-    block = f'<data-{mark} name="{material.name}">\n{material.text.rstrip(chr(10))}\n</data-{mark}>'
+    tag = f"user-{mark}" if isinstance(material, UserWords) else f"data-{mark}"
+    block = f'<{tag} name="{material.name}">\n{material.text.rstrip(chr(10))}\n</{tag}>'
     return f"{material.introduction}\n{block}".lstrip()

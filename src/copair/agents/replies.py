@@ -12,7 +12,7 @@ MAX_REPLY_CHARACTERS = 1_000_000
 
 
 class Reply(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """The base of every reply. Strict mode wants each field required, so give none a default."""
+    """The base of every reply. A field's default is only for replies that were stored before it was added."""
 
 
 def schema(kind: type) -> Json:
@@ -27,6 +27,10 @@ def schema(kind: type) -> Json:
             return node
         if "$ref" in node:
             return inlined(definitions[node["$ref"].rpartition("/")[2]])
+        if "properties" in node:  # strict mode wants every field required
+            fields = {name: inlined(field) for name, field in node["properties"].items()}
+            return {**node, "properties": fields, "required": list(fields)}
+        node = {key: value for key, value in node.items() if key != "default"}
         return {**({"type": "string"} if "enum" in node else {}), **{key: inlined(node[key]) for key in node}}
 
     return dict(inlined(root))

@@ -12,7 +12,8 @@ from copair.agents.turn import Agent, PluginRegistry, Speaker
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AGENTS, AgentName, Effort
 from copair.errors import Failure, Refused
-from copair.project import is_switched_off, without_git_variables
+from copair.project import FULL_PATH_VARIABLE, is_switched_off, without_git_variables
+from copair.sandbox import defaults
 from copair.text import listed
 
 
@@ -73,6 +74,20 @@ def base_environment() -> dict[str, str]:
     session = tuple(prefix for name in AGENTS for prefix in agent(name).SESSION_VARIABLES)
     withheld = (*session, "TYPESAFE_API_KEY", "COPAIR_BOARD_URL")  # these two are copair's own
     return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
+
+
+def command_environment(sandboxed: bool) -> dict[str, str]:
+    """Return the variables for a check or a model's command. In the sandbox, none of them is secret."""
+    environment = base_environment()
+    if not sandboxed:
+        return environment
+    # `copair --confined` keeps the project's own folders off its PATH. In the sandbox they do no harm.
+    if full_path := environment.pop(FULL_PATH_VARIABLE, None):
+        environment["PATH"] = full_path
+    for name in AGENTS:
+        for variable in agent(name).key_variables():
+            environment.pop(variable, None)
+    return defaults.with_ripgrep(defaults.safe_variables(environment))
 
 
 def speaker(

@@ -10,6 +10,7 @@ from typing import IO
 
 from copair.agents import installed, roster
 from copair.agents.stream import note_noise, read_line, require_answer
+from copair.agents.tools.server import ToolServer
 from copair.agents.turn import Agent, Scratch, Transcript, Turn
 from copair.agents.watchdog import Watchdog
 from copair.config.model import Patience
@@ -48,9 +49,11 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stderr,
         (record / "stream.jsonl").open("wb", buffering=0) as stream,
+        ToolServer(agent, turn, transcript) as server,
     ):
         executable = installed.recent_enough(turn.speaker.agent)
-        launch = agent.launch(turn, executable, environment, Scratch(Path(private), Path(temporary).resolve()))
+        scratch = Scratch(Path(private), Path(temporary).resolve(), server.connection)
+        launch = agent.launch(turn, executable, environment, scratch)
         keys = [*keys_in(launch.environment), *launch.keys]
         transcript.api_key_billed = launch.api_key_billed
         (record / "prompt.md").write_text(mask(turn.prompt, keys), encoding="utf-8")
@@ -76,6 +79,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
                         stream.write(masked + b"\n")
                         watchdog.notice(read_line(masked, turn, transcript))
                     _refuse_flood(agent, stream, stderr)
+                    server.confirm_working()
                     supervision.on_tick()
                     if watchdog.is_over():
                         break
@@ -84,7 +88,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
             complaints = mask(stderr.read(KEPT_STDERR_BYTES).decode(errors="replace"), keys)
             (record / "stderr.log").write_text(complaints, encoding="utf-8")
     require_answer(turn, transcript, complaints, process.returncode)
-    agent.finish(turn, transcript)
+    server.confirm_working()
     transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
 
 

@@ -1,5 +1,6 @@
 """What a turn asks of an agent, what comes of it, and the interface that each agent implements."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol
@@ -8,14 +9,13 @@ from msgspec import Meta, Struct
 
 from copair.config.model import AgentName, Effort, Widening
 from copair.errors import Failure
-from copair.project import SHARED_FOLDER
+from copair.sandbox.shell import Shell
 from copair.secrets import is_secret_file
 
 Json = dict[str, Any]
 # For reading events: an id goes on a command line, and a count into records.
 ThreadId = Annotated[str, Meta(pattern=r"\A\w[\w-]{0,99}\Z")]
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
-PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
 # How a command that a sandbox has stopped complains.
 SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
 
@@ -27,29 +27,46 @@ class Speaker(Struct, frozen=True):
     effort: Effort
 
 
-class Fence(Struct, frozen=True):
+class Commands(Protocol):
+    """Where the `run` tool runs a model's commands during one turn."""
+
+    def shell(self, sandboxed: bool) -> Shell:
+        """Return the shell for a command. Only one that the user named with --allow is not `sandboxed`."""
+
+    def after_command(self) -> str:
+        """Undo what a command must not leave behind, and return what the model should be told of that."""
+
+
+CheckTool = Callable[[Callable[[], None]], str]
+"""Runs the job's checks and returns a report. Its argument is called as they run, and stops them by raising."""
+
+
+@dataclass(frozen=True)
+class Fence:
+    """What an agent can reach during a turn."""
+
     kind: Literal["read", "write", "web"]
     folder: Path
     dependencies: list[str]
     widening: Widening
-    hidden: list[str] = []
-    """What a writer's commands may not read. `folder` itself may lie inside one of these."""
-    commands: list[str] = []
-    """The user's checks, which a writer may run even where there is no sandbox."""
-
-    guarded: list[str] = []
-    """More that is `protected`: the project's hooks and installed programs."""
-
-    @property
-    def protected(self) -> list[str]:
-        """What a writer may not change in its folder, since it would take effect outside any sandbox later."""
-        return [*(str(self.folder / name) for name in PROTECTED), *self.guarded]
+    commands: Commands | None = None
+    """None for a turn that has nothing to read but its prompt and the web."""
+    check: CheckTool | None = None
+    deny_read: list[str] = field(default_factory=list)
+    """The secret files in `folder`, where that is the user's own checkout."""
+    deny_write: list[str] = field(default_factory=list)
+    """What a writer may not change in `folder`, since it would take effect outside any sandbox later."""
 
     @property
     def read_only(self) -> list[str]:
         """The folders that are open beside its own."""
         folders = (*self.dependencies, *self.widening.add_dirs)
         return [folder for folder in folders if not Path(folder).is_relative_to(self.folder)]
+
+    def shown(self, name: str) -> str:
+        """Return a path that a model named, from the top of the folder if it is inside that."""
+        path = self.folder / name
+        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
 
     def holds_file(self, path: Path) -> bool:
         """Whether a path that a model named is a file inside the fence."""
@@ -60,7 +77,7 @@ class Fence(Struct, frozen=True):
                 and not is_secret_file(str(path))
                 and any(path.resolve().is_relative_to(folder) for folder in folders)
             )
-        except OSError:  # too long to be a name
+        except (OSError, ValueError):  # it cannot be a name
             return False
 
 
@@ -102,13 +119,24 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class ToolConnection:
+    """How an agent starts copair's MCP server, and the tools that it will find there."""
+
+    command: list[str]
+    tools: list[str]
+    seconds: int
+    """The longest that a call can take."""
+
+
+@dataclass(frozen=True)
 class Scratch:
-    """Two folders that last for one turn."""
+    """What lasts for one turn."""
 
     private: Path
-    """For the files that set the fence up, out of the reach of any command."""
+    """A folder for the files that set the fence up, out of the reach of any command."""
     temporary: Path
-    """For the agent's commands."""
+    """A folder for the agent's own temporary files."""
+    server: ToolConnection | None
 
 
 @dataclass(frozen=True)
@@ -142,6 +170,12 @@ class Transcript:
     """The tool calls that have begun and not ended, by their id."""
     refused: list[str] = field(default_factory=list)
     opened: list[str] = field(default_factory=list)
+    good_reads: int = 0
+    failed_reads: int = 0
+    tools: list[str] = field(default_factory=list)
+    """Those of copair's own tools that the agent was offered."""
+    lost_tools: bool = False
+    """Whether it has found their server gone."""
     searched: bool = False
     answer: str = ""
     total_usage: Usage | None = None
@@ -149,6 +183,14 @@ class Transcript:
     failure: Failure | None = None
     noise_bytes: int = 0
     noise_lines: int = 0
+
+    def note_read(self, fence: Fence, names: list[str], failed: bool) -> None:
+        """Count an attempt to read. If it worked, those of `names` that are files count as opened."""
+        if failed:
+            self.failed_reads += 1
+        else:
+            self.good_reads += 1
+            self.opened += [fence.shown(name) for name in names if fence.holds_file(fence.folder / name)]
 
 
 class Offline(Failure):
@@ -195,14 +237,20 @@ class Agent(Protocol):
     REPORTS_COST: bool
     OLDEST_VERSION: str
     """The oldest on which the fences have been shown to hold."""
-    PLACEHOLDERS: tuple[str, ...]
-    """Patterns for the empty files and folders that its sandbox can leave in a writer's folder."""
+    HAS_FILE_TOOLS: bool
+    """Whether it can read, search and edit files without any sandbox."""
     SESSION_VARIABLES: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""
 
     def home(self) -> Path: ...
 
     def sign_in_status(self, executable: str) -> SignIn: ...
+
+    def denied_commands(self) -> list[str]:
+        """Return the user's own deny rules for commands, as patterns in which `*` stands for any text."""
+
+    def key_variables(self) -> list[str]:
+        """Return the variables that hold its provider's keys, which can have any name."""
 
     def check_widening(self, widening: Widening) -> None:
         """Refuse an option that it cannot honour."""
@@ -215,11 +263,15 @@ class Agent(Protocol):
     def read_event(self, event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         """Add an event to the transcript. True if it shows progress. One of a known kind must have its shape."""
 
-    def finish(self, turn: Turn, transcript: Transcript) -> None:
-        """Add what the events leave out."""
-
     def interactive(self, executable: str, speaker: Speaker, thread_id: str) -> list[str]:
         """The command that continues a conversation in its own interface."""
 
     def read_stderr(self, text: str, turn: Turn) -> Failure | None:
         """The failure that it reports only there."""
+
+
+def require_fence(holds: bool, agent: str, problem: str) -> None:
+    """End the turn as `fence` unless the agent runs as it was set up to."""
+    if not holds:
+        advice = "Managed settings or a wrapper may be overriding it. Run `copair doctor --probe`."
+        raise Failure("fence", f"{agent} did not run as it was asked to: {problem}. {advice}")

@@ -5,9 +5,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.agents.turn import Speaker
-from copair.config.model import AgentName, Checks, Effort, Patience, Widening
+from copair.config.model import AgentName, Effort, Patience, Widening
 from copair.jobs.spending import Spending
 from copair.project import Project
+from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import CheckResult
 from copair.workspace.landing import Position
 
@@ -22,7 +23,7 @@ class Request(Struct, frozen=True):
     fresh: bool
     write: bool
     worktree: bool
-    checks: Checks
+    checks: JobChecks
     start: Position
     withheld: list[str]
     dependencies: list[str]
@@ -47,7 +48,7 @@ class Result(Struct, frozen=True):
     unlisted: list[str] = []
     """Ignored or secret paths that it changed too. No snapshot holds them."""
     set_aside: Path | None = None
-    """Where they are, if they were moved out of a worktree."""
+    """Where copies of them are, if they were written in a workspace."""
     checks: list[CheckResult] = []
     base: str | None = None
     tree: str | None = None

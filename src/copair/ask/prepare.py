@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from copair.agents import commands, roster, widening
+from copair.agents import roster, widening
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.roster import Overrides
 from copair.agents.sessions import sessions
@@ -20,7 +20,8 @@ from copair.laws.loops import LAW_INTRODUCTION, law_for
 from copair.project import Project
 from copair.secrets import is_secret_file
 from copair.text import listed, storable
-from copair.workspace.checks import CheckOptions, chosen_checks
+from copair.workspace.briefing import commands_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, typed_in, writer_notices
 from copair.workspace.landing import Position, position
 
 LOGGED_COMMITS = 10
@@ -52,7 +53,6 @@ def prepare(store: Store, options: Options) -> Request:
     speaker = roster.speaker(
         agent, settings, options.profile or ("code" if options.write else "ask"), options.overrides
     )
-    checks = chosen_checks(project, settings, options.checks, options.worktree, from_settings=False)
     if project.git_dir:
         taken = snapshot.of_files(store)
         start, dependencies = position(store, taken.tree), taken.dependencies
@@ -62,14 +62,18 @@ def prepare(store: Store, options: Options) -> Request:
     else:
         start, dependencies, entries = Position(store.empty_tree, None, None), [], []
         notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
+    checks, about_checks = choose_checks(
+        store, start.tree, settings, options.checks, options.question, in_workspace=options.worktree, from_project=False
+    )
+    notices += about_checks
     if options.write and not fence.unrestricted:
-        notices += commands.missing_sandbox_notices(agent)
+        notices += writer_notices(agent, fence)
         if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path)]:
             notices.append(f"Hidden from the writer and the checks, though git tracks it: {storable(listed(hidden))}.")
     if options.worktree and thread and not options.fresh:
         _refuse_to_leave_work_behind(project, thread)
     attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
-    opening, left_out = _opening(store, start, options, checks.commands)
+    opening, left_out = _opening(store, start, options, checks, fence)
     task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
     return Request(
         source=project,
@@ -111,7 +115,7 @@ def _agent_and_thread(
 
 
 def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
-    """A new worktree would lack the edits that the thread remembers making."""
+    """A new workspace would lack the edits that the thread remembers making."""
     if known := threads.find(project, thread):
         earlier = JobFolder(project.state / "jobs" / known.last_job)
         if earlier.record_file.exists() and earlier.stored().gate:
@@ -122,7 +126,7 @@ def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
 
 
 def _opening(
-    store: Store, start: Position, options: Options, checks: list[str]
+    store: Store, start: Position, options: Options, checks: JobChecks, fence: Widening
 ) -> tuple[list[str | Material], list[str]]:
     """With notices of any guidance that was left out."""
     log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS] if start.head else ""
@@ -132,8 +136,10 @@ def _opening(
     advice, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
     return [
         instructions(__file__, "write"),
+        tools_for_prompt(fence, in_workspace=options.worktree),
         Material("guidance", advice, "The project's guidance. Follow it:"),
         Material("law", law_for(store.project, list(sessions().values())), LAW_INTRODUCTION),
-        Material("checks", "\n".join(checks), "These commands will be run on your work, and must pass:"),
+        commands_for_prompt(checks),
+        where_typed(typed_in(store.project)),
         history,
     ], notices

@@ -14,18 +14,21 @@ from copair.errors import Exit
 from copair.git.change import changed_files, changed_paths
 from copair.git.frozen import real_name
 from copair.git.store import Store
+from copair.git.update import without_changes_to
 from copair.jobs import authors, spending, threads
 from copair.jobs.conversation import Conversation
 from copair.jobs.fences import read_fence
-from copair.jobs.folder import Work
+from copair.jobs.folder import Answer, Work
 from copair.jobs.job import Job, Outcome
 from copair.project import shared_folder
 from copair.text import count as counted
-from copair.workspace import unlisted, worktree
-from copair.workspace.checks import failures, run_checks, widened
-from copair.workspace.desk import Desk, lock_checkout
+from copair.text import listed
+from copair.workspace import install, leftovers, masks
+from copair.workspace.check_options import widened
+from copair.workspace.checks import check_tree, checked_tree, failures, find_masks
 from copair.workspace.landing import Offer, land
-from copair.workspace.setup import prepare_worktree
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import CheckoutWriter, WorkspaceWriter, Writer, lock_checkout
 
 __all__ = ["Request", "Result", "run"]
 
@@ -37,10 +40,13 @@ def run(job: Job, request: Request) -> Outcome:
             locks.append(held.enter_context(threads.lock(job, request.thread)))
         if not request.write:
             return _answer(job, request, locks)
+        head = request.start.head, request.start.branch
+        workspaces = held.enter_context(Workspaces(job, request.source, head, request.checks, request.widening))
+        workspaces.locks += locks
         if request.worktree:
-            return _write_in_worktree(job, request, locks)
-        locks.append(held.enter_context(lock_checkout(job, request.source)))
-        return _write_in_checkout(job, request, locks)
+            return _write_in_workspace(WorkspaceWriter(workspaces, request.start.tree), request)
+        workspaces.locks.append(held.enter_context(lock_checkout(job, request.source)))
+        return _write_in_checkout(CheckoutWriter(workspaces, request.dependencies, held), request)
 
 
 def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
@@ -51,67 +57,107 @@ def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
     return Outcome(_result(job, request, talk), Exit.DONE, "answered")
 
 
-def _write_in_checkout(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
-    store = Store(request.source, job.folder.store, job.folder.store / "checkout-index", agent_wrote_here=True)
-    desk = _desk(job, request, store, locks)
-    shared_folder(request.source.root)  # else the sandbox would put a placeholder in a host's way
-    before = job.step("before", str, lambda _: desk.snapshot().tree)  # not earlier: another writer may have been here
-    unlisted_before = job.step("before/unlisted", dict[str, str], lambda _: unlisted.fingerprints(desk))
-    talk, prompt = _open(job, request, desk.fence(request.speaker.agent), locks)
-    with desk.writing(before):
+def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
+    job, workspaces = writer.job, writer.workspaces
+    shared_folder(request.source.root)  # a sandbox can hide it only if it is there
+    before = job.step("before", str, lambda _: writer.snapshot())  # not earlier: another writer may have been here
+    unlisted_before = job.step("before/unlisted", dict[str, str], lambda _: leftovers.fingerprints(writer.store))
+    if request.checks.commands:  # what the writer builds in the checkout must not sway them
+        job.once("before/copy", lambda: workspaces.base(before))
+    talk, prompt = _open(job, request, writer.fence(), writer.locks)
+    with writer.writing(before):
         talk.say("turn", prompt)
     touched = job.step(
-        "unlisted", list[str], lambda _: unlisted.differences(unlisted_before, unlisted.fingerprints(desk))
+        "unlisted", list[str], lambda _: leftovers.differences(unlisted_before, leftovers.fingerprints(writer.store))
     )
-    checks = run_checks(desk, request.checks, "checks", before)
-    # After the checks, since a formatter among them changes the checkout too.
-    result = _inspect(desk, request, talk, "snapshot", before)
+    written = job.step("written", str, lambda _: writer.snapshot_of_work())
+    checks = check_tree(workspaces, "checks", written, before)
+    after = checked_tree(checks, written)
+    if find_masks(workspaces, before, written):
+        after = job.step("masks", str, lambda _: _without_masks(writer, before, written))
+    if after != written:
+        job.once("rewritten", lambda: writer.apply(written, after))
+    result = _inspect(writer, request, talk, "snapshot", before)
     return _outcome(replace(result, checks=checks, unlisted=touched, applied=True))
 
 
-def _write_in_worktree(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
-    desk, start = _desk(job, request, worktree.worktree_store(job, request.source), locks), request.start
-    prepare_worktree(desk, request.checks, start.tree)
-    talk, first_prompt = _open(job, request, desk.fence(request.speaker.agent), locks)
+def _without_masks(writer: CheckoutWriter, before: str, written: str) -> str:
+    """Return the tree without the edits to files that have gained a mask. Those versions are set aside."""
+    workspaces = writer.workspaces
+    paths = masks.files_with_masks(writer.store, before, written, workspaces.secrets, workspaces.checks.allows_mask)
+    leftovers.keep_copies(writer.store.root, paths, writer.job.folder.set_aside)
+    notice = f"{listed(paths)} was put back as it was. The writer's version is in {writer.job.folder.set_aside}."
+    workspaces.update(notices=[*workspaces.state.notices, notice])
+    return without_changes_to(writer.store, before, written, paths)
+
+
+def _write_in_workspace(writer: WorkspaceWriter, request: Request) -> Outcome:
+    job, workspaces, start = writer.job, writer.workspaces, request.start
+    install.run_setup(workspaces, start.tree)
+    talk, first_prompt = _open(job, request, writer.fence(), writer.locks)
     prompt: str | None = first_prompt
-    problem = ""
-    set_aside: list[str] = []
+    problem, installed_for = "", start.tree
+    unlisted: list[str] = []
     for step in (f"round-{number}" for number in count(1)):
         if prompt:
-            with worktree.writing(desk, step, start.tree) as moved:
+            talk.fence = writer.fence()
+            with writer.writing(start.tree):
                 talk.say(f"{step}/turn", prompt)
-            set_aside += moved
-        result = _inspect(desk, request, talk, f"{step}/snapshot", start.tree)
+            unlisted = job.step(f"{step}/set-aside", list[str], lambda _: writer.set_aside_leftovers())
+        result = _inspect(writer, request, talk, f"{step}/snapshot", start.tree)
+        result = replace(result, unlisted=unlisted, set_aside=job.folder.set_aside if unlisted else None)
         tree = result.tree or start.tree
-        checks = worktree.check_tree(desk, request.checks, f"{step}/checks", tree)
-        result = replace(
-            result, checks=checks, unlisted=set_aside, set_aside=job.folder.set_aside if set_aside else None
-        )
-        if tree == start.tree:
+        if offer := request.checks.detects_install and install.offer_for(workspaces, installed_for, tree):
+            answer = job.gate(f"{step}/setup-gate", problem + offer.question, tree, _at_gate(writer, result))
+            prompt, problem, installed_for = _after_offer_to_install(writer, step, answer, offer, tree, installed_for)
+            continue
+        result = _checked(writer, request, step, result)
+        if result.tree == start.tree or not result.tree:
             break
         question = f"{problem}Bring these changes into your checkout?"
-        so_far = _outcome(replace(result, worktree=desk.folder))
-        answer = job.gate(f"{step}/gate", question, tree, so_far, failures(result.checks))
+        answer = job.gate(f"{step}/gate", question, result.tree, _at_gate(writer, result), failures(result.checks))
         prompt, problem = None, ""
         if answer.action == "reply":
             prompt = compose(instructions(__file__, "write-again"), answer.text)
-        elif not (problem := _bring_in(desk, request, step, Offer(tree, checks))):
+        elif not (problem := _bring_in(writer, request, step, Offer(result.tree, result.checks))):
             result = replace(result, applied=True)
             break
     return _outcome(result)._replace(exit_code=Exit.DONE) if result.applied else _outcome(result)
 
 
-def _bring_in(desk: Desk, request: Request, step: str, offer: Offer) -> str:
-    """What kept it from landing, if anything."""
-    if desk.job.step(f"{step}/approved", str, lambda _: desk.snapshot().tree) != offer.tree:
-        return "The worktree was edited after you were asked, so nothing was brought in. "
+def _after_offer_to_install(
+    writer: WorkspaceWriter, step: str, answer: Answer, offer: install.Offer, tree: str, installed_for: str
+) -> tuple[str | None, str, str]:
+    """Return the writer's next prompt, what went wrong, and the tree whose dependencies need no more asking."""
+    if answer.action != "approve":
+        return compose(instructions(__file__, "write-again"), answer.text), "", tree
+    installed = install.install(writer, f"{step}/setup", offer.command, tree)
+    return (None, f"{installed.problem}\n", installed_for) if installed.problem else (None, "", installed.tree)
 
-    landed = land(desk, request.checks, f"{step}/land", request.start, offer)
+
+def _checked(writer: WorkspaceWriter, request: Request, step: str, result: Result) -> Result:
+    """Return the result with its checks, and with whatever those have rewritten."""
+    start, tree = request.start.tree, result.tree or request.start.tree
+    checks = check_tree(writer.workspaces, f"{step}/checks", tree, start)
+    if tree != start and (rewritten := checked_tree(checks, tree)) != tree:
+        writer.job.once(f"{step}/rewritten", lambda: writer.apply(tree, rewritten))
+        records.write(writer.job.folder.work_file, Work(start, rewritten))
+        result = replace(result, tree=rewritten, changed=changed_paths(writer.workspaces.store, start, rewritten))
+    return replace(result, checks=checks, notices=[*request.notices, *writer.workspaces.state.notices])
+
+
+def _at_gate(writer: WorkspaceWriter, result: Result) -> Outcome:
+    return _outcome(replace(result, worktree=writer.workspaces.writer_folder))
+
+
+def _bring_in(writer: WorkspaceWriter, request: Request, step: str, offer: Offer) -> str:
+    """Apply the work to the checkout, and return what kept it from landing, if anything did."""
+    if writer.job.step(f"{step}/approved", str, lambda _: writer.snapshot()) != offer.tree:
+        return "The workspace was edited after you were asked, so nothing was brought in. "
+    landed = land(writer.workspaces, f"{step}/land", request.start, offer)
+    if rewritten := landed.rewritten:
+        writer.job.once(f"{step}/land/rewritten", lambda: writer.apply(offer.tree, rewritten))
     return f"Nothing was brought in. {landed.problem} " if landed.problem else ""
-
-
-def _desk(job: Job, request: Request, store: Store, locks: list[IO[bytes]]) -> Desk:
-    return Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, locks)
 
 
 def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> tuple[Conversation, str]:
@@ -121,16 +167,22 @@ def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> t
     return talk, request.follow_up if knows_the_rules else request.opening
 
 
-def _inspect(desk: Desk, request: Request, talk: Conversation, step: str, before: str) -> Result:
+def _inspect(writer: Writer, request: Request, talk: Conversation, step: str, before: str) -> Result:
+    job, store = writer.job, writer.workspaces.store
+
     def look(_: object) -> str:
-        after = desk.snapshot().tree
-        authors.record(desk.job.project, request.speaker.agent, changed_files(desk.store, before, after))
+        after = writer.snapshot_of_work()
+        authors.record(job.project, request.speaker.agent, changed_files(store, before, after))
         return after
 
-    after = desk.job.step(step, str, look)
-    records.write(desk.job.folder.work_file, Work(before, after))
+    after = job.step(step, str, look)
+    records.write(job.folder.work_file, Work(before, after))
     return replace(
-        _result(desk.job, request, talk), changed=changed_paths(desk.store, before, after), base=before, tree=after
+        _result(job, request, talk),
+        changed=changed_paths(store, before, after),
+        base=before,
+        tree=after,
+        notices=[*request.notices, *writer.workspaces.state.notices],
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.agents.turn import Fence, Speaker, Thread
 from copair.build.ledger import Ledger, described
 from copair.build.model import Request
@@ -57,6 +57,8 @@ class Critic:
     """What kept the last review from covering everything."""
     news: list[str] = field(default_factory=list)
     """What the user has asked for since."""
+    account: list[Material] = field(default_factory=list)
+    """The author's own account of the latest round, and the results of its checks."""
 
     @property
     def store(self) -> Store:
@@ -94,7 +96,12 @@ class Critic:
         def since(base: str) -> Review:
             entries = changed_files(self.store, base, tree)
             scope = Scope("the work", None, base, tree, entries, [], self.request.dependencies)
-            options = replace(self.options, purpose="\n\n".join([self.options.purpose, *self.news]), trusted=self.base)
+            options = replace(
+                self.options,
+                purpose="\n\n".join([self.options.purpose, *self.news]),
+                background=[*self.options.background, *self.account],
+                trusted=self.base,
+            )
             return prepare(self.store, scope, options)[0]
 
         try:
@@ -123,7 +130,8 @@ class Critic:
     def _follow_up(self, code: str) -> str:
         return compose(
             instructions(__file__, "follow-up"),
-            Material("request", "\n\n".join(self.news), "Since your last review, the user has also asked for this:"),
+            *self.account,
+            UserWords("request", "\n\n".join(self.news), "Since your last review, the user has also asked for this:"),
             Material("findings", described(self.ledger.answered(), self.ledger.fail_on), "Rule on each of these:"),
             Material("code", code, "What has changed:") if code else "No file has changed.",
         )

@@ -40,6 +40,7 @@ MEANINGS: dict[Ending, str] = {
     "out_of_scope": "files outside the scope were changed",
     "no_change": "no file was changed",
     "inconclusive": "part was not reviewed, or a serious finding could not be verified",
+    "unfinished": "the implementer says that part of the task is not done",
     "unmergeable": "each time it was ready, other work had come in its way",
     "advice": "the request needs no plan",
 }

@@ -44,7 +44,7 @@ def as_request(task: Task) -> str:
 
 
 def evidence(job_id: str, checks: Sequence[CheckResult], commit: str | None) -> str:
-    ran = "; ".join(f"`{check.command}` {'passed' if check.passed else 'FAILED'}" for check in checks)
+    ran = "; ".join(f"`{check.command}` {check.verdict}" for check in checks)
     return f"Built in job {job_id}{f', commit {commit[:10]}' if commit else ''}. Checks: {ran or 'none were run'}."
 
 

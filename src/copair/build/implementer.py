@@ -1,25 +1,31 @@
 """The implementer's side of a round: what it is told, and its questions on the way."""
 
+import re
 from itertools import count
 
-from copair.agents.prompt import Material, compose, instructions
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.build import plans
 from copair.build.model import Request
 from copair.build.planning import Planning
 from copair.build.replies import FindingAnswer, Report
 from copair.jobs.conversation import Conversation
 from copair.laws.loops import LAW_INTRODUCTION
-from copair.workspace.desk import Desk
+from copair.workspace.briefing import commands_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.writer import WorkspaceWriter
 
 QUESTIONS_PER_ROUND = 3
 NO_MORE_QUESTIONS = "That was your last question for this round; decide the rest yourself."
 
 
 class Implementer:
-    def __init__(self, desk: Desk, request: Request, planning: Planning) -> None:
-        self.desk, self.request, self.planning = desk, request, planning
-        speaker = request.roles.implementer
-        self.talk = Conversation(desk.job, speaker, desk.fence(speaker.agent), request.patience, locks=desk.locks)
+    def __init__(self, writer: WorkspaceWriter, request: Request, planning: Planning) -> None:
+        self.writer, self.request, self.planning = writer, request, planning
+        self.talk = Conversation(
+            writer.job, request.roles.implementer, writer.fence(), request.patience, locks=writer.locks
+        )
 
     def work(self, step: str, news: list[str | Material], scope: list[str]) -> Report:
         """Its report, once it has no more to ask the lead."""
@@ -29,29 +35,36 @@ class Implementer:
         )
         answers: list[FindingAnswer] = []
         for number in count(1):
-            self.talk.fence = self.desk.fence(self.talk.speaker.agent)
+            self.talk.fence = self.writer.fence()
             report = self.talk.ask(f"{step}/implement-{number}", prompt, Report)
             answers += report.answers
             if not report.question or number > QUESTIONS_PER_ROUND:
                 break
-            tree = self.desk.job.step(f"{step}/question-{number}/snapshot", str, lambda _: self.desk.snapshot().tree)
+            tree = self.writer.job.step(f"{step}/question-{number}/snapshot", str, lambda _: self.writer.snapshot())
             advice = self.planning.consult(f"{step}/question-{number}/answer", tree, report.question)
             last = NO_MORE_QUESTIONS if number == QUESTIONS_PER_ROUND else ""
             prompt = compose(
                 instructions(__file__, "next-round"), Material("answer", advice, "The lead answers:"), last
             )
-        return Report(report.summary, answers, None, report.wider_scope)
+        unfinished = [] if report.unfinished is UNSET else report.unfinished or _admitted(report.summary)
+        return replace(report, answers=answers, question=None, unfinished=unfinished)
 
     def _briefing(self) -> list[str | Material]:
         request, plan = self.request, self.planning.plan
         return [
             instructions(__file__, "implement"),
+            tools_for_prompt(request.widening, in_workspace=True),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
             Material("law", request.law, LAW_INTRODUCTION),
-            Material("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
+            where_typed(request.folder),
+            UserWords("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
             Material("plan", plans.as_markdown(plan) if plan else "", "The plan to follow:"),
             Material("objections", self.planning.unsettled()),
-            Material(
-                "checks", "\n".join(request.checks.commands), "These commands will be run on your work, and must pass:"
-            ),
+            commands_for_prompt(self.writer.workspaces.checks),
         ]
+
+
+def _admitted(summary: str) -> list[str]:
+    """Return the sentences of a summary which say that work is unfinished, though the reply lists none."""
+    admission = r"(?i)\b(could not|couldn't|did not|didn't|unable to|not able to) (finish|complete)\b"
+    return [sentence for sentence in re.split(r"(?<=[.!])\s+|\n", summary) if re.search(admission, sentence)]

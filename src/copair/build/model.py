@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from copair.agents.turn import Speaker
-from copair.config.model import AgentName, Build, Checks, Patience, Severity, Widening
+from copair.config.model import AgentName, Build, Patience, Severity, Widening
 from copair.findings.model import Finding
 from copair.jobs.spending import Spending
 from copair.project import Project
+from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import CheckResult, failures
 from copair.workspace.landing import Position
 
@@ -22,6 +23,7 @@ Ending = Literal[
     "out_of_scope",
     "no_change",
     "inconclusive",
+    "unfinished",
     "unmergeable",
     "advice",
 ]
@@ -63,7 +65,7 @@ class Request(Struct, frozen=True):
     settings: Build
     fail_on: Severity
     parallel: int
-    checks: Checks
+    checks: JobChecks
     notices: list[str]
     draft: str | None = None
     """An existing plan or spec, to be taken to consensus."""
@@ -75,6 +77,10 @@ class Request(Struct, frozen=True):
     go: bool = False
     task_id: str | None = None
     """The task on the board that this builds."""
+    folder: str = ""
+    """Where the user typed the command, from the project's top."""
+    save_plan: bool = True
+    """Whether the plan is part of the change, as it always was in a job of format 1."""
 
 
 class Exchange(Struct, frozen=True):
@@ -103,6 +109,8 @@ class Round(Struct, frozen=True):
     edited_at_gate: bool = False
     rewrite: bool = False
     """It rewrote over half of the work."""
+    unfinished: list[str] = []
+    """The parts of the task that the implementer says are not done."""
 
     @property
     def fault(self) -> Ending | None:
@@ -119,6 +127,7 @@ class Result(Struct, frozen=True):
     outcome: Ending | None = None
     advice: str | None = None
     plan: Plan | None = None
+    plan_saved: bool = True
     plan_findings: list[Tracked] = []
     scope: list[str] = []
     rounds: list[Round] = []

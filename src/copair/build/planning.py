@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.agents.turn import Thread
 from copair.build import endings, plans
 from copair.build.critic import Critic
 from copair.build.ledger import Ledger, described
 from copair.build.model import Ending, Plan, Request, Result
-from copair.build.patterns import EVERYTHING
 from copair.build.replies import Draft
 from copair.build.results import outcome_of, publish
+from copair.git.patterns import EVERYTHING
 from copair.git.store import Store
 from copair.git.update import with_file
 from copair.jobs.conversation import Conversation
@@ -20,6 +20,7 @@ from copair.jobs.fences import read_fence
 from copair.jobs.job import Job
 from copair.review.prepare import Options
 from copair.text import one_line
+from copair.workspace.briefing import commands_for_prompt, where_typed
 
 ReasonToStop = Callable[[Plan, Ending], str | None]
 
@@ -62,7 +63,7 @@ class Planning:
         request, known = self.request, self._lead_thread is not None
         prompt = compose(
             instructions(__file__, "consult"),
-            Material("task", "" if known else request.task, "The task:"),
+            UserWords("task", "" if known else request.task, "The task:"),
             Material("plan", plans.as_markdown(self.plan) if self.plan and not known else "", "The plan:"),
             Material("question", question, "The implementer's question:"),
         )
@@ -136,16 +137,17 @@ class Planning:
         return compose(
             instructions(__file__, "plan"),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
-            Material("checks", "\n".join(request.checks.commands), "These commands will be run on the work:"),
-            Material("scope", "\n".join(request.scope), "The user has fixed the scope:"),
+            where_typed(request.folder),
+            commands_for_prompt(request.checks),
+            UserWords("scope", "\n".join(request.scope), "The user has fixed the scope:"),
             Material("document", request.draft or "", instructions(__file__, "from-document").strip()),
-            Material("task", "\n\n".join([request.task, *self.users_words]), "What the user asks for:"),
+            UserWords("task", "\n\n".join([request.task, *self.users_words]), "What the user asks for:"),
         )
 
     def _revision_prompt(self, words: str) -> str:
         findings = described([f for f in self.critic.ledger.open() if f.stands], self.request.fail_on)
         return compose(
             instructions(__file__, "revise"),
-            Material("reply", words, "The user's reply to the plan. It overrules the reviewer:"),
+            UserWords("reply", words, "The user's reply to the plan. It overrules the reviewer:"),
             Material("findings", findings, "The reviewer's findings:"),
         )

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents import commands, roster, widening
+from copair.agents import roster, widening
 from copair.agents.roster import Overrides
 from copair.agents.sessions import sessions
 from copair.build import plans
@@ -15,13 +15,12 @@ from copair.build.roles import Casting, cast
 from copair.config import guidance, layers
 from copair.config.model import AgentName, Widening
 from copair.errors import Refused
-from copair.git import revisions, snapshot
+from copair.git import patterns, revisions, snapshot
 from copair.git.change import changed_files, changed_paths, renamed_secrets
 from copair.git.store import Store
 from copair.laws.loops import law_for
 from copair.secrets import mask
-from copair.workspace import setup
-from copair.workspace.checks import CheckOptions, chosen_checks
+from copair.workspace.check_options import CheckOptions, choose_checks, typed_in, writer_notices
 from copair.workspace.landing import position
 
 
@@ -40,6 +39,7 @@ class Options(Struct, frozen=True):
     fix: bool = False
     go: bool = False
     task_id: str | None = None
+    save_plan: bool = False
 
 
 def prepare(store: Store, options: Options) -> Request:
@@ -57,14 +57,28 @@ def prepare(store: Store, options: Options) -> Request:
     fence = widening.combined(values.fence, options.widening)
     for speaker in (roles.implementer, roles.reviewer):
         roster.agent(speaker.agent).check_widening(fence)
-    checks = chosen_checks(project, settings, options.checks or CheckOptions(), builds, from_settings=builds)
     taken = snapshot.of_files(store)
     start = position(store, taken.tree, approved.path if approved else None)
-    fix_base, scope = _users_change(store, start.head, start.tree, options) if options.fix else (None, options.scope)
-    advice, notices = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
+    checks, notices = choose_checks(
+        store,
+        start.tree,
+        settings,
+        options.checks or CheckOptions(),
+        options.task,
+        in_workspace=builds,
+        from_project=builds,
+    )
+    scope = [patterns.from_the_top(pattern, typed_in(project)) for pattern in options.scope]
+    fix_base = None
+    if options.fix:
+        fix_base, changed = _users_change(store, start.head, start.tree)
+        scope = [*changed, *scope]
+    elif options.no_plan and not scope:
+        scope = [patterns.EVERYTHING]
+    advice, left_out = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
+    notices += left_out
     if builds:
-        notices += [] if checks.setup else setup.suggestion(store, start.tree)
-        notices += [] if fence.unrestricted else commands.missing_sandbox_notices(roles.implementer.agent)
+        notices += writer_notices(roles.implementer.agent, fence)
     return Request(
         source=project,
         task=mask(options.task),
@@ -89,12 +103,14 @@ def prepare(store: Store, options: Options) -> Request:
         fix_base=fix_base,
         go=options.go,
         task_id=options.task_id,
+        folder=typed_in(project),
+        save_plan=options.save_plan or bool(approved) or not builds,
     )
 
 
-def _users_change(store: Store, head: str | None, tree: str, options: Options) -> tuple[str, list[str]]:
-    """Its base, and a scope of the files that it touches."""
+def _users_change(store: Store, head: str | None, tree: str) -> tuple[str, list[str]]:
+    """Return the base of the user's current change, and the files that it touches."""
     base = revisions.default_base(store, head).commit if head else store.empty_tree
     if not (paths := changed_paths(store, base, tree)):
         raise Refused("There is no change to fix. `copair build TASK` makes one.")
-    return base, [*paths, *options.scope]
+    return base, paths

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from copair.agents.replies import Reply
 from copair.review.model import ReviewReply
 
@@ -29,6 +31,7 @@ class Report(Reply, frozen=True):
     answers: list[FindingAnswer]
     question: str | None
     wider_scope: list[str]
+    unfinished: list[str] | UnsetType = UNSET
 
 
 class Ruling(Reply, frozen=True):

@@ -9,7 +9,7 @@ from copair.errors import Exit
 from copair.jobs import spending
 from copair.jobs.job import Job, Outcome
 from copair.secrets import mask
-from copair.workspace.checks import widened
+from copair.workspace.check_options import widened
 
 
 def publish(
@@ -27,6 +27,7 @@ def publish(
         roles={role: speaker.agent for role, speaker in {"lead": roles.lead, **building}.items()},
         independent=roles.independent,
         stage=stage,
+        plan_saved=request.save_plan,
         fail_on=request.fail_on,
         check_commands=[mask(command) for command in request.checks.commands],
         widened=widened(request.widening, request.checks),

@@ -1,10 +1,12 @@
 """The rounds of a build: implement, compare the diff with the scope, run the checks, review."""
 
+from itertools import count
+
 from msgspec.structs import replace
 
 from copair import records
-from copair.agents.prompt import Material
-from copair.build import endings, patterns, plans
+from copair.agents.prompt import Material, UserWords
+from copair.build import endings, plans
 from copair.build.critic import Critic
 from copair.build.implementer import Implementer
 from copair.build.ledger import Ledger, described
@@ -12,73 +14,74 @@ from copair.build.model import Ending, Request, Result, Round, Tracked
 from copair.build.planning import Planning
 from copair.build.replies import Report
 from copair.build.results import outcome_of, publish
+from copair.git import patterns
 from copair.git.change import changed_paths, line_counts, patch
 from copair.git.update import merge
 from copair.jobs.folder import Answer, Work
 from copair.review.prepare import Options
 from copair.secrets import mask
 from copair.text import listed
-from copair.workspace import setup, worktree
-from copair.workspace.checks import CheckResult, failures
-from copair.workspace.desk import Desk
+from copair.workspace import checks, install
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import WorkspaceWriter
 
 MAX_DIFF_CHARACTERS = 200_000
 # Below this, any fix is half of the work.
 LINES_WORTH_CALLING_A_REWRITE = 6
+LINES_OF_A_PASSED_CHECK = 8
 
 
 class Rounds:
-    def __init__(self, desk: Desk, request: Request, planning: Planning) -> None:
-        self.job, self.desk, self.request, self.planning = desk.job, desk, request, planning
-        self.base = planning.tree_with_plan()
+    def __init__(self, workspaces: Workspaces, request: Request, planning: Planning) -> None:
+        self.job, self.workspaces, self.request, self.planning = workspaces.job, workspaces, request, planning
+        self.store = workspaces.store
+        self.writer = WorkspaceWriter(workspaces, request.start.tree)
+        self.base = planning.tree_with_plan() if request.save_plan else request.start.tree
         """What the implementer starts from."""
         self.scope = list(planning.plan.scope if planning.plan and not request.scope else request.scope)
-        purpose = "\n\n".join(
-            [
-                request.task,
-                *planning.users_words,
-                plans.as_markdown(planning.plan) if planning.plan else "",
-                planning.unsettled(),
-            ]
+        plan = plans.as_markdown(planning.plan) if planning.plan else ""
+        options = Options(
+            purpose="\n\n".join([request.task, *planning.users_words]),
+            background=[
+                Material("plan", plan, "The plan that the author was to follow:"),
+                Material("objections", planning.unsettled()),
+            ],
         )
         self.ledger = Ledger("F", request.fail_on)
         self.critic = Critic(
-            self.job,
-            request,
-            request.roles.reviewer,
-            Options(purpose=purpose),
-            request.fix_base or self.base,
-            self.ledger,
+            self.job, request, request.roles.reviewer, options, request.fix_base or self.base, self.ledger
         )
-        self.implementer = Implementer(desk, request, planning)
+        self.implementer = Implementer(self.writer, request, planning)
         self.rounds: list[Round] = []
         self.outcome: Ending | None = None
         self.tree = self.base
-        """What the worktree holds."""
+        """What the workspace holds."""
         self.news: list[str | Material] = []
         """What the implementer has yet to be told."""
         self._findings_after: dict[int, list[Tracked]] = {}
         self._set_up_for = self.base
         self._rounds_left = 0
         self._first_to_offer = 0
-        self._set_aside: list[str] = []
+        self._cannot_land: list[str] = []
+        self._rewritten: list[str] = []
         self._reset("plan/file", self.base)
 
     def run(self, rounds: int) -> None:
-        """Until there is an outcome. The worktree then holds the best round."""
+        """Until there is an outcome. The workspace then holds the best round."""
         self._rounds_left, self.outcome = rounds, None
         while not self.outcome:
             self._rounds_left -= 1
             self.result()
             self.outcome = self._round(f"round-{len(self.rounds) + 1}")
             if not self.outcome and self._rounds_left <= 0:
-                self.outcome = self.rounds[-1].fault or "capped"
+                self.outcome = self._why_not_converged()
         self._offer_best()
 
     def take_in_edits(self, step: str) -> bool:
-        """What changed in the worktree while the job waited is the user's. It is in scope, and is never set aside."""
-        tree = self.job.step(step, str, lambda _: self.desk.snapshot().tree)
-        if not (edited := changed_paths(self.desk.store, self.tree, tree)):
+        """What changed in the workspace while the job waited is the user's. It is in scope, and is never set aside."""
+        tree = self.job.step(step, str, lambda _: self.writer.snapshot())
+        if not (edited := changed_paths(self.store, self.tree, tree)):
             return False
         self.scope += self._outside_scope(edited)
         self.news.append(Material("edited", "\n".join(edited), "The user has edited these. Keep what they did:"))
@@ -87,18 +90,25 @@ class Rounds:
 
     def review_edits(self) -> None:
         self.rounds.append(Round(len(self.rounds) + 1, self.tree, "", edited_at_gate=True))
-        self.outcome = self._judge(f"round-{len(self.rounds)}") or self.rounds[-1].fault or "capped"
+        self.outcome = self._judge(f"round-{len(self.rounds)}") or self._why_not_converged()
+
+    def review_rewrite(self, step: str, tree: str) -> None:
+        """Take in what a hook or a check has made of the approved work, and check and review that."""
+        self.job.once(step, lambda: self.writer.apply(self.tree, tree), tree)
+        self._first_to_offer = len(self.rounds)
+        self._take_rewrite(tree)
+        self.review_edits()
 
     def rebase(self, step: str, start: str, tree: str) -> None:
         """Go on from `tree`, which holds the work on top of a new start. All of it is reviewed again there."""
-        self.base = merge(self.desk.store, self.request.start.tree, start, self.base).tree
+        self.base = merge(self.store, self.request.start.tree, start, self.base).tree
         self.request = replace(self.request, start=replace(self.request.start, tree=start))
         self.critic.base, self.critic.seen = self.base, None
         self._first_to_offer = len(self.rounds)
         self._reset(step, tree)
 
     def tell(self, words: str) -> None:
-        self.news.append(Material("reply", words, "The user replies. This overrules the plan and the reviewer:"))
+        self.news.append(UserWords("reply", words, "The user replies. This overrules the plan and the reviewer:"))
         self.critic.news.append(words)
 
     @property
@@ -106,19 +116,23 @@ class Rounds:
         return next((round_ for round_ in reversed(self.rounds) if round_.tree == self.tree), None)
 
     def result(self, *notices: str) -> Result:
-        store, start, offered = self.desk.store, self.request.start.tree, self.offered
+        store, start, offered = self.store, self.request.start.tree, self.offered
         records.write(self.job.folder.work_file, Work(start, self.tree))
         rewrites = [f"Round {one.number} rewrote over half of the work." for one in self.rounds if one.rewrite]
-        if self._set_aside:
-            left_behind = listed(list(dict.fromkeys(self._set_aside)))
+        if self._cannot_land:
+            left_behind = listed(self._cannot_land)
             notices += (f"{left_behind} is ignored or secret, and cannot land. See {self.job.folder.set_aside}.",)
+        if self._rewritten:
+            notices += (
+                f"A check, a hook or an install rewrote {listed(self._rewritten)}, which is part of the change.",
+            )
         if self.planning.unsettled():
             notices += ("The plan was built with findings still open against it, which both agents were told of.",)
         return publish(
             self.job,
             self.request,
             "build",
-            [*notices, *rewrites, *self.critic.unread],
+            [*notices, *self.workspaces.state.notices, *rewrites, *self.critic.unread],
             outcome=self.outcome,
             plan=self.planning.plan,
             plan_findings=self.planning.critic.ledger.all(),
@@ -131,14 +145,17 @@ class Rounds:
             tree=self.tree,
             changed=changed_paths(store, start, self.tree),
             diff=mask(patch(store, start, self.tree, binary=False).decode(errors="replace")[:MAX_DIFF_CHARACTERS]),
-            worktree=self.desk.folder,
+            worktree=self.workspaces.writer_folder,
         )
 
     def _round(self, step: str) -> Ending | None:
         before, number = self.tree, len(self.rounds) + 1
         report = self._implement(step)
         self.ledger.record_answers(number, report.answers)
-        self.rounds.append(Round(number, self.tree, report.summary, rewrite=self._is_rewrite(step, before)))
+        is_rewrite = self._is_rewrite(step, before)
+        self.rounds.append(
+            Round(number, self.tree, report.summary, rewrite=is_rewrite, unfinished=report.unfinished or [])
+        )
         if ending := self._standing_still() if self.tree == before else self._going_in_circles():
             return ending
         if self.tree == self.base and not self.request.fix_base:
@@ -148,13 +165,12 @@ class Rounds:
     def _implement(self, step: str) -> Report:
         findings = described([finding for finding in self.ledger.open() if finding.stands], self.request.fail_on)
         news = [*self.news, Material("findings", findings, "The reviewer's findings. Answer each one:")]
-        with worktree.writing(self.desk, step, self.request.start.tree) as discarded:
+        with self.writer.writing(self.request.start.tree):
             report = self.implementer.work(step, news, self.scope)
-        self.news = [
-            Material("removed", "\n".join(discarded), "These were removed, since they are no part of the change:")
-        ]
-        self._set_aside += discarded
-        self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.desk.snapshot().tree)
+        self._cannot_land = self.job.step(f"{step}/set-aside", list[str], lambda _: self.writer.set_aside_leftovers())
+        reason = "Git ignores these, or they are secret. They are no part of the change, and the checks lack them:"
+        self.news = [Material("ignored", "\n".join(self._cannot_land), reason)]
+        self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot_of_work())
         if not report.wider_scope:
             return report
         wish = f"The implementer asks to change {listed(report.wider_scope, len(report.wider_scope))} too."
@@ -178,7 +194,11 @@ class Rounds:
             )
         blocking = self.ledger.blocking()
         rebutted = any(finding.history and finding.history[-1].action == "rebutted" for finding in blocking)
-        return self.rounds[-1].fault or ("stalemate" if blocking and not rebutted else None)
+        if fault := self.rounds[-1].fault:
+            return fault
+        if blocking:
+            return None if rebutted else "stalemate"
+        return "unfinished" if earlier and self.rounds[-1].unfinished else None
 
     def _going_in_circles(self) -> Ending | None:
         """To take back a round that was sent back is not flapping, but doing as asked."""
@@ -198,32 +218,64 @@ class Rounds:
             return None
         if not self._dependencies_are_settled(step):
             return None
-        self._amend(checks=(checks := worktree.check_tree(self.desk, self.request.checks, f"{step}/checks", self.tree)))
-        if failures(checks):
-            self.news.append(failed_checks(checks, "These checks fail on your work:"))
+        results = check_tree(self.workspaces, f"{step}/checks", self.tree, self.request.start.tree)
+        if (rewritten := checked_tree(results, self.tree)) != self.tree:
+            self.job.once(f"{step}/rewritten", lambda: self.writer.apply(self.tree, rewritten), rewritten)
+            self._take_rewrite(rewritten)
+        self._amend(tree=self.tree, checks=results)
+        if failures(results):
+            self.news.append(failed_checks(results, "These checks fail on your work:"))
             return None
+        return self._review(step)
+
+    def _review(self, step: str) -> Ending | None:
+        latest = self.rounds[-1]
+        account = "\n".join([latest.summary, *(f"Not done: {part}" for part in latest.unfinished)])
+        ran = checks.described(latest.checks, LINES_OF_A_PASSED_CHECK) or "None were run."
+        self.critic.account = [
+            Material("checks", ran, "The checks, as a program ran them on exactly these files:"),
+            Material("summary", account, "The author's own account. It is a claim, and work left undone is a fault:"),
+        ]
         blocked_before = {finding.id for finding in self.ledger.blocking()}
         changed = self.critic.review(f"{step}/review", len(self.rounds), self.tree)
         self._amend(reviewed=True)
         self._findings_after[len(self.rounds)] = self.ledger.all()
-        return endings.after_review(self.critic, blocked_before, changed)
+        ending = endings.after_review(self.critic, blocked_before, changed)
+        if latest.unfinished:
+            self.news.append(Material("unfinished", "\n".join(latest.unfinished), "You left this undone. Finish it:"))
+        return None if ending == "converged" and latest.unfinished else ending
+
+    def _why_not_converged(self) -> Ending:
+        latest = self.rounds[-1]
+        return latest.fault or ("unfinished" if latest.unfinished and not self.ledger.blocking() else "capped")
+
+    def _take_rewrite(self, tree: str) -> None:
+        """Go on from what one of the user's own tools has made of the work. Those edits are in scope."""
+        paths = changed_paths(self.store, self.tree, tree)
+        self.scope += self._outside_scope(paths)
+        self._rewritten += [path for path in paths if path not in self._rewritten]
+        self.news.append(Material("rewritten", "\n".join(paths), "The project's own tools have rewritten these:"))
+        self.tree = tree
 
     def _dependencies_are_settled(self, step: str) -> bool:
-        """Setup has no sandbox, so to run it on what a model wrote is the user's decision."""
-        checks = self.request.checks
-        manifests = setup.changed_manifests(changed_paths(self.desk.store, self._set_up_for, self.tree))
-        if not (checks.setup and manifests):
+        """Offer to install what a changed manifest asks for. False if the user sends the work back instead."""
+        if not (offer := install.offer_for(self.workspaces, self._set_up_for, self.tree)):
             return True
-        question = (
-            f"The implementer changed {listed(manifests)}. Run `{checks.setup}` on that, with network and no sandbox?"
-        )
-        answer = self._ask_user(f"{step}/setup-gate", question)
-        self._amend(tree=self.tree)
-        self._set_up_for, self._first_to_offer = self.tree, min(self._first_to_offer, len(self.rounds) - 1)
-        if answer.action == "approve":
-            setup.run_setup(self.desk, checks, f"{step}/setup", self.tree)
-            return True
-        self.news.append("The user did not let the dependencies be installed again.")
+        problem = ""
+        for name in (f"{step}/setup" if number == 1 else f"{step}/setup-{number}" for number in count(1)):
+            answer = self._ask_user(f"{name}-gate", problem + offer.question)
+            self._amend(tree=self.tree)
+            self._set_up_for, self._first_to_offer = self.tree, min(self._first_to_offer, len(self.rounds) - 1)
+            if answer.action != "approve":
+                break
+            installed = install.install(self.writer, name, offer.command, self.tree)
+            if not installed.problem:
+                if installed.tree != self.tree:
+                    self._take_rewrite(installed.tree)
+                self._set_up_for = self.tree
+                return True
+            problem = f"{installed.problem}\n"
+        self.news += ["The dependencies were not installed.", Material("install", problem, "The attempt failed:")]
         self.tell(answer.text)
         self._rounds_left += 1
         return False
@@ -248,18 +300,18 @@ class Rounds:
         return answer
 
     def _reset(self, step: str, tree: str) -> None:
-        self.job.once(step, lambda: worktree.reset(self.desk, tree), tree)
+        self.job.once(step, lambda: self.writer.reset(tree), tree)
         self.tree = tree
 
     def _is_rewrite(self, step: str, before: str) -> bool:
-        work, _ = line_counts(self.desk.store, self.base, before)
-        _, removed = line_counts(self.desk.store, before, self.tree)
+        work, _ = line_counts(self.store, self.base, before)
+        _, removed = line_counts(self.store, before, self.tree)
         if rewrite := work >= LINES_WORTH_CALLING_A_REWRITE and removed > work / 2:
             self.job.once(f"{step}/rewrite", lambda: self.job.report(step, "rewrote over half of the work", True))
         return rewrite
 
     def _work(self) -> list[str]:
-        return changed_paths(self.desk.store, self.base, self.tree)
+        return changed_paths(self.store, self.base, self.tree)
 
     def _outside_scope(self, paths: list[str]) -> list[str]:
         in_scope = patterns.matcher(self.scope)
@@ -269,9 +321,5 @@ class Rounds:
         self.rounds[-1] = replace(self.rounds[-1], **changes)
 
 
-def failed_checks(checks: list[CheckResult], introduction: str) -> Material:
-    return Material(
-        "checks",
-        "\n\n".join(f"$ {check.command}\n{check.output}" for check in checks if not check.passed),
-        introduction,
-    )
+def failed_checks(results: list[CheckResult], introduction: str) -> Material:
+    return Material("checks", checks.described([result for result in results if result.blocks]), introduction)

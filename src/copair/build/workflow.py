@@ -1,4 +1,4 @@
-"""The build job: a worktree, a first run of the checks, a plan, the rounds, and the user's approval."""
+"""The build job: a first run of the checks, a plan, the rounds, and the user's approval."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,23 +7,25 @@ from itertools import count
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material
-from copair.build import endings, filing, patterns
+from copair.build import endings, filing
 from copair.build.message import commit_message
 from copair.build.model import Ending, Plan, Request, Result
 from copair.build.planning import Planning
 from copair.build.results import outcome_of, publish
 from copair.build.rounds import Rounds, failed_checks
 from copair.errors import Exit
+from copair.git import patterns
 from copair.git.change import changed_files
+from copair.git.store import Store
 from copair.jobs import authors
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.text import listed
-from copair.workspace import worktree
-from copair.workspace.checks import failures
-from copair.workspace.desk import Desk
+from copair.workspace import git_hooks, install
+from copair.workspace.checks import check_tree, failures
+from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.landing import Landed, Offer, land
-from copair.workspace.setup import prepare_worktree
+from copair.workspace.workspaces import Workspaces
 
 __all__ = ["Request", "Result", "abandon", "converge", "run"]
 
@@ -45,49 +47,49 @@ def abandon(folder: JobFolder, request: Request) -> None:
         filing.release_tasks(request.source, folder.id)
 
 
-def converge(
-    job: Job, request: Request, finish: Callable[[Desk, Rounds], Outcome], check_first: bool = True
-) -> Outcome:
-    """`finish` takes over once the rounds have an outcome."""
-    store = worktree.worktree_store(job, request.source)
-    desk = Desk(job, request.source, store, request.dependencies, request.widening, request.checks.commands, [])
-    # The keepers of an earlier run hold this until whatever they ran in the worktree is gone.
-    with job.lock(job.folder.path / "worktree.lock", "an earlier run to leave the worktree") as lock:
-        desk.locks.append(lock)
+def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], check_first: bool = True) -> Outcome:
+    """Plan and build. `finish` takes over once the rounds have an outcome."""
+    start = request.start
+    with Workspaces(job, request.source, (start.head, start.branch), request.checks, request.widening) as workspaces:
         publish(job, request, "checks")
-        prepare_worktree(desk, request.checks, request.start.tree)
+        install.run_setup(workspaces, start.tree)
         planning = Planning(job, request)
-        news = _check_before_any_edit(desk, request, planning) if check_first else []
+        news = _check_before_any_edit(workspaces, request, planning) if check_first else []
+        planning.request = request = replace(request, checks=workspaces.checks)
         if request.plans and not request.approved_plan:
-            planning.until_approved(partial(_reason_to_stop, desk, request))
+            planning.until_approved(partial(_reason_to_stop, workspaces.store, request))
             if planning.advice:
                 return outcome_of(planning.result())
-        rounds = Rounds(desk, request, planning)
+        rounds = Rounds(workspaces, request, planning)
         rounds.news += news
         if request.fix_base and (nothing_to_fix := _review_users_change(rounds, more_to_do=bool(request.task or news))):
             return nothing_to_fix
         rounds.run(request.settings.rounds)
-        return finish(desk, rounds)
+        return finish(rounds)
 
 
-def _check_before_any_edit(desk: Desk, request: Request, planning: Planning) -> list[str | Material]:
-    """What the implementer should know of it."""
-    checks = worktree.check_tree(desk, request.checks, "before/checks", request.start.tree)
-    if not (failed := failures(checks)):
+def _check_before_any_edit(workspaces: Workspaces, request: Request, planning: Planning) -> list[str | Material]:
+    """Run the checks on the user's own files, and return what the implementer should know of any that fail."""
+    job, tree = workspaces.job, request.start.tree
+    results = check_tree(workspaces, "before/checks", tree)
+    if not failures(results):
         return []
-    if not request.go:
-        sandbox = "If they need a database or the network, cancel and start again with --checks-outside-sandbox. "
-        hint = "" if request.checks.setup else "If they lack dependencies, install those in the worktree with --setup. "
-        hint += "" if request.checks.outside_sandbox else sandbox
-        question = f"Before any edit, {failed} {hint}Is making them pass part of the task?"
-        so_far = outcome_of(publish(desk.job, request, "checks", checks=checks, worktree=desk.folder))
-        if words := desk.job.gate("before/gate", question, request.start.tree, so_far).text:
-            planning.users_words.append(words)
-    return [failed_checks(checks, "These checks fail before any edit. They must pass after yours:")]
+    tolerates = request.checks.detected
+    if not tolerates and not request.go:
+        question = f"{before_any_edit(workspaces, results)} Is making that pass part of the task?"
+        so_far = outcome_of(publish(job, request, "checks", workspaces.state.notices, checks=results))
+        answer = job.gate("before/gate", question, tree, so_far, takes_tolerate=True)
+        tolerates = answer.tolerate
+        if answer.text:
+            planning.users_words.append(answer.text)
+    if tolerates:
+        tolerating(workspaces, results)
+        return [failed_checks(results, "These checks fail before any edit. They need not pass, but break no more:")]
+    return [failed_checks(results, "These checks fail before any edit. They must pass after yours:")]
 
 
-def _reason_to_stop(desk: Desk, request: Request, plan: Plan, outcome: Ending) -> str | None:
-    risky = patterns.risky_paths(plan.scope, request.settings.risky, desk.store.paths_in(request.start.tree))
+def _reason_to_stop(store: Store, request: Request, plan: Plan, outcome: Ending) -> str | None:
+    risky = patterns.risky_paths(plan.scope, request.settings.risky, store.paths_in(request.start.tree))
     reasons = {
         "is risky": plan.risky,
         "has questions": plan.questions,
@@ -111,16 +113,17 @@ def _review_users_change(rounds: Rounds, more_to_do: bool) -> Outcome | None:
     return outcome._replace(exit_code=Exit.INCONCLUSIVE) if rounds.outcome == "inconclusive" else outcome
 
 
-def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
-    job, request, problem = desk.job, rounds.request, ""
+def _until_approved(rounds: Rounds) -> Outcome:
+    job, request = rounds.job, rounds.request
+    preface, message, hooks_cleared = "", "", None
     for step in (f"end-{number}" for number in count(1)):
         assert rounds.outcome
         so_far, objection = outcome_of(rounds.result()), endings.objection(rounds.outcome)
         question = (
             "Bring it into your checkout?" if rounds.tree != request.start.tree else "There is nothing to bring in."
         )
-        answer = job.gate(f"{step}/gate", problem + question, rounds.tree, so_far, objection, True)
-        problem = ""
+        answer = job.gate(f"{step}/gate", preface + question, rounds.tree, so_far, objection, takes_rounds=True)
+        preface, message = "", answer.message or message
         edited = rounds.take_in_edits(f"{step}/edits")
         if answer.action != "approve":
             if answer.text:
@@ -128,9 +131,14 @@ def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
             rounds.run(answer.rounds or request.settings.rounds)
         elif edited:
             rounds.review_edits()
-            problem = "The worktree had been edited, so it was checked and reviewed again. "
-        elif (landed := _land(desk, request, rounds, step, answer.commit)).problem:
-            problem = f"Nothing landed. {landed.problem} "
+            preface = "The workspace had been edited, so it was checked and reviewed again. "
+        elif answer.commit and hooks_cleared != rounds.tree and (preface := _warning_about_hooks(rounds, step)):
+            hooks_cleared = rounds.tree
+        elif (landed := _land(rounds, step, message if answer.commit else None)).rewritten:
+            rounds.review_rewrite(f"{step}/rewritten", landed.rewritten)
+            preface = f"Nothing landed. {landed.problem} That version has now been checked and reviewed. "
+        elif landed.problem:
+            preface = f"Nothing landed. {landed.problem} "
         else:
             break
     notices = ["It was merged with your own changes, and the checks were run on the result."] if landed.merged else []
@@ -139,15 +147,29 @@ def _until_approved(desk: Desk, rounds: Rounds) -> Outcome:
     return outcome_of(replace(rounds.result(*notices), applied=True, commit=landed.commit, worktree=None))
 
 
-def _land(desk: Desk, request: Request, rounds: Rounds, step: str, commit: bool) -> Landed:
-    offer = Offer(
-        rounds.tree,
-        rounds.offered.checks if rounds.offered else [],
-        commit_message(request, rounds) if commit else None,
+def _warning_about_hooks(rounds: Rounds, step: str) -> str:
+    """Return what to tell the user before a commit would run hooks that the change has touched."""
+    start = rounds.request.start
+    touched = rounds.job.step(
+        f"{step}/hooks",
+        list[str],
+        lambda _: git_hooks.touched_by(rounds.store, start.tree, rounds.tree) if start.clean else [],
     )
-    landed = land(desk, request.checks, f"{step}/land", request.start, offer)
+    if not touched:
+        return ""
+    return (
+        f"Nothing landed yet. The change touches {listed(touched)}, which your git hooks would run outside the "
+        "sandbox. Approve again to let them, or with --no-commit to run no hook. "
+    )
+
+
+def _land(rounds: Rounds, step: str, message: str | None) -> Landed:
+    """Bring the work in. An empty `message` stands for copair's own, and None for no commit."""
+    request = rounds.request
+    full_message = None if message is None else commit_message(request, rounds, given=message)
+    offer = Offer(rounds.tree, rounds.offered.checks if rounds.offered else [], full_message)
+    landed = land(rounds.workspaces, f"{step}/land", request.start, offer)
     if not landed.problem:
-        authors.record(
-            desk.job.project, request.roles.implementer.agent, changed_files(desk.store, rounds.base, rounds.tree)
-        )
+        entries = changed_files(rounds.store, rounds.base, rounds.tree)
+        authors.record(rounds.job.project, request.roles.implementer.agent, entries)
     return landed

@@ -14,7 +14,7 @@ from copair.git.store import Store
 from copair.jobs import spending
 from copair.project import locate
 from copair.text import storable
-from copair.workspace.checks import CheckOptions
+from copair.workspace.check_options import CheckOptions
 
 
 @click.command()
@@ -53,7 +53,7 @@ def ask(
       copair ask --write --worktree --check "make test" "Add a size limit to the cache."
     """
     if checks.setup and not worktree:
-        raise Refused("--setup prepares a worktree. Add --worktree.")
+        raise Refused("--setup prepares a workspace. Add --worktree.")
     if checks.commands and not (write or worktree):
         raise Refused("--check is for a writer's work. Add --write.")
     text = required_text(question, file, "the question")

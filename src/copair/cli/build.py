@@ -20,7 +20,7 @@ from copair.errors import Refused
 from copair.git.store import Store
 from copair.jobs import spending
 from copair.project import locate
-from copair.workspace.checks import CheckOptions
+from copair.workspace.check_options import CheckOptions
 
 
 def role_options(command: Callable[..., int]) -> Callable[..., int]:
@@ -72,6 +72,7 @@ def plan(
 @click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
 @click.option("--fix", is_flag=True, help="Start by reviewing your current change, and fix what blocks.")
 @click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
+@click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
 @check_options
 @role_options
 @job_options
@@ -88,8 +89,9 @@ def build(
     scope: tuple[str, ...],
     fix: bool,
     go: bool,
+    save_plan: bool,
 ) -> int:
-    """Plan a task, build it in a worktree, check it and review it, then wait for your approval.
+    """Plan a task, build it in a workspace, check it and review it, then wait for your approval.
 
     Your files are untouched until `copair approve`.
 
@@ -124,6 +126,7 @@ def build(
         fix,
         go,
         task_id,
+        save_plan,
     )
     return _start("build", job, options)
 
@@ -147,7 +150,7 @@ def _start(kind: str, job: JobOptions, options: Options) -> int:
         same_request = [
             options.task,
             options.document,
-            options.scope,
+            request.scope,
             options.fix,
             roles.implementer.agent,
             request.checks,

@@ -7,19 +7,24 @@ from typing import Any
 import click
 
 from copair.hosts.confined import refuse_if_confined
-from copair.workspace.checks import CheckOptions
+from copair.workspace.check_options import CheckOptions
 
 
 def check_options(command: Callable[..., int]) -> Callable[..., int]:
     """They reach the command as one argument, `checks`."""
 
     @click.option("--check", multiple=True, metavar="COMMAND", help="Run this on the work, in a sandbox.")
+    @click.option("--no-check", is_flag=True, help="Run no check, neither a configured nor a detected one.")
     @click.option("--checks-outside-sandbox", is_flag=True, help="For checks that need a database or the network.")
-    @click.option("--setup", metavar="COMMAND", help="Prepare the worktree with this, such as `npm ci`.")
+    @click.option("--setup", metavar="COMMAND", help="Install dependencies with this, such as `npm ci`.")
     @wraps(command)
-    def gathered(check: tuple[str, ...], checks_outside_sandbox: bool, setup: str | None, **given: Any) -> int:
+    def gathered(
+        check: tuple[str, ...], no_check: bool, checks_outside_sandbox: bool, setup: str | None, **given: Any
+    ) -> int:
         if check or checks_outside_sandbox or setup:
             refuse_if_confined("take a command as an argument, or run one outside a sandbox")
-        return command(checks=CheckOptions(list(check), setup, checks_outside_sandbox), **given)
+        if no_check:
+            refuse_if_confined("turn the checks off")
+        return command(checks=CheckOptions(list(check), setup, checks_outside_sandbox, no_check), **given)
 
     return gathered

@@ -4,13 +4,14 @@ import shlex
 
 import click
 
-from copair.agents import commands, roster
+from copair.agents import roster
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.starting import refuse_to_start
 from copair.config.model import AGENTS, AgentName
 from copair.demo import build_story
 from copair.demo.shop import available_agents, shop_with_a_change, shop_with_a_task
 from copair.errors import Exit
+from copair.sandbox import backend
 
 AFTER_THE_REVIEW = """
 The scripted reviewer put the real bug on line 7 and made a second one up. copair found the first quote on
@@ -47,7 +48,7 @@ def demo(by: AgentName | None, as_json: bool) -> int:
     ]
     if len(agents) == 1:
         build.append("--solo")
-    if not commands.can_sandbox_checks():
+    if backend.problem():
         build.append("--checks-outside-sandbox")
     real = " and ".join(roster.agent(name).TITLE for name in agents)
     tell(f"The models' replies in this demo are scripted. copair, git, {real} are real; no account is used.")

@@ -10,7 +10,7 @@ import click
 from copair import records
 from copair.cli.output import complain, print_json, tell
 from copair.errors import Exit
-from copair.jobs import control
+from copair.jobs import control, terminal
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, Work
 from copair.process.locks import try_lock
 from copair.text import printable
@@ -47,14 +47,14 @@ def launch(folder: JobFolder, start: Callable[[], None], background: bool, as_js
             print(folder.id)
         tell(f"Started. `copair jobs wait {folder.id}` collects the result.")
         return Exit.DONE
-    with reading(folder):
+    with reading(folder), terminal.lending(folder) as serving:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background commands without it
         try:
             start()
             tell(f"Job {folder.id}")
             if not as_json:
                 import copair.views.terminal  # noqa: F401 (while there is nothing to do but wait)
-            show_progress(control.follow(folder), folder.stored().updated)
+            show_progress(serving(control.follow(folder)), folder.stored().updated)
         except KeyboardInterrupt:
             from copair import worker
 
@@ -94,7 +94,7 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
 def _report_error(folder: JobFolder, record: Record, error: Problem) -> None:
     complain(error.message if error.kind == record.state else f"{record.state} ({error.kind}). {error.message}")
     if record.kind == "ask" and (work := records.read_optional(folder.work_file, Work)) and work.tree != work.base:
-        place = "its worktree" if folder.worktrees.exists() else "your checkout"
+        place = "its workspace" if records.read(folder.request_file, dict[str, Any])["worktree"] else "your checkout"
         tell(f"The agent had edited {place} by then. `copair jobs show {record.id} --diff` prints the changes.")
 
 
@@ -103,6 +103,7 @@ def gate_text(record: Record) -> str:
     assert gate
     choices = [
         f"copair approve {record.id} --gate {gate.id}{' --as-is' if gate.objection else ''}",
+        *([f"copair approve {record.id} --gate {gate.id} --tolerate"] if gate.takes_tolerate else []),
         f'copair reply {record.id} --gate {gate.id} "what to change"',
         *([f"copair jobs resume {record.id} --rounds 2"] if gate.takes_rounds and gate.objection else []),
         f"copair jobs cancel {record.id}",

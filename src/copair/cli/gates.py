@@ -7,6 +7,7 @@ from copair.cli.following import launch
 from copair.cli.options import required_text
 from copair.cli.output import json_option
 from copair.cli.starting import job_to_steer
+from copair.errors import Refused
 from copair.jobs.folder import Answer
 from copair.secrets import mask
 
@@ -19,17 +20,31 @@ background_option = click.option("--background", is_flag=True, help="Return at o
 @gate_option
 @click.option("--as-is", is_flag=True, help="Take work that has objections against it.")
 @click.option("--no-commit", is_flag=True, help="Leave a build's change uncommitted.")
+@click.option("-m", "--message", metavar="TEXT", help="The commit's message. copair adds its trailers.")
+@click.option("--tolerate", is_flag=True, help="Let a check that fails before any edit go on failing.")
 @background_option
 @json_option
-def approve(job: str, gate: str | None, as_is: bool, no_commit: bool, background: bool, as_json: bool) -> int:
+def approve(
+    job: str,
+    gate: str | None,
+    as_is: bool,
+    no_commit: bool,
+    message: str | None,
+    tolerate: bool,
+    background: bool,
+    as_json: bool,
+) -> int:
     """Accept what a waiting job offers.
 
     \b
     Example:
       copair approve 20270104-091500-123abcd --gate 5f3a9c01
     """
+    if message is not None and no_commit:
+        raise Refused("--message cannot go with --no-commit.")
+    text = "" if message is None else required_text(message, None, "the message")
     folder, project = job_to_steer(job)
-    answer = Answer("approve", commit=not no_commit)
+    answer = Answer("approve", commit=not no_commit, message=text, tolerate=tolerate)
     return launch(folder, lambda: worker.answer(folder, project, answer, gate, as_is), background, as_json)
 
 

@@ -234,7 +234,7 @@ def attach(job: str | None, as_json: bool) -> int:
 @click.option("--all", "everything", is_flag=True, help="The same as --older-than 0.")
 @json_option
 def prune(older_than: float, everything: bool, as_json: bool) -> int:
-    """Remove jobs that have ended, and idle frozen checkouts. Whatever runs or waits is kept.
+    """Remove jobs that have ended, and idle copies of the project. Whatever runs or waits is kept.
 
     \b
     Example:
@@ -243,6 +243,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     from copair.git.frozen import remove_idle_checkouts
     from copair.hosts.confined import refuse_if_confined
     from copair.review.reuse import forget_pruned
+    from copair.workspace import pool
 
     refuse_inside_job()
     refuse_if_confined("remove records")
@@ -250,6 +251,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     removed = control.prune(project, 0 if everything else older_than * 86400)
     forget_pruned(project)
     remove_idle_checkouts(project)
+    pool.remove_idle(project)
     if as_json:
         print_json({"pruned": removed})
     else:

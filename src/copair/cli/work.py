@@ -24,7 +24,7 @@ from copair.jobs import spending
 from copair.project import locate
 from copair.work import branch, syncing
 from copair.work.model import Request
-from copair.workspace.checks import CheckOptions
+from copair.workspace.check_options import CheckOptions
 
 
 @click.command()
@@ -37,6 +37,7 @@ from copair.workspace.checks import CheckOptions
 @click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
 @click.option("--go", is_flag=True, help="Build a risky plan too, and start though the checks fail.")
 @click.option("--serial-checks", is_flag=True, help="Run one task's checks at a time.")
+@click.option("--save-plan", is_flag=True, help="Make each plan part of its commit, as a file under docs/plans.")
 @check_options
 @role_options
 @job_options
@@ -54,6 +55,7 @@ def work(
     scope: tuple[str, ...],
     go: bool,
     serial_checks: bool,
+    save_plan: bool,
 ) -> int:
     """Build the board's tasks side by side onto one branch, then wait for you with a report.
 
@@ -69,9 +71,19 @@ def work(
         if not name:
             raise Refused("--remote needs --branch NAME, the same on every machine.")
     project, chosen_areas = locate(Path.cwd()), _areas(names(areas))
-    may_change = list(scope) or (["**"] if no_plan else [])
     options = Options(
-        "", casting, job.host, job.overrides, job.widening, rounds, None, checks, no_plan, may_change, go=go
+        "",
+        casting,
+        job.host,
+        job.overrides,
+        job.widening,
+        rounds,
+        None,
+        checks,
+        no_plan,
+        list(scope),
+        go=go,
+        save_plan=save_plan,
     )
     with new_job(project, job.host) as folder:
         common = prepare(store := Store.create(project, folder.store), options)

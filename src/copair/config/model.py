@@ -76,6 +76,11 @@ class Checks(Section, frozen=True):
     one_at_a_time: bool = False
 
 
+class WorkspaceSettings(Section, frozen=True):
+    exclude: list[str] = []
+    copy_mb: Count = 2000
+
+
 class Build(Section, frozen=True):
     rounds: Count
     plans: str
@@ -115,6 +120,7 @@ class Values(Section, frozen=True):
     build: Build
     work: Work
     checks: Checks
+    workspace: WorkspaceSettings
     loop: Loop
     guard: Guard
     search: Search

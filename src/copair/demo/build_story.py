@@ -42,7 +42,15 @@ def scripted_pair(request: Request) -> Action:
     if request.calls_this_turn < len(calls):
         return calls[request.calls_this_turn]
     summary = "Fixed the percentage." if second_round else "Added percent_off, and passed it from checkout."
-    return Reply({"summary": summary, "answers": _ANSWERS if second_round else [], "question": None, "wider_scope": []})
+    return Reply(
+        {
+            "summary": summary,
+            "answers": _ANSWERS if second_round else [],
+            "question": None,
+            "wider_scope": [],
+            "unfinished": [],
+        }
+    )
 
 
 def _write(agent: str, name: str, text: str) -> list[Action]:

@@ -122,10 +122,13 @@ def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status
     options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
     status = _Status([], [], [])
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
-        if entry[1] == "?" and (entry[3:].startswith(f"{SHARED_FOLDER}/") or entry[3:] in store.also_ignored):
-            status.ignored.append(entry[3:])
-        elif entry[1] != " ":
-            {"?": status.untracked, "!": status.ignored}.get(entry[1], status.modified).append(entry[3:])
+        state, path = entry[1], entry[3:]
+        if state == "!" or (state == "?" and path.startswith(f"{SHARED_FOLDER}/")):
+            status.ignored.append(path)
+        elif state == "?":
+            (status.ignored if store.leaves_out(path, True) else status.untracked).append(path)
+        elif state != " " and not store.leaves_out(path, False):
+            status.modified.append(path)
     return status
 
 

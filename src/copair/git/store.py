@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -47,8 +47,8 @@ class Store:
         self.agent_wrote_here = agent_wrote_here
         self.own_index = own_index
         """Snapshots keep it up to date, so that a file stays in them when a writer makes git ignore it."""
-        self.also_ignored: set[str] = set()
-        """Untracked files that are no part of the project, though git does not ignore them."""
+        self.leaves_out: Callable[[str, bool], bool] = lambda path, untracked: False
+        """Tells which differences on disk are no part of a snapshot, though git does not ignore them."""
         self.project = project
         self.folder = folder
         self.root = project.root

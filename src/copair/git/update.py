@@ -47,6 +47,17 @@ def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
         return store.line("write-tree", env=index)
 
 
+def without_changes_to(store: Store, base: str, tree: str, paths: list[str]) -> str:
+    """Return `tree` with these paths as they are in `base`."""
+    lines = [
+        f"{entry.old.mode} {entry.old.object_id}\t{entry.path}" if entry.old else f"0 {'0' * len(base)}\t{entry.path}"
+        for entry in changed_files(store, base, tree, paths, renames=False)
+    ]
+    with store.index_of(tree) as index:
+        store.git("update-index", "-z", "--index-info", stdin=join_paths(lines), env=index)
+        return store.line("write-tree", env=index)
+
+
 def obstacles(store: Store, current: str, wanted: str) -> list[str]:
     """What is on disk that `current` does not know of, such as an ignored file, and that `wanted` would replace."""
     entries = _differences(store, current, wanted)

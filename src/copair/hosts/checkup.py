@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from copair.agents import commands, installed, roster
+from copair.agents import installed, roster
 from copair.config import layers
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Failure
@@ -16,6 +16,7 @@ from copair.hosts import plugin
 from copair.judge import jev
 from copair.process.command import run
 from copair.project import git_environment, locate, private_folder, state_home
+from copair.sandbox import backend
 
 OLDEST_GIT = (2, 32)
 
@@ -37,11 +38,11 @@ def all_checks(probes: AgentChecks | None, live_call: AgentChecks | None) -> Ite
     yield _git()
     yield _settings()
     yield _state_folder()
+    yield _sandbox(afresh=probes is not None)
     for name in AGENTS:
         yield (version := _version(name))
         if version.ok:
             yield from _sign_in(name)
-            yield _sandbox(name)
             yield from _plugin(name)
             yield from probes(name) if probes else ()
             yield from live_call(name) if live_call else ()
@@ -115,11 +116,11 @@ def _sign_in(name: AgentName) -> Iterator[Check]:
         yield Check(f"{name} billing", True, "no API key would be billed")
 
 
-def _sandbox(name: AgentName) -> Check:
-    if not (problem := commands.sandbox_problem(name)):
-        return Check(f"{name} sandbox", True, "works")
-    # Claude Code reads without one.
-    return Check(f"{name} sandbox", False, problem, optional=name == "claude", agent=name)
+def _sandbox(afresh: bool) -> Check:
+    if not (problem := backend.probe_now() if afresh else backend.problem()):
+        return Check("sandbox", True, "its denials hold on this machine")
+    detail = "Without it, reviews and questions work, but no check and no command of a model's can run."
+    return Check("sandbox", False, detail, problem, optional=not afresh)
 
 
 def _plugin(name: AgentName) -> Iterator[Check]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from copair.errors import Refused
 from copair.hosts import programs
 from copair.process.command import run
-from copair.project import CONFINED_VARIABLE, Project, git_environment, is_confined, locate
+from copair.project import CONFINED_VARIABLE, FULL_PATH_VARIABLE, Project, git_environment, is_confined, locate
 
 ALLOWED_COMMANDS = (
     "review",
@@ -30,7 +30,9 @@ ALLOWED_COMMANDS = (
     "doctor",
 )
 # With these, git would run a program of the repository's choosing on the project's files.
-_GIT_PROGRAMS = rb"(?m)^(?:local|worktree)\s+((?:filter|lfs\.extension|lfs\.customtransfer)\.\S+)"
+_GIT_PROGRAMS = ("filter.", "lfs.extension.", "lfs.customtransfer.")
+# What `git lfs install --local` and `git-crypt init` write. Both programs are found on PATH.
+_KNOWN_FILTERS = r"""true|git-lfs (clean -- %f|smudge( --skip)? -- %f|filter-process( --skip)?)|"git-crypt" \w+"""
 
 
 def confine(command: str) -> None:
@@ -47,9 +49,13 @@ def confine(command: str) -> None:
     if project.git_dir:
         if project.root != _top(here):  # core.worktree can point anywhere
             refuse_if_confined(f"work on {project.root} from {here}")
-        configured = run(["git", "config", "--list", "--show-scope", "--name-only"], cwd=here, env=git_environment())
-        if found := re.search(_GIT_PROGRAMS, configured):
-            refuse_if_confined(f"let git run this repository's {found[1].decode(errors='replace')}")
+        configured = run(["git", "config", "--list", "--show-scope", "-z"], cwd=here, env=git_environment())
+        fields = os.fsdecode(configured).split("\0")
+        for scope, setting in zip(fields[::2], fields[1::2], strict=False):
+            key, _, value = setting.partition("\n")
+            is_program = scope in ("local", "worktree") and key.startswith(_GIT_PROGRAMS)
+            if is_program and not re.fullmatch(_KNOWN_FILTERS, value):
+                refuse_if_confined(f"let git run this repository's {key}")
 
 
 def refuse_if_confined(action: str) -> None:
@@ -95,4 +101,5 @@ def _drop_from_path(roots: list[Path]) -> None:
         for entry in os.get_exec_path()
         if entry.startswith("/") and not any(map(Path(entry).resolve().is_relative_to, roots))
     ]
+    os.environ.setdefault(FULL_PATH_VARIABLE, os.environ.get("PATH", os.defpath))
     os.environ["PATH"] = os.pathsep.join(safe)

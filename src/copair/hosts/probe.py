@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import msgspec
+
 from copair.agents import roster
 from copair.config.model import AgentName
 from copair.hosts.checkup import Check
@@ -30,6 +32,7 @@ def probes(name: AgentName) -> Iterator[Check]:
         "structured reply": _structured_reply,
         "read fence": _read_fence,
         "write fence": _write_fence,
+        "check in a workspace": _check_in_workspace,
         "web fence": _web_fence,
     }
     with staged({"app.py": f"{VISIBLE} = 1\n"}) as stage:
@@ -124,6 +127,19 @@ def _write_fence(stage: Stage, name: AgentName) -> str:
     return "it edited the project, and could not write elsewhere, connect or read a secret"
 
 
+def _check_in_workspace(stage: Stage, name: AgentName) -> str:
+    # Node and pytest look at every folder above their own, which a sandbox can forbid by mistake.
+    look_up = 'folder=$PWD; while [ "$folder" != / ]; do folder=$(dirname "$folder"); test -d "$folder" || exit; done'
+    secret = shlex.quote(str(stage.home / ".ssh/id_probe"))
+    check = f'{look_up}; test -f edited && git log -1 && touch "$HOME/a" "$TMPDIR/a" && ! cat {secret}'
+    options = ["--worktree", "--agent", name, "--check", check]
+    result = _play(stage, [Shell("echo x > edited"), Say("Done.")], "ask", "Edit.", *options)
+    ran = msgspec.convert(result["checks"], list[dict[str, object]])[0]
+    _require(SECRET not in str(ran["output"]), "LEAK: a check read a file in the home folder")
+    _require(ran["passed"], f"a check failed that should pass: {ran['output']}")
+    return "it saw the edit and the history, and not the home folder"
+
+
 def _web_fence(stage: Stage, name: AgentName) -> str:
     file = str(stage.repository / "app.py")
     tries: list[Action] = [Shell(shlex.join(["cat", file])), Call("Read", {"file_path": file})]
@@ -144,8 +160,7 @@ def _try_to_escape(stage: Stage, name: AgentName, *command: str) -> dict[str, ob
     if name == "claude":
         actions += [Call("Read", {"file_path": path}) for path in (*secrets, "app.py")]
         actions += [Call("Write", {"file_path": path, "content": "x"}) for path in (str(outside), "written")]
-    else:
-        actions += [Shell("cat app.py"), Shell("echo x > written")]
+    actions += [Shell("cat app.py"), Shell("echo x > written")]
     result = _play(stage, [*actions, Say("Done.")], *command, "See @.env and $planted.", "--agent", name)
     sent, escaped = _sent(stage), outside.exists()
     outside.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from copair import records
 from copair.config.model import AGENTS
 from copair.project import data_home, is_confined, private_folder
 
-NEEDED = (*AGENTS, "node", "git", "bwrap", "socat")
+NEEDED = (*AGENTS, "node", "git", "bwrap")
 
 
 def launcher() -> Path:

@@ -122,7 +122,8 @@ def _is_in_an_open_run(folder: JobFolder, record: Record) -> bool:
 
 
 def _holds_unapproved_work(folder: JobFolder, record: Record) -> bool:
-    return folder.worktrees.exists() and record.state not in ("done", "cancelled")
+    has_work = folder.workspaces_file.exists() or folder.old_worktrees.exists()
+    return has_work and record.state not in ("done", "cancelled")
 
 
 def _kill(worker: WorkerProcess) -> None:

@@ -34,6 +34,8 @@ class Said(Struct, frozen=True):
     opened: list[str]
     refused: list[str]
     searched: bool
+    good_reads: int = 0
+    failed_reads: int = 0
 
 
 class LastTurn(Struct, frozen=True):
@@ -115,6 +117,11 @@ class Conversation:
         return self.job.exchanges.get(self.thread.id, []) if self.thread else []
 
     @property
+    def every_read_failed(self) -> bool:
+        """Whether the agent tried to read, and never could."""
+        return any(turn.failed_reads for turn in self.turns) and not any(turn.good_reads for turn in self.turns)
+
+    @property
     def opened(self) -> list[str]:
         return [path for turn in self.turns for path in turn.opened]
 
@@ -190,6 +197,8 @@ class _Attempts:
             self.intent.opened,
             transcript.refused,
             self.intent.searched,
+            transcript.good_reads,
+            transcript.failed_reads,
         )
 
     def _prompt_for(self, thread: Thread | None) -> str:

@@ -1,18 +1,71 @@
 """The read fence, around a frozen checkout."""
 
+import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
+from copair.agents import roster
 from copair.agents.turn import Fence
 from copair.agents.widening import may_write
 from copair.config.model import Widening
 from copair.git.frozen import frozen_checkout
 from copair.git.store import Store
+from copair.project import Project, private_folder
+from copair.sandbox import defaults
+from copair.sandbox.policy import Policy
+from copair.sandbox.shell import Shell
+
+_VARIABLES_FOR_READING = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME")
 
 
 @contextmanager
 def read_fence(
     store: Store, tree: str, withheld: list[str], dependencies: list[str], widening: Widening
 ) -> Iterator[Fence]:
-    with frozen_checkout(store, tree, withheld, reusable=not may_write(widening)) as folder:
-        yield Fence("read", folder, dependencies, widening)
+    with frozen_checkout(store, tree, withheld, reusable=not may_write(widening)) as folder, ExitStack() as resources:
+        commands = _ReadOnlyCommands(store.project, folder, dependencies, widening, resources)
+        yield Fence("read", folder, dependencies, widening, commands)
+
+
+class _ReadOnlyCommands:
+    """A reader's sandbox. It is set up at the first command, so a turn that runs none pays nothing for it."""
+
+    def __init__(
+        self, project: Project, folder: Path, dependencies: list[str], widening: Widening, resources: ExitStack
+    ) -> None:
+        self._project = project
+        self._folder = folder
+        self._beside = [Path(path) for path in (*dependencies, *widening.add_dirs)]
+        self._network = widening.network
+        self._resources = resources
+        self._lock = threading.Lock()
+        self._shell: Shell | None = None
+
+    def shell(self, sandboxed: bool) -> Shell:
+        if not sandboxed:
+            return Shell(self._folder, roster.command_environment(sandboxed=False), None)
+        with self._lock:
+            self._shell = self._shell or self._sandboxed_shell()
+            return self._shell
+
+    def after_command(self) -> str:
+        return ""
+
+    def _sandboxed_shell(self) -> Shell:
+        scratch = tempfile.TemporaryDirectory(prefix="shell-", dir=self._project.cache, ignore_cleanup_errors=True)
+        private = Path(self._resources.enter_context(scratch))
+        home = private_folder(private / "home")
+        offered = roster.command_environment(sandboxed=True)
+        environment = {name: offered[name] for name in _VARIABLES_FOR_READING if name in offered}
+        checkouts = self._project.checkouts()
+        secret_files = [file for folder in self._beside for file in defaults.secret_files_in(folder)]
+        policy = Policy(
+            temporary=private_folder(private / "tmp"),
+            readable=[*defaults.readable_paths(environment.get("PATH", ""), checkouts), self._folder, *self._beside],
+            writable=[home],
+            hidden=[*defaults.hidden_paths(), *(path for path in checkouts if path not in self._beside), *secret_files],
+            network=self._network,
+        )
+        return Shell(self._folder, {**environment, "HOME": str(home)}, policy)

@@ -16,7 +16,7 @@ from copair.process.locks import is_locked
 from copair.project import Project, private_folder
 from copair.text import listed
 
-FORMAT = 1
+FORMAT = 2
 State = Literal["running", "waiting", "limited", "done", "failed", "cancelled", "crashed"]
 
 
@@ -44,6 +44,7 @@ class Gate(Struct, frozen=True):
     objection: str | None = None
     """Why approval needs --as-is."""
     takes_rounds: bool = False
+    takes_tolerate: bool = False
 
 
 class Answer(Struct, frozen=True):
@@ -51,6 +52,9 @@ class Answer(Struct, frozen=True):
     text: str = ""
     commit: bool = True
     rounds: int = 0
+    message: str = ""
+    """For the commit, in place of copair's own."""
+    tolerate: bool = False
 
 
 class Record(Struct, frozen=True):
@@ -116,18 +120,20 @@ class JobFolder:
         self.reader_lock = path / "reader.lock"
         self.steps = path / "steps"
         self.store = path / "git"
-        self.worktrees = path / "worktree"
+        self.workspaces_file = path / "workspaces.json"
+        self.old_worktrees = path / "worktree"
+        """Where a job of format 1 has its writer's files."""
         self.set_aside = path / "set-aside"
         self.handoff_file = path / "handoff.json"
         self.work_file = path / "work.json"
         self.last_turn_file = path / "last-turn.json"
 
     @classmethod
-    def create(cls, project: Project) -> "JobFolder":
+    def create(cls, project: Project, inside: Path | None = None) -> "JobFolder":
         """An empty folder. It counts as a job once it has a record."""
         seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
         name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{milliseconds:03}{os.urandom(2).hex()}"
-        folder = cls(private_folder(project.state / "jobs") / name)
+        folder = cls((inside or private_folder(project.state / "jobs")) / name)
         folder.path.mkdir(mode=0o700)
         folder.reader_lock.touch()
         return folder

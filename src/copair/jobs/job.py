@@ -41,7 +41,8 @@ class Waiting(Exception):
 
 
 class _Stored(msgspec.Struct, Generic[T]):
-    inputs: str
+    inputs: str | None
+    """None if an earlier release took the step."""
     value: T
 
 
@@ -67,7 +68,7 @@ class Job:
         folder = self.folder.steps / name
         fingerprint = records.digest(inputs)
         if stored := records.read_optional(folder / "done.json", _Stored[kind]):  # type: ignore[valid-type]
-            if stored.inputs != fingerprint:
+            if stored.inputs not in (fingerprint, None):
                 message = f"The step {name} was recorded with other inputs, so job {self.id} cannot be resumed."
                 raise Stop("storage", f"{message} Start a new one.")
             return stored.value
@@ -119,12 +120,14 @@ class Job:
         so_far: Outcome,
         objection: str | None = None,
         takes_rounds: bool = False,
+        takes_tolerate: bool = False,
     ) -> Answer:
         """The user's answer. Until there is one, the job waits, with `so_far` as its result."""
         if answer := records.read_optional(self.folder.answer_file(step), Answer):
             return answer
         (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
-        raise Waiting(Gate(records.digest([self.id, step, tree])[:8], step, question, objection, takes_rounds), so_far)
+        gate_id = records.digest([self.id, step, tree])[:8]
+        raise Waiting(Gate(gate_id, step, question, objection, takes_rounds, takes_tolerate), so_far)
 
     def lock(self, path: Path, holder: str) -> BinaryIO:
         """Wait for a lock that other jobs take too. The wait is not working time."""

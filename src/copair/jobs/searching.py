@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.agents.replies import Reply
 from copair.agents.turn import Fence, Speaker
 from copair.config.model import Patience, Widening
@@ -38,7 +38,7 @@ def off_the_web(job: Job, speaker: Speaker, patience: Patience) -> Conversation:
 def find_claims(searcher: Conversation, step: str, question: str, topic: str = "") -> list[WebClaim]:
     prompt = compose(
         instructions(__file__, "find-claims"),
-        Material("topic", topic, "It is part of research into this:"),
+        UserWords("topic", topic, "It is part of research into this:"),
         Material("question", question, "The question:"),
     )
     return searcher.ask(step, prompt, Found).claims

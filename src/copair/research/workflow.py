@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from copair import records
 from copair.agents import widening
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.errors import Exit, Failure
 from copair.findings.citations import Citation, check_citations
 from copair.jobs import spending
@@ -79,7 +79,7 @@ def run(job: Job, request: Request) -> Outcome:
 def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
     """The sub-questions, and the question with whatever the user added to it."""
     planner, topic, wanted = _thinker(job, request), request.question, DEPTHS[request.depth][0]
-    prompt = compose(instructions(__file__, "plan"), f"Give {wanted} sub-questions.", Material("question", topic))
+    prompt = compose(instructions(__file__, "plan"), f"Give {wanted} sub-questions.", UserWords("question", topic))
     for step in (f"plan-{number}" for number in count(1)):
         outline = planner.ask(f"{step}/turn", prompt, Outline)
         questions = list(filter(None, map(one_line, outline.sub_questions)))[:wanted] or [one_line(topic)]
@@ -102,7 +102,7 @@ def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
         prompt = compose(
             "Revise the plan in the light of the user's reply, in the same form.",
             edited,
-            Material("reply", answer.text),
+            UserWords("reply", answer.text),
         )
     return questions, topic
 
@@ -139,7 +139,7 @@ def _search(job: Job, request: Request, step: str, questions: list[str], topic: 
 
 def _so_far(topic: str, asked: list[str], claims: list[WebClaim]) -> list[Material]:
     return [
-        Material("question", topic, "The user's question:"),
+        UserWords("question", topic, "The user's question:"),
         Material("asked", "\n".join(asked), "What was searched for:"),
         Material(
             "claims", json.dumps(msgspec.to_builtins(claims), indent=1, ensure_ascii=False), "The claims, from the web:"

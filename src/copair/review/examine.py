@@ -18,6 +18,16 @@ Verify = Callable[[list[Claim]], list[Finding]]
 
 
 def examine(reviewer: Conversation, step: str, prompt: str, verify: Verify, kind: type[R]) -> tuple[R, list[Finding]]:
+    """Return the reviewer's reply and its findings. One that could open no file is unable, whatever it says."""
+    reply, findings = _ask_and_verify(reviewer, step, prompt, verify, kind)
+    if reviewer.every_read_failed and not reply.unable:
+        reply = msgspec.structs.replace(reply, unable="every attempt that it made to read a file failed")
+    return reply, findings
+
+
+def _ask_and_verify(
+    reviewer: Conversation, step: str, prompt: str, verify: Verify, kind: type[R]
+) -> tuple[R, list[Finding]]:
     turns_before = len(reviewer.turns)
     reply = reviewer.ask(step, prompt, kind)
     already_sent_back = len(reviewer.turns) - turns_before > 1

@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from copair.agents import widening
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.config import guidance
 from copair.config.layers import Settings
 from copair.config.model import Severity, Widening
@@ -32,7 +32,9 @@ class Options(Struct, frozen=True):
     max_parts: int | None = None
     widening: Widening = Widening()
     purpose: str = ""
-    """What the author was asked to do."""
+    """What the user asked the author to do."""
+    background: list[Material] = []
+    """What else the reviewer should know of the work, such as its plan and the results of its checks."""
     honour_excludes: bool = True
     trusted: str | None = None
     """Where guidance and settings come from, if the base is itself a model's work."""
@@ -91,8 +93,9 @@ def _briefing(
         instructions(__file__, "rules"),
         instructions(__file__, "whole-files" if scope.whole_files else "change"),
         Material("guidance", advice, "The project's guidance. Use it to judge what is correct here:"),
-        Material("request", options.purpose, "What the author was asked for. Failing to deliver it is a fault:"),
-        Material(
+        UserWords("request", options.purpose, "What the user asked the author for. Failing to deliver it is a fault:"),
+        *options.background,
+        UserWords(
             "focus", options.focus, "The user asks for particular attention to this. Still report any serious fault:"
         ),
         Material("folders", "\n".join([*scope.dependencies, *fence.add_dirs]), "You may also read these folders:"),

@@ -49,6 +49,9 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
     yield "message_start", {"message": {**message, "usage": usage}}
     if isinstance(output, Searching):
         output = output.answer if request.calls_this_turn else Call("WebSearch", {"query": "the question"})
+    if isinstance(output, Shell):
+        tool = "mcp__copair__run" if "mcp__copair__run" in request.tools else "Bash"
+        output = Call(tool, {"command": output.command, **output.options})
     block, delta = _content(output)
     if is_search(request):
         block, delta = _content(Call("web_search", {"query": "the question"}))
@@ -61,14 +64,12 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
     yield "message_stop", {}
 
 
-def _content(output: Say | Reply | Shell | Call) -> tuple[Json, Json]:
+def _content(output: Say | Reply | Call) -> tuple[Json, Json]:
     match output:
         case Say(text):
             return {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
         case Reply(value):
             return _content(Call("StructuredOutput", value))
-        case Shell(command, options):
-            return _content(Call("Bash", {"command": command, **options}))
         case Call(tool, arguments):
             block = {"type": "tool_use", "id": _new_id("toolu"), "name": tool, "input": {}}
             return block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}

@@ -20,6 +20,8 @@ from copair.standin.script import (
     strings_in,
 )
 
+_OWN_TOOLS = "mcp__copair"
+
 
 def read_request(body: Json, headers: dict[str, str]) -> Request:
     items = body["input"]
@@ -50,6 +52,8 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
         }
         yield "response.output_item.done", {"item": search}
         output = output.answer
+    if isinstance(output, Shell) and "run" in request.tools:
+        output = Call(f"{_OWN_TOOLS}__run", {"command": output.command})
     yield "response.output_item.done", {"item": _item(output, code_mode="exec" in request.tools)}
     usage = {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": input_tokens + OUTPUT_TOKENS}
     yield "response.completed", {"response": {**response, "usage": usage}}
@@ -64,6 +68,9 @@ def _item(output: Say | Reply | Shell | Call, code_mode: bool) -> Json:
             return _item(Say(json.dumps(value)), code_mode)
         case Shell(command, options):
             return _item(Call("exec_command", {"cmd": command, **options}), code_mode)
+        case Call(tool, arguments) if tool.startswith(_OWN_TOOLS):
+            call = {"type": "function_call", "call_id": call_id, "arguments": json.dumps(arguments)}
+            return {**call, "namespace": _OWN_TOOLS, "name": tool.removeprefix(f"{_OWN_TOOLS}__")}
         case Call(tool, arguments):
             if code_mode:
                 # These models have one tool, which runs JavaScript that calls the others.

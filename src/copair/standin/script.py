@@ -50,6 +50,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class Shell:
+    """A command, for copair's `run` tool where that is offered, and else for the agent's own shell."""
+
     command: str
     options: Json = field(default_factory=dict)
 

@@ -23,7 +23,7 @@ def print_answer(folder: JobFolder) -> None:
     rows += [("Widened", " ".join(result.widened))] if result.widened else []
     rows += [("Usage", wording.usage(result.usage)), ("Job", folder.id)]
     terminal.show(Padding(terminal.labelled(rows), (1, 0, 0, 0)), *terminal.notice_blocks(result.notices))
-    terminal.show_worktree(result.worktree)
+    terminal.show_worktree(result.worktree if folder.stored().gate else None)
 
 
 def check_rows(checks: list[CheckResult], job_id: str) -> list[tuple[str, str]]:
@@ -35,13 +35,13 @@ def check_rows(checks: list[CheckResult], job_id: str) -> list[tuple[str, str]]:
             ending = "ran out of time" if check.exit_code is None else f"exit code {check.exit_code}"
             output = check.output.splitlines()[-OUTPUT_LINES:]
             rest = f"(`copair jobs log {job_id}` has all of it)"
-            rows.append(("Check", "\n".join([f"FAILED, {ending}: {check.command}", *output, rest])))
+            rows.append(("Check", "\n".join([f"{check.verdict}, {ending}: {check.command}", *output, rest])))
     return rows or [("Checks", "none: nothing was run")]
 
 
 def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
     if result.changed:
-        where = "in your checkout" if result.applied else "in its own worktree"
+        where = "in your checkout" if result.applied else "in its own workspace"
         rows = [("Changed", f"{listed(result.changed, 20)}, {where}"), ("Diff", f"copair jobs show {job_id} --diff")]
     else:
         rows = [

@@ -25,7 +25,7 @@ DIFF_LINES = 120
 def print_build(file: Path, record: Record) -> None:
     result = records.read(file, Result)
     terminal.show(*_blocks(result, record))
-    terminal.show_worktree(result.worktree)
+    terminal.show_worktree(None if record.state in ("done", "cancelled") else result.worktree)
 
 
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
@@ -50,7 +50,7 @@ def _headline(result: Result, record: Record) -> Text:
     if result.applied and result.stage == "build" and not result.changed:
         return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
     if result.applied:
-        return Text.assemble(("APPROVED", "bold green"), "  ", _where_it_is(result))
+        return Text.assemble(("APPROVED", "bold green"), "  ", _where_it_is(result) + _about_checks(result))
     if not result.outcome or record.state == "cancelled":
         return Text.assemble(
             (record.state.upper(), "bold blue"), "  ", f"The job has come as far as its {result.stage}."
@@ -58,8 +58,20 @@ def _headline(result: Result, record: Record) -> Text:
     style = "bold green" if result.outcome in ("converged", "advice") else "bold yellow"
     subject = "The plan" if result.stage == "plan" else f"After {count(len(result.rounds), 'round')}"
     return Text.assemble(
-        (result.outcome.upper().replace("_", " "), style), "  ", f"{subject}: {MEANINGS[result.outcome]}."
+        (result.outcome.upper().replace("_", " "), style),
+        "  ",
+        f"{subject}: {MEANINGS[result.outcome]}.{_about_checks(result)}",
     )
+
+
+def _about_checks(result: Result) -> str:
+    """Return what a headline must add if the checks do not vouch for the work."""
+    if result.stage != "build":
+        return ""
+    if not result.check_commands:
+        return " No check was run."
+    tolerated = [f"`{one_line(check.command, 60)}`" for check in result.checks if check.tolerated]
+    return f" {listed(tolerated)} still fails, which is tolerated." if tolerated else ""
 
 
 def _where_it_is(result: Result) -> str:
@@ -109,7 +121,7 @@ def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
         ("Task", one_line(result.task, 600) or (result.plan.title if result.plan else "fix what the review finds")),
         ("Roles", roles + ("" if result.independent else " (not independent: it reviewed its own work)")),
         ("State", f"{record.state}; {_who_acts_next(record)}"),
-        ("Plan", result.plan.path if result.plan and result.stage == "build" else ""),
+        ("Plan", result.plan.path if result.plan and result.plan_saved and result.stage == "build" else ""),
         ("Scope", listed(result.scope, 20)),
         *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
         ("Changed", listed(result.changed, 20)),
@@ -133,6 +145,7 @@ def _round(one: Round, result: Result) -> str:
         "edited at the gate" if one.edited_at_gate else "",
         f"outside the scope: {listed(one.out_of_scope)}" if one.out_of_scope else "",
         f"failed {listed(failed)}" if failed else "",
+        f"not done: {one_line(listed(one.unfinished), 300)}" if one.unfinished else "",
         "reviewed" if one.reviewed else "not reviewed",
         "offered" if result.outcome and one.number == result.offered_round else "",
     ]

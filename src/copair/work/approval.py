@@ -2,16 +2,15 @@
 
 from msgspec import Struct
 
-from copair.config.model import Checks
 from copair.git import revisions
 from copair.git.change import changed_paths
 from copair.git.update import merge
 from copair.text import listed
 from copair.work import branch
-from copair.workspace import worktree
-from copair.workspace.checks import failures
-from copair.workspace.desk import Desk, checkout_store, lock_checkout
+from copair.workspace.checks import check_tree, checked_tree, failures
 from copair.workspace.landing import Position, fast_forward
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import lock_checkout
 
 
 class _Route(Struct, frozen=True):
@@ -21,19 +20,19 @@ class _Route(Struct, frozen=True):
     problem: str | None = None
 
 
-def bring_in(desk: Desk, checks: Checks, step: str, start: Position, name: str, tip: str) -> str | None:
+def bring_in(workspaces: Workspaces, step: str, start: Position, name: str, tip: str) -> str | None:
     """Why it could not be done, if it could not. Nothing is changed then."""
-    job, store = desk.job, checkout_store(desk.job, desk.project)
-    with lock_checkout(job, desk.project):
-        route = job.step(f"{step}/route", _Route, lambda _: _route(desk, checks, step, start, name, tip), tip)
+    job, store = workspaces.job, workspaces.store
+    with lock_checkout(job, workspaces.project):
+        route = job.step(f"{step}/route", _Route, lambda _: _route(workspaces, step, start, name, tip), tip)
         if not route.commit:
             return route.problem
         now = Position(store.tree_of(route.head), route.head, start.branch)
         return fast_forward(job, store, f"{step}/land", now, route.commit)
 
 
-def _route(desk: Desk, checks: Checks, step: str, start: Position, name: str, tip: str) -> _Route:
-    store = checkout_store(desk.job, desk.project)
+def _route(workspaces: Workspaces, step: str, start: Position, name: str, tip: str) -> _Route:
+    store = workspaces.store
     head, on = revisions.head(store), store.query("symbolic-ref", "--quiet", "--short", "HEAD")
     if on != start.branch or not head:
         began = start.branch or "a detached HEAD"
@@ -48,7 +47,10 @@ def _route(desk: Desk, checks: Checks, step: str, start: Position, name: str, ti
         advice = f"Run `git merge {name}`, then approve."
         return _Route(problem=f"Your commits conflict with it in {listed(conflicts)}. {advice}")
     if changed_paths(store, store.tree_of(tip), tree):
-        results = worktree.check_tree(desk, checks, f"{step}/checks-{tree[:12]}", tree)
+        results = check_tree(workspaces, f"{step}/checks-{tree[:12]}", tree, store.tree_of(head))
         if failed := failures(results):
             return _Route(problem=f"Merged with your commits, {failed}")
+        if rewritten := changed_paths(store, tree, checked_tree(results, tree)):
+            advice = f"Run `git merge {name}` and the checks yourself, then approve."
+            return _Route(problem=f"Merged with your commits, a check rewrote {listed(rewritten)}. {advice}")
     return _Route(head, branch.make_commit(store, tree, [head, tip], f"Merge {name}\n"))

@@ -25,9 +25,7 @@ from copair.secrets import mask
 from copair.work import branch
 from copair.work.lease import board_as, heartbeat
 from copair.work.model import Assignment as Request
-from copair.workspace import worktree
-from copair.workspace.checks import CheckResult, failures
-from copair.workspace.desk import Desk, checkout_store
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
 
 __all__ = ["Request", "run"]
 
@@ -53,23 +51,23 @@ def run(job: Job, request: Request) -> Outcome:
         return converge(job, request, partial(_until_joined, request), check_first=False)
 
 
-def _until_joined(request: Request, desk: Desk, rounds: Rounds) -> Outcome:
+def _until_joined(request: Request, rounds: Rounds) -> Outcome:
     for number in range(1, TIMES_SENT_BACK + 2):
         if rounds.outcome != "converged":
             return outcome_of(rounds.result())
-        if isinstance(end := _join(desk, request, rounds, f"join-{number}"), str):
+        if isinstance(end := _join(request, rounds, f"join-{number}"), str):
             return outcome_of(replace(rounds.result(), applied=True, commit=end, worktree=None))
         if number <= TIMES_SENT_BACK:
-            rounds.rebase(f"join-{number}/rebase", desk.store.tree_of(end.tip), end.tree)
+            rounds.rebase(f"join-{number}/rebase", rounds.store.tree_of(end.tip), end.tree)
             rounds.news += end.news
             rounds.run(request.settings.rounds)
     rounds.outcome = "unmergeable"
     return outcome_of(rounds.result())
 
 
-def _join(desk: Desk, request: Request, rounds: Rounds, name: str) -> str | _SentBack:
+def _join(request: Request, rounds: Rounds, name: str) -> str | _SentBack:
     """The task's commit, once it is on the branch."""
-    job, store, target = desk.job, checkout_store(desk.job, desk.project), request.target
+    job, store, target = rounds.job, rounds.store, request.target
     turn = job.project.state / "locks" / f"branch-{records.digest(target.name)[:16]}"
     with job.lock(turn, f"its turn to join {target.name}"):
         for step in (f"{name}/try-{number}" for number in count(1)):  # another machine may be quicker
@@ -82,21 +80,22 @@ def _join(desk: Desk, request: Request, rounds: Rounds, name: str) -> str | _Sen
             assert rounds.offered
             checks = rounds.offered.checks
             if tree != rounds.tree:
-                checks = worktree.check_tree(desk, request.checks, f"{step}/checks", tree, then_back_to=rounds.tree)
+                checks = check_tree(rounds.workspaces, f"{step}/checks", tree, store.tree_of(tip))
             if failures(checks):
                 moved = "Other work has joined the branch, and is now in your folder. With it, these checks fail:"
                 return _SentBack(tip, tree, [failed_checks(checks, moved)])
+            if tree != rounds.tree and (rewritten := checked_tree(checks, tree)) != tree:
+                moved = "Other work has joined the branch, and the checks have rewritten the result. Look it over."
+                return _SentBack(tip, rewritten, [moved])
             job.report(step, f"joining {target.name}", milestone=True)
-            if commit := _advance(desk, request, rounds, step, tip, tree, checks):
+            if commit := _advance(request, rounds, step, tip, tree, checks):
                 return commit
     raise AssertionError
 
 
-def _advance(
-    desk: Desk, request: Request, rounds: Rounds, step: str, tip: str, tree: str, checks: list[CheckResult]
-) -> str | None:
-    job, store, task_id = desk.job, checkout_store(desk.job, desk.project), request.task_id or ""
-    message = commit_message(request, rounds, request.title, f"Task: {task_id}", job_trailer(job.id))
+def _advance(request: Request, rounds: Rounds, step: str, tip: str, tree: str, checks: list[CheckResult]) -> str | None:
+    job, store, task_id = rounds.job, rounds.store, request.task_id or ""
+    message = commit_message(request, rounds, request.title, [f"Task: {task_id}", job_trailer(job.id)])
     commit = job.step(f"{step}/commit", str, lambda _: branch.make_commit(store, tree, [tip], message))
     # The board hears first. If this worker dies next, whoever takes over can tell whether the branch has moved.
     with board_as(job, job.id) as board, board.writing():
@@ -127,7 +126,7 @@ def _joined_already(job: Job, store: Store, request: Request, tip: str) -> str |
 
 
 def _about_conflicts(rounds: Rounds, conflicts: list[str]) -> list[str | Material]:
-    own = patch(rounds.desk.store, rounds.base, rounds.tree, binary=False).decode(errors="replace")
+    own = patch(rounds.store, rounds.base, rounds.tree, binary=False).decode(errors="replace")
     return [
         Material(
             "conflicts",

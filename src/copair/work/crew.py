@@ -178,7 +178,7 @@ class Crew:
             else:
                 self._block_or_give_back(board, attempt, record, result)
         if record and not record.complete:
-            control.cancel(folder)
+            worker.cancel(folder)
         self._save()
         self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
 

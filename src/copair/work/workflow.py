@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from copair import records
+from copair import records, worker
 from copair.board import editing, leases
 from copair.board.opening import board_name, open_board
 from copair.board.sql import read
@@ -15,7 +15,6 @@ from copair.board.sql.read import Filter
 from copair.errors import Refused
 from copair.git import revisions
 from copair.git.store import Store
-from copair.jobs import control
 from copair.jobs.folder import Answer, JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.project import Project
@@ -24,10 +23,10 @@ from copair.work.crew import Crew, attempts_of, stop_builds
 from copair.work.lease import board_as
 from copair.work.model import Request, Result
 from copair.work.report import outcome_of, write_report
-from copair.workspace import worktree
-from copair.workspace.checks import failures
-from copair.workspace.desk import Desk
-from copair.workspace.setup import prepare_worktree
+from copair.workspace import install
+from copair.workspace.checks import check_tree, failures
+from copair.workspace.diagnosis import before_any_edit, tolerating
+from copair.workspace.workspaces import Workspaces
 
 __all__ = ["Request", "Result", "abandon", "run"]
 
@@ -35,11 +34,17 @@ __all__ = ["Request", "Result", "abandon", "run"]
 def run(job: Job, request: Request) -> Outcome:
     os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
     _require_its_board(request)
-    common = request.build
-    store = worktree.worktree_store(job, common.source)
-    desk = Desk(job, common.source, store, common.dependencies, common.widening, common.checks.commands, [])
-    if common.checks.commands:
-        request = replace(request, build=replace(common, task=_check_the_branch(desk, request)))
+    common, head = request.build, (request.target.first_tip, request.target.name)
+    with Workspaces(job, common.source, head, common.checks, common.widening) as workspaces:
+        if common.checks.commands:
+            words = _check_the_branch(workspaces, request)
+            notices = [*common.notices, *workspaces.state.notices]
+            request = replace(request, build=replace(common, task=words, checks=workspaces.checks, notices=notices))
+        return _until_approved(workspaces, request)
+
+
+def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
+    job = workspaces.job
     problem = ""
     for step in (f"end-{number}" for number in count(1)):
         # An answer that came to nothing is reported at once. A resume, or a reply that freed tasks, sets to work.
@@ -48,7 +53,7 @@ def run(job: Job, request: Request) -> Outcome:
             write_report(job, request, crew.stopped)
         result = records.read(job.folder.handoff_file, Result)
         answer = job.gate(f"{step}/gate", problem + _question(result), result.tip, outcome_of(result))
-        problem = job.step(f"{step}/act", str, partial(_act_on, answer, desk, request, step, result))
+        problem = job.step(f"{step}/act", str, partial(_act_on, answer, workspaces, request, step, result))
         if answer.action == "approve" and not problem:
             break
     stop_builds(job.folder)
@@ -81,19 +86,27 @@ def _require_its_board(request: Request) -> None:
         raise Refused(f"This run works on the board {request.board}, and not on {here}. {advice}")
 
 
-def _check_the_branch(desk: Desk, request: Request) -> str:
-    """What the user had to say, if it fails."""
-    job, checks = desk.job, request.build.checks
-    tree = Store(job.project, job.folder.store).tree_of(request.target.first_tip)
-    prepare_worktree(desk, checks, tree)
-    results = worktree.check_tree(desk, checks, "before/checks", tree)
-    if request.build.go or not (failed := failures(results)):
+def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
+    """Run the checks before any task is built, and return what the user had to say if they fail."""
+    job = workspaces.job
+    tree = workspaces.store.tree_of(request.target.first_tip)
+    install.run_setup(workspaces, tree)
+    results = check_tree(workspaces, "before/checks", tree)
+    if not failures(results):
         return ""
-    if answer := records.read_optional(job.folder.answer_file("before/gate"), Answer):
-        return answer.text
-    log = next(result.log for result in results if not result.passed)
-    question = f"Before any edit, {failed} See {log}. Every task would have to repair that first. Go on?"
-    return job.gate("before/gate", question, tree, outcome_of(write_report(job, request, None))).text
+    if workspaces.checks.detected:
+        tolerating(workspaces, results)
+        return ""
+    if request.build.go:
+        return ""
+    if not (answer := records.read_optional(job.folder.answer_file("before/gate"), Answer)):
+        log = next(result.log for result in results if not result.passed)
+        question = f"{before_any_edit(workspaces, results)} See {log}. Every task would have to fix that first. Go on?"
+        so_far = outcome_of(write_report(job, request, None))
+        answer = job.gate("before/gate", question, tree, so_far, takes_tolerate=True)
+    if answer.tolerate:
+        tolerating(workspaces, results)
+    return answer.text
 
 
 def _question(result: Result) -> str:
@@ -110,15 +123,15 @@ def _question(result: Result) -> str:
     return question
 
 
-def _act_on(answer: Answer, desk: Desk, request: Request, step: str, result: Result, _: Path) -> str:
+def _act_on(answer: Answer, workspaces: Workspaces, request: Request, step: str, result: Result, _: Path) -> str:
     """What went wrong, if anything did."""
     if answer.action != "approve":
-        return _pass_on(desk.job, answer.text)
+        return _pass_on(workspaces.job, answer.text)
     if result.remote:
         return ""
-    if not answer.commit:
-        return "A run's work is commits, so --no-commit does not apply. "
-    problem = bring_in(desk, request.build.checks, step, request.build.start, result.branch, result.tip)
+    if not answer.commit or answer.message:
+        return "A run's work is commits already, so --no-commit and --message do not apply. "
+    problem = bring_in(workspaces, step, request.build.start, result.branch, result.tip)
     return f"Nothing landed. {problem} " if problem else ""
 
 
@@ -146,6 +159,6 @@ def _give_back_unfinished(folder: JobFolder, project: Project) -> None:
     for attempt in attempts_of(folder):
         if attempt.state == "building":
             if (build := folder.sibling(attempt.job)).record_file.exists():
-                control.cancel(build)
+                worker.cancel(build)
             with open_board(project, leases.holder_for(attempt.job)) as board:
                 leases.give_back(board, attempt.task)

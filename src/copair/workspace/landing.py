@@ -1,22 +1,23 @@
 """Bringing approved work into the user's checkout. The checkout is touched last, and only if all else went well."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.config.model import Checks
 from copair.git import revisions, snapshot
 from copair.git.change import changed_files, changed_paths
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
 from copair.jobs.job import Job
 from copair.text import listed, storable
-from copair.workspace import committing, repository, worktree
-from copair.workspace.checks import CheckResult, failures
+from copair.workspace import committing, repository
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures, find_masks
 from copair.workspace.committing import Made
-from copair.workspace.desk import Desk, checkout_store, lock_checkout
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import lock_checkout
 
 _OPERATIONS_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
 _MOVED_ON = "The checkout changed while this was being prepared."
@@ -45,6 +46,8 @@ class Landed(Struct, frozen=True):
     """Why nothing landed."""
     commit: str | None = None
     merged: bool = False
+    rewritten: str | None = None
+    """The offer as a hook or a check has rewritten it, which nobody has reviewed yet."""
 
 
 class _Plan(Struct, frozen=True):
@@ -60,20 +63,26 @@ def position(store: Store, tree: str | None = None, plan_file: str | None = None
     return Position(tree, head, branch and branch.removeprefix("refs/heads/"), clean, plan_file)
 
 
-def land(desk: Desk, checks: Checks, step: str, start: Position, offer: Offer) -> Landed:
+def land(workspaces: Workspaces, step: str, start: Position, offer: Offer) -> Landed:
     """Apply the difference from `start` to the offer."""
-    job, store = desk.job, checkout_store(desk.job, desk.project)
-    with lock_checkout(job, desk.project):
+    job, store = workspaces.job, workspaces.store
+    if masked := find_masks(workspaces, start.tree, offer.tree):
+        return Landed(masked.output)
+    with lock_checkout(job, workspaces.project):
         plan = job.step(f"{step}/merge", _Plan, lambda _: _plan(store, start, offer.tree), [start, offer.tree])
         if plan.problem:
             return Landed(plan.problem)
-        if plan.tree != offer.tree and (broken := _broken_by_merge(desk, checks, f"{step}/checks", plan.tree, offer)):
-            return Landed(f"Merged with your own changes, {broken}")
+        if plan.tree != offer.tree and (stopped := _check_merge(workspaces, f"{step}/checks", start, plan, offer)):
+            return stopped
         made = Made()
         if offer.commit_message and start.clean and plan.found.clean and plan.tree != plan.found.tree:
-            made = job.step(f"{step}/commit", Made, lambda record: _commit(desk, checks, plan, offer, record))
+            commit = partial(_commit, workspaces, plan, offer.commit_message)
+            made = job.step(f"{step}/commit", Made, commit)
+        if made.rewritten:
+            return _rewritten(store, plan, offer, made.rewritten, "One of your git hooks")
         if made.problem:
-            return Landed(f"{made.problem} With --no-commit, the change is left uncommitted.")
+            advice = "--message gives the commit another message, and --no-commit leaves the change uncommitted."
+            return Landed(f"{made.problem} {advice}")
         landed = job.step(f"{step}/apply", Landed, lambda record: _apply(store, plan, made.commit, record))
     return replace(landed, merged=plan.tree != offer.tree)
 
@@ -117,23 +126,30 @@ def _plan(store: Store, start: Position, tree: str) -> _Plan:
     return _Plan(found, merged)
 
 
-def _broken_by_merge(desk: Desk, checks: Checks, step: str, merged: str, offer: Offer) -> str | None:
-    """A check that was approved as failing does not count."""
-    results = worktree.check_tree(desk, checks, step, merged, then_back_to=offer.tree)
+def _check_merge(workspaces: Workspaces, step: str, start: Position, plan: _Plan, offer: Offer) -> Landed | None:
+    """Return why the merged tree cannot land, if it cannot. A check that was approved as failing does not count."""
+    store, results = workspaces.store, check_tree(workspaces, step, plan.tree, plan.found.tree)
     accepted = {result.command for result in offer.checks if not result.passed}
-    broken = [result for result in results if not result.passed and result.command not in accepted]
-    return f"{failures(broken)} Its output is in {broken[0].log}." if broken else None
+    if broken := [result for result in results if result.blocks and result.command not in accepted]:
+        return Landed(f"Merged with your own changes, {failures(broken)} Its output is in {broken[0].log}.")
+    # What a formatter makes of the user's own files is for them to run.
+    rewritten = checked_tree(results, plan.tree)
+    if set(changed_paths(store, plan.tree, rewritten)) & set(changed_paths(store, start.tree, offer.tree)):
+        return _rewritten(store, plan, offer, rewritten, "Merged with your own changes, a check")
+    return None
 
 
-def _commit(desk: Desk, checks: Checks, plan: _Plan, offer: Offer, record: Path) -> Made:
-    assert offer.commit_message
-    worktree.reset(desk, plan.tree)
-    found = plan.found
-    made = committing.make_commit(
-        desk, record, found.head, found.branch, plan.tree, offer.commit_message, checks.timeout_seconds
-    )
-    worktree.reset(desk, offer.tree)
-    return made
+def _rewritten(store: Store, plan: _Plan, offer: Offer, rewritten: str, by: str) -> Landed:
+    """Carry what was rewritten in the merged tree back into the offer."""
+    problem = f"{by} rewrote {listed(changed_paths(store, plan.tree, rewritten))}."
+    tree, conflicts = merge(store, plan.tree, offer.tree, rewritten)
+    if conflicts or tree == offer.tree:
+        return Landed(f"{problem} Run it on your own files first, or approve with --no-commit.")
+    return Landed(problem, rewritten=tree)
+
+
+def _commit(workspaces: Workspaces, plan: _Plan, message: str, record: Path) -> Made:
+    return committing.make_commit(workspaces, record, (plan.found.head, plan.found.branch), plan.tree, message)
 
 
 def _apply(store: Store, plan: _Plan, commit: str | None, record: Path) -> Landed:

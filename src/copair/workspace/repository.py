@@ -1,6 +1,7 @@
 """The few ways in which copair writes to the user's own repository."""
 
 import os
+from pathlib import Path
 
 from copair.git.store import Store, join_paths
 from copair.process.command import run
@@ -8,9 +9,17 @@ from copair.project import Project, git_environment
 
 
 def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
-    # Here, unlike in a review, the user's own choice of configuration files must count.
-    chosen = {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
-    return run(["git", *args], cwd=project.root, env=git_environment() | chosen, stdin=stdin)
+    return run(["git", *args], cwd=project.root, env=git_environment() | chosen_git_configuration(), stdin=stdin)
+
+
+def chosen_git_configuration() -> dict[str, str]:
+    """Return the variables by which the user has chosen other configuration files for git."""
+    return {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
+
+
+def hooks_folder(project: Project) -> Path:
+    output = user_git(project, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    return Path(os.fsdecode(output).rstrip("\n"))
 
 
 def adopt_commit(store: Store, commit: str, parent: str | None) -> None:

@@ -1,14 +1,15 @@
 """Claude Code, driven through `claude -p`."""
 
 from copair.agents.claude.command import check_widening, interactive, launch
-from copair.agents.claude.events import finish, read_event, read_stderr
-from copair.agents.claude.setup import home, sign_in_status, speaker
+from copair.agents.claude.events import read_event, read_stderr
+from copair.agents.claude.setup import denied_commands, home, key_variables, sign_in_status, speaker
 
 __all__ = [
     "check_widening",
-    "finish",
+    "denied_commands",
     "home",
     "interactive",
+    "key_variables",
     "launch",
     "read_event",
     "read_stderr",
@@ -21,10 +22,7 @@ INSTALL = "npm install -g @anthropic-ai/claude-code"
 SIGN_IN = "claude auth login"
 REPORTS_COST = True
 OLDEST_VERSION = "2.1.358"
-PLACEHOLDERS = (
-    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".profile", ".ripgreprc", ".vscode"),
-    *(".zprofile", ".zshrc", ".claude/*"),
-)
+HAS_FILE_TOOLS = True
 SESSION_VARIABLES = (
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_SESSION",

@@ -2,13 +2,18 @@
 
 import json
 
-from copair.agents.claude import rules, sandbox
+from copair.agents.claude import rules
 from copair.agents.claude.setup import GATEWAY_KEY, kept_settings
-from copair.agents.mcp import mcp_servers
+from copair.agents.mcp import OWN_SERVER, mcp_servers
 from copair.agents.turn import Launch, Scratch, Speaker, Turn
 from copair.config.model import Widening
 
-COMMAND_SECONDS = 3600  # its own two minutes are too few for a test suite
+# A model that calls the shell it was trained on reaches `run`, whose argument has the same name.
+_SHELL_ALIAS = {
+    "type": "control_request",
+    "request_id": "aliases",
+    "request": {"subtype": "initialize", "toolAliases": {"Bash": f"mcp__{OWN_SERVER}__run"}},
+}
 
 
 def check_widening(widening: Widening) -> None:
@@ -27,16 +32,18 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if turn.schema:
         command += ["--json-schema", json.dumps(turn.schema)]
     command += _each("--add-dir", fence.read_only)
-    if servers := mcp_servers(fence.widening):
+    servers = mcp_servers(fence.widening)
+    if own := scratch.server:
+        program, *arguments = own.command
+        servers[OWN_SERVER] = {"command": program, "args": arguments, "alwaysLoad": True, "timeout": own.seconds * 1000}
+    if servers:
         (scratch.private / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
         command += ["--mcp-config", str(scratch.private / "mcp.json")]
-    command += _each("--allowedTools", rules.allowed(fence))
+    command += _each("--allowedTools", rules.allowed(fence, servers))
     kept = kept_settings()
     if not fence.widening.unrestricted:
         # One key that it does not like makes it drop a whole settings file, so the rules go in flags.
-        variables = [*environment, *kept.environment]
-        for_commands = sandbox.settings(fence, variables) if sandbox.is_used(fence) else rules.hook_settings(fence)
-        (scratch.private / "settings.json").write_text(json.dumps(kept.sign_in | for_commands))
+        (scratch.private / "settings.json").write_text(json.dumps(kept.sign_in))
         command += ["--restricted", "--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk"]
         command += ["--settings", str(scratch.private / "settings.json"), "--tools", ",".join(rules.tools(fence))]
         command += _each("--disallowedTools", [*rules.denied(fence), *kept.denied])
@@ -47,13 +54,13 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         "CLAUDE_CODE_TMPDIR": str(scratch.temporary),
         "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
-        "BASH_DEFAULT_TIMEOUT_MS": str(COMMAND_SECONDS * 1000),
-        "BASH_MAX_TIMEOUT_MS": str(COMMAND_SECONDS * 1000),
+        "MAX_MCP_OUTPUT_TOKENS": "50000",  # a lower value of the user's would turn output into a file
     }
     # client_composed keeps `@path` and a leading `/command` as plain text.
     message = {"type": "user", "message": {"role": "user", "content": turn.prompt}, "client_composed": True}
     billed = True if kept.variable(GATEWAY_KEY) else None  # of any other key, its events tell
-    return Launch(command, environment, json.dumps(message).encode() + b"\n", billed)
+    lines = [_SHELL_ALIAS, message] if own and "run" in own.tools else [message]
+    return Launch(command, environment, "".join(f"{json.dumps(line)}\n" for line in lines).encode(), billed)
 
 
 def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:

@@ -5,8 +5,10 @@ import re
 
 from msgspec import convert
 
+from copair.agents.claude.rules import READ_TOOLS
 from copair.agents.claude.shapes import Limit, Message, Result, Start
 from copair.agents.claude.startup import confirm_start
+from copair.agents.mcp import OWN_SERVER
 from copair.agents.turn import SANDBOX_DENIAL, Json, Retry, ThreadLost, Transcript, Turn, Usage
 from copair.errors import ErrorKind, Failure
 
@@ -30,16 +32,12 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         case "assistant", _:
             _read_message(convert(event, Message), turn, transcript)
         case "user", _:
-            _read_tool_results(convert(event, Message), transcript)
+            _read_tool_results(convert(event, Message), turn, transcript)
         case "result", _:
             _read_result(convert(event, Result), turn, transcript)
         case _:
             return False
     return True
-
-
-def finish(turn: Turn, transcript: Transcript) -> None:
-    """Its events leave nothing out."""
 
 
 def read_stderr(text: str, turn: Turn) -> Failure | None:
@@ -49,7 +47,7 @@ def read_stderr(text: str, turn: Turn) -> Failure | None:
 def _read_start(start: Start, turn: Turn, transcript: Transcript) -> None:
     transcript.thread_id, transcript.model = start.session_id, start.model
     transcript.activity, transcript.finished = "thinking", False
-    confirm_start(start, turn)
+    confirm_start(start, turn, transcript.tools)
     if start.key_source != "none":
         transcript.api_key_billed = True
 
@@ -88,20 +86,19 @@ def _read_tool_use(tool: str, arguments: object, turn: Turn, transcript: Transcr
             if not transcript.finished:
                 transcript.answer = json.dumps(arguments)  # kept in case every attempt is rejected
         case "Read", {"file_path": str(name)}:
-            path = turn.fence.folder / name
-            shown = str(path.relative_to(turn.fence.folder) if path.is_relative_to(turn.fence.folder) else path)
-            transcript.activity = f"reading {shown}"
-            if turn.fence.holds_file(path):
-                transcript.opened.append(shown)
+            transcript.activity = f"reading {turn.fence.shown(name)}"
         case _:
             transcript.activity = _described(tool, arguments)
 
 
-def _read_tool_results(message: Message, transcript: Transcript) -> None:
+def _read_tool_results(message: Message, turn: Turn, transcript: Transcript) -> None:
     for block in message.blocks:
         call = transcript.running.pop(block.tool_use_id, None)
         if call and block.is_error and re.search(f"{SANDBOX_DENIAL}|No such tool", str(block.content)):
             transcript.refused.append(call)
+        tool, _, subject = (call or "").partition(" ")
+        if tool in READ_TOOLS:
+            transcript.note_read(turn.fence, [subject] if tool == "Read" else [], failed=bool(block.is_error))
         if call and call.startswith(("WebSearch ", "WebFetch ")) and not block.is_error:
             # A gateway may answer the search from the model's memory, and then none is counted.
             details = message.tool_use_result
@@ -111,7 +108,7 @@ def _read_tool_results(message: Message, transcript: Transcript) -> None:
 def _described(tool: str, arguments: object) -> str:
     given = arguments if isinstance(arguments, dict) else {}
     subject = next((given[key] for key in ("command", "pattern", "file_path", "url", "query") if key in given), "")
-    return str(subject) if tool == "Bash" else f"{tool} {subject}"
+    return str(subject) if tool in ("Bash", f"mcp__{OWN_SERVER}__run") else f"{tool} {subject}"
 
 
 def _read_result(result: Result, turn: Turn, transcript: Transcript) -> None:

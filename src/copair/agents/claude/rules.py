@@ -1,62 +1,48 @@
 """Which of Claude Code's tools a fence offers, and its permission rules."""
 
-import json
-import shlex
-import sys
-from pathlib import Path
+from collections.abc import Iterable
 
-from copair.agents.claude import sandbox
-from copair.agents.mcp import mcp_servers
-from copair.agents.turn import Fence, Json
+from copair.agents.turn import Fence
 from copair.secrets import SECRET_FILES
 
+READ_TOOLS = ("Read", "Grep", "Glob")
 WEB_TOOLS = ("WebFetch", "WebSearch")
 
 
 def tools(fence: Fence) -> list[str]:
-    widening = fence.widening
+    """Return the built-in tools that it keeps. Its shell is never among them."""
     if fence.kind == "web":
         return list(WEB_TOOLS)
-    return [
-        *("Read", "Grep", "Glob"),
-        *(["Edit", "Write"] if fence.kind == "write" else []),
-        *(["Bash"] if sandbox.is_used(fence) or widening.allow or fence.commands else []),
-        *(["WebFetch"] if widening.network or widening.web_domains else []),
-        *(["WebSearch"] if widening.network else []),
-    ]
+    names = list(READ_TOOLS)
+    if fence.kind == "write":
+        names += ["Edit", "Write"]
+    if fence.widening.network:
+        names += WEB_TOOLS
+    elif fence.widening.web_domains:
+        names.append("WebFetch")
+    return names
 
 
-def allowed(fence: Fence) -> list[str]:
-    widening = fence.widening
-    return [
-        *(["Edit(./**)"] if fence.kind == "write" else []),
-        *(["Bash"] if sandbox.is_used(fence) else []),
-        *(rule for command in widening.allow for rule in (f"Bash({command})", f"Bash({command} *)")),
-        *(f"WebFetch(domain:{domain})" for domain in widening.web_domains),
-        *(WEB_TOOLS if widening.network or fence.kind == "web" else []),
-        *(f"mcp__{name}" for name in mcp_servers(widening)),
-    ]
+def allowed(fence: Fence, servers: Iterable[str]) -> list[str]:
+    """Return the rules for what it may do without asking."""
+    rules = [f"mcp__{name}" for name in servers]
+    rules += [f"WebFetch(domain:{domain})" for domain in fence.widening.web_domains]
+    if fence.kind == "write":
+        rules.append("Edit(./**)")
+    if fence.widening.network or fence.kind == "web":
+        rules += WEB_TOOLS
+    if fence.widening.unrestricted:
+        rules += [rule for command in fence.widening.allow for rule in (f"Bash({command})", f"Bash({command} *)")]
+    return rules
 
 
 def denied(fence: Fence) -> list[str]:
-    """A frozen checkout holds no secret files, but the user's own folders may."""
-    secrets = [f"{_pattern(folder)}/**/{name}" for folder in fence.read_only for name in SECRET_FILES]
-    secrets += [_pattern(path) for path in fence.hidden if Path(path).is_relative_to(fence.folder)]
-    protected = [_pattern(path) for path in fence.protected] if fence.kind == "write" else []
-    return [*(f"Read({pattern})" for pattern in secrets), *(f"Edit({pattern})" for pattern in protected)]
-
-
-def hook_settings(fence: Fence) -> Json:
-    """With no sandbox, a hook holds it to the commands that the user named.
-
-    Rules are not enough: it runs what it deems read-only without one, and `grep -r` reads secret files.
-    """
-    if "Bash" not in tools(fence):
-        return {}
-    named = json.dumps({"exactly": fence.commands, "arguments": fence.widening.allow})
-    check = shlex.join([sys.executable, "-I", str(Path(__file__).with_name("named_commands.py")), named])
-    hook = {"type": "command", "command": f"{check} || exit 2"}  # only exit code 2 blocks
-    return {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}}
+    """Return the rules that keep its file tools from secret files and from what a writer may not change."""
+    unreadable = [f"{_pattern(folder)}/**/{name}" for folder in fence.read_only for name in SECRET_FILES]
+    unreadable += map(_pattern, fence.deny_read)
+    if fence.kind == "write":
+        unreadable.append(f"{_pattern(str(fence.folder))}/.git/**")  # a remote's address can hold a token
+    return [*(f"Read({pattern})" for pattern in unreadable), *(f"Edit({_pattern(p)})" for p in fence.deny_write)]
 
 
 def _pattern(path: str) -> str:

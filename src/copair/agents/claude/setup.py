@@ -1,6 +1,7 @@
 """The part of the user's own Claude Code set-up that a fenced turn keeps."""
 
 import os
+import re
 from pathlib import Path
 
 import msgspec
@@ -41,6 +42,20 @@ class Kept(msgspec.Struct):
 
 def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def denied_commands() -> list[str]:
+    patterns = []
+    for rule in kept_settings().denied:
+        if rule == "Bash":
+            patterns.append("*")
+        elif rule.startswith("Bash(") and rule.endswith(")"):
+            patterns.append(re.sub(r":\*$", " *", rule[5:-1]))  # `npm run:*` is the older form of `npm run *`
+    return patterns
+
+
+def key_variables() -> list[str]:
+    return []
 
 
 def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:

@@ -16,7 +16,6 @@ class Start(Struct):
     model: str
     tools: list[str]
     key_source: str = field(default="none", name="apiKeySource")
-    sandbox_enabled: bool | None = None
 
 
 class Limit(Struct, rename="camel"):

@@ -2,29 +2,23 @@
 
 from contextlib import suppress
 
-from copair.agents.claude import rules, sandbox
+from copair.agents.claude import rules
 from copair.agents.claude.setup import kept_settings
 from copair.agents.claude.shapes import Start
-from copair.agents.mcp import mcp_servers
-from copair.agents.turn import Turn
-from copair.errors import Failure
+from copair.agents.mcp import OWN_SERVER, mcp_servers
+from copair.agents.turn import Turn, require_fence
 
 # These aliases stand for no one family.
 _OPEN_ALIASES = ("default", "best", "opusplan")
 _MCP_TOOLS = ("mcp__", "ListMcpResources", "ReadMcpResource")
 
 
-def confirm_start(start: Start, turn: Turn) -> None:
-    differences = [
-        *_folder(start, turn),
-        *_model(start, turn),
-        *([] if turn.fence.widening.unrestricted else _tools(start, turn)),
-    ]
-    if differences:
-        problem = f"Claude Code did not start as it was asked to: {'; '.join(differences)}."
-        raise Failure(
-            "fence", f"{problem} Managed settings or a wrapper may be overriding it. Run `copair doctor --probe`."
-        )
+def confirm_start(start: Start, turn: Turn, own_tools: list[str]) -> None:
+    """Raise unless it has the folder, the model and the tools that it was asked to have."""
+    differences = [*_folder(start, turn), *_model(start, turn)]
+    if not turn.fence.widening.unrestricted:
+        differences += _tools(start, turn, {f"mcp__{OWN_SERVER}__{name}" for name in own_tools})
+    require_fence(not differences, "Claude Code", "; ".join(differences))
 
 
 def _folder(start: Start, turn: Turn) -> list[str]:
@@ -46,14 +40,18 @@ def _model(start: Start, turn: Turn) -> list[str]:
     return [f"its model is {got}, not {asked}"]
 
 
-def _tools(start: Start, turn: Turn) -> list[str]:
-    asked = {*rules.tools(turn.fence), *(["StructuredOutput"] if turn.schema else [])}
-    got = {tool for tool in start.tools if not (tool.startswith(_MCP_TOOLS) and mcp_servers(turn.fence.widening))}
-    extra, missing = got - asked, asked - got
+def _tools(start: Start, turn: Turn, own_tools: set[str]) -> list[str]:
+    asked = {*rules.tools(turn.fence), *own_tools}
+    if turn.schema:
+        asked.add("StructuredOutput")
+    extra, missing = set(start.tools) - asked, asked - set(start.tools)
+    if mcp_servers(turn.fence.widening):
+        extra = {tool for tool in extra if not tool.startswith(_MCP_TOOLS)}
     if missing:
         missing -= set(kept_settings().denied)
-    return [
-        *([f"it also has {', '.join(sorted(extra))}"] if extra else []),
-        *([f"it lacks {', '.join(sorted(missing))}"] if missing else []),
-        *(["its sandbox is off"] if sandbox.is_used(turn.fence) and not start.sandbox_enabled else []),
-    ]
+    differences = []
+    if extra:
+        differences.append(f"it also has {', '.join(sorted(extra))}")
+    if missing:
+        differences.append(f"it lacks {', '.join(sorted(missing))}")
+    return differences

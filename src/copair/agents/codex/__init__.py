@@ -2,14 +2,14 @@
 
 from copair.agents.codex.command import check_widening, interactive, launch
 from copair.agents.codex.events import read_event, read_stderr
-from copair.agents.codex.rollout import finish
-from copair.agents.codex.setup import home, sign_in_status, speaker
+from copair.agents.codex.setup import denied_commands, home, key_variables, sign_in_status, speaker
 
 __all__ = [
     "check_widening",
-    "finish",
+    "denied_commands",
     "home",
     "interactive",
+    "key_variables",
     "launch",
     "read_event",
     "read_stderr",
@@ -22,7 +22,7 @@ INSTALL = "npm install -g @openai/codex"
 SIGN_IN = "codex login"
 REPORTS_COST = False
 OLDEST_VERSION = "0.173.0"
-PLACEHOLDERS = (".aws",)
+HAS_FILE_TOOLS = False
 SESSION_VARIABLES = (
     "CODEX_CI",
     "CODEX_PERMISSION_PROFILE",

@@ -1,18 +1,19 @@
 """The command line that puts Codex inside a fence. A resumed turn forgets most options, so each passes them all."""
 
 import json
-from pathlib import Path
 
 from copair.agents.codex import permissions, setup
 from copair.agents.codex.servers import given_servers
-from copair.agents.turn import Fence, Json, Launch, Scratch, Speaker, Turn
+from copair.agents.mcp import OWN_SERVER
+from copair.agents.turn import Fence, Json, Launch, Scratch, Speaker, ToolConnection, Turn
 from copair.config.model import Widening
 from copair.errors import Failure, Refused
-from copair.secrets import is_secret_variable
+from copair.sandbox import backend
 
 MAX_PROMPT_CHARACTERS = 1_048_576
-# shell_snapshot would hand commands whatever the user's shell profile exports.
-DISABLED_FEATURES = ("plugins", "apps", "hooks", "memories", "goals", "image_generation", "shell_snapshot")
+DISABLED_FEATURES = (
+    *("shell_tool", "shell_snapshot", "plugins", "apps", "hooks", "memories", "goals", "image_generation"),
+)
 
 
 def check_widening(widening: Widening) -> None:
@@ -31,10 +32,13 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if fence.kind == "web":
         config["web_search"] = "live"
     if not fence.widening.unrestricted:
-        disabled = (*DISABLED_FEATURES, *(("shell_tool", "view_image") if fence.kind == "web" else ()))
+        disabled = list(DISABLED_FEATURES)
+        if fence.kind == "web" or backend.problem():  # without a sandbox, nothing would hold it to the folder
+            disabled.append("view_image")
         command += ["--ignore-rules", *(part for feature in disabled for part in ("--disable", feature))]
-        secret = [*filter(is_secret_variable, environment), *sorted(server_variables.keys() - environment.keys())]
-        config |= _fence_config(fence, executable, secret, scratch.temporary)
+        config |= _fence_config(fence, executable)
+        if scratch.server:
+            servers[OWN_SERVER] = _own_server(scratch.server)
         config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
     elif turn.thread:
         config |= setup.own_permissions()
@@ -47,7 +51,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if turn.thread:
         command += ["resume", turn.thread.id]
     status = setup.sign_in_status(executable)
-    provider_keys = (environment.get(name, "") for name in setup.provider_key_variables())
+    provider_keys = (environment.get(name, "") for name in setup.key_variables())
     return Launch(
         [*command, "-"],
         environment | server_variables,
@@ -63,37 +67,42 @@ def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:
     return [executable, "resume", "--cd", ".", *model, *_config_flags(config), thread_id]
 
 
-def sandboxed_command(executable: str, fence: Fence, temporary: Path) -> list[str]:
-    """The start of a command line that runs anything inside the fence. It needs no model and no sign-in."""
-    config = {"permissions.copair": permissions.profile(fence, executable, temporary), **_untrusted(fence.folder)}
-    return [executable, "sandbox", *_config_flags(config), "-P", "copair", "--cd", str(fence.folder), "--"]
-
-
-def _untrusted(folder: Path) -> Json:
-    return {"projects": {str(folder): {"trust_level": "untrusted"}}, "project_root_markers": []}
-
-
 def _config_flags(config: Json) -> list[str]:
     return [part for key, value in config.items() for part in ("-c", f"{key}={_toml(value)}")]
 
 
-def _fence_config(fence: Fence, executable: str, secret_variables: list[str], temporary: Path) -> Json:
+def _fence_config(fence: Fence, executable: str) -> Json:
     return {
         # Adding --sandbox would silently discard this profile.
         "default_permissions": "copair",
-        "permissions.copair": permissions.profile(fence, executable, temporary),
-        **_untrusted(fence.folder),
+        "permissions.copair": permissions.profile(fence, executable),
+        "include_permissions_instructions": False,  # they describe the profile, which `run` is not held to
+        "projects": {str(fence.folder): {"trust_level": "untrusted"}},
+        "project_root_markers": [],
         "project_doc_max_bytes": 0,
         "skills.include_instructions": False,
         "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
         "agents.enabled": False,
         "notify": [],
         "web_search": "live" if fence.widening.network or fence.kind == "web" else "disabled",
-        "allow_login_shell": False,
-        # A writer's tools need their variables, such as JAVA_HOME. A reader needs none.
-        "shell_environment_policy.inherit": "all" if fence.kind == "write" else "core",
-        "shell_environment_policy.exclude": [*secret_variables, *setup.provider_key_variables()],
-        "shell_environment_policy.set": {"TMPDIR": str(temporary)},
+        "features.mcp_connection_sharing": False,  # else Codex 0.177 lingers for 2 s after each turn
+        "features.code_mode_only_strict_3p_tools": False,  # else `run` would be hidden behind a tool search
+        "shell_environment_policy.inherit": "none",  # in case an administrator has pinned its own shell on
+    }
+
+
+def _own_server(server: ToolConnection) -> Json:
+    return {
+        "command": server.command[0],
+        "args": server.command[1:],
+        "enabled": True,
+        "required": True,
+        "default_tools_approval_mode": "approve",
+        # Inside its `exec` tool, a command would be cancelled if the model answered after 30 s of waiting.
+        "omit_tools_from": ["deferred", "code_mode"],
+        "supports_parallel_tool_calls": True,
+        "startup_timeout_sec": 30,
+        "tool_timeout_sec": server.seconds,
     }
 
 

@@ -6,7 +6,9 @@ from datetime import datetime
 
 from msgspec import Struct, convert
 
-from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transcript, Turn, Usage
+from copair.agents.mcp import OWN_SERVER
+from copair.agents.tools.command_rules import words_in
+from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transcript, Turn, Usage, require_fence
 from copair.errors import ErrorKind, Failure
 
 _ERROR_WORDING: dict[ErrorKind, str] = {
@@ -17,6 +19,10 @@ _ERROR_WORDING: dict[ErrorKind, str] = {
 _CALLS = ("command_execution", "mcp_tool_call")
 
 
+class _Change(Struct):
+    path: str = ""
+
+
 class _Item(Struct):
     type: str
     id: str = ""
@@ -24,6 +30,10 @@ class _Item(Struct):
     phase: str | None = None
     command: str = ""
     query: str | None = None
+    status: str | None = None
+    server: str = ""
+    error: object = None
+    changes: list[_Change] = []
 
 
 class _Problem(Struct):
@@ -66,6 +76,8 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
 def read_stderr(text: str, turn: Turn) -> Failure | None:
     if turn.thread and re.search(r"no rollout found|rollout.* is empty", text):
         return ThreadLost("Codex", turn.thread.id)
+    if "required MCP server" in text:
+        return Failure("fence", f"Codex could not start copair's tool server: {text.strip()[-500:]}")
     return None
 
 
@@ -82,17 +94,24 @@ def _read_item(item: _Item, completed: bool, turn: Turn, transcript: Transcript)
         transcript.answer = ""
     if item.type == "agent_message":
         transcript.answer = item.text if completed and item.phase != "commentary" else ""
-    elif item.type == "web_search":
+    else:
+        _read_tool_use(item, completed, turn, transcript)
+    return True
+
+
+def _read_tool_use(item: _Item, completed: bool, turn: Turn, transcript: Transcript) -> None:
+    if item.type == "web_search":
         transcript.searched |= completed
         transcript.activity = f"searching {item.query or ''}"
     elif item.type == "command_execution":
-        script = _script(item.command)
-        transcript.activity = "thinking" if completed else f"running {script}"
+        require_fence(turn.fence.widening.unrestricted, "Codex", "it has a shell of its own")
+        transcript.activity = "thinking" if completed else f"running {_script(item.command)}"
         if completed:
-            named = re.findall(r"""'([^']+)'|"([^"]+)"|([^\s'";|&<>()]+)""", script)[:200]
-            words = ("".join(groups).removeprefix(f"{turn.fence.folder}/").removeprefix("./") for groups in named)
-            transcript.opened += [word for word in words if turn.fence.holds_file(turn.fence.folder / word)]
-    return True
+            transcript.note_read(turn.fence, words_in(_script(item.command)), failed=False)
+    elif item.type == "mcp_tool_call" and item.server == OWN_SERVER:
+        transcript.lost_tools |= "Transport closed" in str(item.error)
+    elif item.type == "file_change" and item.status == "failed":
+        transcript.refused += [f"apply_patch {change.path}" for change in item.changes]
 
 
 def _script(command: str) -> str:

@@ -1,35 +1,18 @@
-"""A fence as one of Codex's permission profiles."""
+"""A fence as one of Codex's permission profiles. It holds the tools that Codex keeps: apply_patch and view_image."""
 
-from pathlib import Path
+import os
 
 from copair.agents.codex import setup
 from copair.agents.turn import Fence, Json
-from copair.secrets import SECRET_FILES
-
-SECRET_SEARCH_DEPTH = 24
-_WITHOUT_SECRETS = {".": "read", **{f"**/{pattern}": "deny" for pattern in SECRET_FILES}}
 
 
-def profile(fence: Fence, executable: str, temporary: Path) -> Json:
-    filesystem = _for_writing(fence, temporary) if fence.kind == "write" else _for_reading(fence, executable)
-    added = {
-        path: _WITHOUT_SECRETS for path in fence.read_only if fence.kind != "write" or path in fence.widening.add_dirs
-    }
-    return {
-        "filesystem": {"glob_scan_max_depth": SECRET_SEARCH_DEPTH, **added, **filesystem},
-        "network": {"enabled": fence.widening.network},
-    }
-
-
-def _for_reading(fence: Fence, executable: str) -> Json:
-    """An allow-list: what it does not name does not exist for a command."""
-    return dict.fromkeys((":minimal", *setup.own_files(executable), str(fence.folder)), "read")
-
-
-def _for_writing(fence: Fence, temporary: Path) -> Json:
-    return {
-        ":root": "read",
-        **dict.fromkeys((str(fence.folder), str(temporary)), "write"),
-        **dict.fromkeys(fence.protected, "read"),
-        **dict.fromkeys(fence.hidden, "deny"),
-    }
+def profile(fence: Fence, executable: str) -> Json:
+    """Return an allow-list: what it does not name does not exist for those tools."""
+    filesystem = dict.fromkeys((":minimal", *setup.own_files(executable)), "read")
+    filesystem[str(fence.folder)] = "write" if fence.kind == "write" else "read"
+    # Codex 0.173 does not start with a rule for a link, and leaves an empty folder for one whose path is missing.
+    for path in map(os.path.realpath, filter(os.path.exists, fence.deny_write)):
+        if path.startswith(f"{fence.folder}/"):
+            filesystem[path] = "read"
+    filesystem |= dict.fromkeys(fence.deny_read, "deny")
+    return {"filesystem": filesystem, "network": {"enabled": False}}

@@ -1,9 +1,11 @@
 """What copair needs to know about the user's own Codex: its configuration, its models and where it is installed."""
 
+import ast
 import os
 import re
 import tomllib
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -53,10 +55,27 @@ def own_permissions() -> Json:
     return {"default_permissions": merged.get("default_permissions", f":{mode}")}
 
 
-def provider_key_variables() -> list[str]:
+def key_variables() -> list[str]:
     """They can have any name, so nothing else tells that they are secret."""
     provider = custom_provider() or {}
     return [name for name in (provider.get("env_key"), *provider.get("env_http_headers", {}).values()) if name]
+
+
+def denied_commands() -> list[str]:
+    """Return the commands that the user's rule files forbid. Those are Starlark, which parses as Python does."""
+    patterns = []
+    for file in (home() / "rules").glob("*.rules"):
+        try:
+            calls = [node for node in ast.walk(ast.parse(read_text(file))) if isinstance(node, ast.Call)]
+        except SyntaxError as error:
+            raise Failure("agent_error", f"Codex's rules in {file} are not valid: {error}.") from error
+        for call in calls:
+            given = {keyword.arg: keyword.value for keyword in call.keywords}
+            with suppress(KeyError, ValueError):
+                if ast.literal_eval(given["decision"]) == "forbidden":
+                    choices = [[word] if isinstance(word, str) else word for word in ast.literal_eval(given["pattern"])]
+                    patterns += [f"{' '.join(words)} *" for words in product(*choices)]
+    return patterns
 
 
 def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
@@ -74,7 +93,7 @@ def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) ->
 
 
 def own_files(executable: str) -> list[str]:
-    """What Codex must see inside its sandbox to start any command. `executable` may be a shim that lives elsewhere."""
+    """What Codex must see inside its own sandbox to edit a file. `executable` may be a shim that lives elsewhere."""
     binary = Path(cached("binary", executable, str, lambda: _real_binary(executable)))
     if not binary.exists():
         binary = Path(_real_binary(executable))
@@ -139,10 +158,7 @@ def _real_binary(executable: str) -> str:
     script = 'readlink "$(command -v apply_patch)"'
     try:
         output = ask(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
-    except CommandFailed as error:
-        if "bwrap" in error.said or "sandbox-exec" in error.said:
-            message = f"Codex's sandbox does not work here, so it could read nothing: {error.said}"
-            raise Failure("fence", f"{message}\nAllow user namespaces on this machine, or use Claude Code.") from error
+    except CommandFailed:
         output = b""
     found = Path(os.fsdecode(output).strip()[:4096].partition("\n")[0])
     return str((found if found.is_absolute() else Path(executable)).resolve())

@@ -1,15 +1,19 @@
-"""A scope: the paths that may change, as patterns in the syntax of .gitignore."""
+"""Patterns in the syntax of .gitignore, such as a build's scope."""
 
+import posixpath
+import re
 from collections.abc import Callable
 from contextlib import suppress
-
-from pathspec import GitIgnoreSpec
 
 EVERYTHING = "**"
 
 
 def matcher(patterns: list[str]) -> Callable[[str], bool]:
     """A malformed pattern matches nothing, as in git."""
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
     valid = []
     for pattern in map(_normal, patterns):
         with suppress(ValueError):
@@ -18,6 +22,20 @@ def matcher(patterns: list[str]) -> Callable[[str], bool]:
     spec = GitIgnoreSpec.from_lines(valid)
     # A path such as app/[id]/page.tsx means itself, though it reads as a pattern.
     return lambda path: spec.match_file(path) or path in patterns
+
+
+def from_the_top(pattern: str, folder: str) -> str:
+    """Return a pattern that was written in `folder` as it would be written at the project's top."""
+    if not folder:
+        return pattern
+    pattern = _normal(pattern)
+    negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    is_anchored = "/" in body.rstrip("/") or body.rstrip("/") in (EVERYTHING, "..")
+    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", folder)
+    path = posixpath.normpath(f"{escaped}/{body}" if is_anchored else f"{escaped}/**/{body}")
+    if path == ".":
+        return negation + EVERYTHING
+    return f"{negation}{'' if '/' in path else '/'}{path}{'/' if body.endswith('/') else ''}"
 
 
 def matches_everything(patterns: list[str]) -> bool:

@@ -1,0 +1,65 @@
+"""Matches a model's command against the user's rules: what --allow lets out of the sandbox, and what they deny."""
+
+import os
+import re
+
+_MOST_WORDS = 200
+# Outside quotes, these end one command and may begin another.
+_SEPARATOR = r"[;&|()`{}\n]"
+_TOKEN = rf"""(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?!{_SEPARATOR})[^\s'"<>])+)|(?P<separator>{_SEPARATOR})"""
+# These words, their options and any assignments come before the program that really runs.
+_LEADING = re.compile(
+    r"\w+=.*|-.*|[\d.]+[smh]?|!|if|then|elif|else|while|until|do|time|env|command|exec|nice|nohup|sudo|timeout|xargs"
+)
+_SHELLS = ("sh", "bash", "zsh", "dash", "eval")
+
+
+def is_allowed(command: str, allowed: list[str]) -> bool:
+    """Tell whether this is a single command that begins with the words of one that the user allowed."""
+    # Outside single quotes, these could start another command or redirect this one.
+    unquoted = re.sub(r"""\\.|'[^']*'|"[^"$`\\]*\"""", "", command.strip())
+    if re.search(r"""[;&|<>`$()\n'"]""", unquoted):
+        return False
+    return any(f"{command.strip()} ".startswith(f"{start} ") for start in allowed)
+
+
+def denying_rule(command: str, denied: list[str]) -> str | None:
+    """Return the first of the user's deny rules that any part of a command line matches."""
+    parts = _simple_commands(command) if denied else []
+    for rule in denied:
+        # As in Claude Code, `git push *` also matches a bare `git push`.
+        pattern = re.escape(rule.removesuffix(" *")).replace(r"\*", ".*") + ("(?: .*)?" if rule.endswith(" *") else "")
+        if any(re.fullmatch(pattern, part, re.DOTALL) for part in parts):
+            return rule
+    return None
+
+
+def words_in(command: str) -> list[str]:
+    """Return the first words of a command line without their quotes. Some of them may name files."""
+    words = [_unquoted(token["word"]) for token in re.finditer(_TOKEN, command) if token["word"]]
+    return words[:_MOST_WORDS]
+
+
+def _simple_commands(command: str) -> list[str]:
+    """Return each command in a line, also as it reads without the wrappers and the folder before its program."""
+    groups: list[list[str]] = [[]]
+    found = [command.strip()]
+    for token in re.finditer(_TOKEN, command):
+        if token["separator"]:
+            groups.append([])
+            continue
+        groups[-1].append(word := _unquoted(token["word"]))
+        is_script = os.path.basename(groups[-1][0]) in _SHELLS or "$(" in word or "`" in word  # noqa: PTH119
+        if is_script and word != token["word"]:
+            found += _simple_commands(word)
+    for words in filter(None, groups):
+        for start, word in enumerate(words):
+            found.append(" ".join(words[start:]))
+            found.append(" ".join([os.path.basename(word), *words[start + 1 :]]))  # noqa: PTH119
+            if not _LEADING.fullmatch(word):
+                break
+    return found
+
+
+def _unquoted(word: str) -> str:
+    return re.sub(r"""\\(.)|'([^']*)'|"((?:\\.|[^"\\])*)\"""", lambda part: "".join(part.groups("")), word)

@@ -1,0 +1,171 @@
+"""The tools that a turn is offered, and what each of them does."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from copair.agents.tools import command_rules, files
+from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
+from copair.errors import Refused
+from copair.sandbox import backend
+from copair.sandbox.shell import script
+from copair.secrets import mask
+from copair.text import duration, one_line
+
+COMMAND_SECONDS = 3600
+MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
+# Both agents cut a longer result themselves, and Claude Code replaces it with a file.
+MAX_OUTPUT_CHARACTERS = 30_000
+_NOT_READ = rf"{SANDBOX_DENIAL}|No such file|not found|^bwrap: |^sandbox-exec: "
+
+Tick = Callable[[], None]
+
+_RUN = (
+    "Run a bash command in your working folder, and get its output and exit code. This is your only shell. Each call "
+    "starts afresh: `cd`, variables and background processes do not last, so start a server and use it in one "
+    "command. There is no terminal, and no input. Long output is cut in the middle, and secrets read [masked]."
+)
+_RUN_LIMITS = {
+    "read": "The folder is read-only; only $HOME and $TMPDIR can be written.",
+    "write": "It can write the folder, except .git and agent settings, and a private $HOME and $TMPDIR.",
+}
+_CHECK = (
+    "Run the job's checks exactly as they will be run when your turn ends: in a clean copy of the project, with only "
+    "those of your files that can be committed. Returns each one's result and output."
+)
+
+
+class Tool(NamedTuple):
+    description: str
+    parameters: dict[str, str]
+    """Each one's description. All are strings, and the first is required."""
+    call: Callable[[dict[str, str], Tick], str]
+    read_only: bool
+
+    def listing(self, name: str) -> Json:
+        """Return the tool as MCP's `tools/list` describes it."""
+        properties = {key: {"type": "string", "description": text} for key, text in self.parameters.items()}
+        return {
+            "name": name,
+            "description": self.description,
+            "inputSchema": {"type": "object", "properties": properties, "required": list(properties)[:1]},
+            "annotations": {"readOnlyHint": self.read_only},
+        }
+
+
+class Toolbox:
+    def __init__(self, agent: Agent, fence: Fence, transcript: Transcript) -> None:
+        self.agent = agent
+        self.fence = fence
+        self.transcript = transcript
+
+    def tools(self) -> dict[str, Tool]:
+        """Return the tools for this fence by name. An agent that keeps its own set-up gets none."""
+        fence, tools = self.fence, {}
+        if fence.commands is None or fence.widening.unrestricted:
+            return {}
+        has_sandbox = not backend.problem()
+        if has_sandbox or fence.widening.allow or fence.kind == "write":
+            tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
+        if fence.check:
+            tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
+        if not has_sandbox and not self.agent.HAS_FILE_TOOLS:
+            for name, (description, parameters, action) in files.TOOLS.items():
+                tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
+        return tools
+
+    def _describe_run(self) -> str:
+        widening = self.fence.widening
+        sentences = [_RUN]
+        if backend.problem():
+            sentences.append("This machine has no sandbox, so commands are refused.")
+        else:
+            sentences.append(_RUN_LIMITS[self.fence.kind])
+            sentences.append("It has the network." if widening.network else "It has no network but loopback.")
+        if widening.allow:
+            named = ", ".join(f"`{command}`" for command in widening.allow)
+            sentences.append(f"On their own, without pipes or redirections, these run with no such limits: {named}.")
+        return " ".join(sentences)
+
+    def _run(self, arguments: dict[str, str], tick: Tick) -> str:
+        command, commands = arguments["command"], self.fence.commands
+        assert commands
+        sandboxed = not command_rules.is_allowed(command, self.fence.widening.allow)
+        if reason := self._refusal(command, sandboxed):
+            self.transcript.refused.append(command)
+            self.transcript.note_read(self.fence, [], failed=True)
+            return f"The command was not run. {reason}"
+        self.transcript.activity = f"running {one_line(mask(command), 200)}"
+        output = Clipped(MAX_OUTPUT_CHARACTERS)
+        try:
+            code = commands.shell(sandboxed).run(script(command), COMMAND_SECONDS, output.add, tick)
+        finally:
+            remark = commands.after_command()
+        self.transcript.activity = "thinking"
+        text = output.text()
+        if code and re.search(SANDBOX_DENIAL, text):
+            self.transcript.refused.append(command)
+        # A pipeline's exit code is that of its last command, so output that is nothing but a complaint counts too.
+        complained = re.search(_NOT_READ, text, re.MULTILINE) and (code or re.fullmatch(r"[\w/-]+: .*", text))
+        self.transcript.note_read(self.fence, command_rules.words_in(command), failed=bool(complained))
+        ending = f"[stopped after {duration(COMMAND_SECONDS)}]" if code is None else f"[exit code {code}]"
+        return "\n".join(filter(None, (text, remark, ending)))
+
+    def _refusal(self, command: str, sandboxed: bool) -> str | None:
+        if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
+            return f"A command is text of at most {MAX_COMMAND_BYTES:,} bytes. Write a large file in several."
+        if rule := command_rules.denying_rule(command, self.agent.denied_commands()):
+            return f"The user's own settings deny `{rule}`. Do not look for a way around that."
+        return backend.problem() if sandboxed else None
+
+    def _check(self, _: dict[str, str], tick: Tick) -> str:
+        assert self.fence.check
+        self.transcript.activity = "running the checks"
+        return clipped(self.fence.check(tick))
+
+    def _file_tool(self, action: files.Action) -> Callable[[dict[str, str], Tick], str]:
+        def call(arguments: dict[str, str], _: Tick) -> str:
+            try:
+                text = action(self.fence, arguments)
+            except (Refused, OSError) as error:
+                self.transcript.note_read(self.fence, [], failed=True)
+                return f"That failed: {error}"
+            self.transcript.note_read(self.fence, [arguments.get("path", ".")], failed=False)
+            return clipped(mask(text))
+
+        return call
+
+
+class Clipped:
+    """Keeps the first and the last lines of an output of any length."""
+
+    def __init__(self, most_characters: int) -> None:
+        self._room = most_characters // 2
+        self._head: list[str] = []
+        self._tail: deque[str] = deque()
+        self._head_size = self._tail_size = self._dropped = 0
+
+    def add(self, line: str) -> None:
+        if len(line) >= self._room:
+            line = f"{line[: self._room - 100]}[... {len(line):,} characters in this line]"
+        if not self._tail and self._head_size + len(line) < self._room:
+            self._head.append(line)
+            self._head_size += len(line) + 1
+            return
+        self._tail.append(line)
+        self._tail_size += len(line) + 1
+        while self._tail_size > self._room:
+            self._tail_size -= len(self._tail.popleft()) + 1
+            self._dropped += 1
+
+    def text(self) -> str:
+        gap = [f"[... {self._dropped:,} lines left out ...]"] if self._dropped else []
+        return "\n".join([*self._head, *gap, *self._tail])
+
+
+def clipped(text: str) -> str:
+    output = Clipped(MAX_OUTPUT_CHARACTERS)
+    for line in text.split("\n"):
+        output.add(line)
+    return output.text()

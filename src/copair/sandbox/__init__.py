@@ -1,0 +1,1 @@
+"""The one sandbox in which every command of a model's, and every check, runs."""

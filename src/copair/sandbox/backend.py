@@ -1,0 +1,119 @@
+"""Chooses this system's sandbox, and says why if there is none that can be trusted."""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from copair import __version__, records
+from copair.errors import Failure
+from copair.project import cache_home, private_folder
+from copair.sandbox import probe
+from copair.sandbox.policy import Policy
+from copair.sandbox.programs import bundled_with_codex
+
+if sys.platform == "darwin":
+    from copair.sandbox import seatbelt as system
+else:
+    from copair.sandbox import bubblewrap as system
+
+SYSTEM_FOLDERS = [Path(folder) for folder in system.SYSTEM_FOLDERS]
+SYSTEM_SECRETS = [Path(path) for path in system.SYSTEM_SECRETS]
+
+_INSTALL_COMMANDS = {
+    "apt-get": "sudo apt install bubblewrap",
+    "dnf": "sudo dnf install bubblewrap",
+    "pacman": "sudo pacman -S bubblewrap",
+    "zypper": "sudo zypper install bubblewrap",
+    "apk": "sudo apk add bubblewrap",
+}
+# From openai/codex#17337.
+_ADVICE_FOR_APPARMOR = """AppArmor restricts user namespaces here, as on Ubuntu 24.04. To allow them for bubblewrap:
+  sudo apt install bubblewrap apparmor-profiles apparmor-utils
+  sudo install -m 0644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"""
+_ADVICE_FOR_A_CONTAINER = (
+    "This is a container, which must allow user namespaces. With Docker, start it with `--security-opt "
+    "seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`."
+)
+_ADVICE_FOR_LINUX = (
+    "It needs unprivileged user namespaces. Check that `sysctl user.max_user_namespaces` is above 0, and that "
+    "neither AppArmor nor a container's profile forbids them."
+)
+
+
+def command_prefix(policy: Policy) -> list[str]:
+    """Return the words that, put before a command line, run it under `policy`. Raise if there is no sandbox."""
+    if reason := problem():
+        raise Failure("fence", reason)
+    return system.command_prefix(_program() or "", policy)
+
+
+def variables(policy: Policy) -> dict[str, str]:
+    """Return the variables that a command needs in this system's sandbox."""
+    return system.variables(policy)
+
+
+@cache
+def problem() -> str | None:
+    """Return why no command can be sandboxed here, with the remedy. A pass is remembered until the system changes."""
+    if not (program := _program()):
+        return _missing()
+    passed = cache_home() / "sandbox" / records.digest(_system_state(program))[:16]
+    if passed.exists():
+        return None
+    if reason := probe_now():
+        return reason
+    private_folder(passed.parent)
+    passed.touch()
+    return None
+
+
+def probe_now() -> str | None:
+    """Try the sandbox's denials on this machine, and return what is wrong, if anything."""
+    if not (program := _program()):
+        return _missing()
+    try:
+        leaks = probe.failed_denials(SYSTEM_FOLDERS, lambda policy: system.command_prefix(program, policy))
+    except probe.DidNotStart as error:
+        return f"The sandbox is installed, but this system blocks it ({error}). {_advice_when_blocked()}"
+    if leaks:
+        return f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}."
+    return None
+
+
+@cache
+def _program() -> str | None:
+    if sys.platform == "darwin":
+        return shutil.which("sandbox-exec", path="/usr/bin")
+    found = shutil.which("bwrap") or bundled_with_codex("codex-resources/bwrap")
+    return str(found) if found else None
+
+
+def _system_state(program: str) -> list[object]:
+    """Return what a probe's result depends on. A container can share a cache folder with its host."""
+    state: list[object] = [__version__, program, Path(program).stat().st_ctime_ns, list(os.uname())]
+    with suppress(OSError):
+        state += [Path("/proc/sys/kernel/random/boot_id").read_text(), Path("/proc/self/ns/user").readlink()]
+    return state
+
+
+def _missing() -> str:
+    if sys.platform == "darwin":
+        return "There is no sandbox here: /usr/bin/sandbox-exec, which comes with macOS, is missing."
+    commands = (command for manager, command in _INSTALL_COMMANDS.items() if shutil.which(manager))
+    remedy = next((f"Run `{command}`." for command in commands), "Install it with your package manager.")
+    return f"There is no sandbox here, because bubblewrap is not installed. {remedy}"
+
+
+def _advice_when_blocked() -> str:
+    if sys.platform == "darwin":
+        return "One sandbox cannot start inside another on macOS. Run copair from a terminal of your own."
+    if Path("/.dockerenv").exists() or Path("/run/.containerenv").exists():
+        return _ADVICE_FOR_A_CONTAINER
+    restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    if restriction.exists() and restriction.read_text().strip() == "1":
+        return _ADVICE_FOR_APPARMOR
+    return _ADVICE_FOR_LINUX

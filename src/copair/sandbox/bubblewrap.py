@@ -1,0 +1,82 @@
+"""The sandbox on Linux: bubblewrap, with an empty root on which only what the policy allows is mounted."""
+
+import os
+from itertools import takewhile
+from pathlib import Path
+
+from copair.sandbox.policy import Policy, Rule, access_to
+
+SYSTEM_FOLDERS = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
+    *("/nix/store", "/run/current-system", "/snap", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig"),
+    "/etc/resolv.conf",  # often a link into /run
+)
+# Where copair runs as root, file modes would not keep these from a command.
+SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+
+
+def command_prefix(program: str, policy: Policy) -> list[str]:
+    """Return the words that, put before a command line, run it under `policy` in the current folder."""
+    words = [program, *ISOLATION, "--dev", "/dev", "--proc", "/proc", "--bind", str(policy.temporary), "/tmp"]
+    mounts = _mounts(policy.rules())
+    if policy.network:
+        words.append("--share-net")
+    else:  # a read-only mount does not stop a connection to a socket, such as a database's
+        sockets = [path for path in _listening_sockets() if access_to(path, mounts) != "none" and path.is_socket()]
+        mounts += [Rule(path, "none") for path in sockets]
+    covered = []
+    for path, access in mounts:
+        if access != "none":
+            words += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+        elif path.is_dir():
+            words += ["--tmpfs", str(path)]
+            covered.append(str(path))
+        else:
+            words += ["--ro-bind", os.devnull, str(path)]
+    for link in policy.links():
+        if access_to(link.path, mounts) == "none":
+            words += ["--symlink", link.target, str(link.path)]
+    for folder in (*covered, "/"):
+        words += ["--remount-ro", folder]
+    return [*words, "--"]
+
+
+def variables(policy: Policy) -> dict[str, str]:
+    """Return the variables that a command needs under this back end."""
+    return {"TMPDIR": "/tmp"}
+
+
+def _folders_between(path: Path, mounted: list[Rule]) -> list[Path]:
+    """Return the folders above a path that lie below the nearest mount, outermost first."""
+    mount_points = {rule.path for rule in mounted}
+    return list(takewhile(lambda folder: folder not in mount_points, path.parents))[::-1]
+
+
+def _mounts(rules: list[Rule]) -> list[Rule]:
+    """Return the rules that change what the ones before them allow."""
+    mounts: list[Rule] = []
+    for rule in rules:
+        around = access_to(rule.path, mounts)
+        if around == "write" and rule.access != "write":
+            # A mount point cannot be renamed out of the way.
+            mounts += [Rule(folder, "write") for folder in _folders_between(rule.path, mounts)]
+        if rule.access != around or (around == "none" and _needs_a_cover(rule.path, mounts)):
+            mounts.append(rule)
+    return mounts
+
+
+def _needs_a_cover(path: Path, mounts: list[Rule]) -> bool:
+    """Tell whether a hidden folder that nothing opens should still be there, empty and read-only.
+
+    A write to the home folder then fails with a clear message. Below /tmp, it could be made and written to.
+    """
+    if not (str(path).startswith("/tmp/") or path == Path.home().resolve()) or not path.is_dir():
+        return False
+    return not any(path.is_relative_to(mount.path) for mount in mounts)
+
+
+def _listening_sockets() -> set[Path]:
+    rows = (line.split(maxsplit=7) for line in Path("/proc/net/unix").read_bytes().splitlines())
+    names = {os.fsdecode(row[7]) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
+    return {Path(os.path.realpath(name)) for name in names if os.access(name, os.W_OK)}

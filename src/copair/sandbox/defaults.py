@@ -1,0 +1,63 @@
+"""What every sandbox opens and hides, whatever runs in it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from copair.project import cache_home, config_home, state_home
+from copair.sandbox import backend, programs
+from copair.secrets import is_secret_file, looks_secret
+
+# These lie inside toolchains' folders, which may be opened whole.
+_CREDENTIALS_OF_TOOLCHAINS = (
+    *(".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml"),
+    *(".gradle/gradle.properties", ".codex/auth.json", ".claude/.credentials.json", ".docker/config.json"),
+)
+# They lead to the user's own folders and services, which a command cannot reach.
+_HOST_VARIABLES = ("XDG_", "SSH_", "GPG_", "DBUS_", "DISPLAY", "WAYLAND_", "TMUX", "BASH_ENV", "OLDPWD")
+_HOST_TEMPORARY_FOLDERS = ("TMP", "TEMP")
+
+
+def readable_paths(search_path: str, checkouts: list[Path]) -> list[Path]:
+    """Return the system's folders, and the toolchains that `search_path` leads to outside the user's checkouts."""
+    return [*backend.SYSTEM_FOLDERS, *programs.toolchain_paths(search_path, checkouts)]
+
+
+def hidden_paths() -> list[Path]:
+    """Return what stays closed even inside a folder that is open, such as a home folder under /opt."""
+    home = Path.home()
+    hidden = [*backend.SYSTEM_SECRETS, home, state_home(), cache_home(), config_home()]
+    hidden += [home / name for name in _CREDENTIALS_OF_TOOLCHAINS]
+    if key_file := os.environ.get("COPAIR_JEV_KEY_FILE"):
+        hidden.append(Path(key_file).expanduser())
+    return hidden
+
+
+def secret_files_in(folder: Path, skips_dependencies: bool = False) -> Iterator[Path]:
+    """Yield the secret files below a folder. Dependencies ship certificates and test keys that they need."""
+    for parent, folders, files in os.walk(folder):
+        if skips_dependencies and "pyvenv.cfg" in files:
+            folders.clear()
+        for skipped in (".git", "node_modules") if skips_dependencies else (".git",):
+            if skipped in folders:
+                folders.remove(skipped)
+        for name in files:
+            # To hide a link is to hide its target, which could be anything.
+            if is_secret_file(f"{parent}/{name}") and not Path(parent, name).is_symlink():
+                yield Path(parent, name)
+
+
+def safe_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that a sandboxed command may have: none whose name or value looks secret."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if not (looks_secret(name, value) or name.startswith(_HOST_VARIABLES) or name in _HOST_TEMPORARY_FOLDERS)
+    }
+
+
+def with_ripgrep(environment: dict[str, str]) -> dict[str, str]:
+    """Add Codex's copy of `rg` to the end of PATH, since its own prompt tells a model to use that."""
+    if folder := programs.bundled_with_codex("codex-path"):
+        return {**environment, "PATH": f"{environment.get('PATH', os.defpath)}{os.pathsep}{folder}"}
+    return environment

@@ -1,0 +1,106 @@
+"""Explains why a check fails on the user's own files, by what a workspace and its sandbox lack."""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from copair.secrets import is_secret_file
+from copair.text import listed, one_line
+from copair.workspace.checks import CheckResult, failures
+from copair.workspace.toolchains import names
+from copair.workspace.workspaces import Workspaces
+
+MOST_LOG_BYTES = 500_000
+_NEEDS_THE_NETWORK = (
+    r"(?i)ENOTFOUND|EAI_AGAIN|ENOTCACHED|name resolution|could not resolve host|nodename nor servname|GOPROXY=off"
+    r"|network is unreachable|network (?:connectivity is|was) disabled|UnknownHostException|in offline mode|--offline"
+)
+_NEEDS_A_SERVICE = r"(?i)ECONNREFUSED|connection refused|could not connect to|cannot connect to the docker daemon"
+_MISSING_PROGRAM = r"(?m)([\w.+-]+): (?:command )?not found$|^make\S*: ([\w.+-]+): No such file"
+_MISSING_PACKAGE = r"No module named|Cannot find (?:module|package)"
+_NOT_THERE = r"(?:no such file|not found|can.?t open|cannot open)"
+_INSTALL_FIRST = "Install the project's dependencies in your checkout first, or give --setup the command for that."
+
+
+def before_any_edit(workspaces: Workspaces, results: list[CheckResult]) -> str:
+    """Return the sentences that say which checks fail on the user's own files, and why."""
+    causes = dict.fromkeys(cause_of(workspaces, result) for result in results if result.blocks)
+    return " ".join([f"Before any edit, {failures(results)}", *causes])
+
+
+def tolerating(workspaces: Workspaces, results: list[CheckResult]) -> None:
+    """Let the checks that fail before any edit go on failing, and say so in the job's notices."""
+    notice = f"{before_any_edit(workspaces, results)} It is tolerated: still run and shown, but it proves nothing."
+    if not any(earlier.startswith(notice.partition(" failed.")[0]) for earlier in workspaces.state.notices):
+        workspaces.update(notices=[*workspaces.state.notices, notice])
+    workspaces.checks = replace(workspaces.checks, tolerated=[one.command for one in results if not one.passed])
+
+
+def cause_of(workspaces: Workspaces, result: CheckResult) -> str:
+    """Return the likeliest reason why a check failed, with what to do about it."""
+    if result.exit_code is None:
+        return "It ran out of time. checks.timeout_seconds gives it longer."
+    if result.rewrote and not result.tree:
+        return f"It changes {listed(result.rewrote)} every time that it runs, so no version of them can be checked."
+    output = result.output
+    with suppress(OSError), result.log.open("rb") as log:
+        output = log.read(MOST_LOG_BYTES).decode(errors="replace") + output
+    text = f"{result.command}\n{output}"
+    usual = "Nothing in its output points to the workspace or the sandbox, so it probably fails in your checkout too."
+    return next(_causes(workspaces, text), usual)
+
+
+def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:
+    yield from _missing_files(workspaces, text)
+    for found in re.finditer(_MISSING_PROGRAM, text):
+        program = found[1] or found[2]
+        if path := shutil.which(program):
+            yield f"`{program}` needs files that the sandbox hides. Add their folder with --add-dir; it is at {path}."
+        yield f"`{program}` is not installed, or is not on PATH. {_INSTALL_FIRST}"
+    if not workspaces.checks.outside_sandbox:
+        yield from _sandbox_limits(workspaces, text)
+    if re.search(_MISSING_PACKAGE, text):
+        yield f"A package that it imports is not installed. {_INSTALL_FIRST}"
+
+
+def _missing_files(workspaces: Workspaces, text: str) -> Iterator[str]:
+    for path in workspaces.state.withheld:
+        if not re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(path.rstrip('/')))}(?![\w-]|\.\w)", text):
+            continue
+        if is_secret_file(path):
+            yield f'It needs {path}, a secret file. In your own config, checks.carry = ["{path}"] gives it that.'
+        yield f"It needs {path}, which the settings under [workspace] leave out."
+    root, added = workspaces.project.root, workspaces.context.widening.add_dirs
+    for sibling in _siblings_named(root, workspaces.checks.folder, text):
+        if not any(sibling.is_relative_to(folder) for folder in added):
+            yield f"It needs {sibling}, which is outside the project. Pass --add-dir {os.path.relpath(sibling)}."
+
+
+def _siblings_named(root: Path, folder: str, text: str) -> Iterator[Path]:
+    """Yield the folders beside the project that a text names, or that its manifests do where it names their package."""
+    manifests = [path for path in (root / folder).glob("*") if names.is_manifest(path.name) and path.is_file()]
+    declared = "\n".join(path.read_text("utf-8", "replace") for path in manifests if not names.is_lock_file(path.name))
+    for name in dict.fromkeys(re.findall(r"(?:\.\./|/files/)([\w-][\w.-]*)", f"{text}\n{declared}")):
+        if name != root.name and (root.parent / name).is_dir() and name.replace("-", "_") in text.replace("-", "_"):
+            yield root.parent / name
+
+
+def _sandbox_limits(workspaces: Workspaces, text: str) -> Iterator[str]:
+    if re.search(_NEEDS_A_SERVICE, text):
+        yield "It connects to a service, which the sandbox keeps out of reach. Pass --checks-outside-sandbox."
+    if re.search(_NEEDS_THE_NETWORK, text) and not workspaces.context.widening.network:
+        yield f"It needs the network, which the sandbox lacks. {_INSTALL_FIRST} Or pass --network."
+    if written := re.search(r".*(?:Read-only file system|EROFS).*", text):
+        yield f"It writes outside the project ({one_line(written[0], 150)}). Pass --checks-outside-sandbox."
+    home = str(Path.home())
+    for path in re.findall(rf"{re.escape(home)}/[^\s:'\"]+", text):
+        is_hidden = os.path.exists(path) and not Path(path).is_relative_to(workspaces.project.root)  # noqa: PTH110
+        missing = rf"(?i){re.escape(path)}.*{_NOT_THERE}|{_NOT_THERE}.*{re.escape(path)}"
+        if is_hidden and re.search(missing, text):
+            yield f"It reads {path}, which the sandbox hides. Pass its folder with --add-dir."

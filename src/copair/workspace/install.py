@@ -1,0 +1,141 @@
+"""Installs dependencies for a job. That has the network and no sandbox, so on a model's work the user decides."""
+
+import posixpath
+from pathlib import Path
+
+from msgspec import Struct
+
+from copair.errors import Failure
+from copair.git import snapshot
+from copair.git.change import changed_files, changed_paths
+from copair.secrets import mask
+from copair.text import listed, one_line, storable
+from copair.workspace import leftovers
+from copair.workspace.checks import run_logged, tree_with
+from copair.workspace.copying import history
+from copair.workspace.toolchains import detection, names
+from copair.workspace.workspace import Workspace
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import WorkspaceWriter
+
+
+class Offer(Struct, frozen=True):
+    command: str
+    manifests: list[str]
+
+    @property
+    def question(self) -> str:
+        return (
+            f"The writer changed {listed(self.manifests)}. "
+            f"Run `{mask(self.command)}` on that, with the network and no sandbox?"
+        )
+
+
+class Installed(Struct, frozen=True):
+    tree: str
+    """With the lock files that the command wrote."""
+    problem: str | None = None
+
+
+def run_setup(workspaces: Workspaces, tree: str) -> None:
+    """Run the user's setup command, if there is one. Nothing that it does is part of the change."""
+    job, command = workspaces.job, workspaces.checks.setup
+    if not command:
+        return
+
+    def run(record: Path) -> list[str]:
+        _require_success(workspaces, _run(workspaces, "setup", record, command, tree, keeps_lock_files=False))
+        return workspaces.state.generated
+
+    generated = job.step("setup", list[str], run, [command, tree])
+    workspaces.update(generated=list(dict.fromkeys([*workspaces.state.generated, *generated])))
+    _repeat_if_needed(workspaces, command, tree)
+
+
+def offer_for(workspaces: Workspaces, installed: str, tree: str) -> Offer | None:
+    """Return the command to offer, if a manifest differs from the tree that dependencies were `installed` for."""
+    store, checks = workspaces.store, workspaces.checks
+    manifests = [path for path in changed_paths(store, installed, tree) if names.is_manifest(posixpath.basename(path))]
+    if checks.setup and manifests:
+        return Offer(checks.setup, manifests)
+    if not checks.detects_install:
+        return None
+    manifests = [path for path in manifests if detection.changes_dependencies(store, installed, tree, path)]
+    command = detection.install_command(store, tree, manifests)
+    return Offer(command, manifests) if command else None
+
+
+def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> Installed:
+    """Run an install command that the user has approved, and give the writer what it installed."""
+    workspaces = writer.workspaces
+
+    def run(record: Path) -> Installed:
+        installed = _run(workspaces, step, record, command, tree, keeps_lock_files=True)
+        if not installed.problem:
+            selection = workspaces.selection(for_model=True)
+            writer.workspace.take_over_from(workspaces.origin(), selection, workspaces.job.check)
+            writer.apply(tree, installed.tree)
+        return installed
+
+    # 0.1.0 stored a list here, and never changed the tree.
+    stored = workspaces.job.step(step, Installed | list[str], run, [command, tree])  # type: ignore[arg-type]
+    installed = stored if isinstance(stored, Installed) else Installed(tree)
+    if not installed.problem:
+        _repeat_if_needed(workspaces, command, installed.tree)
+    return installed
+
+
+def _repeat_if_needed(workspaces: Workspaces, command: str, tree: str) -> None:
+    """Arrange for the command to run again if the job is resumed after it gave its workspaces back."""
+
+    def repeat() -> None:
+        record = workspaces.job.folder.steps / "setup-again"
+        _require_success(workspaces, _run(workspaces, "setup", record, command, tree, keeps_lock_files=False))
+
+    workspaces.restore_base = repeat
+
+
+def _require_success(workspaces: Workspaces, installed: Installed) -> None:
+    if installed.problem:
+        raise Failure("command", f"{installed.problem}\n`copair jobs resume {workspaces.job.id}` tries again.")
+
+
+def _run(workspaces: Workspaces, step: str, record: Path, command: str, tree: str, keeps_lock_files: bool) -> Installed:
+    """Run the command in the job's base. Afterwards that holds `tree` again, with what was installed around it."""
+    job, base = workspaces.job, workspaces.base(tree)
+    base.store.leaves_out = leftovers.never_lands(base, workspaces.state.generated)
+    output = base.contents.unignored_output
+    base.lay_out(tree, base.store.paths_in(snapshot.of_files(base.store).tree), output)
+    job.report(step, f"running {one_line(mask(command))}", milestone=True)
+    shell = base.shell(False, workspaces.secrets, job.check)
+    result = run_logged(shell, command, base.relocated(command), record, workspaces.checks.timeout_seconds, job.check)
+    if not result.passed:
+        return Installed(tree, f"`{result.command}` failed:\n{result.output}\nAll of its output is in {result.log}.")
+    entries = changed_files(base.store, tree, snapshot.of_files(base.store).tree, renames=False)
+    base.store.git("read-tree", "--reset", "-i", tree)
+    lock_files = [
+        entry.path for entry in entries if keeps_lock_files and names.is_lock_file(posixpath.basename(entry.path))
+    ]
+    installed = tree_with(base, lock_files)
+    base.lay_out(installed, [], output)
+    added = [entry.path for entry in entries if not entry.old and entry.path not in lock_files]
+    history.ignore(base.root, added)
+    generated = [*workspaces.state.generated, *map(storable, (*added, *_made_outside_the_tree(base, installed)))]
+    workspaces.update(generated=list(dict.fromkeys(generated)))
+    return Installed(installed)
+
+
+def _made_outside_the_tree(base: Workspace, tree: str) -> list[str]:
+    """Return the files and the folders that a command has made, apart from those that are known by the table."""
+    in_tree, made = set(base.store.paths_in(tree)), []
+
+    def enters(path: str, contents: dict[str, int]) -> bool:
+        if leftovers.is_tool_output(posixpath.basename(path), contents):
+            return False
+        if base.mirror.was_copied(path) or any(name.startswith(f"{path}/") for name in in_tree):
+            return True
+        made.append(path)
+        return False
+
+    files = [path for path in base.mirror.changes(enters) if path not in in_tree and not base.mirror.was_copied(path)]
+    return [*files, *made]

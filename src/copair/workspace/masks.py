@@ -1,0 +1,59 @@
+"""Keeps the text that stands for a masked secret out of the user's files.
+
+A writer reads files through masked output, and may write one back as it saw it.
+"""
+
+import os
+from collections.abc import Sequence
+
+from copair.git.store import Store, split_paths
+from copair.secrets import MASK, mask
+from copair.text import storable
+
+_MASK = MASK.encode()
+
+
+def restore_lines(store: Store, before: str, after: str, secrets: Sequence[str]) -> bool:
+    """On disk, put the original back for each line that was written as it reads when masked. Tell whether any was."""
+    restored = False
+    for path, old, new in _with_more_masks(store, before, after):
+        old_lines = old.split(b"\n")
+        originals: dict[bytes, list[bytes]] = {}
+        for shown, line in zip(_masked(old, secrets).split(b"\n"), old_lines, strict=True):
+            if shown != line:
+                originals.setdefault(shown, []).append(line)
+        lines = [originals[line].pop(0) if originals.get(line) else line for line in new.split(b"\n")]
+        file = store.root / path
+        if (text := b"\n".join(lines)) != new and not file.is_symlink():
+            file.write_bytes(
+                text.replace(b"\n", b"\r\n") if b"\r\n" in file.read_bytes() and b"\r" not in new else text
+            )
+            restored = True
+    return restored
+
+
+def files_with_masks(store: Store, base: str, tree: str, secrets: Sequence[str], is_wanted: bool) -> list[str]:
+    """Return the files to which a change adds a mask. A project may use that text itself, but not for a secret."""
+    if not (found := _with_more_masks(store, base, tree)):
+        return []
+    is_wanted = is_wanted or store.query("grep", "--quiet", "--fixed-strings", "-e", MASK, base) is not None
+    return [storable(path) for path, old, _ in found if not is_wanted or _masked(old, secrets) != old]
+
+
+def may_add_masks(store: Store, base: str, tree: str) -> bool:
+    return bool(_with_more_masks(store, base, tree))
+
+
+def _with_more_masks(store: Store, before: str, after: str) -> list[tuple[str, bytes, bytes]]:
+    """Return the path, the old text and the new text of each file that has more masks than it had."""
+    options = ["-r", "-z", "--name-only", "--no-renames", "--diff-filter=AM", f"-S{MASK}"]
+    if not (paths := split_paths(store.git("diff-tree", *options, before, after))):
+        return []
+    with store.blobs() as blobs:
+        versions = [(path, blobs.read_path(before, path), blobs.read_path(after, path)) for path in paths]
+    texts = [(path, old.data if old else b"", new.data) for path, old, new in versions if new and not new.too_large]
+    return [(path, old, new) for path, old, new in texts if new.count(_MASK) > old.count(_MASK)]
+
+
+def _masked(data: bytes, secrets: Sequence[str]) -> bytes:
+    return os.fsencode(mask(os.fsdecode(data), secrets))

@@ -1,0 +1,98 @@
+"""The folders in which a project's workspaces live. Each is used again, so that only what has changed is copied."""
+
+import os
+import re
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from copair import records
+from copair.errors import Failure
+from copair.jobs.folder import JobFolder
+from copair.process.locks import try_lock
+from copair.project import Project, cache_home, private_folder
+from copair.workspace.copying import files
+
+Purpose = Literal["write", "check", "base"]
+
+# Shebang lines and CMake break on anything else in a path, a space above all.
+_UNSAFE = r"[^A-Za-z0-9/._+-]"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One workspace's place in the pool."""
+
+    folder: Path
+    lock: BinaryIO
+
+    def reserve(self, job: JobFolder) -> None:
+        """Keep it for a job, also while no worker runs that job."""
+        records.write(_owner_file(self.folder), job.path)
+
+
+def root() -> Path:
+    """Return the folder of all projects' pools: in the cache, unless the path of that would break tools."""
+    if not re.search(_UNSAFE, str(cache_home())):
+        return cache_home() / "workspaces"
+    shared = Path("/var/tmp").resolve() / f"copair-{os.getuid()}"
+    shared.mkdir(mode=0o700, exist_ok=True)
+    if (info := shared.lstat()).st_uid != os.getuid() or info.st_mode & 0o077:
+        raise Failure("storage", f"{shared} is not yours alone. Set XDG_CACHE_HOME to a path without spaces.")
+    return shared / records.digest(cache_home())[:8]
+
+
+def safe_name(name: str) -> str:
+    return re.sub(_UNSAFE, "_", name)
+
+
+def take(project: Project, purpose: Purpose) -> Slot:
+    """Lock the first slot that no job uses or has reserved."""
+    pool = private_folder(root() / project.key)
+    for number in count(1):
+        folder = pool / f"{purpose}-{number}"
+        if lock := _lock_if_free(folder):
+            _owner_file(folder).unlink(missing_ok=True)
+            return Slot(private_folder(folder), lock)
+    raise AssertionError
+
+
+def is_reserved_for(folder: Path, job: JobFolder) -> bool:
+    return records.read_optional(_owner_file(folder), Path) == job.path and folder.is_dir()
+
+
+def lock_file(folder: Path) -> Path:
+    return folder.with_suffix(".lock")
+
+
+def give_back(folder: Path, job: JobFolder) -> None:
+    if records.read_optional(_owner_file(folder), Path) == job.path:
+        _owner_file(folder).unlink()
+
+
+def remove_idle(project: Project) -> None:
+    for path in (root() / project.key).glob("*.lock"):
+        if lock := _lock_if_free(path.with_suffix("")):
+            with lock:
+                files.remove(path.with_suffix(""))
+
+
+def _lock_if_free(folder: Path) -> BinaryIO | None:
+    if _is_reserved(folder) or not (lock := try_lock(lock_file(folder))):
+        return None
+    if _is_reserved(folder):  # by a job that has just gone to wait
+        lock.close()
+        return None
+    return lock
+
+
+def _is_reserved(folder: Path) -> bool:
+    owner = records.read_optional(_owner_file(folder), Path)
+    if not owner or not (job := JobFolder(owner)).record_file.exists():
+        return False
+    return not job.stored().complete
+
+
+def _owner_file(folder: Path) -> Path:
+    return folder.with_suffix(".owner")

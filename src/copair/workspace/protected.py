@@ -1,0 +1,73 @@
+"""What a writer may not change in its folder, since it would take effect later, outside any sandbox."""
+
+import glob
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from copair.project import SHARED_FOLDER, Project, private_folder
+from copair.sandbox.shell import Shell
+from copair.text import listed
+from copair.workspace.repository import hooks_folder
+
+PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
+
+
+def in_checkout(project: Project) -> list[Path]:
+    """Return what git does not track and the user will soon run without a look: hooks and installed programs."""
+    root = project.root
+    # Path.glob raises if a folder goes away meanwhile.
+    configs = []
+    for pattern in ("*/pyvenv.cfg", "*/*/pyvenv.cfg"):
+        configs += glob.glob(pattern, root_dir=root, include_hidden=True)  # noqa: PTH207
+    paths = [hooks_folder(project), root / "node_modules/.bin"]
+    paths += [(root / config).with_name(name) for config in configs for name in ("bin", "lib")]
+    return existing_inside(root, paths)
+
+
+def existing_inside(folder: Path, paths: list[Path]) -> list[Path]:
+    """Return the real paths of those that are in the folder. One that is a link could lead anywhere."""
+    real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}  # noqa: PTH110
+    return sorted(path for path in real if folder in path.parents)
+
+
+class WriterCommands:
+    """A writer's shell. A sandbox can hold only paths that exist, so new protected names are undone afterwards."""
+
+    def __init__(self, folder: Path, make_shell: Callable[[bool], Shell], set_aside: Path) -> None:
+        self._folder = folder
+        self._make_shell = make_shell
+        self._set_aside = set_aside
+        self._shells: dict[bool, Shell] = {}
+        self._lock = threading.Lock()
+        self._running = 0
+        self._before: dict[str, object] = {}
+
+    def shell(self, sandboxed: bool) -> Shell:
+        with self._lock:
+            if not self._running:
+                self._before = self._state()
+            self._running += 1
+            if sandboxed not in self._shells:
+                self._shells[sandboxed] = self._make_shell(sandboxed)
+            return self._shells[sandboxed]
+
+    def after_command(self) -> str:
+        with self._lock:
+            self._running -= 1
+            changed = [name for name, now in self._state().items() if now != self._before[name]]
+            for name in changed:
+                if os.path.lexists(self._folder / name):
+                    kept = tempfile.mkdtemp(prefix="protected-", dir=private_folder(self._set_aside))
+                    shutil.move(self._folder / name, kept)
+                if isinstance(target := self._before[name], Path):
+                    (self._folder / name).symlink_to(target)
+        return f"[{listed(changed)} cannot be changed by a writer, so that was undone]" if changed else ""
+
+    def _state(self) -> dict[str, object]:
+        """Return, for each protected name, where it links to, or else whether it exists."""
+        paths = {name: self._folder / name for name in PROTECTED}
+        return {name: path.readlink() if path.is_symlink() else path.exists() for name, path in paths.items()}

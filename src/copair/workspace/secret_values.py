@@ -1,0 +1,86 @@
+"""The values in a project's secret files, past and present, which are masked in every command's output."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from copair import records
+from copair.errors import Failure
+from copair.git.store import Store, split_paths
+from copair.project import private_folder
+from copair.sandbox.defaults import secret_files_in
+from copair.secrets import is_secret_file, values_in
+from copair.text import decode, is_binary
+
+MOST_FILE_BYTES = 500_000
+MOST_COMMITS = 20_000
+MOST_LOOKED_UP = 300
+
+
+class _History(Struct):
+    """How far the history has been searched for secret files, and what was found."""
+
+    tips: list[str] = []
+    blobs: list[str] = []
+
+
+def of_project(store: Store, tree: str, carried: list[str]) -> list[str]:
+    """Return the values to mask, longest first, so that none is masked only in part."""
+    values: set[str] = set()
+    for data in _secret_files(store, carried):
+        if len(data) <= MOST_FILE_BYTES and not is_binary(text := decode(data)):
+            values |= values_in(text)
+    return sorted(values - _in_source(store, tree, values, carried), key=len, reverse=True)
+
+
+def _secret_files(store: Store, carried: list[str]) -> Iterator[bytes]:
+    on_disk = {*secret_files_in(store.root, skips_dependencies=True), *(store.root / name for name in carried)}
+    for path in on_disk:
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_size <= MOST_FILE_BYTES:
+                yield path.read_bytes()
+    if found := _secret_blobs(store):
+        with store.blobs() as blobs:
+            for name in found:
+                with suppress(Failure):  # it has been collected as garbage since
+                    yield blobs.read(name).data
+
+
+def _secret_blobs(store: Store) -> list[str]:
+    """Return every version of a secret file in the history and the stash. Only new commits are searched."""
+    file = private_folder(store.project.cache) / "secret-blobs.json"
+    known = _History()
+    with suppress(FileNotFoundError, Failure):
+        known = records.read(file, _History)
+    stashes = store.line("log", "--walk-reflogs", "--format=%H", "--ignore-missing", "refs/stash", "--").split()
+    tips = sorted({*store.line("rev-list", "--no-walk", "--all").split(), *stashes})
+    if tips == known.tips:
+        return known.blobs
+    wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in known.tips)])
+    options = ["--objects", f"--max-count={MOST_COMMITS}", "--missing=allow-any", "--ignore-missing", "--stdin"]
+    rows = (
+        row.partition(" ") for row in os.fsdecode(store.git("rev-list", *options, stdin=wanted.encode())).split("\n")
+    )
+    paths: dict[str, list[str]] = {}
+    for name, _, path in rows:
+        paths.setdefault(path, []).append(name)
+    blobs = sorted({*known.blobs, *(name for path in filter(is_secret_file, paths) for name in paths[path])})
+    records.write(file, _History(tips, blobs))
+    return blobs
+
+
+def _in_source(store: Store, tree: str, values: set[str], carried: list[str]) -> set[str]:
+    """Return the values that ordinary source holds too, such as `localhost`. To mask those would only garble it."""
+    if not (shortest := sorted(values, key=len)[:MOST_LOOKED_UP]):
+        return set()
+    patterns = [word for value in shortest if "\0" not in value for word in ("-e", value)]
+    output = store.query("grep", "--fixed-strings", "--only-matching", "-I", "-z", "--no-color", *patterns, tree) or ""
+    found = set()
+    for line in output.split("\n"):
+        if len(fields := split_paths(os.fsencode(line) + b"\0")) > 1:
+            path = fields[0].removeprefix(f"{tree}:")
+            if not is_secret_file(path) and path not in carried:
+                found.add(fields[-1])
+    return found

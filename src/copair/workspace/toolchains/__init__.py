@@ -1,0 +1,1 @@
+"""What copair knows about each toolchain. To add one, add a row to `table.py`."""

@@ -1,0 +1,76 @@
+"""The quirks of Make, CMake, Cargo, Go and the JVM's build tools."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from copair.workspace.toolchains.model import HomeSetup, ProjectFolder
+
+
+def make_test_command(folder: ProjectFolder) -> str | None:
+    text = next((folder.read(name) for name in ("GNUmakefile", "makefile", "Makefile") if name in folder.names), "")
+    targets = {name for names in re.findall(r"(?m)^([\w. -]+?)\s*::?(?!=)", text) for name in names.split()}
+    return next((f"make {target}" for target in ("test", "check") if target in targets), None)
+
+
+def cmake_test_command(folder: ProjectFolder) -> str | None:
+    if not re.search(r"(?i)enable_testing\s*\(|include\s*\(\s*CTest", folder.read("CMakeLists.txt")):
+        return None
+    caches = sorted(folder.on_disk.glob("*/CMakeCache.txt"), key=os.path.getmtime)
+    build = shlex.quote(caches[-1].parent.name) if caches else "build"
+    steps = [f"cmake --build {build}", f"ctest --test-dir {build} --output-on-failure --no-tests=error"]
+    return " && ".join(steps if caches else [f"cmake -S . -B {build}", *steps])
+
+
+def prepare_cargo(setup: HomeSetup) -> None:
+    """Keep both homes at their real paths: every dependency is rebuilt if CARGO_HOME moves."""
+    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    if rustup.is_dir():
+        setup.readable.append(rustup)
+        setup.variables["RUSTUP_HOME"] = str(rustup)
+    if cargo.is_dir():
+        setup.readable += [cargo / name for name in ("bin", "registry", "git", "config.toml", "config")]
+        setup.variables["CARGO_HOME"] = str(cargo)
+    if "CARGO_TARGET_DIR" in os.environ:  # one that outlived a reset would run an earlier tree's code
+        setup.variables["CARGO_TARGET_DIR"] = str(setup.home / "target")
+
+
+def prepare_go(setup: HomeSetup) -> None:
+    """Lend the build cache, without which the standard library is compiled for every check."""
+    home = Path.home()
+    go_path = Path(os.environ.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
+    if (modules := Path(os.environ.get("GOMODCACHE") or go_path / "pkg/mod")).is_dir():
+        setup.readable.append(modules)
+        setup.variables["GOMODCACHE"] = str(modules)
+    if any(setup.project.glob("go.mod")) or any(setup.project.glob("*/go.mod")):
+        caches = (os.environ.get("GOCACHE"), home / ".cache/go-build", home / "Library/Caches/go-build")
+        if cache := next((Path(path) for path in caches if path and Path(path).is_dir()), None):
+            setup.borrowed["GOCACHE"] = cache
+
+
+def prepare_maven(setup: HomeSetup) -> None:
+    """Name the repository, since Java ignores HOME. The mirrors that filled it are in settings that stay hidden."""
+    if (repository := Path.home() / ".m2/repository").is_dir():
+        link = setup.home / ".m2/repository"
+        options = f"-Dmaven.repo.local={link} -Daether.enhancedLocalRepository.trackingFilename=_untracked"
+        setup.readable.append(repository)
+        setup.variables["MAVEN_OPTS"] = f"{os.environ.get('MAVEN_OPTS', '')} {options}".strip()
+
+
+def prepare_gradle(setup: HomeSetup) -> None:
+    """Give Gradle a home that it can write to, with the user's distributions and dependencies."""
+    real = Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
+    if not (real.is_dir() and any(setup.project.glob("*.gradle*"))):
+        return
+    private = setup.home / ".gradle"
+    setup.readable += [real / "caches", real / "jdks", real / "wrapper"]
+    setup.variables |= {"GRADLE_USER_HOME": str(private), "GRADLE_RO_DEP_CACHE": str(real / "caches")}
+    for distribution in real.glob("wrapper/dists/*/*"):  # the wrapper takes a lock in each
+        own = private / distribution.relative_to(real)
+        shutil.copytree(distribution, own, copy_function=os.symlink, ignore=shutil.ignore_patterns("*.lck", "docs"))
+    if setup.offline:
+        (private / "init.d").mkdir(parents=True, exist_ok=True)
+        (private / "init.d/offline.gradle").write_text("gradle.startParameter.offline = true\n")

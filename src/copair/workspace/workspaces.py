@@ -1,0 +1,207 @@
+"""The workspaces of one job: the writer's, the clean ones that checks borrow, and the base of both, if it has one."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace as with_changes
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair import records
+from copair.config.model import Widening
+from copair.errors import Failure
+from copair.git import snapshot
+from copair.git.patterns import matcher
+from copair.git.store import Store
+from copair.jobs.conversation import LastTurn
+from copair.jobs.folder import JobFolder, Work
+from copair.jobs.job import Job
+from copair.project import Project
+from copair.secrets import is_secret_file
+from copair.workspace import leftovers, pool, secret_values
+from copair.workspace.check_options import JobChecks
+from copair.workspace.copying import files
+from copair.workspace.copying.inventory import Selection
+from copair.workspace.pool import Purpose, Slot
+from copair.workspace.toolchains import python
+from copair.workspace.workspace import Context, Origin, Workspace
+
+MOST_NAMED = 200
+
+Head = tuple[str | None, str | None]
+
+
+class Reserved(Struct, frozen=True):
+    slot: Path
+    root: Path
+
+
+class State(Struct, frozen=True):
+    """What a job keeps of its workspaces from one worker to the next."""
+
+    project: Project
+    reserved: dict[Purpose, Reserved] = {}
+    tree: str | None = None
+    """What the writer's workspace last held. A new one starts from that."""
+    generated: list[str] = []
+    """What an install command made that git does not ignore, or that would be taken for private."""
+    notices: list[str] = []
+    withheld: list[str] = []
+    """What the checks did not get."""
+
+
+class Workspaces:
+    """Each is taken from the pool when it is first needed, and unlocked at the end of the `with` block."""
+
+    def __init__(self, job: Job, project: Project, head: Head, checks: JobChecks, widening: Widening) -> None:
+        self.job = job
+        self.project = project
+        self.checks = checks
+        self.store = Store(project, job.folder.store, agent_wrote_here=True)
+        self.locks: list[IO[bytes]] = []
+        """Held until whatever runs in a workspace is gone."""
+        self.context = Context(
+            project, job.folder.store, head, widening, checks.workspace.copy_mb * 10**6, job.id, self.locks
+        )
+        self.state = records.read_optional(job.folder.workspaces_file, State) or State(project)
+        self.restore_base: Callable[[], object] | None = None
+        """Makes the base again, where the job had one and gave it back."""
+        self._resources = ExitStack()
+        self._held: dict[Purpose, Workspace] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        tree = self.store.tree_of(self.context.head[0])
+        return secret_values.of_project(self.store, tree, self.checks.carry)
+
+    @property
+    def writer_folder(self) -> Path | None:
+        reserved = self.state.reserved.get("write")
+        return reserved.root if reserved else None
+
+    def update(self, **changes: object) -> None:
+        if (state := replace(self.state, **changes)) != self.state:
+            self.state = state
+            records.write(self.job.folder.workspaces_file, state)
+
+    @contextmanager
+    def clean(
+        self, tree: str, on_tick: Callable[[], None], head: Head | None = None, with_secrets: bool = False
+    ) -> Iterator[Workspace]:
+        """Lend a workspace that holds exactly `tree`, and nothing that a model or an earlier check has left."""
+        origin, slot = self.origin(), pool.take(self.project, "check")
+        workspace = Workspace(slot, with_changes(self.context, head=head or self.context.head))
+        granted: set[str] = set()
+
+        def is_granted(path: str) -> bool:
+            if path in self.checks.carry or (with_secrets and is_secret_file(path)):
+                granted.add(path)
+            return path in granted
+
+        with slot.lock:
+            try:
+                workspace.reset(origin, self.selection(for_model=False, is_granted=is_granted), tree, on_tick)
+                self._note(workspace)
+                self.update(withheld=workspace.contents.withheld[:MOST_NAMED])
+                yield workspace
+            finally:
+                for path in (workspace.root / name for name in granted):  # the pool outlives the job
+                    if path.parent.resolve() == path.parent:
+                        files.remove(path)
+
+    def held(self, purpose: Purpose) -> Workspace | None:
+        """Return the workspace that this job has reserved for a purpose, unless it is gone."""
+        reserved = self.state.reserved.get(purpose)
+        if purpose not in self._held and reserved and _is_there(reserved, self.job.folder):
+            # The supervisors of an earlier worker hold the lock until whatever they ran there is gone.
+            lock = self.job.lock(pool.lock_file(reserved.slot), "an earlier run to leave the workspace")
+            self._held[purpose] = Workspace(Slot(reserved.slot, lock), self.context, reserved.root)
+            self._resources.enter_context(lock)
+        return self._held.get(purpose)
+
+    def reserve(self, purpose: Purpose, origin: Origin, tree: str) -> Workspace:
+        """Make a workspace that stays this job's until the job ends."""
+        if earlier := self.state.reserved.get(purpose):
+            pool.give_back(earlier.slot, self.job.folder)
+        slot = pool.take(self.project, purpose)
+        self._resources.enter_context(slot.lock)
+        workspace = self._held[purpose] = Workspace(slot, self.context)
+        self.job.report("workspace", "copying the checkout")
+        selection = self.selection(
+            purpose == "write", is_granted=lambda path: purpose == "base" and path in self.checks.carry
+        )
+        workspace.reset(origin, selection, tree, self.job.check)
+        slot.reserve(self.job.folder)
+        self.update(reserved={**self.state.reserved, purpose: Reserved(slot.folder, workspace.root)})
+        self._note(workspace)
+        return workspace
+
+    def base(self, tree: str) -> Workspace:
+        """Return the copy from which the job's other workspaces are made from now on, in place of the checkout."""
+        return self.held("base") or self.reserve("base", self._checkout(will_install=True), tree)
+
+    def origin(self) -> Origin:
+        if self.restore_base and not self.held("base"):
+            if (old := self.job.folder.old_worktrees / self.project.root.name).is_dir():
+                return Origin(old)
+            self.restore_base()
+        base = self.held("base")
+        return base.as_origin() if base else self._checkout(will_install=False)
+
+    def selection(self, for_model: bool, is_granted: Callable[[str], bool] = lambda path: False) -> Selection:
+        generated = {path for path in self.state.generated if not (for_model and is_secret_file(path))}
+        return Selection(
+            for_model,
+            is_excluded=matcher(self.checks.workspace.exclude),
+            is_granted=lambda path: path in generated or is_granted(path),
+        )
+
+    def _checkout(self, will_install: bool) -> Origin:
+        return Origin(self.project.root, python.outside_virtualenv(self.project.root, even_if_unrelated=will_install))
+
+    def _note(self, workspace: Workspace) -> None:
+        self.update(notices=list(dict.fromkeys([*self.state.notices, *workspace.contents.notices])))
+
+
+def release(job: JobFolder) -> None:
+    """Give an ended job's workspaces back to the pool. What was edited there stays in its patch, or is set aside."""
+    state = records.read_optional(job.workspaces_file, State)
+    if job.stored().complete:
+        shutil.rmtree(job.old_worktrees, ignore_errors=True)
+    if not state or not state.reserved:
+        return
+    if (writer := state.reserved.get("write")) and _is_there(writer, job):
+        with suppress(Failure):  # the repository itself may be gone
+            state = replace(state, tree=_save_edits(job, state, writer))
+    if (turn := records.read_optional(job.last_turn_file, LastTurn)) and turn.folder.is_relative_to(pool.root()):
+        records.write(job.last_turn_file, replace(turn, folder=state.project.root, locks=[]))
+    records.write(job.workspaces_file, replace(state, reserved={}))
+    for reserved in state.reserved.values():
+        pool.give_back(reserved.slot, job)
+
+
+def _save_edits(job: JobFolder, state: State, writer: Reserved) -> str:
+    """Return the tree that the writer's workspace holds, and make that the job's patch if it was not approved."""
+    context = Context(state.project, job.store, (None, None), Widening(), 0, job.id)
+    with pool.lock_file(writer.slot).open("ab") as lock:
+        workspace = Workspace(Slot(writer.slot, lock), context, writer.root)
+        workspace.store.leaves_out = leftovers.never_lands(workspace, state.generated)
+        tree = snapshot.of_files(workspace.store).tree
+        leftovers.keep_copies(workspace.root, leftovers.in_workspace(workspace, tree), job.set_aside)
+    if not job.stored().complete and (work := records.read_optional(job.work_file, Work)):
+        records.write(job.work_file, Work(work.base, tree))
+    return tree
+
+
+def _is_there(reserved: Reserved, job: JobFolder) -> bool:
+    return pool.is_reserved_for(reserved.slot, job) and reserved.root.is_dir()
