@@ -108,6 +108,8 @@ def answer(
             raise Refused(f"Job {folder.id} waits for something other than rounds. See `copair jobs show {folder.id}`.")
         if given.tolerate and not gate.takes_tolerate:
             raise Refused(f"--tolerate is for checks that fail before any edit. See `copair jobs show {folder.id}`.")
+        if given.message and not (record.kind == "build" and gate.step.startswith("end-")):
+            raise Refused("--message is for the approval that commits a build. This one makes no commit of its own.")
         # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
         records.write(folder.answer_file(gate.step), given)
         folder.update(approved=gate.id if given.action == "approve" else None)

@@ -48,8 +48,12 @@ def in_style_of(recent: list[str], title: str, paths: list[str]) -> str:
     is_a_plain_word = re.match(r"[A-Za-z][a-z]*(\s|$)", title)  # and not a name, such as README or parse_args
     if is_a_plain_word and is_usual(lambda subject: _CONVENTIONAL.sub("", subject)[:1].islower()):
         title = title[0].lower() + title[1:]
+    elif is_a_plain_word and is_usual(lambda subject: _CONVENTIONAL.sub("", subject)[:1].isupper()):
+        title = title[0].upper() + title[1:]
     if not is_usual(lambda subject: subject.endswith(".")):
         title = title.removesuffix(".")
+    elif title[-1:].isalnum():
+        title += "."
     return one_line(prefix + title, LINE_WIDTH)
 
 

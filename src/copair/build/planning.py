@@ -140,7 +140,7 @@ class Planning:
             where_typed(request.folder),
             commands_for_prompt(request.checks),
             UserWords("scope", "\n".join(request.scope), "The user has fixed the scope:"),
-            Material("document", request.draft or "", instructions(__file__, "from-document").strip()),
+            UserWords("document", request.draft or "", instructions(__file__, "from-document").strip()),
             UserWords("task", "\n\n".join([request.task, *self.users_words]), "What the user asks for:"),
         )
 

@@ -36,9 +36,11 @@ def off_the_web(job: Job, speaker: Speaker, patience: Patience) -> Conversation:
 
 
 def find_claims(searcher: Conversation, step: str, question: str, topic: str = "") -> list[WebClaim]:
+    """Search for claims on a question. It is the user's own, unless a model derived it from their `topic`."""
+    kind = Material if topic else UserWords
     prompt = compose(
         instructions(__file__, "find-claims"),
         UserWords("topic", topic, "It is part of research into this:"),
-        Material("question", question, "The question:"),
+        kind("question", question, "The question:"),
     )
     return searcher.ask(step, prompt, Found).claims

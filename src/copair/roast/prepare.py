@@ -18,6 +18,7 @@ from copair.text import storable
 
 # What is not a file of the project's is put here, so that quotes from it can be verified like any other.
 FOLDER = "under-roast"
+REQUEST_FILE = f"{FOLDER}/request.md"
 
 
 class Options(Struct, frozen=True):
@@ -45,7 +46,7 @@ def prepare(store: Store, options: Options) -> Request:
         _path_in_tree(project.root, path, number): text for number, (path, text) in enumerate(options.files.items(), 1)
     }
     documents |= {f"{FOLDER}/task-{name.replace('/', '-')}.md": text for name, text in options.tasks.items()}
-    documents = {path: mask(text) for path, text in (documents | {f"{FOLDER}/request.md": options.ask}).items()}
+    documents = {path: mask(text) for path, text in (documents | {REQUEST_FILE: options.ask}).items()}
     tree = taken.tree
     for path, text in documents.items():
         tree = with_file(store, tree, path, text.encode())

@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 
 from copair.agents import widening
-from copair.agents.prompt import Material, compose, instructions
+from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.errors import Exit, Failure
 from copair.findings.citations import Checked, Citation, check_citations
 from copair.findings.merge import merged
@@ -25,6 +25,7 @@ from copair.review.listing import numbered_file
 from copair.review.workflow import EXIT_CODES
 from copair.roast import record
 from copair.roast.model import Conclusion, Fact, Framing, Request, Result
+from copair.roast.prepare import REQUEST_FILE
 from copair.roast.prose import holds_code
 from copair.text import split_lines
 
@@ -114,17 +115,17 @@ def _frame(
     talk: Conversation, request: Request, citations: list[Checked], check: Verify
 ) -> tuple[Framing, list[Fact], str | None]:
     """Also why jev is left out, if it is. Each kind of objection goes back once."""
-    listings = (
-        f"=== {path}\n" + "\n".join(numbered_file(split_lines(text))) for path, text in request.documents.items()
-    )
+    work = {
+        path: f"=== {path}\n" + "\n".join(numbered_file(split_lines(text))) for path, text in request.documents.items()
+    }
+    asked = work.pop(REQUEST_FILE)
     from_web = "\n".join(f"{one.claim} ({one.url})" for one in citations if one.holds)
     prompt = compose(
         instructions(__file__, "frame"),
         SUBJECTS[request.mode],
         Material("web", from_web, "Claims from the web whose quotes were found on their pages:"),
-        Material(
-            "work", "\n\n".join(listings), "The work, and last the user's request. These files are in your folder too:"
-        ),
+        Material("work", "\n\n".join(work.values()), "The work. These files are in your folder too:"),
+        UserWords("request", asked, "The user's request, which is a file in your folder too:"),
     )
     unavailable = talk.job.step("jev-available", str, lambda _: jev.why_unavailable() or "")
     obstacle = unavailable or _obstacle_in(request.ask)

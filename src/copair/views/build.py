@@ -46,7 +46,8 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
 
 def _headline(result: Result, record: Record) -> Text:
     if result.applied and record.parent:
-        return Text.assemble(("INTEGRATED", "bold green"), "  ", f"It is on the branch of the run {record.parent}.")
+        where = f"It is on the branch of the run {record.parent}."
+        return Text.assemble(("INTEGRATED", "bold green"), "  ", where + _about_checks(result))
     if result.applied and result.stage == "build" and not result.changed:
         return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
     if result.applied:
@@ -68,7 +69,7 @@ def _about_checks(result: Result) -> str:
     """Return what a headline must add if the checks do not vouch for the work."""
     if result.stage != "build":
         return ""
-    if not result.check_commands:
+    if not result.check_commands or (result.rounds and not result.checks):
         return " No check was run."
     tolerated = [f"`{one_line(check.command, 60)}`" for check in result.checks if check.tolerated]
     return f" {listed(tolerated)} still fails, which is tolerated." if tolerated else ""

@@ -192,6 +192,9 @@ class Crew:
             attempt.state, attempt.reason = "lost", _DIED
             return
         attempt.state, attempt.reason = "blocked", _DIED if died or not record else _why(record, result)
+        if record and record.gate and record.gate.step.endswith("/setup-gate"):
+            commands = f"copair todo move {attempt.task} unblocked && copair build --task {attempt.task}"
+            attempt.reason += f" To answer that, build the task by itself: `{commands}`."
         deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
         filing.file_findings(board, attempt.job, deferred, attempt.task)
         editing.move(board, attempt.task, "backlog", {})

@@ -129,8 +129,8 @@ def _act_on(answer: Answer, workspaces: Workspaces, request: Request, step: str,
         return _pass_on(workspaces.job, answer.text)
     if result.remote:
         return ""
-    if not answer.commit or answer.message:
-        return "A run's work is commits already, so --no-commit and --message do not apply. "
+    if not answer.commit:
+        return "A run's work is commits already, so --no-commit does not apply. "
     problem = bring_in(workspaces, step, request.build.start, result.branch, result.tip)
     return f"Nothing landed. {problem} " if problem else ""
 

@@ -18,7 +18,7 @@ from copair.workspace.workspaces import Workspaces
 
 MOST_LOG_BYTES = 500_000
 _NEEDS_THE_NETWORK = (
-    r"(?i)ENOTFOUND|EAI_AGAIN|ENOTCACHED|name resolution|could not resolve host|nodename nor servname|GOPROXY=off"
+    r"(?i)\bENOTFOUND|EAI_AGAIN|ENOTCACHED|name resolution|could not resolve host|nodename nor servname|GOPROXY=off"
     r"|network is unreachable|network (?:connectivity is|was) disabled|UnknownHostException|in offline mode|--offline"
 )
 _NEEDS_A_SERVICE = r"(?i)ECONNREFUSED|connection refused|could not connect to|cannot connect to the docker daemon"

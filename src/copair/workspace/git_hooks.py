@@ -6,6 +6,7 @@ import posixpath
 import re
 from contextlib import suppress
 from fnmatch import fnmatch
+from pathlib import Path
 
 from copair.git.change import changed_paths
 from copair.git.store import Store
@@ -18,7 +19,13 @@ _CONFIGURATION = (
     *(".lintstagedrc*", "*.config.[cm][jt]s", "*.config.[jt]s", ".commitlintrc*", ".eslintrc*", ".prettierrc*"),
     *(".stylelintrc*", ".pnpmfile.cjs", ".yarnrc*"),
 )
-_PACKAGE_KEYS = ("scripts", "husky", "lint-staged", "simple-git-hooks", "commitlint", "prettier", "eslintConfig")
+_PACKAGE_KEYS = (
+    *("scripts", "husky", "lint-staged", "simple-git-hooks", "commitlint", "prettier", "eslintConfig"),
+    "devDependencies",  # these choose the programs that the hooks run
+)
+_SOURCES = (".husky/*", ".pre-commit-config.y*ml", "*lefthook*", ".lintstagedrc*", "lint-staged.config.*")
+_WORD = r"[\w./-]+"
+_INTERPRETED = rf"\b(?:python[\d.]*|node|tsx|ruby|perl|php|(?:ba)?sh|(?:uv|bun|deno|go) run) +(?:-\S+ +)*({_WORD})"
 _MOST_HOOK_BYTES = 100_000
 
 
@@ -31,9 +38,9 @@ def touched_by(store: Store, base: str, tree: str) -> list[str]:
     is_hook = [path for path in changed if any(path.startswith(f"{name}/") for name in folders)]
     if not hooks:
         return is_hook
-    sources = [*hooks, *root.glob(".husky/*"), *root.glob(".pre-commit-config.y*ml"), *root.glob("*lefthook*")]
-    text = b"\n".join(file.read_bytes()[:_MOST_HOOK_BYTES] for file in sources if file.is_file())
-    named = {posixpath.normpath(word) for word in re.findall(r"[\w./-]+", os.fsdecode(text))}
+    text = _what_hooks_run(root, hooks)
+    named = set(map(posixpath.normpath, re.findall(_WORD, text)))
+    interpreted = set(map(posixpath.normpath, re.findall(_INTERPRETED, text)))
     named |= {str(file.resolve().relative_to(root)) for file in hooks if file.resolve().is_relative_to(root)}
     if "make" in named:
         named.add("Makefile")
@@ -44,9 +51,21 @@ def touched_by(store: Store, base: str, tree: str) -> list[str]:
             return _hook_settings(store, base, path) != _hook_settings(store, tree, path)
         if path in is_hook or path.startswith(".husky/") or any(fnmatch(name, one) for one in _CONFIGURATION):
             return True
-        return path in named and (name == "Makefile" or _is_script(store, base, tree, path))
+        return path in named and (name == "Makefile" or path in interpreted or _is_script(store, base, tree, path))
 
     return list(filter(is_touched, changed))
+
+
+def _what_hooks_run(root: Path, hooks: list[Path]) -> str:
+    """Return the text of the hooks, of their managers' settings, and of the package scripts that those name."""
+    sources = [*hooks, *(file for pattern in _SOURCES for file in root.glob(pattern))]
+    text = "\n".join(os.fsdecode(file.read_bytes()[:_MOST_HOOK_BYTES]) for file in sources if file.is_file())
+    with suppress(OSError, ValueError, AttributeError):
+        manifest = json.loads((root / "package.json").read_bytes())
+        text += "\n" + json.dumps([manifest.get(key) for key in ("husky", "lint-staged", "simple-git-hooks")])
+        words = set(re.findall(r"[\w:.-]+", text))
+        text += "".join(f"\n{script}" for name, script in manifest.get("scripts", {}).items() if name in words)
+    return text
 
 
 def _is_script(store: Store, base: str, tree: str, path: str) -> bool:

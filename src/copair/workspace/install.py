@@ -82,6 +82,8 @@ def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> Inst
     installed = stored if isinstance(stored, Installed) else Installed(tree)
     if not installed.problem:
         _repeat_if_needed(workspaces, command, installed.tree)
+        notice = f"`{mask(command)}` was run only in the workspace. After approval, your checkout needs an install too."
+        workspaces.update(notices=list(dict.fromkeys([*workspaces.state.notices, notice])))
     return installed
 
 

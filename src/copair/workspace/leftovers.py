@@ -98,7 +98,15 @@ def fingerprints(store: Store) -> dict[str, str]:
 
 
 def differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
-    return sorted({name for name, _ in before.items() ^ after.items()})
+    """Return the paths whose fingerprints differ, apart from build output that was written."""
+    changed = {name for name, _ in before.items() ^ after.items()}
+    return sorted(name for name in changed if name not in after or not _is_named_like_output(name))
+
+
+def _is_named_like_output(path: str) -> bool:
+    name = posixpath.basename(path.rstrip("/"))
+    is_output_folder = path.endswith("/") and name in _OUTPUT_FOLDERS
+    return bool(is_output_folder or names.is_tool_folder(name) or names.is_report(name))
 
 
 def _is_program(path: Path) -> bool:

@@ -71,7 +71,7 @@ class Writer(ABC):
             yield
         except Failure:
             with suppress(Failure, OSError):
-                records.write(self.job.folder.work_file, Work(base, self.snapshot()))
+                records.write(self.job.folder.work_file, Work(base, self.snapshot_of_work()))
             raise
 
     def _check_tool(self) -> CheckTool | None:
