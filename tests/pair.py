@@ -1,6 +1,8 @@
 """A scripted lead, implementer and reviewer. Each reply follows from its conversation, so a resume gets the same."""
 
+import json
 import shlex
+from pathlib import Path
 
 from copair.standin import Action, Reply, Say, Shell
 from tests.world import finding, review
@@ -91,3 +93,27 @@ def build(world, *args, **options):
 
 def fates(run):
     return {found["id"]: found["fate"] for found in run.result["findings"]}
+
+
+def headline(world, job):
+    return world.copair("jobs", "show", job, COLUMNS="300").out.strip().split("\n")[0]
+
+
+def approve(world, job, *args, **options):
+    return world.copair("approve", job, "--json", *args, **options)
+
+
+def question(run):
+    assert run.json["gate"], run.out
+    return run.json["gate"]["question"]
+
+
+def delegate(world, *args, **options):
+    """Hand work to one writer, with no reviewer."""
+    return world.ask("Simplify average", "--write", *args, **options)
+
+
+def reserved_workspaces(world):
+    """The folders of the pool that a job of this world holds."""
+    files = world.home.glob("state/projects/*/jobs/*/workspaces.json")
+    return [Path(one["root"]) for file in files for one in json.loads(file.read_text())["reserved"].values()]

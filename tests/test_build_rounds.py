@@ -31,7 +31,7 @@ def test_a_whole_build_with_the_roles_both_ways_round(world, agent):
     assert "What counts as a finding" in second_review.text and not world.git("status", "--short")
     assert world.copair("approve", run.job).code == 0
     assert world.path("app.py").read_text() == GUARDED and not world.git("status", "--short")
-    assert world.git("show", "--name-only", "--format=").split() == ["app.py", run.result["plan"]["path"]]
+    assert world.git("show", "--name-only", "--format=").split() == ["app.py"]
     trailers = world.git("log", "-1", "--format=%(trailers)").lower().splitlines()
     assert trailers[0].startswith(f"written-by: {agent}") and trailers[1].startswith(f"reviewed-by: {other}")
 

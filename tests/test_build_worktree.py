@@ -1,30 +1,20 @@
-"""A build's worktree: its set-up, its checks, and what is and is not part of the work."""
+"""A build's workspace: its set-up, its checks, and what is and is not part of the work."""
 
 import sys
 
 import pytest
 
 from copair.standin import Shell, Silence
-from tests.pair import GUARDED, build, pair, turns_of, work, write
+from tests.pair import GUARDED, build, pair, reserved_workspaces, turns_of, work, write
 from tests.world import eventually
 
 pytestmark = pytest.mark.usefixtures("committed")
 DONE = work({"app.py": GUARDED})
 
 
-def test_checks_that_fail_at_the_start_stop_the_job_before_any_token(world):
+def test_with_go_a_check_that_fails_at_the_start_asks_nothing(world):
     world.script(pair([DONE]))
-    run = build(world, "--check", "grep -q max app.py")
-    assert run.code == 4 and "--checks-outside-sandbox" in run.json["gate"]["question"] and not world.requests
-    assert world.copair("approve", run.job, "--json").result["outcome"] == "converged"
     assert build(world, "--check", "grep max app.py", "--go").result["outcome"] == "converged"
-
-
-def test_with_no_checks_the_result_says_so_and_suggests_a_setup(world):
-    world.commit({"package-lock.json": "{}"})
-    world.script(pair([DONE]))
-    report = " ".join(world.copair("build", "Go", "--no-plan", "--scope", "app.py").out.split())
-    assert "nothing was run" in report and "npm ci" in report
 
 
 def test_setup_has_the_network_and_what_it_makes_is_no_part_of_the_work(world):
@@ -63,7 +53,7 @@ def test_an_ignored_file_cannot_make_a_check_pass(world):
     assert run.result["outcome"] == "checks_failing" and "needed.local" in turns_of(world, "implementer")[1].prompt
 
 
-def test_a_commit_in_the_worktree_changes_nothing(world):
+def test_a_commit_in_the_workspace_changes_nothing(world):
     world.configure_codex('sandbox_mode = "danger-full-access"')
     world.script(pair([work(write({"app.py": GUARDED}) + "; git commit -qam Mine && echo COMMITTED_$?")]))
     run = build(world, "--implementer", "codex", "--unrestricted")
@@ -72,7 +62,7 @@ def test_a_commit_in_the_worktree_changes_nothing(world):
 
 
 def test_a_test_that_the_implementer_wrote_cannot_write_to_the_home_folder(world):
-    world.script(pair([work({"app.py": "import pathlib\n(pathlib.Path.home() / 'escaped').touch()\n"}), work()]))
+    world.script(pair([work({"app.py": f"open('{world.home}/escaped', 'w')\n"}), work()]))
     assert build(world, "--check", "python3 app.py").result["outcome"] == "checks_failing"
     assert not world.path("~/escaped").exists()
 
@@ -84,7 +74,7 @@ def test_checks_never_pass_on_the_users_code(world):
 
 
 @pytest.mark.parametrize("args", [[], ["--checks-outside-sandbox"]])
-def test_an_editable_install_is_tested_from_the_worktree(world, args):
+def test_an_editable_install_is_tested_from_the_workspace(world, args):
     world.commit({".gitignore": ".venv/\n", "src/lib.py": "WORKS = True\n"})
     world.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
     (next(world.repo.glob(".venv/lib/*/site-packages")) / "lib.pth").write_text(f"{world.repo}/src\n")
@@ -100,13 +90,11 @@ def test_what_setup_generated_survives_being_regenerated(world):
     assert run.result["outcome"] == "converged"
 
 
-def test_the_placeholders_of_a_killed_implementer_reach_no_snapshot(world):
-    world.commit({".claude/rules.md": "Ours."})
+def test_a_killed_implementer_goes_on_from_the_files_that_it_left(world):
     world.script(Shell("echo half >> app.py; touch begun; sleep 100"), Silence())
     job = build(world, "--background").job
-    eventually(lambda: list(world.job_folder(job).glob("worktree/*/begun")))
+    eventually(lambda: any((root / "begun").exists() for root in reserved_workspaces(world)))
     world.kill_everything()
-    assert list(world.job_folder(job).glob("worktree/*/.bashrc"))
     world.script(pair([work("rm begun")]))
     result = world.jobs("resume", job).result
     assert (result["outcome"], result["changed"]) == ("converged", ["app.py"])

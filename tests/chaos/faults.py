@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from copair.process.strays import KEEPER
+
 LONGEST_PAUSES = (0.3, 1, 2)
 TRIES = 6
 CHECK = "sleep 0.5 && "
@@ -33,7 +35,7 @@ def _workers():
 
 
 def _keepers():
-    return [one for one in others() if "copair.process.keeper" in (one.info["cmdline"] or [])]
+    return [one for one in others() if KEEPER in (one.info["cmdline"] or [])]
 
 
 def _agents():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copair.standin import Say, Shell
 from tests.chaos.faults import CHECK
 from tests.night import add_tasks, task_of
-from tests.pair import BUG, BUGGY, GUARDED, draft, role_of, rule, work, write
+from tests.pair import BUG, BUGGY, GUARDED, draft, reserved_workspaces, role_of, rule, work, write
 from tests.world import AFTER, BEFORE, review
 
 AGENTS = ("claude", "codex")
@@ -94,8 +94,7 @@ def _pair_that_looks(world):
             return work(files, **{"F1": "fixed"} if told else {})[min(request.calls_this_turn, 1)]
         if role == "lead":
             return draft(scope=["*.py"])
-        (written,) = world.home.glob("state/projects/*/jobs/*/worktree/*/app.py")
-        if role == "reviewer" and written.read_text() == BUGGY:
+        if role == "reviewer" and (reserved_workspaces(world)[-1] / "app.py").read_text() == BUGGY:
             return rule(BUG, F1="insist") if rules else review(BUG)
         return rule(F1="confirm") if rules else review()
 

@@ -1,0 +1,74 @@
+"""What a build's agents are told, and what its change and its commit's message hold."""
+
+import re
+
+import pytest
+
+from copair.build.message import in_style_of
+from tests.pair import GUARDED, approve, build, pair, turns_of, work
+
+HALF = "I could not finish the second half."
+
+
+def without_data(prompt):
+    return re.sub(r"(?ms)^<(data-\w+) name=.*?^</\1>", "", prompt)
+
+
+def test_the_reviewer_is_told_the_checks_their_results_and_the_summary(world, committed):
+    world.script(pair([work({"app.py": GUARDED}, summary="MY_ACCOUNT")]))
+    build(world, "--check", "echo RAN_$((1 + 1))")
+    prompt = turns_of(world, "reviewer")[0].prompt
+    assert "$ echo RAN_$((1 + 1))\nRAN_2\n[passed]" in prompt
+    assert "MY_ACCOUNT" in prompt
+    assert "Simplify average" in without_data(prompt)
+    assert "Simplify average" in without_data(turns_of(world, "implementer")[0].prompt)
+
+
+@pytest.mark.parametrize("admission", [{"summary": HALF}, {"unfinished": ["The second half."]}])
+def test_work_that_its_writer_calls_unfinished_does_not_converge(world, committed, admission):
+    world.script(pair([work({"app.py": GUARDED}, **admission)]))
+    run = build(world)
+    assert run.result["outcome"] == "unfinished"
+    assert approve(world, run.job).code == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["build", "MY_WORDS"],
+        ["build", "--plan", "draft.md"],
+        ["roast", "--ask=MY_WORDS"],
+        ["roast", "--ask=MY_WORDS", "draft.md"],
+        ["research", "MY_WORDS"],
+    ],
+    ids=" ".join,
+)
+def test_the_users_words_are_not_marked_as_data(world, committed, command):
+    world.commit({"draft.md": "MY_WORDS\n"})
+    world.script(pair([work({"app.py": GUARDED})]))
+    world.copair(*command)
+    assert "MY_WORDS" in without_data(world.requests[0].prompt)
+
+
+@pytest.mark.parametrize(("option", "plans"), [([], 0), (["--save-plan"], 1)])
+def test_the_plan_is_part_of_the_change_only_on_request(world, committed, option, plans):
+    world.script(pair([work({"app.py": GUARDED})]))
+    approve(world, world.copair("build", "Simplify average", "--json", *option).job)
+    assert world.git("show", "HEAD:app.py") == GUARDED.strip()
+    assert len(world.git("ls-files", "--cached", "--others", "docs").split()) == plans
+
+
+@pytest.mark.parametrize(
+    ("recent", "title", "paths", "subject"),
+    [
+        ([], "Add a limit.", ["a.py"], "Add a limit"),
+        (["feat: one", "fix(x): two", "Merge a"], "Add a limit", ["a.py"], "feat: add a limit"),
+        (["feat: one"], "Fix the limit", ["a.py"], "fix: fix the limit"),
+        (["feat: one"], "README is wrong", ["README.md"], "docs: README is wrong"),
+        (["feat: one"], "perf: cache it", ["a.py"], "perf: cache it"),
+        (["add one", "drop two"], "Add a limit", ["a.py"], "add a limit"),
+        (["Add one.", "Drop two."], "add a limit", ["a.py"], "Add a limit."),
+    ],
+)
+def test_a_subject_follows_the_style_of_recent_commits(recent, title, paths, subject):
+    assert in_style_of(recent, title, paths) == subject

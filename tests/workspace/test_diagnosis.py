@@ -1,0 +1,41 @@
+"""`doctor --checks` tries the checks with no model, and names the cause of a failure."""
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("committed")
+
+
+def test_each_failure_is_explained_by_its_cause(world):
+    world.commit({".gitignore": ".env\n"})
+    for name in (".env", "~/sibling/lib.txt", "~/notes/list.txt"):
+        world.write(name, "x\n")
+    causes = {
+        "cat .env": "checks.carry",
+        "cat ../sibling/lib.txt": "--add-dir ../sibling",
+        f"cat '{world.home}/notes/list.txt'": "which the sandbox hides",
+        "no-such-program": "is not installed, or is not on PATH",
+        "python3 -c 'import no_such_module'": "A package that it imports",
+        "python3 -c \"import socket; socket.create_connection(('127.0.0.1', 9))\"": "connects to a service",
+        "echo 'Could not resolve host'; false": "needs the network",
+        "echo again >> app.py": "every time that it runs",
+    }
+    for commands in (list(causes)[:-1], list(causes)[-1:]):
+        run = world.copair("doctor", "--checks", "--json", *(f"--check={command}" for command in commands))
+        fixes = [row["fix"] for row in run.json["checks"] if row["name"] == "check"]
+        for command, fix in zip(commands, fixes, strict=True):
+            assert causes[command] in fix
+    assert not world.requests
+
+
+def test_a_plain_failure_is_not_blamed_on_the_sandbox(world):
+    run = world.copair("doctor", "--checks", "--check", "grep max app.py")
+    assert run.code != 0
+    assert "fails in your checkout too" in run.out
+
+
+def test_the_detected_check_passes_once_its_sibling_is_added(world):
+    world.write("~/sibling/lib.txt", "x\n")
+    world.commit({"Makefile": "test:\n\tcat ../sibling/lib.txt\n"})
+    run = world.copair("doctor", "--checks", "--add-dir", "../sibling")
+    assert run.code == 0
+    assert "`make test` passed" in run.out
