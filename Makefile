@@ -35,4 +35,5 @@ $(READY): pyproject.toml requirements-dev.txt requirements-clis.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -r requirements-clis.txt
 	$(BIN)/python scripts/link_clis.py $(CLIS)
+	! command -v npm >/dev/null || npm install --silent --no-package-lock --prefix .venv/node pnpm@10.28.0
 	@touch $@

@@ -2,11 +2,11 @@
 
 import sys
 
-from bench import board, builds, dashboard, hooks, research, reviews, work
+from bench import board, builds, dashboard, hooks, research, reviews, work, workspaces
 
 missed = False
 for benchmark in (
-    one for topic in (reviews, builds, work, board, dashboard, hooks, research) for one in topic.BENCHMARKS
+    one for topic in (reviews, builds, workspaces, work, board, dashboard, hooks, research) for one in topic.BENCHMARKS
 ):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():

@@ -12,10 +12,13 @@ class Figure(NamedTuple):
     detail: str
 
 
-def ratio(name, limit, subject, baseline, rounds=15):
+def ratio(name, limit, subject, baseline, rounds=15, before=lambda: None):
     """The two take turns, so that both meet the same load. The first round warms caches and is not counted."""
-    times = [(_seconds(subject), _seconds(baseline)) for _ in range(rounds + 1)][1:]
-    ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
+    times = []
+    for _ in range(rounds + 1):
+        before()
+        times.append((_seconds(subject), _seconds(baseline)))
+    ours, theirs = (statistics.median(column) for column in zip(*times[1:], strict=True))
     return Figure(name, ours / theirs, limit, f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
 
 

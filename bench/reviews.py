@@ -32,7 +32,7 @@ def against_a_bare_turn():
             world.script(lambda request: review() if request.schema else Say("ok"))
             yield ratio(
                 f"one-line review / bare turn, {agent}",
-                3,
+                2.5,
                 partial(review_one_line, world, "--by", agent),
                 partial(world.run, *command, stdin="Hello"),
             )

@@ -1,6 +1,7 @@
 """A user's machine in miniature: a scratch home, a repository, the real CLIs and a scripted model."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import psutil
 
+from copair import records
 from copair.standin import Reply, StandIn, in_order, isolated_environment
+from copair.workspace.copying.files import remove
 
 CLIS = Path(sys.prefix, "clis")
 COPAIR = Path(sys.prefix, "bin/copair")
@@ -96,6 +99,11 @@ class World:
     @property
     def sent(self):
         return "\n".join(request.text for request in self.requests)
+
+    @property
+    def pool(self):
+        """Where the workspaces are. This home's path has spaces, which a workspace's may not."""
+        return Path(f"/var/tmp/copair-{os.getuid()}").resolve() / records.digest(self.home / ".cache/copair")[:8]
 
     def script(self, *actions):
         """A function of the request, or actions in order. Requests so far are forgotten."""
@@ -215,3 +223,4 @@ def new_world(inside="/var/tmp"):
             yield world
         finally:
             world.kill_everything()
+            remove(world.pool)
