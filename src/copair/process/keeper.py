@@ -2,21 +2,29 @@
 
 LIFELINE is a pipe from the worker. It closes when the worker asks for a stop, or dies. Locks that the keeper
 inherits stay held until the last process is gone.
+
+It starts for every command, so it runs without `site` and imports as little as it can.
 """
 
 import os
 import select
-import signal
 import sys
 
-from copair.process import platform
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` itself imports enum, which takes as long as Python's start
 
 SECONDS_TO_SAVE_STATE = 3
 SECONDS_FOR_LEFTOVERS = 1
+SECONDS_OF_GRACE = 0.02
+PR_SET_PDEATHSIG = 1
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(lifeline: int, command: list[str]) -> int:
-    platform.adopt_orphans()
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)  # become the parent of any descendant whose own parent ends
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
@@ -27,7 +35,7 @@ def main(lifeline: int, command: list[str]) -> int:
         ready, _, _ = select.select([lifeline, woken], [], [])
         if lifeline in ready or signal.SIGTERM in os.read(woken, 1024):
             break
-    if status is None or _has_children():
+    if status is None or _has_lasting_children(woken):
         _stop_in_stages(child if status is None else None)
     _kill_group(child)
     code = -signal.SIGTERM if status is None else os.waitstatus_to_exitcode(status)
@@ -39,7 +47,7 @@ def _start(command: list[str]) -> int:
         return child
     try:
         os.setsid()
-        platform.signal_when_parent_ends(signal.SIGTERM)
+        _prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         for name in os.listdir("/dev/fd"):  # noqa: PTH208 (pathlib would slow every turn)
             if int(name) > 2:
@@ -58,6 +66,16 @@ def _reap(child: int) -> int | None:
     return None
 
 
+def _has_lasting_children(woken: int) -> bool:
+    """Tell whether any child outlives a moment's grace. bubblewrap always leaves one that is just ending."""
+    for _ in range(3):
+        if not _has_children():
+            return False
+        if select.select([woken], [], [], SECONDS_OF_GRACE)[0]:
+            os.read(woken, 1024)
+    return _has_children()
+
+
 def _has_children() -> bool:
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
@@ -68,8 +86,10 @@ def _has_children() -> bool:
 
 
 def _stop_in_stages(child: int | None) -> None:
+    import site
     from contextlib import suppress
 
+    site.main()
     import psutil  # it matches a process's start time before each signal
 
     def stop(processes: list[psutil.Process], number: int, seconds: float) -> list[psutil.Process]:
@@ -91,6 +111,14 @@ def _kill_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
     except (ProcessLookupError, PermissionError):
         return
+
+
+def _prctl(option: int, value: int) -> None:
+    """Set an option of this process on Linux. macOS has nothing like it."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,6 @@
 import os
 import sys
 
-_PR_SET_PDEATHSIG = 1
-_PR_SET_CHILD_SUBREAPER = 36
-
 
 def terminal_commands(shell_line: str) -> list[list[str]]:
     """The ways in which to open a terminal window that runs a command line, best first."""
@@ -21,19 +18,3 @@ def terminal_commands(shell_line: str) -> list[list[str]]:
 def pid_namespace() -> str:
     """A process id means something only where this is the same."""
     return os.readlink("/proc/self/ns/pid") if sys.platform == "linux" else ""  # noqa: PTH115
-
-
-def adopt_orphans() -> None:
-    """Become the parent of any descendant whose own parent ends. macOS has no way to."""
-    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-
-
-def signal_when_parent_ends(number: int) -> None:
-    _prctl(_PR_SET_PDEATHSIG, number)
-
-
-def _prctl(option: int, value: int) -> None:
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)

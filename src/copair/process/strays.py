@@ -1,8 +1,9 @@
 """Processes that have lost their keeper, because it was killed before it could stop them."""
 
 from contextlib import suppress
+from pathlib import Path
 
-KEEPER = "copair.process.keeper"
+KEEPER = str(Path(__file__).with_name("keeper.py"))
 
 
 def end_strays(job_id: str) -> None:

@@ -29,7 +29,7 @@ def supervised(
     lifeline, holder = os.pipe()
     try:
         keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", KEEPER, str(lifeline), *command],
+            [sys.executable, "-P", "-S", KEEPER, str(lifeline), *command],
             cwd=cwd,
             env=env,
             stdin=stdin,
