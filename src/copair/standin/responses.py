@@ -25,8 +25,7 @@ _OWN_TOOLS = "mcp__copair"
 
 def read_request(body: Json, headers: dict[str, str]) -> Request:
     items = body["input"]
-    # Newer models get their tools inside the input.
-    tools = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
+    tools = _declared_tools(body)
     return Request(
         agent="codex",
         body=body,
@@ -38,6 +37,17 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
         calls_this_turn=sum("output" in item for item in takewhile(lambda i: i.get("role") != "user", reversed(items))),
         tool_results=["\n".join(strings_in(item["output"])) for item in items if "output" in item],
     )
+
+
+def _declared_tools(body: Json) -> list[Json]:
+    """Return the tools on offer. Newer models get them inside the input, where a later message can take some back."""
+    tools: list[Json] = []
+    for holder in (body, *body["input"]):
+        tools += holder.get("tools") or []
+        text = "\n".join(strings_in(holder.get("content"))) if holder.get("role") == "developer" else ""
+        if "namespaces are no longer available" in text:
+            tools = [tool for tool in tools if f"- {tool.get('name')}" not in text.split("\n")]
+    return tools
 
 
 def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -> Iterator[Event]:
