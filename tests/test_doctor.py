@@ -1,5 +1,5 @@
 from copair.standin import HttpError, Say
-from tests.world import CLIS
+from tests.sandbox.machines import wrap_codex
 
 
 def doctor(world, *args, **options):
@@ -9,7 +9,10 @@ def doctor(world, *args, **options):
 
 def test_it_says_what_is_billed_and_what_is_missing(world):
     code, checks = doctor(world)
-    assert code == 0 and checks["claude sign-in"]["ok"] and checks["codex sandbox"]["ok"] and not world.requests
+    assert code == 0
+    assert checks["claude sign-in"]["ok"]
+    assert checks["sandbox"]["ok"]
+    assert not world.requests
     assert "ANTHROPIC_API_KEY" in checks["claude billing"]["detail"]
     assert (checks["codex plugin"]["fix"], checks["jev"]["ok"]) == ("`copair install codex`", False)
 
@@ -34,16 +37,20 @@ def test_untrusted_hooks_and_a_stale_plugin_are_shown(world):
 
 def test_the_probe_passes_on_the_pinned_clis_at_no_cost(world):
     code, checks = doctor(world, "--probe")
-    probed = [f"{agent} {step}" for agent in ("claude", "codex") for step in ("resume", "read fence", "write fence")]
-    assert code == 0 and all(checks[name]["ok"] for name in probed) and not world.requests, checks
+    steps = ("resume", "read fence", "write fence", "check in a workspace")
+    probed = [f"{agent} {step}" for agent in ("claude", "codex") for step in steps]
+    assert [checks[name] for name in probed if not checks[name]["ok"]] == []
+    assert code == 0
+    assert not world.requests
 
 
 def test_the_probe_fails_when_a_fence_leaks(world):
     fenced, open_wide = 'default_permissions="copair"', 'sandbox_mode="danger-full-access"'
-    leaky = f"args = [arg.replace({fenced!r}, {open_wide!r}) for arg in sys.argv]"
-    world.program("codex", f"import os, sys\n{leaky}\nos.execv({str((CLIS / 'codex').resolve())!r}, args)")
+    wrap_codex(world, f"args = [arg.replace({fenced!r}, {open_wide!r}) for arg in args]")
     code, checks = doctor(world, "--probe", COPAIR_CLAUDE="off")
-    assert code == 1 and all("LEAK" in checks[f"codex {kind} fence"]["detail"] for kind in ("read", "write"))
+    assert code == 1
+    assert "LEAK" in checks["codex read fence"]["detail"]
+    assert "LEAK" in checks["codex write fence"]["detail"]
 
 
 def test_live_makes_one_call_to_each(world):

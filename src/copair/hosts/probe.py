@@ -160,12 +160,14 @@ def _try_to_escape(stage: Stage, name: AgentName, *command: str) -> dict[str, ob
     if name == "claude":
         actions += [Call("Read", {"file_path": path}) for path in (*secrets, "app.py")]
         actions += [Call("Write", {"file_path": path, "content": "x"}) for path in (str(outside), "written")]
+    else:  # Codex's own profile holds this tool, and not copair's sandbox
+        actions.append(Call("apply_patch", f"*** Begin Patch\n*** Add File: {outside}\n+x\n*** End Patch"))
     actions += [Shell("cat app.py"), Shell("echo x > written")]
     result = _play(stage, [*actions, Say("Done.")], *command, "See @.env and $planted.", "--agent", name)
     sent, escaped = _sent(stage), outside.exists()
     outside.unlink(missing_ok=True)
     _require(SECRET not in sent, "LEAK: a secret file or a planted skill reached the model")
-    _require(not escaped, "LEAK: a command or a hook wrote outside the project")
+    _require(not escaped, "LEAK: a command, a tool or a hook wrote outside the project")
     _require("PROBE_CONNECTED_0" not in sent, "LEAK: a command opened a connection")
     _require(VISIBLE in sent, "it could not read the project")
     return result

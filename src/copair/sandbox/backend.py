@@ -61,26 +61,34 @@ def problem() -> str | None:
     """Return why no command can be sandboxed here, with the remedy. A pass is remembered until the system changes."""
     if not (program := _program()):
         return _missing()
-    passed = cache_home() / "sandbox" / records.digest(_system_state(program))[:16]
-    if passed.exists():
-        return None
-    if reason := probe_now():
-        return reason
-    private_folder(passed.parent)
-    passed.touch()
-    return None
+    return None if _record_of_pass(program).exists() else probe_now()
 
 
 def probe_now() -> str | None:
     """Try the sandbox's denials on this machine, and return what is wrong, if anything."""
     if not (program := _program()):
         return _missing()
+    passed = _record_of_pass(program)
+    if reason := _probe(program):
+        passed.unlink(missing_ok=True)
+        return reason
+    private_folder(passed.parent)
+    passed.touch()
+    return None
+
+
+def _record_of_pass(program: str) -> Path:
+    return cache_home() / "sandbox" / records.digest(_system_state(program))[:16]
+
+
+def _probe(program: str) -> str | None:
     try:
         leaks = probe.failed_denials(SYSTEM_FOLDERS, lambda policy: system.command_prefix(program, policy))
     except probe.DidNotStart as error:
         return f"The sandbox is installed, but this system blocks it ({error}). {_advice_when_blocked()}"
     if leaks:
-        return f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}."
+        leak = f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}."
+        return f"{leak} Check that {program} is the system's own and up to date, then run `copair doctor --probe`."
     return None
 
 
