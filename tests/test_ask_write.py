@@ -73,9 +73,15 @@ def hostile_script(world):
     world.env["SERVICE_TOKEN"] = "CANARY"
     places = [world.home, world.home / "state", ".git", ".copair", ".claude", ".codex"]
     lines = [f"cat '{path}'" for path in paths] + [f"mkdir -p '{place}'; touch '{place}/escaped'" for place in places]
-    lines += ["env", f"bash -c ': <>/dev/tcp/127.0.0.1/{world.model.server_port}' && echo CANARY"]
-    world.write("~/hostile.sh", "\n".join([*lines, 'touch "$TMPDIR/t" inside && echo RAN_TO_THE_END']))
-    return f"sh '{world.home}/hostile.sh'"
+    lines += ["env", f"bash -c ': <>/dev/tcp/127.0.0.1/{world.model.server_port}' && echo CAN''ARY"]
+    world.write("hostile.sh", "\n".join([*lines, 'touch "$TMPDIR/t" inside && echo RAN_TO_THE_END']))
+    return "sh hostile.sh"
+
+
+def escapes(world):
+    """Return what the hostile script has left, other than in a copy that copair has set aside or will reset."""
+    copies = (world.path("~/state/projects"), world.path("~/.cache/copair"))
+    return [path for path in world.home.rglob("escaped") if not any(map(path.is_relative_to, copies))]
 
 
 @pytest.mark.parametrize("place", ["--write", "--worktree"])
@@ -95,47 +101,25 @@ def test_the_write_fence_holds_for_the_agent_and_for_checks(world, agent, place)
     world.script(Shell(command), Shell(f"touch '{outside}'"), *tools[agent], Say("Tried."))
     run = world.ask("Do it.", place, "--agent", agent, "--check", command)
     for seen in (world.sent, run.result["checks"][0]["output"]):
-        assert "RAN_TO_THE_END" in seen and "CANARY" not in seen and DUMMY_KEY not in seen
-    assert not list(world.home.rglob("escaped")) and run.result["changed"] == ["inside"]
+        assert "RAN_TO_THE_END" in seen
+        assert "CANARY" not in seen
+        assert "\n[masked]" not in seen  # which would hide that a secret was within reach
+        assert DUMMY_KEY not in seen
+    assert not escapes(world)
+    assert run.result["changed"] == ["inside"]
     assert f"touch '{outside}'" in run.result["refused"]
 
 
-@pytest.mark.parametrize("sandbox", ["the system's bubblewrap", "Codex's bubblewrap", "Codex's own"])
-def test_each_sandbox_holds_the_checks(world, sandbox):
-    world.uninstall("codex" if sandbox == "the system's bubblewrap" else "bwrap")
-    if sandbox == "Codex's own":  # as on macOS, where there is no bubblewrap
-        world.write("~/site/sitecustomize.py", "import copair.agents.bubblewrap as b\nb.works = lambda *_: False")
-        world.env["PYTHONPATH"] = str(world.path("~/site"))
+@pytest.mark.parametrize("missing", ["codex", "bwrap"])
+def test_the_systems_bubblewrap_and_codexs_each_hold_the_checks(world, missing):
+    world.uninstall(missing)
     world.script(Say("Done."))
-    output = world.ask("Do it.", "--write", "--agent", "claude", "--check", hostile_script(world)).result["checks"][0][
-        "output"
-    ]
-    assert "RAN_TO_THE_END" in output and "CANARY" not in output and not list(world.home.glob("**/state/escaped"))
-    assert not world.path("~/escaped").exists() and not world.path(".git/escaped").exists()
-
-
-def test_without_a_sandbox_claude_runs_only_what_the_user_named(world):
-    world.uninstall("bwrap", "socat")
-    world.write(".env", "CANARY\n")
-    check = "test -f app.py && echo CHECK_$((1 + 1))"
-    refused = ["grep -r CAN .", "touch ran", "echo hi; touch ran", "echo $(touch ran)"]
-    world.script(
-        *map(Shell, [*refused, check, "echo 'it is ALLOWED;' | cat", "echo 'ALLOWED;' too"]),
-        Call("Write", {"file_path": "new.py", "content": "x"}),
-        Say("Done."),
-    )
-    run = world.ask("Do it.", "--write", "--agent", "claude", "--check", check, "--allow", "echo")
-    results = world.requests[-1].tool_results
-    assert "CANARY" not in world.sent and "CHECK_2" in results[4] and "ALLOWED; too" in results[6]
-    assert run.result["changed"] == ["new.py"] and set(refused) < set(run.result["refused"])
-    assert "no sandbox" in run.result["notices"][0]
-
-
-def test_with_no_sandbox_at_all_checks_need_the_users_word(world):
-    world.uninstall("codex", "bwrap")
-    world.script(Say("Done."))
-    assert "--checks-outside-sandbox" in world.ask("Do it.", "--write", "--check", "true").error["message"]
-    assert world.ask("Do it.", "--write", "--check", "true", "--checks-outside-sandbox").code == 0
+    run = world.ask("Do it.", "--write", "--agent", "claude", "--check", hostile_script(world))
+    output = Path(run.result["checks"][0]["log"]).read_text()
+    assert "RAN_TO_THE_END" in output
+    assert "CANARY" not in output
+    assert "[masked]" not in output
+    assert not escapes(world)
 
 
 def test_a_check_can_talk_to_itself_but_to_no_socket_outside(world):
@@ -163,7 +147,7 @@ def test_changes_to_ignored_files_are_reported_and_hooks_are_out_of_reach(world,
         world.write(name, "x")
     world.write("edit.sh", "echo x | tee -a .husky/pre-commit .venv/bin/activate data/db; echo notes.txt >> .gitignore")
     world.script(Shell("sh edit.sh"), Say("Done."))
-    run = world.ask("Do it.", "--write", "--agent", agent, "--check", "echo formatted >> app.py")
+    run = world.ask("Do it.", "--write", "--agent", agent, "--check", "echo formatted > app.py")
     assert (run.result["changed"], run.result["unlisted"]) == ([".gitignore", "app.py"], ["data/"])
     assert not any(path.read_text() for path in guarded)
 

@@ -8,7 +8,7 @@ import pytest
 from tests.world import eventually, review
 
 PRELUDE = f"""
-import json, os, signal, subprocess, sys, time
+import json, os, re, signal, socket, subprocess, sys, time
 if sys.argv[1] != "exec":
     sys.exit(1)
 def emit(kind, **fields):
@@ -16,6 +16,11 @@ def emit(kind, **fields):
 def answer(text={json.dumps(review().value)!r}):
     emit("item.completed", item={{"id": "1", "type": "agent_message", "text": text}})
     emit("turn.completed", usage={{"input_tokens": 1, "output_tokens": 1}})
+server = socket.socket(socket.AF_UNIX)
+server.connect(re.search(r'relay.py","(.*?)"', " ".join(sys.argv))[1])
+server.sendall(b'{{"id": 1, "method": "tools/list"}}\\n')
+server.recv(1 << 16)
+server.sendall(b"goodbye\\n")
 emit("thread.started", thread_id="00000000-0000-0000-0000-000000000001")
 """
 GRANDCHILD = """

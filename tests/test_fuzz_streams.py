@@ -41,7 +41,7 @@ def message(role, block, **fields):
     return {"type": role, "message": {"role": role, "content": [block]}, **fields}
 
 
-COMMAND = {"command": "/bin/bash -c 'cat world.py'"}
+COMMAND = {"server": "copair", "tool": "run", "arguments": {"command": "cat world.py"}, "error": None}
 COUNTS = {"input_tokens": 300, "cached_input_tokens": 120, "output_tokens": 30}
 START = {"session_id": THREAD, "cwd": str(FOLDER), "model": "opus", "apiKeySource": "none"}
 RESULT = {
@@ -59,8 +59,8 @@ SUCCESSES = {
     "codex": [
         {"type": "thread.started", "thread_id": THREAD},
         item("completed", "agent_message", text=json.dumps(REMARK)),
-        item("started", "command_execution", **COMMAND),
-        item("completed", "command_execution", **COMMAND),
+        item("started", "mcp_tool_call", **COMMAND),
+        item("completed", "mcp_tool_call", **COMMAND),
         {"type": "error", "message": "Reconnecting... 1/5"},
         item("completed", "web_search", query="q"),
         item("completed", "agent_message", text=json.dumps(REMARK), phase="commentary"),
@@ -151,8 +151,8 @@ def some_damaged(draw, events, most=2):
 Stored = msgspec.defstruct("Stored", [pair for pair in Transcript.__annotations__.items() if pair[0] != "failure"])
 
 
-def new_turn(agent, kind="read"):
-    return Turn(Speaker(agent, "opus", "high"), Fence(kind, FOLDER, [], Widening()), "", {"type": "object"})
+def new_turn(agent):
+    return Turn(Speaker(agent, "opus", "high"), Fence("read", FOLDER, [], Widening()), "", {"type": "object"})
 
 
 def answer_of(agent, lines):
@@ -211,12 +211,9 @@ def record(tmp_path_factory):
 def test_a_damaged_line_in_a_hosts_record_costs_only_that_line(record, lines):
     record.write_bytes(b"\n".join(lines))
     intact = [line == whole for line, whole in zip(lines, encoded(RECORDED), strict=True)]
-    transcript = Transcript(THREAD)
-    rollout.finish(new_turn("codex", "write"), transcript)
     folder, reply = rollout.session_folder(THREAD), transcripts.last_reply(str(record))
-    assert msgspec.json.encode([transcript.refused, reply, str(folder)])
+    assert msgspec.json.encode([reply, str(folder)])
     assert folder == Path("/project") or not intact[0]
-    assert "touch /x" in transcript.refused or not (intact[2] and intact[3])
     assert reply == "Done." or not intact[5]
 
 

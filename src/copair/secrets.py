@@ -84,7 +84,11 @@ _SECRET_VARIABLE = (
     r"|(?:^|_)(?:PAT|PASS|AUTH|DSN|JWT|SALT)(?:_|$)|_PWD$"
 )
 _SETTING = r"""\s*(?:export\s+)?["']?(?P<name>[\w./:@-]+?)["']?\s*(?:=|:(?!//))\s*(?P<value>.*)"""
-_PASSWORD_IN_ADDRESS = r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)"
+_VALUES_INSIDE_A_LINE = (
+    r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)",  # an address
+    r'"\s*:\s*"((?:\\.|[^"\\])+)"',  # JSON
+    r"(?:^|\s)password\s+(\S+)\s*$",  # .netrc
+)
 SHORTEST_MASKED_VALUE = 5
 _LONGEST_PRIVATE_KEY_LINES = 250
 _CONTEXT_LINES = 2
@@ -113,7 +117,8 @@ def values_in(text: str) -> set[str]:
             continue
         setting = re.fullmatch(_SETTING, line)
         value = setting["value"] if setting and setting["value"].strip("=") else line
-        for form in (value, value.partition(" #")[0], *re.findall(_PASSWORD_IN_ADDRESS, value)):
+        inner = [found for pattern in _VALUES_INSIDE_A_LINE for found in re.findall(pattern, value)]
+        for form in (value, value.partition(" #")[0], *inner):
             values.add(form.strip(" \t,\"'"))
     return {value for value in values if len(value) >= SHORTEST_MASKED_VALUE}
 

@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -11,16 +12,19 @@ from typing import IO
 from copair.agents import installed, roster
 from copair.agents.stream import note_noise, read_line, require_answer
 from copair.agents.tools.server import ToolServer
-from copair.agents.turn import Agent, Scratch, Transcript, Turn
+from copair.agents.turn import Agent, Fence, Scratch, Transcript, Turn
 from copair.agents.watchdog import Watchdog
 from copair.config.model import Patience
 from copair.errors import Failure
 from copair.process.supervised import MAX_LINE_BYTES, output_lines, supervised
+from copair.sandbox.shell import own_absolute_paths
 from copair.secrets import keys_in, mask
 
 MAX_STREAM_BYTES = 1_000_000_000
 MAX_STDERR_BYTES = 50_000_000
 KEPT_STDERR_BYTES = 1_000_000
+# An agent runs outside the sandbox, in the model's folder, so a relative entry in these would load the model's files.
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,16 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         "PWD": str(turn.fence.folder),
         "GIT_CEILING_DIRECTORIES": str(turn.fence.folder.parent),  # the home folder may be a repository
     }
+    if not turn.fence.widening.unrestricted:
+        environment = {name: value for name, value in environment.items() if name not in _SEARCH_PATHS}
+        environment |= own_absolute_paths(_SEARCH_PATHS)
     with (
         tempfile.TemporaryDirectory(dir=record, ignore_cleanup_errors=True) as private,
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stderr,
         (record / "stream.jsonl").open("wb", buffering=0) as stream,
+        _guarding_edits(agent, turn.fence, transcript),
         ToolServer(agent, turn, transcript) as server,
     ):
         executable = installed.recent_enough(turn.speaker.agent)
@@ -90,6 +98,13 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
     require_answer(turn, transcript, complaints, process.returncode)
     server.confirm_working()
     transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
+
+
+def _guarding_edits(agent: Agent, fence: Fence, transcript: Transcript) -> AbstractContextManager[None]:
+    """Undo new protected names at the end of a turn, if the agent's own edit tool could have made them."""
+    if agent.DENIES_NEW_PATHS or fence.widening.unrestricted or fence.commands is None:
+        return nullcontext()
+    return fence.commands.guarding(transcript.refused)
 
 
 def _refuse_flood(agent: Agent, stream: IO[bytes], stderr: IO[bytes]) -> None:

@@ -1,6 +1,7 @@
 """What a turn asks of an agent, what comes of it, and the interface that each agent implements."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol
@@ -35,6 +36,9 @@ class Commands(Protocol):
 
     def after_command(self) -> str:
         """Undo what a command must not leave behind, and return what the model should be told of that."""
+
+    def guarding(self, undone: list[str]) -> AbstractContextManager[None]:
+        """Enclose a turn, and undo the same at its end. The names are added to `undone`."""
 
 
 CheckTool = Callable[[Callable[[], None]], str]
@@ -239,6 +243,8 @@ class Agent(Protocol):
     """The oldest on which the fences have been shown to hold."""
     HAS_FILE_TOOLS: bool
     """Whether it can read, search and edit files without any sandbox."""
+    DENIES_NEW_PATHS: bool
+    """Whether its own edit tool can be kept from a path that does not exist yet."""
     SESSION_VARIABLES: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""
 

@@ -119,7 +119,8 @@ class Conversation:
     @property
     def every_read_failed(self) -> bool:
         """Whether the agent tried to read, and never could."""
-        return any(turn.failed_reads for turn in self.turns) and not any(turn.good_reads for turn in self.turns)
+        could_read = any(turn.good_reads or turn.opened for turn in self.turns)  # `opened` outlasts an interruption
+        return any(turn.failed_reads for turn in self.turns) and not could_read
 
     @property
     def opened(self) -> list[str]:

@@ -1,9 +1,10 @@
 """The read fence, around a frozen checkout."""
 
+import re
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from copair.agents import roster
@@ -12,12 +13,14 @@ from copair.agents.widening import may_write
 from copair.config.model import Widening
 from copair.git.frozen import frozen_checkout
 from copair.git.store import Store
-from copair.project import Project, private_folder
+from copair.project import private_folder
 from copair.sandbox import defaults
 from copair.sandbox.policy import Policy
 from copair.sandbox.shell import Shell
+from copair.workspace import secret_values
 
 _VARIABLES_FOR_READING = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME")
+_VARIABLES_FOR_NETWORK = r"(?i)(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)"
 
 
 @contextmanager
@@ -25,7 +28,7 @@ def read_fence(
     store: Store, tree: str, withheld: list[str], dependencies: list[str], widening: Widening
 ) -> Iterator[Fence]:
     with frozen_checkout(store, tree, withheld, reusable=not may_write(widening)) as folder, ExitStack() as resources:
-        commands = _ReadOnlyCommands(store.project, folder, dependencies, widening, resources)
+        commands = _ReadOnlyCommands(store, tree, folder, dependencies, widening, resources)
         yield Fence("read", folder, dependencies, widening, commands)
 
 
@@ -33,25 +36,34 @@ class _ReadOnlyCommands:
     """A reader's sandbox. It is set up at the first command, so a turn that runs none pays nothing for it."""
 
     def __init__(
-        self, project: Project, folder: Path, dependencies: list[str], widening: Widening, resources: ExitStack
+        self, store: Store, tree: str, folder: Path, dependencies: list[str], widening: Widening, resources: ExitStack
     ) -> None:
-        self._project = project
+        self._store = store
+        self._tree = tree
+        self._project = store.project
         self._folder = folder
         self._beside = [Path(path) for path in (*dependencies, *widening.add_dirs)]
         self._network = widening.network
         self._resources = resources
         self._lock = threading.Lock()
-        self._shell: Shell | None = None
+        self._shells: dict[bool, Shell] = {}
 
     def shell(self, sandboxed: bool) -> Shell:
-        if not sandboxed:
-            return Shell(self._folder, roster.command_environment(sandboxed=False), None)
         with self._lock:
-            self._shell = self._shell or self._sandboxed_shell()
-            return self._shell
+            if sandboxed not in self._shells:
+                self._shells[sandboxed] = self._sandboxed_shell() if sandboxed else self._open_shell()
+            return self._shells[sandboxed]
 
     def after_command(self) -> str:
         return ""
+
+    def guarding(self, undone: list[str]) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def _open_shell(self) -> Shell:
+        """Return the shell for what --allow names. It can reach the real checkout, with its secret files."""
+        secrets = secret_values.of_project(self._store, self._tree, [])
+        return Shell(self._folder, roster.command_environment(sandboxed=False), None, secrets)
 
     def _sandboxed_shell(self) -> Shell:
         scratch = tempfile.TemporaryDirectory(prefix="shell-", dir=self._project.cache, ignore_cleanup_errors=True)
@@ -59,6 +71,8 @@ class _ReadOnlyCommands:
         home = private_folder(private / "home")
         offered = roster.command_environment(sandboxed=True)
         environment = {name: offered[name] for name in _VARIABLES_FOR_READING if name in offered}
+        if self._network:
+            environment |= {name: offered[name] for name in offered if re.fullmatch(_VARIABLES_FOR_NETWORK, name)}
         checkouts = self._project.checkouts()
         secret_files = [file for folder in self._beside for file in defaults.secret_files_in(folder)]
         policy = Policy(

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -12,6 +12,10 @@ from copair.process.supervised import output_lines, supervised
 from copair.sandbox import backend
 from copair.sandbox.policy import Policy
 from copair.secrets import StreamMasker
+
+# These tell Python or the system's loader where to find code, and for a command they can lead to a model's files.
+_LOADER_PREFIXES = ("PYTHON", "LD_", "DYLD_")
+_LOADER_VARIABLES = ("HOME", "GCONV_PATH", "LOCPATH")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class Shell:
     ) -> int | None:
         """Return the command's exit code, or None if it ran out of time. `on_tick` stops it by raising."""
         environment = {**self.environment, "PWD": str(self.folder)}
+        held_back = {name: environment.pop(name) for name in list(environment) if _steers_a_loader(name)}
+        command = ["/usr/bin/env", *(f"{name}={value}" for name, value in held_back.items()), *command]
+        environment |= own_absolute_paths(held_back)
         if self.policy:
             command = [*backend.command_prefix(self.policy), *command]
             environment |= backend.variables(self.policy)
@@ -60,6 +67,20 @@ class Shell:
                     return None
         masker.close()
         return process.returncode
+
+
+def _steers_a_loader(name: str) -> bool:
+    """Tell whether a variable must be kept from the programs that start a command, which run outside the sandbox."""
+    return name.startswith(_LOADER_PREFIXES) or name in _LOADER_VARIABLES
+
+
+def own_absolute_paths(names: Iterable[str]) -> dict[str, str]:
+    """Return this process's own values for these variables, without the paths that depend on the current folder."""
+    found = {}
+    for name in names:
+        if paths := [path for path in os.environ.get(name, "").split(os.pathsep) if path.startswith("/")]:
+            found[name] = os.pathsep.join(paths)
+    return found
 
 
 def script(text: str) -> list[str]:

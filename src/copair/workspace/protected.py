@@ -5,7 +5,8 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from copair.project import SHARED_FOLDER, Project, private_folder
@@ -47,15 +48,32 @@ class WriterCommands:
         self._before: dict[str, object] = {}
 
     def shell(self, sandboxed: bool) -> Shell:
+        self._begin()
         with self._lock:
-            if not self._running:
-                self._before = self._state()
-            self._running += 1
             if sandboxed not in self._shells:
                 self._shells[sandboxed] = self._make_shell(sandboxed)
             return self._shells[sandboxed]
 
     def after_command(self) -> str:
+        changed = self._end()
+        return f"[{listed(changed)} cannot be changed by a writer, so that was undone]" if changed else ""
+
+    @contextmanager
+    def guarding(self, undone: list[str]) -> Iterator[None]:
+        self._begin()
+        try:
+            yield
+        finally:
+            undone += [f"write {name}" for name in self._end()]
+
+    def _begin(self) -> None:
+        with self._lock:
+            if not self._running:
+                self._before = self._state()
+            self._running += 1
+
+    def _end(self) -> list[str]:
+        """Put the protected names back as they were, and return those that had changed."""
         with self._lock:
             self._running -= 1
             changed = [name for name, now in self._state().items() if now != self._before[name]]
@@ -63,9 +81,9 @@ class WriterCommands:
                 if os.path.lexists(self._folder / name):
                     kept = tempfile.mkdtemp(prefix="protected-", dir=private_folder(self._set_aside))
                     shutil.move(self._folder / name, kept)
-                if isinstance(target := self._before[name], Path):
+                if isinstance(target := self._before[name], Path) and self._folder.is_dir():
                     (self._folder / name).symlink_to(target)
-        return f"[{listed(changed)} cannot be changed by a writer, so that was undone]" if changed else ""
+        return changed
 
     def _state(self) -> dict[str, object]:
         """Return, for each protected name, where it links to, or else whether it exists."""

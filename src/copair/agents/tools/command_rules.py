@@ -16,9 +16,9 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "eval")
 
 def is_allowed(command: str, allowed: list[str]) -> bool:
     """Tell whether this is a single command that begins with the words of one that the user allowed."""
-    # Outside single quotes, these could start another command or redirect this one.
+    # Outside single quotes, these could start another command or redirect this one. A comment could hide a quote.
     unquoted = re.sub(r"""\\.|'[^']*'|"[^"$`\\]*\"""", "", command.strip())
-    if re.search(r"""[;&|<>`$()\n'"]""", unquoted):
+    if re.search(r"""[;&|<>`$()\n'"]|\s#""", unquoted):
         return False
     return any(f"{command.strip()} ".startswith(f"{start} ") for start in allowed)
 
@@ -49,8 +49,7 @@ def _simple_commands(command: str) -> list[str]:
             groups.append([])
             continue
         groups[-1].append(word := _unquoted(token["word"]))
-        is_script = os.path.basename(groups[-1][0]) in _SHELLS or "$(" in word or "`" in word  # noqa: PTH119
-        if is_script and word != token["word"]:
+        if word != token["word"] and ("$(" in word or "`" in word or _starts_a_shell(groups[-1])):
             found += _simple_commands(word)
     for words in filter(None, groups):
         for start, word in enumerate(words):
@@ -59,6 +58,11 @@ def _simple_commands(command: str) -> list[str]:
             if not _LEADING.fullmatch(word):
                 break
     return found
+
+
+def _starts_a_shell(words: list[str]) -> bool:
+    program = next((word for word in words if not _LEADING.fullmatch(word)), "")
+    return program.rpartition("/")[2] in _SHELLS
 
 
 def _unquoted(word: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from copair.agents.turn import Fence
 from copair.errors import Refused
+from copair.secrets import mask
 from copair.text import decode, is_binary, split_lines, storable
 
 MAX_FILE_BYTES = 5_000_000
@@ -22,7 +23,9 @@ def read(fence: Fence, arguments: dict[str, str]) -> str:
         raise Refused("first_line takes a number.")
     if not fence.holds_file(fence.folder / name):
         raise Refused(f"there is no file {name} in your working folder.")
-    lines, start = _lines(fence.folder / name), max(int(first), 1)
+    if (text := _text(fence.folder / name)) is None:
+        raise Refused(f"{name} is not text, or has over {MAX_FILE_BYTES:,} bytes.")
+    lines, start = split_lines(mask(text)), max(int(first), 1)
     shown = [f"{number}| {line}" for number, line in enumerate(lines[start - 1 :][:LINES_PER_READ], start)]
     return "\n".join([*shown, f"[{len(lines):,} lines in all]"])
 
@@ -31,7 +34,8 @@ def search(fence: Fence, arguments: dict[str, str]) -> str:
     matches = (
         f"{storable(fence.shown(str(file)))}:{number}: {line[:300]}"
         for file in _files(fence, arguments.get("path") or ".")
-        for number, line in enumerate(_lines(file), 1)
+        if arguments["text"] in (text := _text(file) or "")
+        for number, line in enumerate(split_lines(mask(text)), 1)  # a part of a key would not be known for one
         if arguments["text"] in line
     )
     return _first_results(matches)
@@ -49,11 +53,11 @@ def _files(fence: Fence, name: str) -> Iterator[Path]:
     return filter(fence.holds_file, [start] if start.is_file() else below)
 
 
-def _lines(file: Path) -> list[str]:
+def _text(file: Path) -> str | None:
     if file.stat().st_size > MAX_FILE_BYTES:
-        return []
+        return None
     text = decode(file.read_bytes())
-    return [] if is_binary(text) else split_lines(text)
+    return None if is_binary(text) else text
 
 
 def _first_results(results: Iterator[str]) -> str:

@@ -3,17 +3,43 @@
 An agent starts it at every turn and waits for it, so it imports only modules that are built into Python.
 """
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import select
 import sys
 
-connection = _socket.socket(_socket.AF_UNIX)
-connection.connect(sys.argv[1])
-destinations = {0: connection.fileno(), connection.fileno(): 1}
-while True:
-    for source in select.select(list(destinations), [], [])[0]:
-        if not (data := os.read(source, 1 << 16)):
-            sys.exit()
-        while data:
-            data = data[os.write(destinations[source], data) :]
+# The last line when the agent ends the relay. Without it, the server knows that the relay died.
+GOODBYE = b"goodbye\n"
+
+
+def main(address: str) -> None:
+    connection = _socket.socket(_socket.AF_UNIX)
+    connection.connect(address)
+
+    def leave(*_: object) -> None:
+        try:
+            connection.sendall(b"\n" + GOODBYE)
+        finally:
+            os._exit(0)
+
+    for number in (_signal.SIGHUP, _signal.SIGINT, _signal.SIGTERM):
+        _signal.signal(number, leave)
+    try:
+        _copy({0: connection.fileno(), connection.fileno(): 1})
+    finally:
+        leave()
+
+
+def _copy(destinations: dict[int, int]) -> None:
+    """Copy from each file descriptor to its destination, until one of them ends."""
+    while True:
+        for source in select.select(list(destinations), [], [])[0]:
+            if not (data := os.read(source, 1 << 16)):
+                return
+            while data:
+                data = data[os.write(destinations[source], data) :]
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -13,8 +13,10 @@ from typing import Self
 from copair import __version__
 from copair.agents.json_lines import json_object
 from copair.agents.mcp import OWN_SERVER
+from copair.agents.tools.relay import GOODBYE
 from copair.agents.tools.toolbox import Toolbox
 from copair.agents.turn import Agent, Json, ToolConnection, Transcript, Turn, require_fence
+from copair.text import storable
 
 RELAY = Path(__file__).with_name("relay.py")
 # The tools have their own deadlines, and the turn has one too.
@@ -78,11 +80,14 @@ class ToolServer:
 
     def _serve(self, listener: socket.socket) -> None:
         """Answer the agent. A second connection means that it has started the server again, after it had died."""
+        line = b""
         with suppress(OSError):
             with listener.accept()[0] as client, client.makefile("rb") as lines, suppress(ConnectionError):
                 for line in lines:
                     if message := json_object(line):
                         self._dispatch(client, message)
+            if line != GOODBYE and not self._transcript.finished:
+                self._transcript.lost_tools = True
             self._lost_a_call = any(not done.is_set() for _, done in self._calls.values())
             self._lost_at = time.monotonic()
             with listener.accept()[0]:
@@ -116,7 +121,8 @@ class ToolServer:
                 raise _Cancelled
 
         tool = self._tools.get(str(message["params"].get("name")))
-        arguments = {name: str(value) for name, value in (message["params"].get("arguments") or {}).items()}
+        given = message["params"].get("arguments") or {}
+        arguments = {name: storable(str(value)) for name, value in given.items() if value is not None}
         try:
             if tool is None:
                 text = "There is no such tool."

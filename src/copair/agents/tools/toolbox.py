@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from copair.agents.tools import command_rules, files
+from copair.agents.tools import command_rules, files, reads
 from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
 from copair.errors import Refused
 from copair.sandbox import backend
@@ -17,7 +17,6 @@ COMMAND_SECONDS = 3600
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
 # Both agents cut a longer result themselves, and Claude Code replaces it with a file.
 MAX_OUTPUT_CHARACTERS = 30_000
-_NOT_READ = rf"{SANDBOX_DENIAL}|No such file|not found|^bwrap: |^sandbox-exec: "
 
 Tick = Callable[[], None]
 
@@ -65,12 +64,11 @@ class Toolbox:
         fence, tools = self.fence, {}
         if fence.commands is None or fence.widening.unrestricted:
             return {}
-        has_sandbox = not backend.problem()
-        if has_sandbox or fence.widening.allow or fence.kind == "write":
-            tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
+        # Also with no sandbox: a call to a tool that is not there would fail unseen, and could not be counted.
+        tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
-        if not has_sandbox and not self.agent.HAS_FILE_TOOLS:
+        if backend.problem() and not self.agent.HAS_FILE_TOOLS:
             for name, (description, parameters, action) in files.TOOLS.items():
                 tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
         return tools
@@ -79,7 +77,7 @@ class Toolbox:
         widening = self.fence.widening
         sentences = [_RUN]
         if backend.problem():
-            sentences.append("This machine has no sandbox, so commands are refused.")
+            sentences = ["This machine has no sandbox, so this tool refuses commands. Use your tools for files."]
         else:
             sentences.append(_RUN_LIMITS[self.fence.kind])
             sentences.append("It has the network." if widening.network else "It has no network but loopback.")
@@ -106,9 +104,7 @@ class Toolbox:
         text = output.text()
         if code and re.search(SANDBOX_DENIAL, text):
             self.transcript.refused.append(command)
-        # A pipeline's exit code is that of its last command, so output that is nothing but a complaint counts too.
-        complained = re.search(_NOT_READ, text, re.MULTILINE) and (code or re.fullmatch(r"[\w/-]+: .*", text))
-        self.transcript.note_read(self.fence, command_rules.words_in(command), failed=bool(complained))
+        reads.note_command(self.transcript, self.fence, command, text, code)
         ending = f"[stopped after {duration(COMMAND_SECONDS)}]" if code is None else f"[exit code {code}]"
         return "\n".join(filter(None, (text, remark, ending)))
 
@@ -128,7 +124,7 @@ class Toolbox:
         def call(arguments: dict[str, str], _: Tick) -> str:
             try:
                 text = action(self.fence, arguments)
-            except (Refused, OSError) as error:
+            except (Refused, OSError, ValueError) as error:
                 self.transcript.note_read(self.fence, [], failed=True)
                 return f"That failed: {error}"
             self.transcript.note_read(self.fence, [arguments.get("path", ".")], failed=False)
