@@ -25,8 +25,8 @@ def test_the_reviewer_is_told_the_checks_their_results_and_the_summary(world, co
 
 
 @pytest.mark.parametrize("admission", [{"summary": HALF}, {"unfinished": ["The second half."]}])
-def test_work_that_its_writer_calls_unfinished_does_not_converge(world, committed, admission):
-    world.script(pair([work({"app.py": GUARDED}, **admission)]))
+def test_unfinished_work_does_not_converge_even_if_its_writer_then_only_says_done(world, committed, admission):
+    world.script(pair([work({"app.py": GUARDED}, **admission), work(summary="Done.")]))
     run = build(world)
     assert run.result["outcome"] == "unfinished"
     assert approve(world, run.job).code == 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pair import GUARDED, pair, turns_of, work
+from tests.pair import GUARDED, approve, pair, question, turns_of, work
 from tests.stored.archive import FOLDER, unpack
 
 
@@ -21,9 +21,9 @@ def answers(request, empty_world):
 
 
 def test_every_record_reads_as_it_did(empty_world, answers):
-    for question, then in answers.items():
-        now = empty_world.copair(*question.split(), "--json").json
-        assert then and holds(now, then), question
+    for command, then in answers.items():
+        now = empty_world.copair(*command.split(), "--json").json
+        assert then and holds(now, then), command
 
 
 def job_of(answers, kind, state):
@@ -36,6 +36,16 @@ def test_a_build_and_a_run_that_waited_through_the_upgrade_can_be_approved(empty
         assert world.copair("approve", job_of(answers, kind, "waiting"), "--json").result["applied"]
     assert world.path("app.py").read_text() == GUARDED and world.path("night.txt").exists() and not world.requests
     assert [world.todo("show", name).json["status"] for name in ("T-1", "T-9")] == ["done", "done"]
+
+
+def test_an_edit_to_a_build_that_waited_through_the_upgrade_is_reviewed_and_lands(empty_world, answers):
+    world, job = empty_world, job_of(answers, "build", "waiting")
+    (next(world.job_folder(job).glob("worktree/*/app.py")).parent / "NOTES.md").write_text("mine\n")
+    world.script(pair())
+    assert "reviewed again" in question(approve(world, job))
+    approve(world, job)
+    assert world.path("NOTES.md").read_text() == "mine\n"
+    assert not (world.job_folder(job) / "worktree").exists()
 
 
 def test_an_approved_plan_trusted_commands_and_a_roast_still_count(empty_world, answers):

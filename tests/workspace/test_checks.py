@@ -4,7 +4,8 @@ import pytest
 
 from copair.standin import Say, Shell
 from tests.night import add_tasks, night, run_work, states
-from tests.pair import GUARDED, approve, build, delegate, headline, pair, question, turns_of, work
+from tests.pair import BUG, BUGGY, GUARDED, approve, build, delegate, headline, pair, question, rule, turns_of, work
+from tests.world import review
 
 pytestmark = pytest.mark.usefixtures("committed")
 FORMATTER = "sed -i.bak s/ugly/pretty/ app.py && rm app.py.bak"
@@ -35,6 +36,13 @@ def test_a_tolerated_check_is_shown_and_never_called_passed_while_another_still_
     assert approve(world, run.job, "--tolerate").code == 2
     assert approve(world, run.job).result["applied"]
     assert "still fails" in headline(world, run.job)
+
+
+def test_the_round_that_converged_is_offered_though_an_earlier_one_passed_the_tolerated_check(world):
+    turns = [work({"app.py": BUGGY + "# ok\n"}), work({"app.py": GUARDED}, F1="fixed")]
+    world.script(pair(turns, [review(BUG), rule(F1="confirm")]))
+    run = approve(world, build(world, "--check", "grep ok app.py").job, "--tolerate")
+    assert (run.result["outcome"], run.result["offered_round"]) == ("converged", 2)
 
 
 def test_a_run_tolerates_a_check_for_all_of_its_tasks(world):

@@ -1,5 +1,6 @@
 """The rounds of a build: implement, compare the diff with the scope, run the checks, review."""
 
+from collections.abc import Sequence
 from itertools import count
 
 from msgspec.structs import replace
@@ -88,16 +89,17 @@ class Rounds:
         self.tree, self._first_to_offer = tree, len(self.rounds)
         return True
 
-    def review_edits(self) -> None:
-        self.rounds.append(Round(len(self.rounds) + 1, self.tree, "", edited_at_gate=True))
+    def review_edits(self, unfinished: Sequence[str] = ()) -> None:
+        self.rounds.append(Round(len(self.rounds) + 1, self.tree, "", edited_at_gate=True, unfinished=[*unfinished]))
         self.outcome = self._judge(f"round-{len(self.rounds)}") or self._why_not_converged()
 
     def review_rewrite(self, step: str, tree: str) -> None:
         """Take in what a hook or a check has made of the approved work, and check and review that."""
         self.job.once(step, lambda: self.writer.apply(self.tree, tree), tree)
+        unfinished = self.offered.unfinished if self.offered else []
         self._first_to_offer = len(self.rounds)
         self._take_rewrite(tree)
-        self.review_edits()
+        self.review_edits(unfinished)
 
     def rebase(self, step: str, start: str, tree: str) -> None:
         """Go on from `tree`, which holds the work on top of a new start. All of it is reviewed again there."""
@@ -190,7 +192,10 @@ class Rounds:
             return None
         if earlier := self._same_as_earlier():
             self._amend(
-                out_of_scope=self._outside_scope(self._work()), checks=earlier.checks, reviewed=earlier.reviewed
+                out_of_scope=self._outside_scope(self._work()),
+                checks=earlier.checks,
+                reviewed=earlier.reviewed,
+                unfinished=self.rounds[-1].unfinished or earlier.unfinished,  # words alone finish nothing
             )
         blocking = self.ledger.blocking()
         rebutted = any(finding.history and finding.history[-1].action == "rebutted" for finding in blocking)
@@ -281,6 +286,8 @@ class Rounds:
         return False
 
     def _offer_best(self) -> None:
+        if self.outcome == "converged":  # even if an earlier round passed a check that is tolerated
+            return
         candidates = self.rounds[self._first_to_offer :]
         if self.outcome in ("flapping", "no_change"):
             candidates = candidates[:-1] or candidates

@@ -107,7 +107,8 @@ def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str])
 def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[str, str]]:
     has_own = store.own_index and store.own_index.exists()
     original = original or (store.own_index if has_own else store.project.git_dir and store.project.git_dir / "index")
-    with store.index_of() as index:
+    # A workspace's index may be on another file system than the store, and a rename cannot cross to it.
+    with store.index_of(inside=store.own_index.parent if store.own_index else None) as index:
         if original and original.exists():
             # The copy keeps its time, by which git tells which cached entries it can trust.
             shutil.copy2(original, index["GIT_INDEX_FILE"])

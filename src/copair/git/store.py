@@ -97,9 +97,9 @@ class Store:
             return None
 
     @contextmanager
-    def index_of(self, tree: str | None = None) -> Iterator[dict[str, str]]:
+    def index_of(self, tree: str | None = None, inside: Path | None = None) -> Iterator[dict[str, str]]:
         """The variables that give git a throwaway index, empty or holding `tree`."""
-        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+        with tempfile.TemporaryDirectory(dir=inside or self.folder) as folder:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
             if tree:
                 self.git("read-tree", tree, env=index)
