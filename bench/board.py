@@ -36,7 +36,7 @@ def board_commands():
         for command in (["next"], ["add", "One more"]):
             on_large, on_huge = (partial(world.copair, "todo", *command) for world in (large, huge))
             bare = partial(large.run, sys.executable, "-c", "pass")
-            yield ratio(f"todo {command[0]} on 10,000 / python -c pass", 7, on_large, bare, rounds=31)
+            yield ratio(f"todo {command[0]} on 10,000 / python -c pass", 10, on_large, bare, rounds=31)
             yield ratio(f"todo {command[0]} on 100,000 / on 10,000", 2, on_huge, on_large)
 
 

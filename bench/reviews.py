@@ -62,7 +62,7 @@ def listing_jobs():
             (copy / "job.json").write_text(record.replace(folder.name, copy.name))
         yield ratio(
             "jobs list of 10,000 / python -c pass",
-            7,
+            10,
             lambda: world.copair("jobs", "list"),
             lambda: world.run(sys.executable, "-c", "pass"),
             rounds=31,

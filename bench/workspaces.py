@@ -15,7 +15,7 @@ from copair.git import snapshot
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
-from copair.project import locate
+from copair.project import find_project
 from copair.standin import Say, Shell
 from copair.workspace import pool
 from copair.workspace.check_options import JobChecks
@@ -32,7 +32,7 @@ _numbers = itertools.count()
 def workspaces_of(world, *commands):
     """The workspaces of a job that does nothing else."""
     with mock.patch.dict(os.environ, world.env, clear=True):
-        project = locate(world.repo)
+        project = find_project(world.repo)
         folder = JobFolder.create(project)
         records.write(folder.record_file, Record(folder.id, "build", "", str(project.root), time.time(), Limits()))
         Store.create(project, folder.store)
@@ -86,7 +86,7 @@ def a_second_check():
         start = world.git("rev-parse", "HEAD^{tree}")
         with workspaces_of(world, command) as workspaces:
             assert check_tree(workspaces, "before", start)[0].passed
-            edited = Store(locate(twin), workspaces.store.folder)
+            edited = Store(find_project(twin), workspaces.store.folder)
             trees = []
 
             def edit():

@@ -23,7 +23,7 @@ from copair.findings.merge import merged
 from copair.findings.model import Claim
 from copair.findings.verify import Evidence, Touched, verify
 from copair.git.store import Store
-from copair.project import locate
+from copair.project import find_project
 from copair.review.model import ReviewReply
 from copair.secrets import mask
 from tests.world import AFTER, BEFORE, finding, new_world, review
@@ -246,7 +246,7 @@ def change():
         base, tree = (world.commit({name: texts[side] for name, texts in FILES.items()}) for side in (0, 1))
         objects = (world.git("rev-parse", f"{commit}:app.py") for commit in (base, tree))
         touched = {"app.py": Touched("app.py", *objects, removed=[(2, 4)], added=[(2, 3)])}
-        store = Store.create(locate(world.repo), world.home / "store")
+        store = Store.create(find_project(world.repo), world.home / "store")
         assert store.environment  # made while the world's variables are in place
         yield store, Evidence(base, tree, touched, [], whole_files=False)
 

@@ -39,11 +39,13 @@ SANDBOX_ADVICE = "Inside a sandbox, run the same command outside it; in Codex, a
 class Failure(Exception):
     """An expected failure. Its message names the cause and what to do next."""
 
-    def __init__(self, kind: ErrorKind, message: str, resets_at: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, kind: ErrorKind, cause: str, resets_at: float | None = None, advice: str = "") -> None:
+        """Give `advice` apart from the cause where it names a job, since another job may pass the failure on."""
         self.kind: ErrorKind = kind
-        self.message = message
+        self.cause = cause
+        self.message = f"{cause} {advice}" if advice else cause
         self.resets_at = resets_at
+        super().__init__(self.message)
 
     @property
     def exit_code(self) -> Exit:
@@ -55,3 +57,10 @@ class Refused(Failure):
 
     def __init__(self, message: str) -> None:
         super().__init__("refused", message)
+
+
+class NewerFormat(Failure):
+    """Something stored that only a later release can read."""
+
+    def __init__(self, what: str, kind: ErrorKind = "storage") -> None:
+        super().__init__(kind, f"{what} was written by a newer copair. Upgrade to use it.")

@@ -12,6 +12,7 @@ from copair.process.command import CommandFailed, run
 from copair.text import storable
 
 SHARED_FOLDER = ".copair"
+BOARD_FILE = f"{SHARED_FOLDER}/board.db"
 APPROVED_VARIABLE = "COPAIR_APPROVED"
 """For the user's commit hooks: the job whose approved work is being committed."""
 CONFINED_VARIABLE = "COPAIR_CONFINED"
@@ -62,7 +63,8 @@ class Project(msgspec.Struct, frozen=True):
         return cache_home() / self.key
 
 
-def locate(folder: Path) -> Project:
+def repository_at(folder: Path) -> Project:
+    """Return the git worktree that a folder is in or, without git, the folder itself."""
     if storable(str(folder)) != str(folder):
         raise Refused(f"The path {storable(str(folder))} is not UTF-8, or your locale is not. Change one of them.")
     command = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"]
@@ -75,11 +77,30 @@ def locate(folder: Path) -> Project:
     return Project(Path(root), Path(git_dir).resolve(), (folder / common_dir).resolve())
 
 
-def nearest_project(folder: Path) -> Project:
-    """Without git, the nearest folder that has a `.copair`."""
-    project = locate(folder)
-    above = () if project.git_dir else (project.root, *project.root.parents)
-    return next((Project(root) for root in above if (root / SHARED_FOLDER).is_dir()), project)
+def find_project(folder: Path | None = None) -> Project:
+    """Return the project that a folder belongs to, by default the current one.
+
+    That is its git worktree. Without git, it is the nearest folder that has a board, or else a `.copair`.
+    """
+    found = repository_at(folder or Path.cwd())
+    if found.git_dir:
+        return found
+    for marker in (BOARD_FILE, SHARED_FOLDER):
+        for root in (found.root, *found.root.parents):
+            if os.path.exists(root / marker):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
+                _take_over_jobs(found, Project(root))
+                return Project(root)
+    return found
+
+
+def _take_over_jobs(folder: Project, project: Project) -> None:
+    """Move a folder's jobs and threads to the project above it. 0.1.0 kept them apart for each folder."""
+    if folder == project or not folder.state.is_dir() or not can_write(folder.state):
+        return
+    for kind in ("jobs", "threads"):
+        for path in list(folder.state.glob(f"{kind}/*")):
+            if not (target := private_folder(project.state / kind) / path.name).exists():
+                path.rename(target)
 
 
 def refuse_if_shared_folder_is_tracked(project: Project) -> None:
@@ -93,6 +114,13 @@ def refuse_if_shared_folder_is_tracked(project: Project) -> None:
 def is_confined() -> bool:
     """Whether this process, or the command that started its job, runs as `copair --confined`."""
     return CONFINED_VARIABLE in os.environ
+
+
+def refuse_if_confined(action: str) -> None:
+    if is_confined():
+        raise Refused(
+            f"`copair --confined` does not {action}. Only the user may allow that, by leaving --confined out."
+        )
 
 
 def is_switched_off(service: str) -> bool:

@@ -10,9 +10,13 @@ from typing import TypeVar
 
 import msgspec
 
-from copair.errors import Failure
+from copair.errors import Failure, NewerFormat
 
 T = TypeVar("T")
+
+
+class _Stamp(msgspec.Struct):
+    format: int = 1
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -29,8 +33,12 @@ def write(path: Path, value: object) -> None:
 
 
 def read(path: Path, kind: type[T]) -> T:
+    """Read a record. If its type has a field `format`, the default of that is the newest version that is known."""
+    data = path.read_bytes()
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind, dec_hook=_as_path)
+        if (newest := _newest_format(kind)) and msgspec.json.decode(data, type=_Stamp).format > newest:
+            raise NewerFormat(str(path))
+        return msgspec.json.decode(data, type=kind, dec_hook=_as_path)
     except msgspec.DecodeError as error:
         raise Failure("storage", f"{path} is damaged: {error}") from error
 
@@ -69,6 +77,11 @@ def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]
 
 def digest(value: object) -> str:
     return hashlib.sha256(_encode(value)).hexdigest()
+
+
+def _newest_format(kind: type) -> int | None:
+    names, defaults = getattr(kind, "__struct_fields__", ()), getattr(kind, "__struct_defaults__", ())
+    return dict(zip(reversed(names), reversed(defaults), strict=False)).get("format")
 
 
 def _encode(value: object) -> bytes:

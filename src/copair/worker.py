@@ -1,71 +1,68 @@
-"""The detached process that runs a job's workflow and records how it ended."""
+"""The detached process that runs a job's workflow and records how it ended, and the commands that start one."""
 
 import os
 import shutil
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from importlib import import_module
-from types import ModuleType
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO, Self
 
 from copair import records
 from copair.agents.turn import ThreadLost
 from copair.crashes import as_failure
-from copair.errors import Exit, Failure, Refused
+from copair.errors import ErrorKind, Exit, Refused
 from copair.jobs import control, migration
 from copair.jobs.control import WorkerProcess, take_over
-from copair.jobs.folder import Answer, JobFolder, Limits, Problem, Record, State
+from copair.jobs.folder import Answer, Gate, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import Job, Outcome, Waiting
-from copair.process.detach import detach
+from copair.jobs.workflow import Workflow
+from copair.process.detach import detach, restore_signals
 from copair.process.strays import end_strays
 from copair.project import Project, is_confined
 from copair.secrets import mask
 from copair.text import one_line
 
-# Each module has `Request`, `Result` and `run(job, request)`, and may have `abandon(folder, request)`.
-WORKFLOWS = {
-    "review": "copair.review.workflow",
-    "ask": "copair.ask.workflow",
-    "plan": "copair.build.plan_workflow",
-    "build": "copair.build.workflow",
-    "work": "copair.work.workflow",
-    "roast": "copair.roast.workflow",
-    "search": "copair.research.search_workflow",
-    "research": "copair.research.workflow",
-    "cite": "copair.research.cite_workflow",
-}
-_BUILD_IN_A_RUN = "copair.work.child"
+# It calls `main` with the registry of workflows, which lies above this package.
+ENTRY_POINT = "copair.worker_main"
 _WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
-def start(
-    folder: JobFolder,
-    project: Project,
-    kind: str,
-    title: str,
-    request: object,
-    limits: Limits,
-    parent: str | None = None,
-) -> None:
-    with take_over(folder) as lock:
+class NewWorker:
+    """The worker of a job that is being prepared. It starts up meanwhile, and then waits to be told to begin."""
+
+    def __init__(self, folder: JobFolder, project: Project, kind: str) -> None:
+        self._folder = folder
+        self._project = project
+        self._kind = kind
+
+    def __enter__(self) -> Self:
+        with take_over(self._folder) as lock:
+            self._go = _spawn(self._folder, self._project, self._kind, lock)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._go.close()  # a worker that finds no record ends
+
+    def start(self, title: str, request: object, limits: Limits, parent: str | None = None) -> None:
+        folder, now = self._folder, time.time()
         records.write(folder.request_file, request)
-        now = time.time()
         record = Record(
-            folder.id,
-            kind,
-            one_line(mask(title), 200),
-            str(project.root),
-            now,
-            limits,
+            id=folder.id,
+            kind=self._kind,
+            title=one_line(mask(title), 200),
+            root=str(self._project.root),
+            created=now,
+            limits=limits,
             parent=parent,
             confined=is_confined(),
             updated=now,
         )
         records.write(folder.record_file, record)
-        _spawn(folder, project, lock)
+        self._go.close()
 
 
 def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
@@ -85,60 +82,78 @@ def answer(
     """Answer the gate at which the job waits, and go on."""
     with take_over(folder) as lock:
         record = folder.stored()
-        if not (gate := record.gate):
-            if (
-                record.state == "running"
-                and given.action == "approve"
-                and record.approved
-                and gate_id in (None, record.approved)
-            ):
-                # Its worker died, so this only finishes what was approved.
-                _restart(folder, project, record.limits, lock)
-                return
+        if gate := record.gate:
+            _refuse_unfit_answer(record, gate, given, gate_id, as_is)
+            # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
+            records.write(folder.answer_file(gate.step), given)
+            folder.update(approved=gate.id if given.action == "approve" else None)
+        elif not _repeats_an_approval(record, given, gate_id):
             state = "crashed" if record.state == "running" else record.state
             advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"
             raise Refused(f"Job {folder.id} is {state}, and has no question for you. See {advice}.")
-        if gate_id not in (None, gate.id):
-            raise Refused(
-                f"Gate {gate_id} is stale: the job now asks something else. See `copair jobs show {folder.id}`."
-            )
-        if given.action == "approve" and gate.objection and not as_is:
-            raise Refused(f"{gate.objection} To take it all the same, run `copair approve {folder.id} --as-is`.")
-        if given.action == "more_rounds" and not gate.takes_rounds:
-            raise Refused(f"Job {folder.id} waits for something other than rounds. See `copair jobs show {folder.id}`.")
-        if given.tolerate and not gate.takes_tolerate:
-            raise Refused(f"--tolerate is for checks that fail before any edit. See `copair jobs show {folder.id}`.")
-        if given.message and not (record.kind == "build" and gate.step.startswith("end-")):
-            raise Refused("--message is for the approval that commits a build. This one makes no commit of its own.")
-        # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
-        records.write(folder.answer_file(gate.step), given)
-        folder.update(approved=gate.id if given.action == "approve" else None)
         _restart(folder, project, limits or record.limits, lock)
 
 
-def cancel(folder: JobFolder) -> None:
+def cancel(folder: JobFolder, workflow: Workflow[Any]) -> None:
     control.cancel(folder)
-    if (record := folder.stored()).state == "cancelled":
-        release_workspaces(folder)
-        workflow = _workflow(record)
-        if hasattr(workflow, "abandon"):
-            workflow.abandon(folder, records.read(folder.request_file, workflow.Request))
+    if folder.stored().state != "cancelled":
+        return
+    if workflow.on_end:
+        workflow.on_end(folder)
+    if workflow.on_cancel:
+        workflow.on_cancel(folder, workflow.request_of(folder))
 
 
-def release_workspaces(folder: JobFolder) -> None:
-    if folder.workspaces_file.exists() or folder.old_worktrees.exists():
-        from copair.workspace import workspaces  # a review has none, and need not import this
+def main(arguments: list[str], workflow_of: Callable[[Record], Workflow[Any]]) -> None:
+    """Run a job in this process, which `_spawn` has started with these arguments."""
+    path, lock, go, *places = arguments
+    folder, project = JobFolder(Path(path)), Project(*map(Path, places))
+    restore_signals()
+    os.chdir("/")
+    os.set_inheritable(int(lock), False)
+    with os.fdopen(int(lock), "ab"):
+        with os.fdopen(int(go), "rb") as signal:
+            signal.read()
+        if folder.record_file.exists():
+            _work(Job(folder, project), workflow_of)
 
-        workspaces.release(folder)
+
+def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> str:
+    """Return how to go on with a job that has failed in this way."""
+    resume = f"copair jobs resume {job_id}"
+    if kind == "usage_limit":
+        when = datetime.fromtimestamp(resets_at).astimezone() if resets_at else None
+        resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
+        return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
+    if kind in _WORTH_ANOTHER_TRY:
+        return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
+    return ""
 
 
-def _workflow(record: Record) -> ModuleType:
-    return import_module(_BUILD_IN_A_RUN if record.parent else WORKFLOWS[record.kind])
+def _refuse_unfit_answer(record: Record, gate: Gate, given: Answer, gate_id: str | None, as_is: bool) -> None:
+    show = f"See `copair jobs show {record.id}`."
+    if gate_id not in (None, gate.id):
+        raise Refused(f"Gate {gate_id} is stale: the job now asks something else. {show}")
+    if given.action == "approve" and gate.objection and not as_is:
+        raise Refused(f"Not approved. {gate.objection} To take it anyway, run `copair approve {record.id} --as-is`.")
+    if given.action == "more_rounds" and not gate.takes_rounds:
+        raise Refused(f"Job {record.id} waits for something other than rounds. {show}")
+    if given.tolerate and not gate.takes_tolerate:
+        raise Refused(f"--tolerate is for checks that fail before any edit. {show}")
+    if given.message and not (record.kind == "build" and gate.step.startswith("end-")):
+        raise Refused("--message is for the approval that commits a build. This one makes no commit of its own.")
+
+
+def _repeats_an_approval(record: Record, given: Answer, gate_id: str | None) -> bool:
+    """Tell whether the job's worker died after an approval, which this answer would only finish."""
+    was_approved = record.state == "running" and record.approved is not None
+    return was_approved and given.action == "approve" and gate_id in (None, record.approved)
 
 
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
     migration.upgrade(folder)
-    worked = folder.stored().worked
+    record = folder.stored()
+    worked = record.worked
     if limits.timeout is not None and worked >= limits.timeout:
         worked = 0  # to resume a job that ran out of time is to grant it that time again
     folder.cancel_file.unlink(missing_ok=True)
@@ -147,31 +162,41 @@ def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO
     )
     folder.progress_file.unlink(missing_ok=True)
     folder.result_file.unlink(missing_ok=True)
-    _spawn(folder, project, lock)
+    _spawn(folder, project, record.kind, lock).close()
 
 
-def _spawn(folder: JobFolder, project: Project, lock: BinaryIO) -> None:
-    """The worker inherits the lock, so at no moment does a running job look crashed."""
-    detach(lambda: _work(folder, project), folder.log_file, keep=lock)
+def _spawn(folder: JobFolder, project: Project, kind: str, lock: BinaryIO) -> BinaryIO:
+    """Start a worker, and return a pipe that it waits on until that is closed.
+
+    It inherits the lock, so at no moment does a running job look crashed.
+    """
+    folder.worker_file.unlink(missing_ok=True)
+    waits_on, go = os.pipe()
+    places = [str(path) for path in (project.root, project.git_dir, project.common_dir) if path]
+    arguments = [kind, str(folder.path), str(lock.fileno()), str(waits_on), *places]
+    try:
+        detach([sys.executable, "-P", "-m", ENTRY_POINT, *arguments], folder.log_file, [lock.fileno(), waits_on])
+    finally:
+        os.close(waits_on)
+    return os.fdopen(go, "wb")
 
 
-def _work(folder: JobFolder, project: Project) -> None:
-    job = Job(folder, project)
+def _work(job: Job, workflow_of: Callable[[Record], Workflow[Any]]) -> None:
+    folder = job.folder
     try:
         records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()))
         with _without_strays(folder):
-            _run(job)
+            _run(job, workflow_of(folder.stored()))
     except Exception as error:
         if folder.record_file.exists():
-            failure = as_failure(error, folder.log_file)
-            _fail(job, failure, _advice(error if isinstance(error, OSError) else failure, job.id))
+            _fail(job, error)
         else:
             shutil.rmtree(folder.path, ignore_errors=True)  # what was written while it was being deleted
 
 
 @contextmanager
 def _without_strays(folder: JobFolder) -> Iterator[None]:
-    """A keeper of an earlier run may have died with its worker, or may yet. A first run is spared the search."""
+    """End what an earlier run left, whose keeper may have died with its worker. A first run is spared the search."""
     resumed = folder.steps.exists()
     if resumed:
         end_strays(folder.id)
@@ -182,13 +207,16 @@ def _without_strays(folder: JobFolder) -> Iterator[None]:
             end_strays(folder.id)
 
 
-def _run(job: Job) -> None:
-    workflow = _workflow(job.folder.stored())
+def _run(job: Job, workflow: Workflow[Any]) -> None:
     try:
-        _finish(job, workflow.run(job, records.read(job.folder.request_file, workflow.Request)))
+        outcome = workflow.run(job, workflow.request_of(job.folder))
     except Waiting as waiting:
         records.write(job.folder.result_file, waiting.outcome.result)
         job.folder.update(state="waiting", gate=waiting.gate, summary=waiting.outcome.summary, worked=job.worked())
+        return
+    _finish(job, outcome)
+    if outcome.shortfall is None and workflow.on_end:
+        workflow.on_end(job.folder)
 
 
 def _finish(job: Job, outcome: Outcome) -> None:
@@ -199,28 +227,20 @@ def _finish(job: Job, outcome: Outcome) -> None:
     job.folder.update(
         state="done", exit_code=outcome.exit_code, summary=outcome.summary, complete=complete, worked=job.worked()
     )
-    if complete:
-        release_workspaces(job.folder)
 
 
-def _fail(job: Job, failure: Failure, advice: str) -> None:
+def _fail(job: Job, error: Exception) -> None:
+    failure = as_failure(error, job.folder.log_file)
+    if isinstance(error, OSError):
+        advice = f"After you fix that, `copair jobs resume {job.id}` goes on."
+    elif isinstance(error, ThreadLost):
+        advice = ""
+    else:
+        advice = advice_for(failure.kind, job.id, failure.resets_at)
     job.folder.update(
         state=_STATES.get(failure.kind, "failed"),
-        error=Problem(failure.kind, mask(f"{failure.message} {advice}".strip())),
+        error=Problem(failure.kind, mask(f"{failure.message} {advice}".strip()), mask(failure.cause)),
         exit_code=Exit.WAITING if failure.kind == "usage_limit" else Exit.FAILED,
         resets_at=failure.resets_at,
         worked=job.worked(),
     )
-
-
-def _advice(failure: Failure | OSError, job_id: str) -> str:
-    resume = f"copair jobs resume {job_id}"
-    if isinstance(failure, OSError):
-        return f"Once that is mended, `{resume}` goes on."
-    if failure.kind == "usage_limit":
-        when = datetime.fromtimestamp(failure.resets_at).astimezone() if failure.resets_at else None
-        resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
-        return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
-    if failure.kind in _WORTH_ANOTHER_TRY and not isinstance(failure, ThreadLost):
-        return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
-    return ""

@@ -7,7 +7,7 @@ import pytest
 
 from copair.git import snapshot
 from copair.git.store import Store
-from copair.project import locate
+from copair.project import find_project
 from copair.workspace.toolchains import detection
 from tests.pair import GUARDED, build, headline, pair, work
 
@@ -22,7 +22,7 @@ def tree_of(tmp_path, monkeypatch):
     monkeypatch.setenv("COPAIR_STATE_DIR", str(tmp_path / "state"))
     root = tmp_path / "project"
     subprocess.run(["git", "init", "-q", root], check=True)
-    store = Store.create(locate(root), tmp_path / "store")
+    store = Store.create(find_project(root), tmp_path / "store")
 
     def write(files):
         for name, text in files.items():

@@ -1,9 +1,8 @@
 """Which agents there are, which of them can work here, and with what model."""
 
 import shutil
-from importlib import import_module
 from pathlib import Path
-from typing import cast
+from typing import assert_never
 
 from msgspec import Struct
 
@@ -25,11 +24,32 @@ class Overrides(Struct, frozen=True):
 
 
 def agent(name: AgentName) -> Agent:
-    return cast(Agent, import_module(f"copair.agents.{name}"))
+    """Return the package that drives an agent. It is imported only now, and mypy checks it against `Agent`."""
+    match name:
+        case "claude":
+            from copair.agents import claude
+
+            return claude
+        case "codex":
+            from copair.agents import codex
+
+            return codex
+        case _:
+            assert_never(name)
 
 
 def plugin_registry(name: AgentName) -> PluginRegistry:
-    return cast(PluginRegistry, import_module(f"copair.agents.{name}.plugins"))
+    match name:
+        case "claude":
+            from copair.agents.claude import plugins as claude_plugins
+
+            return claude_plugins
+        case "codex":
+            from copair.agents.codex import plugins as codex_plugins
+
+            return codex_plugins
+        case _:
+            assert_never(name)
 
 
 def other(name: AgentName) -> AgentName:

@@ -3,19 +3,14 @@
 import re
 from pathlib import Path
 
-import msgspec
-
 from copair.agents.mcp import mcp_servers
 from copair.config.layers import named_path
 from copair.config.model import Widening
 from copair.errors import Refused
-from copair.project import is_confined
 
 
 def combined(settings: Widening, flags: Widening) -> Widening:
     """Both together, with absolute paths."""
-    if is_confined():  # these would run something outside any sandbox
-        settings = msgspec.structs.replace(settings, allow=[], mcp_configs=[], unrestricted=False)
     for domain in (domains := [*settings.web_domains, *flags.web_domains]):
         if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", domain):
             raise Refused(f"--web-domain takes a host name such as docs.python.org, not {domain!r}.")

@@ -2,18 +2,16 @@
 
 from msgspec import Struct
 
-from copair.agents import roster, widening
+from copair.agents import roster
 from copair.agents.prompt import Material, compose, instructions
-from copair.agents.roster import Overrides
 from copair.agents.sessions import sessions
 from copair.ask.model import Request
-from copair.config import guidance, layers
-from copair.config.layers import Settings
+from copair.config import guidance
 from copair.config.model import AgentName, Widening
 from copair.errors import Refused
 from copair.git import revisions, snapshot
-from copair.git.change import changed_files, renamed_secrets
 from copair.git.store import Store
+from copair.job_setup import JobSetup, PreparedJob
 from copair.jobs import threads
 from copair.jobs.folder import JobFolder
 from copair.laws.loops import LAW_INTRODUCTION, law_for
@@ -32,35 +30,26 @@ class Options(Struct, frozen=True):
     question: str
     attachments: dict[str, str]
     agent: AgentName | None
-    host: AgentName | None
     profile: str | None
-    overrides: Overrides
     thread: str | None
     session_thread: bool
     fresh: bool
     write: bool
     worktree: bool
     checks: CheckOptions
-    widening: Widening
 
 
-def prepare(store: Store, options: Options) -> Request:
-    project = store.project
-    settings = layers.load(project)
-    agent, thread, notices = _agent_and_thread(project, settings, options)
-    fence = widening.combined(settings.values.fence, options.widening)
-    roster.agent(agent).check_widening(fence)
-    speaker = roster.speaker(
-        agent, settings, options.profile or ("code" if options.write else "ask"), options.overrides
-    )
+def prepare(setup: JobSetup, options: Options) -> PreparedJob:
+    project, store, settings, fence = setup.project, setup.store, setup.settings, setup.permissions
+    agent, thread, notices = _agent_and_thread(setup, options)
+    speaker = setup.model(agent, options.profile or ("code" if options.write else "ask"))
     if project.git_dir:
         taken = snapshot.of_files(store)
         start, dependencies = position(store, taken.tree), taken.dependencies
-        entries = changed_files(store, start.head or store.empty_tree, start.tree)
     elif options.write:
         raise Refused(f"{project.root} is not in a git repository, so what a writer changed could not be told.")
     else:
-        start, dependencies, entries = Position(store.empty_tree, None, None), [], []
+        start, dependencies = Position(store.empty_tree, None, None), []
         notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
     checks, about_checks = choose_checks(
         store, start.tree, settings, options.checks, options.question, in_workspace=options.worktree, from_project=False
@@ -75,7 +64,7 @@ def prepare(store: Store, options: Options) -> Request:
     attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
     opening, left_out = _opening(store, start, options, checks, fence)
     task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
-    return Request(
+    request = Request(
         source=project,
         speaker=speaker,
         opening=compose(*opening, *attached, task),
@@ -86,17 +75,17 @@ def prepare(store: Store, options: Options) -> Request:
         worktree=options.worktree,
         checks=checks,
         start=start,
-        withheld=renamed_secrets(entries),
+        withheld=setup.withheld(start.tree),
         dependencies=dependencies,
         widening=fence,
         patience=settings.values.limits,
         notices=notices + left_out,
     )
+    return PreparedJob(request, options.question)
 
 
-def _agent_and_thread(
-    project: Project, settings: Settings, options: Options
-) -> tuple[AgentName, str | None, list[str]]:
+def _agent_and_thread(setup: JobSetup, options: Options) -> tuple[AgentName, str | None, list[str]]:
+    project, host = setup.project, setup.options.host
     agent, thread = options.agent, options.thread
     notices: list[str] = []
     if thread is not None:
@@ -105,10 +94,9 @@ def _agent_and_thread(
             threads.check_agent(known, agent or known.agent)
             agent = known.agent
     if agent is None:
-        usual = roster.other(options.host) if options.host else settings.values.roles.reviewer
-        agent, notices = roster.preferred_or_only(usual)
+        agent, notices = setup.usual_agent()
     if options.session_thread and thread is None:
-        if not (session := options.host and roster.session_id(options.host)):
+        if not (session := host and roster.session_id(host)):
             raise Refused("--session-thread works only inside a host's session. Name a thread with --thread NAME.")
         thread = f"{agent}-for-{session}"
     return agent, thread, notices

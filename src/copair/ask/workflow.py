@@ -20,6 +20,7 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.fences import read_fence
 from copair.jobs.folder import Answer, Work
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 from copair.project import shared_folder
 from copair.text import count as counted
 from copair.text import listed
@@ -27,10 +28,8 @@ from copair.workspace import install, leftovers, masks
 from copair.workspace.check_options import widened
 from copair.workspace.checks import check_tree, checked_tree, failures, find_masks
 from copair.workspace.landing import Offer, land
-from copair.workspace.workspaces import Workspaces
+from copair.workspace.workspaces import Workspaces, release
 from copair.workspace.writer import CheckoutWriter, WorkspaceWriter, Writer, lock_checkout
-
-__all__ = ["Request", "Result", "run"]
 
 
 def run(job: Job, request: Request) -> Outcome:
@@ -205,3 +204,6 @@ def _outcome(result: Result) -> Outcome:
     if failures(result.checks):
         return Outcome(result, Exit.CHANGES_NEEDED, "checks_failing")
     return Outcome(result, Exit.DONE, f"{counted(len(result.changed or []), 'file')} changed")
+
+
+ASK = Workflow(Request, run, on_end=release)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from copair.board.model import Change, Contents, Fields, Phase, Task
-from copair.errors import Refused
+from copair.errors import NewerFormat, Refused
 
 FORMAT = 1
 
@@ -36,7 +36,7 @@ def decode(lines: Iterable[str], source: str) -> tuple[Contents, list[Change]]:
             match fields.pop("type", "task"):
                 case "board":
                     if msgspec.convert(fields.get("format"), int) > FORMAT:
-                        raise Refused(f"{source} was written by a newer copair. Upgrade to read it.")
+                        raise NewerFormat(source, "refused")
                     contents.settings = msgspec.convert(fields.get("settings", {}), dict[str, str])
                 case "phase":
                     contents.phases.append(msgspec.convert(fields, Phase))

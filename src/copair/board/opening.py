@@ -12,32 +12,20 @@ from copair.board.board import Board
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
-from copair.errors import Failure, Refused
+from copair.errors import Failure, NewerFormat, Refused
 from copair.project import (
-    SHARED_FOLDER,
+    BOARD_FILE,
     Project,
     config_home,
-    locate,
     refuse_if_shared_folder_is_tracked,
     shared_folder,
 )
 
-FILE = f"{SHARED_FOLDER}/board.db"
 OTHER_TOOLS_FILE = ".claude/todo.db"
 
 
-def home_of(folder: Path) -> Project:
-    """The project whose board serves this folder. Without git, that is the nearest folder that has one."""
-    project = locate(folder)
-    if project.git_dir:
-        return project
-    return Project(
-        next((above for above in (project.root, *project.root.parents) if (above / FILE).exists()), project.root)
-    )
-
-
 def board_file(project: Project) -> Path:
-    return project.main_root / FILE
+    return project.main_root / BOARD_FILE
 
 
 def exists(project: Project) -> bool:
@@ -170,7 +158,7 @@ def _holds_tasks(project: Project) -> bool:
         with open_board(project, "restore") as board:
             return bool(read.contents(board.database).tasks)
     except Failure as failure:
-        if failure.kind == "sandboxed" or "newer copair" in failure.message:
+        if failure.kind == "sandboxed" or isinstance(failure, NewerFormat):
             raise
         return False
 

@@ -1,60 +1,51 @@
-"""The reviewer of a loop. It sees the whole work once, and from then on only what changed and the author's answers."""
+"""Reviews a plan or a build round by round: the whole work once, then only what changed and the author's answers."""
 
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
-from copair.agents.turn import Fence, Speaker, Thread
+from copair.agents.turn import Thread
 from copair.build.ledger import Ledger, described
 from copair.build.model import Request
 from copair.build.replies import FollowUp
 from copair.errors import Refused
-from copair.findings.merge import merged
-from copair.findings.model import Claim, Finding
-from copair.findings.verify import Evidence, verify
+from copair.findings.model import Finding
 from copair.git.change import changed_files
 from copair.git.store import Store
-from copair.jobs.conversation import Conversation
-from copair.jobs.fences import read_fence
 from copair.jobs.job import Job
-from copair.review.examine import examine
-from copair.review.model import Request as Review
-from copair.review.model import ReviewReply
+from copair.review import pipeline
+from copair.review.model import Assignment, Coverage, Reviewer
+from copair.review.model import Request as ReviewRequest
 from copair.review.prepare import Options, prepare
 from copair.review.scope import Scope
 from copair.text import listed
 
 
 class _Prepared(Struct):
-    whole: Review | None = None
-    latest: Review | None = None
+    whole: ReviewRequest | None = None
+    latest: ReviewRequest | None = None
     """What changed since the last review or, for the first, the whole."""
     refusal: str = ""
-
-
-class _Look(NamedTuple):
-    reply: ReviewReply
-    findings: list[Finding]
-    thread: Thread | None
 
 
 @dataclass
 class Critic:
     job: Job
     request: Request
-    speaker: Speaker
+    reviewer: Reviewer
     options: Options
     base: str
     ledger: Ledger
     thread: Thread | None = None
     seen: str | None = None
     """The tree that it last reviewed in full."""
+    coverage: Coverage | None = None
+    """That of the last review, for the whole work."""
     unread: list[str] = field(default_factory=list)
     """What kept the last review from covering everything."""
+    notices: list[str] = field(default_factory=list)
     news: list[str] = field(default_factory=list)
     """What the user has asked for since."""
     account: list[Material] = field(default_factory=list)
@@ -66,43 +57,44 @@ class Critic:
 
     def review(self, step: str, number: int, tree: str) -> set[str]:
         """Bring the ledger up to date with `tree`, and return the files that changed since the last review."""
-        prepared = self.job.step(
-            f"{step}/prepare", _Prepared, lambda _: self._prepare(tree), [self.base, self.seen, tree]
-        )
+        inputs = [self.base, self.seen, tree]
+        prepared = self.job.step(f"{step}/prepare", _Prepared, lambda _: self._prepare(tree), inputs)
         if not (prepared.whole and prepared.latest):
-            self.unread = [prepared.refusal]
+            self.coverage, self.unread, self.notices = None, [prepared.refusal], []
             return set()
-        whole, latest, request = prepared.whole, prepared.latest, self.request
-        with read_fence(self.store, tree, request.withheld, request.dependencies, request.widening) as fence:
-            check = partial(self._verify, fence, [whole.evidence, latest.evidence])
-            looks = self._looks(step, fence, latest, check)
-            rulings = [ruling for look in looks if isinstance(look.reply, FollowUp) for ruling in look.reply.rulings]
+        whole, latest = prepared.whole, prepared.latest
+        review = self._run(step, whole, latest)
 
-            def reverify(finding: Finding, other_tree: str | None) -> Finding:
-                claim = Claim(*(getattr(finding, name) for name in Claim.__struct_fields__))
-                if other_tree is None:
-                    return check([claim])[0]
-                return self._verify(fence, [replace(whole.evidence, tree=other_tree, touched={})], [claim])[0]
+        def reverify(finding: Finding, other_tree: str | None) -> Finding:
+            evidence = [whole.evidence, latest.evidence]
+            if other_tree:
+                evidence = [replace(whole.evidence, tree=other_tree, touched={})]
+            return pipeline.verify_against(self.store, evidence, self.reviewer, self.store.root, [finding.claim])[0]
 
-            changed = set(latest.evidence.touched)
-            reported = merged([finding for look in looks for finding in look.findings])
-            self.ledger.record_review(number, tree, changed, reported, rulings, reverify)
-        self.unread = _gaps(whole, looks)
-        self.thread, self.news = looks[0].thread if looks else self.thread, []
-        self.seen = None if any(look.reply.unable for look in looks) or not whole.assignments else tree
+        replies = [part.reply for part in review.parts if part.reply]
+        rulings = [ruling for reply in replies if isinstance(reply, FollowUp) for ruling in reply.rulings]
+        changed = set(latest.evidence.touched)
+        self.ledger.record_review(number, tree, changed, review.result.findings, rulings, reverify)
+        self.coverage, self.notices, self.news = review.result.coverage, review.result.notices, []
+        self.unread = _gaps(whole, review.result.coverage)
+        if review.parts and (conversation := review.parts[0].conversation):
+            self.thread = conversation.thread
+        was_whole = whole.assignments and not any(reply.unable for reply in replies)
+        self.seen = tree if was_whole else None
         return changed
 
     def _prepare(self, tree: str) -> _Prepared:
-        def since(base: str) -> Review:
+        options = replace(
+            self.options,
+            purpose="\n\n".join([self.options.purpose, *self.news]),
+            background=[*self.options.background, *self.account],
+            trusted=self.base,
+        )
+
+        def since(base: str) -> ReviewRequest:
             entries = changed_files(self.store, base, tree)
-            scope = Scope("the work", None, base, tree, entries, [], self.request.dependencies)
-            options = replace(
-                self.options,
-                purpose="\n\n".join([self.options.purpose, *self.news]),
-                background=[*self.options.background, *self.account],
-                trusted=self.base,
-            )
-            return prepare(self.store, scope, options)[0]
+            scope = Scope("the work", None, base, tree, entries, left_out=[], dependencies=self.request.dependencies)
+            return prepare(self.store, scope, options, lambda _: self.request.widening)
 
         try:
             whole = since(self.base)
@@ -110,22 +102,30 @@ class Critic:
         except Refused as refused:
             return _Prepared(refusal=refused.message)
 
-    def _looks(self, step: str, fence: Fence, latest: Review, check: partial[list[Finding]]) -> list[_Look]:
-        """Only the first part goes to the reviewer's own thread, which could not hold them all."""
-        prompts = [assignment.prompt for assignment in latest.assignments]
-        follows_up = self.thread is not None and (self.seen is not None or bool(self.ledger.answered()))
-        if follows_up:
-            prompts[:1] = [self._follow_up(latest.assignments[0].code if latest.assignments else "")]
-
-        def look(index: int) -> _Look:
-            own = follows_up and index == 0
-            talk = Conversation(self.job, self.speaker, fence, self.request.patience, self.thread if own else None)
-            reply, findings = examine(
-                talk, f"{step}/part-{index + 1}", prompts[index], check, FollowUp if own else ReviewReply
-            )
-            return _Look(reply, findings, talk.thread)
-
-        return self.job.all(look, range(len(prompts)), self.request.parallel)
+    def _run(self, step: str, whole: ReviewRequest, latest: ReviewRequest) -> pipeline.Review:
+        """Review what has changed, with the coverage and the notices of the whole work."""
+        assignments, continuation = list(latest.assignments), None
+        if self.thread and (self.seen or self.ledger.answered()):
+            # Only the first part goes to the reviewer's own thread, which could not hold them all.
+            first = assignments[0] if assignments else Assignment("part-1", prompt="", code="", files=[])
+            assignments[:1] = [replace(first, prompt=self._follow_up(first.code))]
+            continuation = pipeline.Continuation(self.thread, FollowUp)
+        build = self.request
+        request = replace(
+            whole,
+            assignments=assignments,
+            reviewers=[self.reviewer],
+            evidence=replace(whole.evidence, withheld=[*whole.evidence.withheld, *build.withheld]),
+            widening=build.widening,
+            fail_on=build.fail_on,
+            patience=build.patience,
+            parallel=build.parallel,
+        )
+        steps = {assignment.name: f"{step}/part-{number}" for number, assignment in enumerate(assignments, 1)}
+        review = pipeline.run_review(self.job, request, lambda _, one: steps[one.name], continuation, [latest.evidence])
+        if review.shortfall:
+            raise review.shortfall
+        return review
 
     def _follow_up(self, code: str) -> str:
         return compose(
@@ -136,16 +136,11 @@ class Critic:
             Material("code", code, "What has changed:") if code else "No file has changed.",
         )
 
-    def _verify(self, fence: Fence, evidence: list[Evidence], claims: list[Claim]) -> list[Finding]:
-        """A removed line may be the base's, or one that an earlier round added."""
-        tries = [verify(self.store, one, claims, self.speaker.agent, fence.folder) for one in evidence]
-        return [next((found for found in results if found.stands), results[0]) for results in zip(*tries, strict=True)]
 
-
-def _gaps(whole: Review, looks: list[_Look]) -> list[str]:
-    unread = [f"{skipped.file} ({skipped.reason})" for skipped in whole.coverage.skipped if not skipped.by_rule]
-    return [
-        *([f"Not read: {listed(unread)}."] if unread else []),
-        *([] if whole.assignments else ["Every changed file is of a kind that is not reviewed."]),
-        *(f"The reviewer could not do its job: {look.reply.unable}" for look in looks if look.reply.unable),
-    ]
+def _gaps(whole: ReviewRequest, coverage: Coverage) -> list[str]:
+    gaps = []
+    if coverage.unread:
+        gaps.append(f"Not read: {listed([f'{skipped.file} ({skipped.reason})' for skipped in coverage.unread])}.")
+    if not whole.assignments:
+        gaps.append("Every changed file is of a kind that is not reviewed.")
+    return gaps

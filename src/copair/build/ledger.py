@@ -10,7 +10,7 @@ from copair.build.model import Exchange, Fate, Tracked
 from copair.build.replies import FindingAnswer, Ruling
 from copair.config.model import SEVERITIES, Severity
 from copair.findings.merge import share_words
-from copair.findings.model import Claim, Finding
+from copair.findings.model import Finding
 
 NEARBY_LINES = 10
 
@@ -66,7 +66,10 @@ class Ledger:
                 self.findings[known.id] = _returned(number, known, finding, ruled.get(known.id), reverify)
             else:
                 name = f"{self.prefix}{len(self.findings) + 1}"
-                self.findings[name] = Tracked(**asdict(replace(finding, id=name)))
+                fate: Fate = "withdrawn" if finding.status == "withdrawn" else "open"  # after a challenge
+                self.findings[name] = Tracked(
+                    **asdict(replace(finding, id=name)), fate=fate, settled_on=tree if fate != "open" else None
+                )
         for known in unmatched.values():
             if known.id in awaited or known.id in ruled:
                 self.findings[known.id] = _ruled(number, tree, changed, known, ruled.get(known.id), reverify)
@@ -88,7 +91,7 @@ def described(findings: list[Tracked], fail_on: Severity) -> str:
         {
             "finding": finding.id,
             "blocking": finding.blocks(fail_on),
-            **{name: getattr(finding, name) for name in Claim.__struct_fields__ if name != "preexisting"},
+            **{name: value for name, value in asdict(finding.claim).items() if name != "preexisting"},
             "said_so_far": [f"{said.role}, {said.action}: {said.reason}" for said in finding.history[-3:]],
         }
         for finding in findings

@@ -10,6 +10,7 @@ from copair.config.model import AgentName, Build, Patience, Severity, Widening
 from copair.findings.model import Finding
 from copair.jobs.spending import Spending
 from copair.project import Project
+from copair.review.model import Coverage, Reviewer
 from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import CheckResult, failures
 from copair.workspace.landing import Position
@@ -36,6 +37,16 @@ class Roles(Struct, frozen=True):
     implementer: Speaker
     reviewer: Speaker
     independent: bool
+    challenger: Speaker | None = None
+    plan_challenger: Speaker | None = None
+
+    @property
+    def code_review(self) -> Reviewer:
+        return Reviewer(self.reviewer, self.challenger, self.independent)
+
+    @property
+    def plan_review(self) -> Reviewer:
+        return Reviewer(self.plan_reviewer, self.plan_challenger, self.independent)
 
 
 class Plan(Struct, frozen=True):
@@ -135,6 +146,7 @@ class Result(Struct, frozen=True):
     findings: list[Tracked] = []
     checks: list[CheckResult] = []
     check_commands: list[str] = []
+    coverage: Coverage | None = None
     base: str | None = None
     tree: str | None = None
     changed: list[str] = []

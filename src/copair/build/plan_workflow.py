@@ -3,14 +3,13 @@
 from msgspec.structs import replace
 
 from copair.build import plans
-from copair.build.model import Plan, Request, Result
+from copair.build.model import Plan, Request
 from copair.build.planning import Planning
 from copair.build.results import outcome_of
 from copair.errors import Failure
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 from copair.records import write_bytes
-
-__all__ = ["Request", "Result", "run"]
 
 
 def run(job: Job, request: Request) -> Outcome:
@@ -36,3 +35,6 @@ def _save(request: Request, plan: Plan) -> Plan:
     write_bytes(root / plan.path, text)
     plans.remember_approved(request.source, plan)
     return plan
+
+
+PLAN = Workflow(Request, run)

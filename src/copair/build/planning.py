@@ -31,7 +31,7 @@ class Planning:
         self.store = Store(request.source, job.folder.store)
         options = Options(lens="plan", purpose=request.task, honour_excludes=False)
         self.critic = Critic(
-            job, request, request.roles.plan_reviewer, options, request.start.tree, Ledger("P", request.fail_on)
+            job, request, request.roles.plan_review, options, request.start.tree, Ledger("P", request.fail_on)
         )
         self.plan: Plan | None = request.approved_plan
         self.advice: str | None = None
@@ -88,7 +88,9 @@ class Planning:
     def result(self) -> Result:
         scope = self.plan.scope if self.plan else []
         details = {"plan": self.plan, "advice": self.advice, "plan_findings": self.critic.ledger.all(), "scope": scope}
-        return publish(self.job, self.request, "plan", self.critic.unread, outcome=self.outcome, **details)
+        return publish(
+            self.job, self.request, "plan", [*self.critic.notices, *self.critic.unread], outcome=self.outcome, **details
+        )
 
     def _to_consensus(self, prompt: str, rounds: int) -> None:
         self.outcome, ledger = None, self.critic.ledger

@@ -6,18 +6,16 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents import roster, widening
-from copair.agents.roster import Overrides
 from copair.agents.sessions import sessions
 from copair.build import plans
 from copair.build.model import Request
 from copair.build.roles import Casting, cast
-from copair.config import guidance, layers
-from copair.config.model import AgentName, Widening
+from copair.config import guidance
 from copair.errors import Refused
 from copair.git import patterns, revisions, snapshot
-from copair.git.change import changed_files, changed_paths, renamed_secrets
+from copair.git.change import changed_paths
 from copair.git.store import Store
+from copair.job_setup import JobSetup, PreparedJob
 from copair.laws.loops import law_for
 from copair.secrets import mask
 from copair.workspace.check_options import CheckOptions, choose_checks, typed_in, writer_notices
@@ -27,9 +25,6 @@ from copair.workspace.landing import position
 class Options(Struct, frozen=True):
     task: str
     casting: Casting
-    host: AgentName | None
-    overrides: Overrides
-    widening: Widening
     rounds: int | None = None
     document: str | None = None
     checks: CheckOptions | None = None
@@ -42,21 +37,25 @@ class Options(Struct, frozen=True):
     save_plan: bool = False
 
 
-def prepare(store: Store, options: Options) -> Request:
-    project = store.project
+def prepare(setup: JobSetup, options: Options) -> PreparedJob:
+    request = request_for(setup, options)
+    heading = (options.document or "").partition("\n")[0].strip("#- ")
+    title = f"{options.task_id or ''} {options.task or heading or options.document or 'fix the current change'}"
+    work = [options.task, options.document, request.scope, options.fix, request.roles.implementer.agent, request.checks]
+    return PreparedJob(request, title, identity=options.task_id or work)
+
+
+def request_for(setup: JobSetup, options: Options) -> Request:
+    project = setup.project
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository. Run `git init` first.")
-    settings = layers.load(project)
+    store, settings = setup.store, setup.settings
     values, builds = settings.values, options.checks is not None
     if (folder := PurePosixPath(values.build.plans)).is_absolute() or not {"..", ".git"}.isdisjoint(folder.parts):
         raise Refused(f"build.plans must be a folder inside the project, not {values.build.plans!r}.")
     approved = plans.find_approved(project, options.document) if options.document and builds else None
-    roles = cast(
-        options.casting, settings, options.overrides, options.host if options.document and not approved else None
-    )
-    fence = widening.combined(values.fence, options.widening)
-    for speaker in (roles.implementer, roles.reviewer):
-        roster.agent(speaker.agent).check_widening(fence)
+    roles = cast(setup, options.casting, drafted_by=setup.options.host if options.document and not approved else None)
+    fence = setup.permissions
     taken = snapshot.of_files(store)
     start = position(store, taken.tree, approved.path if approved else None)
     checks, notices = choose_checks(
@@ -84,7 +83,7 @@ def prepare(store: Store, options: Options) -> Request:
         task=mask(options.task),
         roles=roles,
         start=start,
-        withheld=renamed_secrets(changed_files(store, start.head or store.empty_tree, start.tree)),
+        withheld=setup.withheld(start.tree),
         dependencies=taken.dependencies,
         guidance=mask(advice),
         law=mask(law_for(project, list(sessions().values()))),

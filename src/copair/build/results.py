@@ -31,7 +31,7 @@ def publish(
         fail_on=request.fail_on,
         check_commands=[mask(command) for command in request.checks.commands],
         widened=widened(request.widening, request.checks),
-        notices=[*request.notices, *notices],
+        notices=list(dict.fromkeys([*request.notices, *notices])),
         usage=spending.total(spending.entries(job.folder)),
         **details,
     )

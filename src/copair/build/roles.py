@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from copair.agents import roster
-from copair.agents.roster import Overrides
 from copair.build.model import Roles
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AgentName
 from copair.errors import Failure, Refused
+from copair.job_setup import JobSetup
+from copair.review import reviewers
 
 
 class Casting(Struct, frozen=True):
@@ -17,23 +18,28 @@ class Casting(Struct, frozen=True):
     solo: bool = False
 
 
-def cast(given: Casting, settings: Settings, overrides: Overrides, drafted_by: AgentName | None) -> Roles:
+def cast(setup: JobSetup, given: Casting, drafted_by: AgentName | None) -> Roles:
     """`drafted_by` is the host that wrote the plan which the job starts from. It goes on as that plan's lead."""
+    settings = setup.settings
     if given.solo:
         implementer = reviewer = lead = plan_reviewer = _solo_agent(given, settings)
     else:
-        if "" in overrides.models:
+        if "" in setup.options.overrides.models:
             raise Refused("With two agents at work, say whose model it is, as in --model claude=opus.")
         implementer, reviewer, lead = _pair(given, settings)
         lead = drafted_by or lead
         plan_reviewer = roster.other(lead)
     try:
+        code_review = reviewers.for_lens(setup, reviewer, settings.values.review.lens, not given.solo)
+        plan_review = reviewers.for_lens(setup, plan_reviewer, "plan", not given.solo)
         return Roles(
-            lead=roster.speaker(lead, settings, "review", overrides),
-            plan_reviewer=roster.speaker(plan_reviewer, settings, "review", overrides),
-            implementer=roster.speaker(implementer, settings, "code", overrides),
-            reviewer=roster.speaker(reviewer, settings, "review", overrides),
+            lead=setup.model(lead, "review"),
+            plan_reviewer=plan_review.speaker,
+            implementer=setup.model(implementer, "code"),
+            reviewer=code_review.speaker,
             independent=not given.solo,
+            challenger=code_review.challenger,
+            plan_challenger=plan_review.challenger,
         )
     except Failure as failure:
         if failure.kind != "not_installed" or given.solo:

@@ -51,7 +51,7 @@ class Rounds:
         )
         self.ledger = Ledger("F", request.fail_on)
         self.critic = Critic(
-            self.job, request, request.roles.reviewer, options, request.fix_base or self.base, self.ledger
+            self.job, request, request.roles.code_review, options, request.fix_base or self.base, self.ledger
         )
         self.implementer = Implementer(self.writer, request, planning)
         self.rounds: list[Round] = []
@@ -134,7 +134,7 @@ class Rounds:
             self.job,
             self.request,
             "build",
-            [*notices, *self.workspaces.state.notices, *rewrites, *self.critic.unread],
+            [*notices, *self.workspaces.state.notices, *rewrites, *self.critic.notices, *self.critic.unread],
             outcome=self.outcome,
             plan=self.planning.plan,
             plan_findings=self.planning.critic.ledger.all(),
@@ -143,6 +143,7 @@ class Rounds:
             offered_round=offered and offered.number,
             findings=self.ledger.all(),
             checks=offered.checks if offered else [],
+            coverage=self.critic.coverage,
             base=start,
             tree=self.tree,
             changed=changed_paths(store, start, self.tree),

@@ -20,14 +20,13 @@ from copair.git.store import Store
 from copair.jobs import authors
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 from copair.text import listed
 from copair.workspace import git_hooks, install
 from copair.workspace.checks import check_tree, failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.landing import Landed, Offer, land
-from copair.workspace.workspaces import Workspaces
-
-__all__ = ["Request", "Result", "abandon", "converge", "run"]
+from copair.workspace.workspaces import Workspaces, release
 
 
 def run(job: Job, request: Request) -> Outcome:
@@ -173,3 +172,6 @@ def _land(rounds: Rounds, step: str, message: str | None) -> Landed:
         entries = changed_files(rounds.store, rounds.base, rounds.tree)
         authors.record(rounds.job.project, request.roles.implementer.agent, entries)
     return landed
+
+
+BUILD = Workflow(Request, run, on_cancel=abandon, on_end=release)

@@ -1,18 +1,13 @@
 """`copair ask`."""
 
-from pathlib import Path
-
 import click
 
 from copair.ask.prepare import Options, prepare
 from copair.cli.check_options import check_options
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
-from copair.cli.starting import new_job, start_job
+from copair.cli.starting import start_job
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Refused
-from copair.git.store import Store
-from copair.jobs import spending
-from copair.project import locate
 from copair.text import storable
 from copair.workspace.check_options import CheckOptions
 
@@ -64,19 +59,12 @@ def ask(
         question=text,
         attachments=attachments,
         agent=agent,
-        host=job.host,
         profile=profile,
-        overrides=job.overrides,
         thread=thread,
         session_thread=session_thread,
         fresh=fresh,
         write=write or worktree,
         worktree=worktree,
         checks=checks,
-        widening=job.widening,
     )
-    project = locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        request = prepare(Store.create(project, folder.store), options)
-        spending.refuse_unenforceable(job.limits, [request.speaker.agent])
-        return start_job(folder, project, "ask", text, request, job)
+    return start_job("ask", job, lambda setup: prepare(setup, options))

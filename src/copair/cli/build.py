@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,13 +12,10 @@ from copair.build.prepare import Options, prepare
 from copair.build.roles import Casting
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, file_text, free_text, job_options
-from copair.cli.starting import new_job, start_job
+from copair.cli.starting import start_job
 from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
 from copair.errors import Refused
-from copair.git.store import Store
-from copair.jobs import spending
-from copair.project import locate
 from copair.workspace.check_options import CheckOptions
 
 
@@ -60,7 +56,8 @@ def plan(
         raise Refused(
             "Give the task as an argument, with --file PATH or on stdin with `-`, or a plan with --from FILE."
         )
-    return _start("plan", job, Options(text, casting, job.host, job.overrides, job.widening, rounds, given))
+    options = Options(text, casting, rounds=rounds, document=given)
+    return start_job("plan", job, lambda setup: prepare(setup, options))
 
 
 @click.command()
@@ -113,22 +110,19 @@ def build(
     if not (text or given or fix):
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(
-        text,
-        casting,
-        job.host,
-        job.overrides,
-        job.widening,
-        rounds,
-        given,
-        checks,
-        no_plan,
-        list(scope),
-        fix,
-        go,
-        task_id,
-        save_plan,
+        task=text,
+        casting=casting,
+        rounds=rounds,
+        document=given,
+        checks=checks,
+        no_plan=no_plan,
+        scope=list(scope),
+        fix=fix,
+        go=go,
+        task_id=task_id,
+        save_plan=save_plan,
     )
-    return _start("build", job, options)
+    return start_job("build", job, lambda setup: prepare(setup, options))
 
 
 def _document(name: str | None) -> str | None:
@@ -137,22 +131,3 @@ def _document(name: str | None) -> str | None:
     if not (text := file_text(name)):
         raise Refused(f"{name} is empty.")
     return text
-
-
-def _start(kind: str, job: JobOptions, options: Options) -> int:
-    project = locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        request = prepare(Store.create(project, folder.store), options)
-        roles = request.roles
-        spending.refuse_unenforceable(job.limits, [roles.implementer.agent, roles.reviewer.agent])
-        heading = (options.document or "").partition("\n")[0].strip("#- ")
-        title = f"{options.task_id or ''} {options.task or heading or options.document or 'fix the current change'}"
-        same_request = [
-            options.task,
-            options.document,
-            request.scope,
-            options.fix,
-            roles.implementer.agent,
-            request.checks,
-        ]
-        return start_job(folder, project, kind, title, request, job, once=options.task_id or same_request)

@@ -1,14 +1,13 @@
 """What a shell offers beyond commands and options: files, and this project's jobs."""
 
 from itertools import islice
-from pathlib import Path
 
 import click
 from click.shell_completion import CompletionItem
 
 from copair.errors import Failure
 from copair.jobs.folder import all_jobs
-from copair.project import locate
+from copair.project import find_project
 
 JOBS_OFFERED = 20
 _FILES = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
@@ -17,7 +16,7 @@ _FILES = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
 class _JobId(click.types.StringParamType):
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
         try:
-            matching = (folder for folder in all_jobs(locate(Path.cwd())) if folder.id.startswith(incomplete))
+            matching = (folder for folder in all_jobs(find_project()) if folder.id.startswith(incomplete))
             found = [folder.status() for folder in islice(matching, JOBS_OFFERED)]
         except Failure:
             return []

@@ -1,14 +1,13 @@
 """`copair config`."""
 
 import json
-from pathlib import Path
 
 import click
 
 from copair.cli.output import json_option, print_json
 from copair.config import layers
 from copair.config import trust as trusted
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job
 from copair.text import printable
 
 
@@ -30,7 +29,7 @@ def config(context: click.Context, defaults: bool, as_json: bool) -> None:
     if defaults and not as_json:
         print(layers.DEFAULTS_FILE.read_text(encoding="utf-8"), end="")
         return
-    project = locate(Path.cwd())
+    project = find_project()
     settings = layers.shipped() if defaults else layers.load(project)
     values = settings.flattened()
     if as_json:
@@ -60,7 +59,7 @@ def trust(as_json: bool) -> None:
       copair config trust
     """
     refuse_inside_job()
-    project = locate(Path.cwd())
+    project = find_project()
     commands = trusted.grant(project, layers.load(project))
     if as_json:
         print_json({"trusted": commands})

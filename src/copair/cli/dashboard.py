@@ -6,6 +6,7 @@ import click
 
 from copair.cli.output import json_option, print_json, tell
 from copair.errors import Refused
+from copair.project import find_project
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -33,7 +34,6 @@ def dashboard(
     Example:
       copair dashboard --db .claude/todo.db
     """
-    from copair.board.opening import home_of
     from copair.dashboard import serving
     from copair.dashboard.files import pair_with_tools
     from copair.dashboard.publishing import relay_at
@@ -41,7 +41,7 @@ def dashboard(
     if (publish is None) != (token_file is None):
         raise Refused("--publish and --publish-token-file go together.")
     relay = relay_at(publish, token_file) if publish is not None and token_file else None
-    project = None if demo else home_of(Path.cwd())
+    project = None if demo else find_project()
     with serving.listening(port) as listener, serving.opened(project, pair_with_tools(files, tools)) as sources:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         if as_json:

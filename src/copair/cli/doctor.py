@@ -13,7 +13,6 @@ from copair.config.model import Widening
 from copair.errors import Exit
 from copair.hosts import checkup, probe, trial
 from copair.hosts.checkup import Check
-from copair.hosts.confined import refuse_if_confined
 from copair.text import printable
 from copair.workspace.check_options import CheckOptions
 
@@ -46,11 +45,7 @@ def doctor(
       copair doctor --probe
       copair doctor --checks --check "make test"
     """
-    if live:
-        refuse_if_confined("make test calls")
     refuse_to_start()  # inside a sandbox, nearly every check would fail for that one reason
-    if add_dirs or network:
-        refuse_if_confined("widen a fence")
     tries_checks = with_checks or bool(checks.commands)
     if tries_checks:
         rows = trial.try_checks(checks, Widening(add_dirs=list(add_dirs), network=network))

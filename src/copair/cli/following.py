@@ -13,6 +13,7 @@ from copair.errors import Exit
 from copair.jobs import control, terminal
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, Work
 from copair.process.locks import try_lock
+from copair.registry import workflow_of
 from copair.text import printable
 from copair.views.progress import show_progress
 
@@ -58,7 +59,7 @@ def launch(folder: JobFolder, start: Callable[[], None], background: bool, as_js
         except KeyboardInterrupt:
             from copair import worker
 
-            worker.cancel(folder)
+            worker.cancel(folder, workflow_of(folder.stored()))
         return report(folder, as_json, form)
 
 

@@ -1,7 +1,5 @@
 """`copair guard`."""
 
-from pathlib import Path
-
 import click
 
 from copair.cli.output import json_option, print_json, tell
@@ -9,7 +7,7 @@ from copair.cli.starting import refuse_to_start
 from copair.errors import Refused
 from copair.guard import switch
 from copair.hosts import plugin
-from copair.project import locate
+from copair.project import find_project
 from copair.text import printable
 
 
@@ -27,7 +25,7 @@ def guard(action: str, plans: bool, as_json: bool) -> None:
     """
     if plans and action != "on":
         raise Refused("--plans goes with `copair guard on`.")
-    project = locate(Path.cwd())
+    project = find_project()
     if action != "status":
         refuse_to_start()
         switch.turn_on(project, plans) if action == "on" else switch.turn_off(project)

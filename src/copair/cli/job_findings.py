@@ -1,7 +1,5 @@
 """`todo add --from-job`."""
 
-from pathlib import Path
-
 from msgspec import Struct
 
 from copair import records
@@ -12,7 +10,7 @@ from copair.build.filing import file_findings, unfinished
 from copair.build.model import Tracked
 from copair.errors import Refused
 from copair.jobs.folder import find_job
-from copair.project import locate
+from copair.project import find_project
 from copair.roast import record
 
 
@@ -25,7 +23,7 @@ class _WithFindings(Struct):
 
 
 def file_from_job(board: Board, name: str, parent: str | None, area: str | None) -> list[Task]:
-    folder = find_job(project := locate(Path.cwd()), name)
+    folder = find_job(project := find_project(), name)
     if folder.status().state == "running" or not folder.result_file.exists():
         raise Refused(f"Job {folder.id} has no result. `copair jobs show {folder.id}` says how it stands.")
     result = records.read(folder.result_file, _WithFindings)

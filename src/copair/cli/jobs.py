@@ -3,7 +3,6 @@
 import os
 import time
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +13,8 @@ from copair.cli.output import complain, format_option, json_option, print_json, 
 from copair.errors import Exit, Failure, Refused
 from copair.jobs import control
 from copair.jobs.folder import Answer, JobFolder, Record, all_jobs, find_job
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job
+from copair.registry import workflow_of
 from copair.text import count, one_line, printable
 from copair.views.progress import show_progress
 
@@ -45,7 +45,7 @@ def list_jobs(everything: bool, as_json: bool) -> None:
       copair jobs list --all
     """
     found = []
-    for folder in islice(all_jobs(locate(Path.cwd())), None if everything else LISTED):
+    for folder in islice(all_jobs(find_project()), None if everything else LISTED):
         try:
             found.append(folder.status())
         except Failure as failure:
@@ -77,7 +77,7 @@ def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bo
     if diff or number:
         from copair.views.results import print_patch
 
-        print_patch(_find(job), locate(Path.cwd()), number, as_json)
+        print_patch(_find(job), find_project(), number, as_json)
         return Exit.DONE
     return report(_printable_as(form, _find(job)), as_json, form)
 
@@ -156,7 +156,7 @@ def cancel(job: str, as_json: bool) -> None:
     from copair.cli.starting import job_to_steer
 
     folder, _ = job_to_steer(job)
-    worker.cancel(folder)
+    worker.cancel(folder, workflow_of(folder.stored()))
     record = folder.status()
     if as_json:
         print_json({**envelope(record), "result": None})
@@ -213,10 +213,8 @@ def attach(job: str | None, as_json: bool) -> int:
       copair jobs attach
     """
     from copair.cli.starting import refuse_to_start
-    from copair.hosts.confined import refuse_if_confined
     from copair.jobs import attaching
 
-    refuse_if_confined("attach to a job")
     refuse_to_start()
     folder = _find(job)
     if as_json:
@@ -241,13 +239,11 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
       copair jobs prune --older-than 7
     """
     from copair.git.frozen import remove_idle_checkouts
-    from copair.hosts.confined import refuse_if_confined
     from copair.review.reuse import forget_pruned
     from copair.workspace import pool
 
     refuse_inside_job()
-    refuse_if_confined("remove records")
-    project = locate(Path.cwd())
+    project = find_project()
     removed = control.prune(project, 0 if everything else older_than * 86400)
     forget_pruned(project)
     remove_idle_checkouts(project)
@@ -271,4 +267,4 @@ def _printable_as(form: str, folder: JobFolder) -> JobFolder:
 
 
 def _find(job: str | None) -> JobFolder:
-    return find_job(locate(Path.cwd()), job)
+    return find_job(find_project(), job)

@@ -2,7 +2,6 @@
 
 import getpass
 import time
-from pathlib import Path
 
 import click
 
@@ -18,7 +17,7 @@ from copair.laws.loops import Loop
 from copair.loop import control, rivals, rounds, standing
 from copair.loop.control import Overrides
 from copair.loop.standing import Status
-from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
+from copair.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
 from copair.text import duration, one_line, printable
 
 name_argument = click.argument("name", type=TEXT, required=False)
@@ -159,7 +158,7 @@ def status(name: str | None, as_json: bool) -> None:
     Example:
       copair loop status --json
     """
-    project = nearest_project(Path.cwd())
+    project = find_project()
     found = [standing.status(project, one) for one in control.named(project, name)]
     for notice in loops.damage_notices(project):
         tell(notice)
@@ -172,7 +171,7 @@ def status(name: str | None, as_json: bool) -> None:
 
 def _project() -> Project:
     refuse_inside_job()
-    refuse_if_shared_folder_is_tracked(project := nearest_project(Path.cwd()))
+    refuse_if_shared_folder_is_tracked(project := find_project())
     return project
 
 

@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from io import StringIO, TextIOWrapper
 from typing import NoReturn
@@ -11,10 +13,11 @@ import click
 
 from copair import __version__
 from copair.errors import Exit, Failure, Refused
+from copair.project import is_confined, state_home
+from copair.registry import KINDS
 
-JOB_COMMANDS = ("review", "ask", "plan", "build", "work", "roast", "search", "research", "cite")
 SECTIONS = {
-    "Start a job": JOB_COMMANDS,
+    "Start a job": KINDS,
     "Follow and answer jobs": ("approve", "reply", "jobs", "threads", "usage"),
     "Keep long work going": ("todo", "dashboard", "loop", "guard", "rules"),
     "Set up": ("install", "uninstall", "doctor", "config", "demo"),
@@ -56,14 +59,26 @@ def _command(name: str) -> click.Command:
     command: click.Command = getattr(import_module(f"copair.cli.{MODULES.get(name, name)}"), name)
     for one in (command, *getattr(command, "commands", {}).values()):
         one.short_help = one.get_short_help_str(limit=200)  # in a list, click would cut the first sentence short
+        one.callback = _checked_if_confined(one.callback) if one.callback else None
     return command
+
+
+def _checked_if_confined(callback: Callable[..., object]) -> Callable[..., object]:
+    @wraps(callback)
+    def checked(**arguments: object) -> object:
+        if is_confined():
+            from copair.cli.confined import require_allowed
+
+            require_allowed(click.get_current_context())
+        return callback(**arguments)
+
+    return checked
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="copair")
 @click.option("--confined", is_flag=True, help="Refuse whatever only a person should decide. For calls by a model.")
-@click.pass_context
-def copair(context: click.Context, confined: bool) -> None:
+def copair(confined: bool) -> None:
     """Claude Code and Codex as an engineering pair: one writes, the other challenges, you approve.
 
     \b
@@ -75,7 +90,7 @@ def copair(context: click.Context, confined: bool) -> None:
     if confined:
         from copair.hosts.confined import confine
 
-        confine(context.invoked_subcommand or "")
+        confine()
 
 
 def main() -> NoReturn:
@@ -91,17 +106,16 @@ def main() -> NoReturn:
     except click.Abort:
         code = 128 + signal.SIGINT
     except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # else the flush at exit would fail too
         code = Exit.FAILED
     except Exception as error:
         code = _report(error)
-    sys.stderr.flush()
-    os._exit(code)  # tearing the interpreter down would add a tenth to a short command
+    sys.exit(code)
 
 
 def _report(error: Exception) -> Exit:
     from copair.cli.output import complain, print_json
     from copair.crashes import as_failure
-    from copair.project import state_home
 
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         print(error.format_message(), flush=True)
@@ -113,7 +127,8 @@ def _report(error: Exception) -> Exit:
         failure = as_failure(error, state_home() / "errors.log")
     complain(failure.message)
     if "--json" in sys.argv:
-        kind = next((word for word in sys.argv[1:] if word in JOB_COMMANDS), None)
-        problem = {"kind": failure.kind, "message": failure.message}
+        command = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
+        kind = command if command in KINDS else None
+        problem = {"kind": failure.kind, "message": failure.message, "cause": failure.cause}
         print_json({"job": None, "kind": kind, "state": "failed", "error": problem, "result": None})
     return failure.exit_code

@@ -13,9 +13,10 @@ from copair.agents import roster
 from copair.agents.roster import Overrides
 from copair.cli.following import limit_options
 from copair.cli.output import json_option
-from copair.config.model import AGENTS, EFFORTS, AgentName, Widening
+from copair.config.model import AGENTS, EFFORTS, Widening
 from copair.errors import Refused
-from copair.hosts.confined import refuse_if_confined, require_inside_project
+from copair.hosts.confined import require_inside_project
+from copair.job_setup import CommonOptions
 from copair.jobs.folder import Limits
 from copair.project import SHARED_FOLDER, shared_folder
 from copair.secrets import is_secret_file
@@ -26,13 +27,10 @@ MAX_TEXT_BYTES = 400_000
 
 @dataclass(frozen=True)
 class JobOptions:
+    common: CommonOptions
     background: bool
     panel: bool
     as_json: bool
-    host: AgentName | None
-    overrides: Overrides
-    limits: Limits
-    widening: Widening
 
 
 _OPTIONS = (
@@ -61,17 +59,13 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
         if unknown := set(efforts.values()) - set(EFFORTS):
             raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
         widening = {name: given.pop(name) for name in Widening.__struct_fields__}
-        if any(widening.values()) or given["panel"]:
-            refuse_if_confined("widen a fence or open a panel")
-        options = JobOptions(
-            panel=given.pop("panel"),
-            background=given.pop("background"),
-            as_json=given.pop("as_json"),
+        common = CommonOptions(
             host=given.pop("host") or roster.host(),
             overrides=Overrides(_by_agent("--model", given.pop("model")), efforts),
             limits=Limits(**{name: given.pop(name) for name in Limits.__struct_fields__}),
             widening=Widening(**widening),
         )
+        options = JobOptions(common, given.pop("background"), given.pop("panel"), given.pop("as_json"))
         return command(job=options, **given)
 
     for option in reversed(_OPTIONS):

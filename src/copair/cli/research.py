@@ -1,26 +1,13 @@
 """`copair search`, `copair research` and `copair cite`."""
 
-from pathlib import Path
-
 import click
-import msgspec
 
-from copair.agents import roster, widening
-from copair.agents.turn import Speaker
 from copair.cli.options import JobOptions, free_text, job_options, required_text
-from copair.cli.starting import new_job, start_job
-from copair.config import layers
-from copair.config.layers import Settings
-from copair.config.model import AGENTS, AgentName, Widening
-from copair.errors import Refused
-from copair.findings.citations import Citation
-from copair.jobs import spending
-from copair.project import locate
-from copair.research import cite_workflow, model, search_workflow
-from copair.secrets import mask
-from copair.text import count
+from copair.cli.starting import start_job
+from copair.config.model import AGENTS, AgentName
+from copair.research import model
+from copair.research.prepare import prepare_cite, prepare_research, prepare_search
 
-MOST_CITATIONS = 1000
 question_argument = click.argument("question", required=False)
 file_option = click.option("--file", metavar="PATH", help="Read the question from a file.")
 agent_option = click.option("--agent", type=click.Choice(AGENTS), help="Who searches. [codex]")
@@ -38,13 +25,8 @@ def search(job: JobOptions, question: str | None, file: str | None, agent: Agent
     Example:
       copair search "Which PostgreSQL versions are still supported?"
     """
-    text, project = mask(required_text(question, file, "the question")), locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        settings = layers.load(project)
-        speaker, fence, notices = _searcher(agent, settings, job)
-        reserve = settings.values.search.reserve_model or None if speaker.agent == "codex" else None
-        request = search_workflow.Request(text, speaker, reserve, fence, settings.values.limits, notices)
-        return start_job(folder, project, "search", text, request, job)
+    text = required_text(question, file, "the question")
+    return start_job("search", job, lambda setup: prepare_search(setup, text, agent))
 
 
 @click.command()
@@ -77,16 +59,8 @@ def research(
     Example:
       copair research --depth deep "How do teams migrate from REST to gRPC, and what goes wrong?"
     """
-    text, project = mask(required_text(question, file, "the question")), locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        settings = layers.load(project)
-        searcher, fence, notices = _searcher(agent, settings, job)
-        thinker = roster.speaker(searcher.agent, settings, profile, job.overrides)
-        web = layers.web_settings(settings)
-        request = model.Request(
-            project, text, depth, go, thinker, searcher, fence, settings.values.limits, web, notices
-        )
-        return start_job(folder, project, "research", text, request, job)
+    text = required_text(question, file, "the question")
+    return start_job("research", job, lambda setup: prepare_research(setup, text, agent, depth, profile, go))
 
 
 @click.command()
@@ -102,26 +76,5 @@ def cite(job: JobOptions, file: str) -> int:
     Example:
       copair cite sources.json
     """
-    try:
-        citations = msgspec.json.decode(free_text(None, file), type=list[Citation])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Refused(f'{file}: {error}. It must be a JSON array of {{"claim", "url", "quote"}}.') from error
-    if len(citations) > MOST_CITATIONS:
-        raise Refused(f"{file} has over {MOST_CITATIONS:,} citations, which is the limit.")
-    project = locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        request = cite_workflow.Request(citations, layers.web_settings(layers.load(project)))
-        return start_job(folder, project, "cite", count(len(citations), "citation"), request, job)
-
-
-def _searcher(agent: AgentName | None, settings: Settings, job: JobOptions) -> tuple[Speaker, Widening, list[str]]:
-    """What the settings open for work on the project stays closed to an agent that reads the web."""
-    name, notices = (agent, []) if agent else roster.preferred_or_only("codex")
-    fence = widening.combined(Widening(), job.widening)
-    if fence.add_dirs or fence.allow or fence.web_domains:
-        raise Refused(
-            "This job has the web and no files or shell, so --add-dir, --allow and --web-domain do not apply."
-        )
-    roster.agent(name).check_widening(fence)
-    spending.refuse_unenforceable(job.limits, [name])
-    return roster.speaker(name, settings, "search", job.overrides), fence, notices
+    text = free_text(None, file)
+    return start_job("cite", job, lambda setup: prepare_cite(setup, text, file))

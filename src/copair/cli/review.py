@@ -5,23 +5,23 @@ import tempfile
 from pathlib import Path
 
 import click
-import msgspec
 
 from copair.agents import roster
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json, tell
-from copair.cli.starting import new_job, start_job
-from copair.config.layers import Settings
+from copair.cli.starting import start_job
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
 from copair.errors import Exit, Refused
 from copair.git.store import Store
-from copair.hosts.confined import refuse_if_confined, require_inside_project
-from copair.jobs import spending
-from copair.project import APPROVED_VARIABLE, Project, locate
-from copair.review import reviewers, scope
+from copair.hosts.confined import require_inside_project
+from copair.job_setup import JobSetup, PreparedJob
+from copair.jobs.folder import JobFolder
+from copair.project import APPROVED_VARIABLE, find_project, refuse_if_confined
+from copair.review import reviewers, scope, starting
 from copair.review.model import Request
-from copair.review.prepare import Options, prepare
-from copair.review.scope import Selection
+from copair.review.prepare import Options
+from copair.review.scope import Scope, Selection
+from copair.review.starting import Staffing
 from copair.text import count, printable
 
 
@@ -78,40 +78,36 @@ def review(
     """
     if [base is not None, commit is not None, uncommitted, staged, whole_files].count(True) > 1:
         raise Refused("Choose one of --base, --commit, --uncommitted, --staged and --files.")
-    if by == "both" and "" in job.overrides.models:
-        raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
     if staged and (approved := os.environ.get(APPROVED_VARIABLE)):
         tell(f"This commit is the work that you approved in job {approved}, so it is not reviewed again.")
+        if job.as_json:
+            print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": None})
         return Exit.DONE
-    selection = Selection(base, commit, uncommitted, staged, whole_files, paths)
-    options = Options(lens, free_text(focus, focus_file), fail_on, max_parts, job.widening)
-    project = locate(Path.cwd())
+    selection = Selection(
+        base=base, commit=commit, uncommitted=uncommitted, staged=staged, whole_files=whole_files, paths=paths
+    )
+    options = Options(lens=lens, focus=free_text(focus, focus_file), fail_on=fail_on, max_parts=max_parts)
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
-            request, settings = _prepare(project, Path(scratch), selection, options)
-        _print_dry_run(request, reviewers.choose(by, settings, request.author or job.host)[0], job.as_json)
+            setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
+            request, names, _ = starting.preview(setup, *_select(setup, selection), options, by)
+        _print_dry_run(request, names, job.as_json)
         return Exit.DONE
-    with new_job(project, job.host) as folder:
-        request, settings = _prepare(project, folder.store, selection, options)
-        if request.assignments:
-            writer = request.author or job.host
-            names, notices = reviewers.choose(by, settings, writer)
-            enlisted = reviewers.enlist(names, request, settings, job.overrides, challenge, writer)
-            speakers = [speaker for one in enlisted for speaker in (one.speaker, one.challenger) if speaker]
-            spending.refuse_unenforceable(job.limits, [speaker.agent for speaker in speakers])
-            request = msgspec.structs.replace(
-                request, reviewers=enlisted, fresh=fresh, notices=request.notices + notices
-            )
-        return start_job(folder, project, "review", request.scope, request, job, form)
+
+    def prepare(setup: JobSetup) -> PreparedJob:
+        request = starting.request_for(setup, *_select(setup, selection), options, Staffing(by, challenge, fresh))
+        return PreparedJob(request, request.scope)
+
+    return start_job("review", job, prepare, form)
 
 
-def _prepare(project: Project, folder: Path, selection: Selection, options: Options) -> tuple[Request, Settings]:
+def _select(setup: JobSetup, selection: Selection) -> tuple[Store, Scope]:
     for path in selection.paths:
         require_inside_project(Path(path))
-    if (source := scope.source_of(project, selection)) != project:
+    if (source := scope.source_of(setup.project, selection)) != setup.project:
         refuse_if_confined("review another repository")
-    store = Store.create(source, folder)
-    return prepare(store, scope.resolve(store, selection), options)
+    store = Store.create(source, setup.folder.store)
+    return store, scope.resolve(store, selection)
 
 
 def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None:

@@ -9,13 +9,11 @@ from copair.board.sql import read
 from copair.board.sql.read import Filter
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
 from copair.cli.output import print_json
-from copair.cli.starting import new_job, start_job
+from copair.cli.starting import start_job
 from copair.cli.todo.shared import TEXT, names, the_board
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Exit, Refused
-from copair.git.store import Store
-from copair.jobs import spending
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job
 from copair.roast import record
 from copair.roast.model import Mode
 from copair.roast.prepare import Options, prepare
@@ -69,19 +67,14 @@ def roast(
     if ask is None and ask_file is None:
         raise Refused('Say what the work is meant to achieve, or ask your question: --ask "TEXT", or --file PATH.')
     text, task_ids = required_text(ask, ask_file, "the request"), names(tasks)
-    mode = mode or ("run" if len(task_ids) > 1 else "task" if task_ids else "plan" if files else "question")
     documents = {Path(name): file_text(name) for name in files}
     if empty := [path for path, content in documents.items() if not content]:
         raise Refused(f"{empty[0]} is empty, so there is nothing to roast.")
     cards = _cards(task_ids) if task_ids or (mode == "run" and not files) else {}
     if sum(map(len, (*documents.values(), *cards.values()))) > MAX_TEXT_BYTES:
         raise Refused(f"The work is over {MAX_TEXT_BYTES:,} characters, which is the limit.")
-    options = Options(mode, text, documents, cards, agent, job.host, web, fresh, job.overrides, job.widening)
-    project = locate(Path.cwd())
-    with new_job(project, job.host) as folder:
-        request = prepare(Store.create(project, folder.store), options)
-        spending.refuse_unenforceable(job.limits, [request.speaker.agent])
-        return start_job(folder, project, "roast", text, request, job)
+    options = Options(mode=mode, ask=text, files=documents, tasks=cards, agent=agent, with_web=web, fresh=fresh)
+    return start_job("roast", job, lambda setup: prepare(setup, options))
 
 
 def _cards(task_ids: list[str]) -> dict[str, str]:
@@ -100,6 +93,6 @@ def _dismiss(name: str, reason: str | None, as_json: bool) -> int:
     job_id, _, finding = name.rpartition("/")
     if not (job_id and "/" not in job_id and reason and reason.strip()):
         raise Refused("To dismiss a finding: copair roast --dismiss JOB/F1 --reason TEXT.")
-    result = record.settle(locate(Path.cwd()), job_id, {finding: f"dismissed: {reason}"})
+    result = record.settle(find_project(), job_id, {finding: f"dismissed: {reason}"})
     print_json({"record": result.record, "fates": result.fates}) if as_json else print(f"Recorded in {result.record}.")
     return Exit.DONE

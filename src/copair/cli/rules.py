@@ -8,7 +8,7 @@ from copair.cli.options import required_text
 from copair.cli.output import json_option, print_json
 from copair.cli.todo.shared import TEXT
 from copair.errors import Exit, Refused
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job
 from copair.rules import changing, reading
 from copair.rules.changing import Grounds
 from copair.text import printable
@@ -135,7 +135,7 @@ def check(as_json: bool) -> int:
 
 def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as_json: bool) -> None:
     refuse_inside_job()
-    file, applies_from = changing.change(locate(Path.cwd()), rule_id, text, grounds, for_user)
+    file, applies_from = changing.change(find_project(), rule_id, text, grounds, for_user)
     if as_json:
         print_json({"id": rule_id, "file": file, "applies_from": applies_from})
     elif applies_from and text is None:
@@ -148,4 +148,4 @@ def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as
 
 
 def _root() -> Path:
-    return reading.rules_root(locate(Path.cwd()))
+    return reading.rules_root(find_project())

@@ -1,13 +1,12 @@
 """`copair threads`."""
 
 import time
-from pathlib import Path
 
 import click
 
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.jobs import threads as named
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job
 
 
 @click.group(invoke_without_command=True)
@@ -33,7 +32,7 @@ def list_threads(as_json: bool) -> None:
     Example:
       copair threads list --json
     """
-    found = named.all_threads(locate(Path.cwd()))
+    found = named.all_threads(find_project())
     if as_json:
         print_json(
             [
@@ -59,7 +58,7 @@ def forget(names: tuple[str, ...], as_json: bool) -> None:
       copair threads forget cache
     """
     refuse_inside_job()
-    project = locate(Path.cwd())
+    project = find_project()
     for name in names:
         named.forget(project, name)
     if as_json:

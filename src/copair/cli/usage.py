@@ -3,16 +3,14 @@
 import time
 from collections import defaultdict
 from datetime import date
-from pathlib import Path
 
 import click
 from msgspec.structs import asdict
 
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.hosts.confined import refuse_if_confined
 from copair.jobs import spending
 from copair.jobs.spending import Spending
-from copair.project import locate
+from copair.project import find_project
 from copair.views.wording import cost
 
 
@@ -27,10 +25,8 @@ def usage(days: int, every_project: bool, as_json: bool) -> None:
     Example:
       copair usage --days 7 --all
     """
-    if every_project:
-        refuse_if_confined("read about other projects")
     since = time.time() - days * 86400
-    turns = [turn for turn in spending.ledger(None if every_project else locate(Path.cwd())) if turn.time >= since]
+    turns = [turn for turn in spending.ledger(None if every_project else find_project()) if turn.time >= since]
     groups = defaultdict(list)
     for turn in turns:
         groups[date.fromtimestamp(turn.time).isoformat(), turn.agent, turn.kind].append(turn)

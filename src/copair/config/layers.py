@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from copair.config.model import BoardServer, Values, Web
+from copair.config.model import BoardServer, Lens, Values, Web, Widening
 from copair.errors import Refused
-from copair.project import Project, config_home
-from copair.text import read_text
+from copair.project import Project, config_home, is_confined
+from copair.text import listed, read_text
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
@@ -35,6 +35,14 @@ class Settings(msgspec.Struct, frozen=True):
 
     def origin(self, key: str) -> Origin:
         return self.origins.get(key, DEFAULT)
+
+    def lens(self, name: str) -> Lens:
+        if name not in self.values.lenses:
+            raise Refused(
+                f"There is no lens {name!r}. Choose from {listed(sorted(self.values.lenses), 20)}. "
+                f"A lens in {PROJECT_FILE} counts once it is in the base of the change."
+            )
+        return self.values.lenses[name]
 
     def flattened(self) -> Table:
         return dict(_leaves(msgspec.to_builtins(self.values)))
@@ -69,7 +77,15 @@ def load_with(project: Project, project_file: str | None, file_name: str) -> Set
         if os.environ.get(variable) and not key.startswith(USER_ONLY) and not isinstance(value, list):
             table = _nested(key, os.environ[variable])
             settings = _overlay(settings, table, Origin("environment", variable))
-    return settings
+    return _confined(settings) if is_confined() else settings
+
+
+def _confined(settings: Settings) -> Settings:
+    """Keep only the permissions that run nothing outside the sandbox."""
+    values = settings.values
+    fence = Widening(add_dirs=values.fence.add_dirs, web_domains=values.fence.web_domains, network=values.fence.network)
+    checks = msgspec.structs.replace(values.checks, outside_sandbox=False)
+    return Settings(msgspec.structs.replace(values, fence=fence, checks=checks), settings.origins)
 
 
 def board_url(project: Project) -> str | None:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from copair.agents.replies import Reply
@@ -47,7 +48,19 @@ class Echo(Struct, frozen=True):
     fix: str
 
 
-class Finding(Claim, frozen=True, forbid_unknown_fields=False):
+class Finding(Struct, frozen=True):
+    """A claim as it is stored, with what became of it. A reply can gain a field without changing this."""
+
+    severity: Severity
+    title: str
+    file: str
+    side: Side
+    line_start: int
+    line_end: int
+    quote: str
+    scenario: str
+    fix: str
+    preexisting: bool
     status: Status
     by: list[AgentName]
     id: str = ""
@@ -56,6 +69,14 @@ class Finding(Claim, frozen=True, forbid_unknown_fields=False):
     excerpt: Excerpt | None = None
     debate: Debate | None = None
     also: tuple[Echo, ...] = ()
+
+    @classmethod
+    def unverified(cls, claim: Claim, by: AgentName) -> "Finding":
+        return msgspec.convert({**msgspec.structs.asdict(claim), "status": "unverified", "by": [by]}, cls)
+
+    @property
+    def claim(self) -> Claim:
+        return msgspec.convert(self, Claim, from_attributes=True)
 
     @property
     def stands(self) -> bool:

@@ -52,7 +52,7 @@ def _verify(blobs: Blobs, evidence: Evidence, claim: Claim, by: AgentName, folde
     path, touched = _locate(evidence, posixpath.normpath(claim.file.removeprefix(f"{folder}/")), claim.side == "old")
     first = max(claim.line_start, 1)
     finding = msgspec.structs.replace(
-        Finding(**msgspec.structs.asdict(claim), status="unverified", by=[by]),
+        Finding.unverified(claim, by),
         file=path,
         line_start=first,
         line_end=max(claim.line_end, first),

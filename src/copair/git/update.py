@@ -1,15 +1,22 @@
 """Merging one tree's changes into another, and bringing files on disk from one tree to the next."""
 
 import os
+import re
 import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from copair.git.change import Entry, Version, changed_files, moved_on
-from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths
+from copair.git.change import Entry, changed_files, moved_on
+from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
 from copair.process.command import CommandFailed
+
+_NOBODY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "copair"), ("EMAIL", "copair@example.invalid"), ("DATE", "@1 +0000"))
+}
 
 
 class Merge(NamedTuple):
@@ -18,26 +25,26 @@ class Merge(NamedTuple):
 
 
 def merge(store: Store, base: str, ours: str, theirs: str) -> Merge:
-    """`ours` with the changes from `base` to `theirs`. A change that it already has is no conflict."""
-    if ours == base:
-        return Merge(theirs, [])
-    our_changes = {entry.path: entry for entry in _differences(store, base, ours)}
-    added = {path for path, entry in our_changes.items() if entry.new}
-    our_folders = {str(folder) for path in added for folder in Path(path).parents}
-    lines, conflicts = [], []
-    for entry in _differences(store, base, theirs):
-        version, mine = entry.new, our_changes.get(entry.path)
-        if mine and mine.new != version and not (version := _merge_file(store, entry, mine)):
-            conflicts.append(entry.path)
-        elif version and (entry.path in our_folders or not added.isdisjoint(map(str, Path(entry.path).parents))):
-            conflicts.append(entry.path)  # a file on one side is a folder on the other
-        else:
-            lines.append(
-                f"{version.mode} {version.object_id}\t{entry.path}" if version else f"0 {'0' * len(base)}\t{entry.path}"
-            )
-    with store.index_of(ours) as index:
-        store.git("update-index", "-z", "--index-info", stdin=join_paths(lines), env=index)
-        return Merge(store.line("write-tree", env=index), conflicts)
+    """Return `ours` with the changes from `base` to `theirs`. A file in conflict stays as it is in `ours`."""
+    if base in (ours, theirs):
+        return Merge(theirs if ours == base else ours, [])
+
+    def commit(tree: str, *parents: str) -> str:
+        return store.line("commit-tree", "--no-gpg-sign", "-m", "merge", *parents, f"{tree}^{{tree}}", env=_NOBODY)
+
+    # Before git 2.40, merge-tree takes its base only from the history of two commits.
+    root = commit(base)
+    sides = [commit(tree, "-p", root) for tree in (ours, theirs)]
+    try:
+        output = store.git("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
+    except CommandFailed as error:
+        if error.status != 1 or not error.stdout:
+            raise
+        tree, *conflicts = filter(None, split_paths(error.stdout))
+        # Where a file and a folder have the same name, git sets the file aside as `name~COMMIT`.
+        names = [re.sub(r"~[0-9a-f]{40,}$", "", path) for path in conflicts]
+        return Merge(without_changes_to(store, ours, tree, [*conflicts, *names]), list(dict.fromkeys(names)))
+    return Merge(split_paths(output)[0], [])
 
 
 def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
@@ -119,21 +126,3 @@ def _replace(source: Path, target: Path, entry: Entry) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _merge_file(store: Store, theirs: Entry, ours: Entry) -> Version | None:
-    if not (theirs.old and theirs.new and ours.new):
-        return None
-    versions = (ours.new, theirs.old, theirs.new)
-    if any(version.mode in (LINK_MODE, SUBMODULE_MODE) for version in versions):
-        return None
-    with tempfile.TemporaryDirectory(dir=store.folder) as folder:
-        files = [Path(folder, str(number)) for number in range(3)]
-        for file, version in zip(files, versions, strict=True):
-            file.write_bytes(store.git("cat-file", "blob", version.object_id))
-        try:
-            merged = store.git("merge-file", "--stdout", "--quiet", *map(str, files))
-        except CommandFailed:
-            return None
-    mode = ours.new.mode if theirs.new.mode == theirs.old.mode else theirs.new.mode
-    return Version(theirs.path, mode, store.line("hash-object", "-w", "--stdin", stdin=merged))

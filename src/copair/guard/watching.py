@@ -11,6 +11,7 @@ from copair.agents.hook_events import HookAnswer, HookEvent
 from copair.agents.prompt import Material, compose, instructions
 from copair.errors import Failure
 from copair.git import revisions
+from copair.git.snapshot import Skipped
 from copair.git.update import with_file
 from copair.guard import switch
 from copair.guard.switch import Watch
@@ -29,6 +30,7 @@ class Change(NamedTuple):
     base: str
     tree: str
     dependencies: list[str]
+    left_out: list[Skipped]
     is_plan: bool = False
 
 
@@ -55,7 +57,7 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         return HookAnswer(
             notice="The review's findings were not acted on, so this change has not passed." if ignored else None
         )
-    change = Change(watch.passed, now.tree, now.dependencies)
+    change = Change(watch.passed, now.tree, now.dependencies, now.left_out)
     answer, passed, failure = _judge(run_review, change, watch.blocks, "change")
     watch, retry = _after(watch, answer, failure)
     watch = replace(
@@ -79,7 +81,7 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
     now = switch.take_snapshot(project)
     tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
-    change = Change(now.tree, tree, now.dependencies, is_plan=True)
+    change = Change(now.tree, tree, now.dependencies, left_out=[], is_plan=True)
     answer, _, failure = _judge(run_review, change, watch.plan_blocks, "plan")
     watch, retry = _after(watch, answer, failure)
     blocks = watch.plan_blocks + 1 if answer.go_on else 0

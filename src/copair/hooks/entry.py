@@ -15,7 +15,6 @@ MAX_EVENT_BYTES = 50_000_000
 def main() -> None:
     if output := answer(sys.argv[1:], sys.stdin.buffer if sys.stdin else BytesIO()):
         print(json.dumps(output), flush=True)
-    os._exit(0)
 
 
 def answer(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | None:

@@ -16,7 +16,7 @@ from copair.guard import switch, watching
 from copair.hooks.reviewing import review_now
 from copair.hosts.confined import confine
 from copair.loop import rounds
-from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, state_home
+from copair.project import Project, find_project, refuse_if_shared_folder_is_tracked, state_home
 from copair.text import printable
 
 Output = dict[str, object]
@@ -41,7 +41,7 @@ def respond(raw_event: dict[str, object], loop_folder: str | None) -> Output | N
 
 
 def _project_at(folder: Path) -> Project:
-    refuse_if_shared_folder_is_tracked(project := nearest_project(folder))
+    refuse_if_shared_folder_is_tracked(project := find_project(folder))
     return project
 
 
@@ -71,7 +71,7 @@ def _guarded(project: Project, action: Callable[[], HookAnswer | None], subject:
     try:
         if not switch.current(project):
             return HookAnswer()
-        confine("review")  # a hook runs outside the host's sandbox, so it may run nothing of the project's
+        confine()  # a hook runs outside the host's sandbox, so it may run nothing of the project's
         return action() or HookAnswer()
     except Exception as error:
         return HookAnswer(

@@ -4,7 +4,6 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -15,10 +14,10 @@ from copair.errors import Failure
 from copair.hosts import plugin
 from copair.judge import jev
 from copair.process.command import run
-from copair.project import git_environment, locate, private_folder, state_home
+from copair.project import find_project, git_environment, private_folder, state_home
 from copair.sandbox import backend
 
-OLDEST_GIT = (2, 32)
+OLDEST_GIT = (2, 38)
 
 
 class Check(Struct, frozen=True):
@@ -62,7 +61,7 @@ def conclusion(checks: list[Check]) -> tuple[bool, str]:
 
 def _settings() -> Check:
     try:
-        layers.load(locate(Path.cwd()))
+        layers.load(find_project())
     except Failure as failure:
         return Check("settings", False, failure.message)
     return Check("settings", True, "valid")

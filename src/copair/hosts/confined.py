@@ -8,43 +8,33 @@ import os
 import re
 from pathlib import Path
 
-from copair.errors import Refused
 from copair.hosts import programs
 from copair.process.command import run
-from copair.project import CONFINED_VARIABLE, FULL_PATH_VARIABLE, Project, git_environment, is_confined, locate
-
-ALLOWED_COMMANDS = (
-    "review",
-    "ask",
-    "plan",
-    "build",
-    "work",
-    "roast",
-    "search",
-    "research",
-    "cite",
-    "reply",
-    "jobs",
-    "threads",
-    "usage",
-    "doctor",
+from copair.project import (
+    CONFINED_VARIABLE,
+    FULL_PATH_VARIABLE,
+    Project,
+    git_environment,
+    is_confined,
+    refuse_if_confined,
+    repository_at,
 )
+
 # With these, git would run a program of the repository's choosing on the project's files.
 _GIT_PROGRAMS = ("filter.", "lfs.extension.", "lfs.customtransfer.")
 # What `git lfs install --local` and `git-crypt init` write. Both programs are found on PATH.
 _KNOWN_FILTERS = r"""true|git-lfs (clean -- %f|smudge( --skip)? -- %f|filter-process( --skip)?)|"git-crypt" \w+"""
 
 
-def confine(command: str) -> None:
+def confine() -> None:
+    """Enter confined mode. `cli.confined` has the commands and options that it allows."""
     programs.extend_path()  # first, so that these folders are sifted too
     os.environ[CONFINED_VARIABLE] = "1"
-    if command not in ALLOWED_COMMANDS:
-        refuse_if_confined(f"run `copair {command}`")
     here = Path.cwd()
     session = _session_folder()
     _drop_from_path([folder for start in (here, session) if start and (folder := _top(start)) != Path.home()])
-    project = locate(here)
-    if session and not _belongs_to(project, locate(session)):
+    project = repository_at(here)
+    if session and not _belongs_to(project, repository_at(session)):
         refuse_if_confined(f"work in {here}, which is outside this session's project")
     if project.git_dir:
         if project.root != _top(here):  # core.worktree can point anywhere
@@ -53,16 +43,11 @@ def confine(command: str) -> None:
         fields = os.fsdecode(configured).split("\0")
         for scope, setting in zip(fields[::2], fields[1::2], strict=False):
             key, _, value = setting.partition("\n")
-            is_program = scope in ("local", "worktree") and key.startswith(_GIT_PROGRAMS)
+            is_program = scope in ("local", "worktree") and (
+                key.startswith(_GIT_PROGRAMS) or re.fullmatch(r"merge\..*\.driver", key)
+            )
             if is_program and not re.fullmatch(_KNOWN_FILTERS, value):
                 refuse_if_confined(f"let git run this repository's {key}")
-
-
-def refuse_if_confined(action: str) -> None:
-    if is_confined():
-        raise Refused(
-            f"`copair --confined` does not {action}. That is for the user to run or to permit, without --confined."
-        )
 
 
 def require_inside_project(path: Path) -> None:

@@ -11,7 +11,7 @@ from copair.agents import roster
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Failure, Refused
 from copair.hosts import programs
-from copair.project import data_home, locate
+from copair.project import data_home, repository_at
 
 NAME = "copair"
 SHIPPED = Path(__file__).with_name("plugin_files")
@@ -96,7 +96,7 @@ def _hosts(only: AgentName | None) -> dict[AgentName, str]:
 
 
 def _runs_from_the_project() -> bool:
-    here = locate(Path.cwd())
+    here = repository_at(Path.cwd())
     return bool(here.git_dir) and here.root != Path.home() and programs.launcher().resolve().is_relative_to(here.root)
 
 

@@ -58,7 +58,7 @@ def live_call(name: AgentName) -> Iterator[Check]:
             output = failed.stdout
     error = json.loads(output)["error"]
     # The advice about resuming is of no use, since the job is gone with its folder.
-    detail = error["message"].partition(" `copair jobs")[0] if error else "it answered"
+    detail = error["cause"] if error else "it answered"
     yield Check(f"{name} live call", not error, detail, agent=name)
 
 
@@ -82,7 +82,7 @@ def _play(stage: Stage, actions: list[Action], *args: str) -> dict[str, object]:
     stage.model.requests.clear()
     job = stage.job(*args, "--timeout", "60")
     if job["error"]:
-        raise _Broken(job["error"]["message"].partition(" `copair jobs")[0])
+        raise _Broken(job["error"]["cause"])
     return dict(job["result"])
 
 

@@ -3,7 +3,6 @@
 import shutil
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from copair import records
 from copair.agents import widening
@@ -15,7 +14,7 @@ from copair.git.store import Store
 from copair.hosts.checkup import Check
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
-from copair.project import Project, locate, private_folder
+from copair.project import Project, find_project, private_folder
 from copair.text import duration, listed
 from copair.workspace import install
 from copair.workspace.check_options import CheckOptions, choose_checks
@@ -29,7 +28,7 @@ OUTPUT_LINES = 15
 
 def try_checks(given: CheckOptions, flags: Widening) -> Iterator[Check]:
     """Yield a row for each check, and for whatever the workspace lacks."""
-    project = locate(Path.cwd())
+    project = find_project()
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository, and a workspace needs one.")
     folder = JobFolder.create(project, private_folder(project.cache / "trials"))

@@ -16,6 +16,7 @@ from copair.process.strays import end_strays
 from copair.project import Project, private_folder
 
 SECONDS_TO_STOP = 10
+CLOCK_TOLERANCE_SECONDS = 2
 # A folder without a record is a job being prepared, or what an interrupted preparation left.
 SECONDS_TO_PREPARE = 3600
 UNFINISHED = ("running", "waiting", "limited")
@@ -67,8 +68,8 @@ def stop_worker(folder: JobFolder) -> None:
     folder.cancel_file.touch()
     for _ in follow(folder, SECONDS_TO_STOP):
         pass
-    if folder.has_worker():
-        _kill(records.read(folder.worker_file, WorkerProcess))
+    if folder.has_worker() and (worker := records.read_optional(folder.worker_file, WorkerProcess)):
+        _kill(worker)
         for _ in follow(folder, SECONDS_TO_STOP):
             pass
 
@@ -79,7 +80,7 @@ def cancel(folder: JobFolder) -> None:
         end_strays(folder.id)
         record = folder.stored()
         if record.state in (*UNFINISHED, "failed"):
-            problem = Problem("cancelled", "The job was cancelled.")
+            problem = Problem("cancelled", "The job was cancelled.", "The job was cancelled.")
             folder.update(state="cancelled", error=problem, exit_code=Exit.FAILED, gate=None)
 
 
@@ -131,5 +132,5 @@ def _kill(worker: WorkerProcess) -> None:
 
     with suppress(psutil.Error):
         process = psutil.Process(worker.pid)
-        if abs(process.create_time() - worker.started) < 2:
+        if process.create_time() < worker.started + CLOCK_TOLERANCE_SECONDS:  # else the id has been given to another
             process.kill()

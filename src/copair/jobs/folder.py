@@ -17,12 +17,15 @@ from copair.project import Project, private_folder
 from copair.text import listed
 
 FORMAT = 2
+_DIED = "The job's worker died."
 State = Literal["running", "waiting", "limited", "done", "failed", "cancelled", "crashed"]
 
 
 class Problem(Struct, frozen=True):
     kind: ErrorKind
     message: str
+    cause: str = ""
+    """The message without its advice on how to go on with this job."""
 
 
 class Limits(Struct, frozen=True):
@@ -100,10 +103,6 @@ class Progress(Struct, frozen=True):
     milestone: bool
 
 
-class _Stamp(Struct):
-    format: int
-
-
 class JobFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -140,8 +139,6 @@ class JobFolder:
 
     def stored(self) -> Record:
         try:
-            if records.read(self.record_file, _Stamp).format > FORMAT:
-                raise Failure("storage", f"Job {self.id} was written by a newer copair. Upgrade to read it.")
             return records.read(self.record_file, Record)
         except FileNotFoundError as error:
             raise self.deleted() from error
@@ -156,7 +153,7 @@ class JobFolder:
             return record
         if not self.worker_lock.exists():  # it is made before the record, so a deletion is under way
             raise self.deleted()
-        problem = Problem("crashed", f"The job's worker died. `copair jobs resume {self.id}` continues it.")
+        problem = Problem("crashed", f"{_DIED} `copair jobs resume {self.id}` continues it.", _DIED)
         return msgspec.structs.replace(record, state="crashed", error=problem, exit_code=Exit.FAILED)
 
     def answer_file(self, step: str) -> Path:

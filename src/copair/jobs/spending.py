@@ -1,14 +1,13 @@
 """What each turn used, and the budgets that this is held to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from copair import records
-from copair.agents import roster
 from copair.agents.turn import Usage
 from copair.config.model import AgentName
-from copair.errors import Failure, Refused
+from copair.errors import Failure
 from copair.jobs.folder import JobFolder, Limits
 from copair.project import Project, state_home
 
@@ -69,12 +68,6 @@ def total(turns: Sequence[Entry]) -> Spending:
     )
 
 
-def refuse_unenforceable(limits: Limits, agents: Iterable[AgentName]) -> None:
-    for agent in map(roster.agent, agents):
-        if limits.budget_usd is not None and not agent.REPORTS_COST:
-            raise Refused(f"{agent.TITLE} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
-
-
 def check_budget(folder: JobFolder, limits: Limits) -> None:
     if parent := folder.stored().parent:  # the builds of a run share its budget
         folder = folder.sibling(parent)
@@ -86,4 +79,6 @@ def check_budget(folder: JobFolder, limits: Limits) -> None:
         used, flag = f"${cost:g} of its ${limits.budget_usd:g}", "--budget-usd"
     else:
         return
-    raise Failure("budget", f"The job has used {used}. `copair jobs resume {folder.id} {flag} N` raises the budget.")
+    raise Failure(
+        "budget", f"The job has used {used}.", advice=f"`copair jobs resume {folder.id} {flag} N` raises the budget."
+    )

@@ -10,7 +10,7 @@ from msgspec import Struct
 from copair import records
 from copair.agents.turn import Thread
 from copair.config.model import AgentName
-from copair.errors import Failure, Refused
+from copair.errors import Refused
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
 from copair.process.locks import try_lock
@@ -68,11 +68,13 @@ def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
 
 
 def find(project: Project, name: str) -> NamedThread | None:
-    return _read(_file(project, name))
+    return records.read_optional(_file(project, name), NamedThread)
 
 
 def all_threads(project: Project) -> list[NamedThread]:
-    found = [thread for path in (project.state / "threads").glob("*.json") if (thread := _read(path))]
+    found = filter(
+        None, (records.read_optional(path, NamedThread) for path in (project.state / "threads").glob("*.json"))
+    )
     return sorted(found, key=lambda thread: thread.updated, reverse=True)
 
 
@@ -87,13 +89,6 @@ def forget(project: Project, name: str) -> None:
 
 def _file(project: Project, name: str) -> Path:
     return project.state / "threads" / f"{records.digest(name)[:24]}.json"
-
-
-def _read(path: Path) -> NamedThread | None:
-    thread = records.read_optional(path, NamedThread)
-    if thread and thread.format > FORMAT:
-        raise Failure("storage", f"The thread {thread.name!r} was written by a newer copair. Upgrade to use it.")
-    return thread
 
 
 def _lock_file(project: Project, name: str) -> Path:

@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal, TypeVar
 from msgspec import Struct
 
 from copair import records
-from copair.errors import Failure, Refused
+from copair.errors import Failure, NewerFormat, Refused
 from copair.laws import law as laws
 from copair.laws.law import Law
 from copair.process.locks import wait_for_lock
@@ -24,12 +24,6 @@ MAX_PROMISE_BYTES = 500
 LAW_INTRODUCTION = "The session that hands you this works under this law. Keep to what it says of the work itself:"
 State = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
 T = TypeVar("T")
-
-
-class _Header(Struct, frozen=True):
-    """What a record of any version has."""
-
-    format: int = FORMAT
 
 
 class HostProcess(Struct, frozen=True):
@@ -160,17 +154,19 @@ def _files(project: Project) -> list[Path]:
 def _by_file_name(project: Project) -> dict[str, Loop]:
     found: dict[str, Loop] = {}
     for path in _files(project):
-        if (header := _read(path, _Header)) and header.format > FORMAT:
-            raise Failure("storage", f"The loop in {path} was started by a newer copair. Upgrade to use it.")
         if path.name not in found and (loop := _read(path, Loop)):
             found[path.name] = loop
     return dict(sorted(found.items()))
 
 
 def _read(path: Path, kind: type[T]) -> T | None:
-    with suppress(Failure, OSError, ValueError, TypeError):
+    """Return None for a record that is missing or damaged."""
+    try:
         return records.read(path, kind) if path.is_file() else None
-    return None
+    except NewerFormat:
+        raise
+    except (Failure, OSError, ValueError, TypeError):
+        return None
 
 
 def _write(project: Project, name: str, loop: Loop) -> None:

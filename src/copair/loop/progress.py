@@ -16,7 +16,7 @@ from copair.config.model import AGENTS
 from copair.errors import Failure
 from copair.laws.law import Law
 from copair.process.command import CommandFailed, run
-from copair.project import SHARED_FOLDER, Project, git_environment, locate
+from copair.project import SHARED_FOLDER, Project, git_environment, repository_at
 from copair.text import listed
 
 MOST_FILES_WITHOUT_GIT = 50_000
@@ -98,7 +98,7 @@ def _with_areas_checked(state: BoardState, areas: list[str], known: set[str], ha
 
 
 def _file_names(root: Path) -> list[str]:
-    if not locate(root).git_dir:
+    if not repository_at(root).git_dir:
         names = (os.path.relpath(f"{parent}/{name}", root) for parent, _, files in os.walk(root) for name in files)
         return [name for name in islice(names, MOST_FILES_WITHOUT_GIT) if not name.startswith(f"{SHARED_FOLDER}/")]
     return _listed_by_git(root)

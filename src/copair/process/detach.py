@@ -1,39 +1,30 @@
-"""A process that outlives whatever started it."""
+"""Starts a program that outlives whatever started it."""
 
-import os
-import sys
-from collections.abc import Callable
+import signal
+import subprocess
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
 
 
-def detach(work: Callable[[], None], log: Path, keep: IO[bytes]) -> None:
-    """Run `work` in a grandchild with a session of its own. Of the open files it gets only `keep`.
+def detach(command: Sequence[str], log: Path, descriptors: Sequence[int]) -> None:
+    """Start a program in a session of its own, as an orphan. Of the open files it gets only `descriptors`.
 
     A host kills the descendants of a command that it times out, even those in a new session. An orphan is no
     longer among them.
     """
-    sys.stdout.flush()
-    sys.stderr.flush()
-    if child := os.fork():
-        os.waitpid(child, 0)
-        return
-    try:
-        os.setsid()
-        if os.fork() == 0:
-            os.chdir("/")
-            _leave_the_terminal(log, keep.fileno())
-            work()
-    finally:
-        os._exit(0)
+    with log.open("ab") as output:
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=descriptors,
+            start_new_session=True,
+            check=True,
+        )
 
 
-def _leave_the_terminal(log: Path, keep: int) -> None:
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    # Inherited descriptors are replaced and not closed, because objects that own them may still be collected.
-    for path in list(Path("/dev/fd").iterdir()):
-        if int(path.name) not in (keep, nothing):
-            os.dup2(nothing, int(path.name), inheritable=int(path.name) <= 2)
-    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    os.dup2(output, 1)
-    os.dup2(output, 2)
+def restore_signals() -> None:
+    """In a detached program, undo the shell's ignoring of these, which its children would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from copair.config.model import Web
 from copair.findings.citations import Checked, Citation, check_citations, exit_code
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 
 
 class Request(Struct, frozen=True):
@@ -19,3 +20,6 @@ class Result(Struct, frozen=True):
 def run(job: Job, request: Request) -> Outcome:
     checked = check_citations(job, "cite", request.citations, request.web)
     return Outcome(Result(checked), exit_code(checked), f"{sum(one.holds for one in checked)} of {len(checked)} hold")
+
+
+CITE = Workflow(Request, run)

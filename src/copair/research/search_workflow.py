@@ -12,6 +12,7 @@ from copair.jobs import spending
 from copair.jobs.job import Job, Outcome
 from copair.jobs.searching import on_the_web
 from copair.jobs.spending import Spending
+from copair.jobs.workflow import Workflow
 from copair.text import links_in
 
 
@@ -61,3 +62,6 @@ def run(job: Job, request: Request) -> Outcome:
         answer, links_in(answer), speaker.agent, talk.turns[-1].model, speaker.effort, flags, notices, usage
     )
     return Outcome(result, Exit.DONE, "answered")
+
+
+SEARCH = Workflow(Request, run)

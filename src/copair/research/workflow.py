@@ -18,12 +18,11 @@ from copair.jobs import spending
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job, Outcome
 from copair.jobs.searching import WebClaim, find_claims, off_the_web, on_the_web
+from copair.jobs.workflow import Workflow
 from copair.project import private_folder, shared_folder
 from copair.research import pages, plan_file
 from copair.research.model import DEPTHS, Gaps, Outline, Report, Request, Result
 from copair.text import one_line
-
-__all__ = ["Request", "Result", "run"]
 
 SEARCHES_AT_ONCE = 4
 MOST_NEW_QUESTIONS = 3
@@ -158,3 +157,6 @@ def _file(job: Job, request: Request, suffix: str) -> Path:
 def _result(job: Job, request: Request, questions: list[str]) -> Result:
     usage, flags = spending.total(spending.entries(job.folder)), widening.as_flags(request.widening)
     return Result(request.question, questions, _file(job, request, "-plan.md"), usage, flags, request.notices)
+
+
+RESEARCH = Workflow(Request, run)

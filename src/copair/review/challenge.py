@@ -7,7 +7,7 @@ import msgspec
 
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.replies import Reply
-from copair.findings.model import Claim, Debate, Finding
+from copair.findings.model import Debate, Finding
 from copair.jobs.conversation import Conversation
 
 
@@ -57,7 +57,7 @@ def _described(findings: dict[int, Finding], objections: dict[int, Objection]) -
     described = [
         {
             "finding": number,
-            **{name: getattr(finding, name) for name in Claim.__struct_fields__},
+            **msgspec.structs.asdict(finding.claim),
             **({"objection": objections[number].argument} if number in objections else {}),
         }
         for number, finding in findings.items()

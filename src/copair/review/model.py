@@ -39,6 +39,11 @@ class Coverage(Struct, frozen=True):
     reviewed: list[str]
     skipped: list[Skipped]
 
+    @property
+    def unread(self) -> list[Skipped]:
+        """What should have been read, and was not."""
+        return [skipped for skipped in self.skipped if not skipped.by_rule]
+
 
 class Request(Struct, frozen=True):
     source: Project

@@ -1,10 +1,10 @@
 """Everything that a review needs before a model is called: its settings, its coverage and its prompts."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from msgspec import Struct
 
-from copair.agents import widening
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.config import guidance
 from copair.config.layers import Settings
@@ -30,7 +30,6 @@ class Options(Struct, frozen=True):
     focus: str = ""
     fail_on: Severity | None = None
     max_parts: int | None = None
-    widening: Widening = Widening()
     purpose: str = ""
     """What the user asked the author to do."""
     background: list[Material] = []
@@ -40,8 +39,8 @@ class Options(Struct, frozen=True):
     """Where guidance and settings come from, if the base is itself a model's work."""
 
 
-def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Settings]:
-    """A request that lacks only its reviewers."""
+def prepare(store: Store, scope: Scope, options: Options, permissions_under: Callable[[Settings], Widening]) -> Request:
+    """Return a request that lacks only its reviewers. Its settings are those of the change's base."""
     source = options.trusted or trusted.trusted_commit(store, scope)
     entries = scope.entries if not scope.whole_files else changed_files(store, source, scope.tree) if source else []
     changed = [version.path for entry in entries for version in entry.versions]
@@ -55,12 +54,12 @@ def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Sett
         advice, notices = guidance.project_guidance(read, review.guidance, reading.touched)
     if reading.size > most_bytes:
         raise _too_big(reading, f"over {most_bytes // (review.part_kb * 1000)}", max_parts)
-    fence = widening.combined(settings.values.fence, options.widening)
+    fence = permissions_under(settings)
     briefing = _briefing(scope, reading, lens_prompt, advice, options, fence)
     pieces = parts.split(reading.sheets, _room(briefing, review.part_kb * 1000))
     if len(pieces) > max_parts:
         raise _too_big(reading, str(len(pieces)), max_parts)
-    request = Request(
+    return Request(
         source=store.project,
         scope=scope.description,
         base=scope.base,
@@ -76,7 +75,6 @@ def prepare(store: Store, scope: Scope, options: Options) -> tuple[Request, Sett
         author=authors.author_of(store.project, [e for e in scope.entries if e.path in reading.touched]),
         notices=[*ignored, *notices, *trusted.changed_guidance(settings, changed), *_masking_notices(reading)],
     )
-    return request, settings
 
 
 def _briefing(

@@ -3,38 +3,27 @@
 from typing import Literal
 
 from copair.agents import roster
-from copair.agents.roster import Overrides
-from copair.config.layers import Settings
 from copair.config.model import AGENTS, AgentName
-from copair.review.model import Request, Reviewer
+from copair.job_setup import JobSetup
+from copair.review.model import Reviewer
 
 By = AgentName | Literal["both"]
 
 
-def choose(by: By | None, settings: Settings, writer: AgentName | None) -> tuple[list[AgentName], list[str]]:
-    """The agents, and a notice if the usual one is not installed."""
+def choose(setup: JobSetup, by: By | None, writer: AgentName | None) -> tuple[list[AgentName], list[str]]:
+    """Return the agents that review a writer's change, with a notice if the usual one is not installed."""
     if by:
         return list(AGENTS) if by == "both" else [by], []
-    name, notices = roster.preferred_or_only(roster.other(writer) if writer else settings.values.roles.reviewer)
+    name, notices = roster.preferred_or_only(roster.other(writer)) if writer else setup.usual_agent()
     return [name], notices
 
 
-def enlist(
-    names: list[AgentName],
-    request: Request,
-    settings: Settings,
-    overrides: Overrides,
-    challenge: bool | None,
-    writer: AgentName | None,
-) -> list[Reviewer]:
-    lens = settings.values.lenses[request.lens]
-    reviewers = []
-    for name in names:
-        roster.agent(name).check_widening(request.widening)
-        speaker = roster.speaker(name, settings, "review", overrides, lens.effort)
-        challenger = speaker if (lens.challenge if challenge is None else challenge) else None
-        if challenger and roster.is_available(other := roster.other(name)):
-            roster.agent(other).check_widening(request.widening)
-            challenger = roster.speaker(other, settings, "review", roster.for_second_agent(overrides), lens.effort)
-        reviewers.append(Reviewer(speaker, challenger, independent=name != writer))
-    return reviewers
+def for_lens(setup: JobSetup, name: AgentName, lens: str, independent: bool, challenge: bool | None = None) -> Reviewer:
+    """Return an agent as a reviewer, with the effort and the challenger that a lens asks for."""
+    wanted = setup.settings.lens(lens)
+    speaker = setup.model(name, "review", wanted.effort)
+    if not (wanted.challenge if challenge is None else challenge):
+        return Reviewer(speaker, None, independent)
+    if not roster.is_available(other := roster.other(name)):
+        return Reviewer(speaker, speaker, independent)  # in a fresh conversation
+    return Reviewer(speaker, setup.model(other, "review", wanted.effort, is_second=True), independent)

@@ -11,7 +11,7 @@ from copair.git import revisions, snapshot
 from copair.git.change import Entry, changed_files
 from copair.git.snapshot import Skipped, Snapshot
 from copair.git.store import Store, is_under
-from copair.project import Project, locate
+from copair.project import Project, repository_at
 from copair.text import listed, one_line
 
 
@@ -56,7 +56,7 @@ def source_of(project: Project, selection: Selection) -> Project:
             raise Refused(f"{name} is a pipe, socket or device. Save its text in a file, and name that.")
     paths = [Path(name).resolve() for name in selection.paths]
     common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    found = locate(common)
+    found = repository_at(common)
     return project if not found.git_dir and common.is_relative_to(project.root) else found
 
 

@@ -55,13 +55,7 @@ def files_of(store: Store, commit: str | None) -> Iterator[ReadFile]:
 
 def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
     """A lens's file is looked for beside the settings that name it."""
-    lenses = settings.values.lenses
-    if name not in lenses:
-        raise Refused(
-            f"There is no lens {name!r}. Choose from {listed(sorted(lenses), 20)}. "
-            f"A lens in {PROJECT_FILE} counts once it is in the base of the change."
-        )
-    path, origin = lenses[name].prompt, settings.origin(f"lenses.{name}.prompt")
+    path, origin = settings.lens(name).prompt, settings.origin(f"lenses.{name}.prompt")
     if origin.layer == "project":
         text = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
     else:

@@ -4,14 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from copair.agents import roster, widening
-from copair.agents.roster import Overrides
 from copair.config import layers
-from copair.config.model import AgentName, Widening
-from copair.git import revisions, snapshot
-from copair.git.change import changed_files, renamed_secrets
-from copair.git.store import Store
+from copair.config.model import AgentName
+from copair.git import snapshot
 from copair.git.update import with_file
+from copair.job_setup import JobSetup, PreparedJob
 from copair.roast.model import Mode, Request
 from copair.secrets import mask
 from copair.text import storable
@@ -22,25 +19,19 @@ REQUEST_FILE = f"{FOLDER}/request.md"
 
 
 class Options(Struct, frozen=True):
-    mode: Mode
+    mode: Mode | None
     ask: str
     files: dict[Path, str]
     tasks: dict[str, str]
     agent: AgentName | None
-    host: AgentName | None
     with_web: bool
     fresh: bool
-    overrides: Overrides
-    widening: Widening
 
 
-def prepare(store: Store, options: Options) -> Request:
-    project = store.project
-    settings = layers.load(project)
-    usual = roster.other(options.host) if options.host else settings.values.roles.reviewer
-    agent, notices = (options.agent, []) if options.agent else roster.preferred_or_only(usual)
-    fence = widening.combined(settings.values.fence, options.widening)
-    roster.agent(agent).check_widening(fence)
+def prepare(setup: JobSetup, options: Options) -> PreparedJob:
+    project, store, settings = setup.project, setup.store, setup.settings
+    mode = options.mode or _mode_for(options)
+    agent, notices = (options.agent, []) if options.agent else setup.usual_agent()
     taken = snapshot.of_files(store) if project.git_dir else snapshot.Snapshot(store.empty_tree, [], [])
     documents = {
         _path_in_tree(project.root, path, number): text for number, (path, text) in enumerate(options.files.items(), 1)
@@ -50,27 +41,34 @@ def prepare(store: Store, options: Options) -> Request:
     tree = taken.tree
     for path, text in documents.items():
         tree = with_file(store, tree, path, text.encode())
-    if options.mode != "question" and not (options.files or options.tasks):
-        notices = [*notices, f"No file or task was given, so the {options.mode} was known only from the request."]
-    searches = options.with_web or options.mode == "question"
-    return Request(
+    if mode != "question" and not (options.files or options.tasks):
+        notices = [*notices, f"No file or task was given, so the {mode} was known only from the request."]
+    searches = options.with_web or mode == "question"
+    request = Request(
         source=project,
-        mode=options.mode,
+        mode=mode,
         ask=mask(options.ask),
         documents=documents,
         tree=tree,
-        withheld=renamed_secrets(changed_files(store, revisions.head(store) or store.empty_tree, tree)),
+        withheld=setup.withheld(tree),
         dependencies=taken.dependencies,
-        speaker=roster.speaker(agent, settings, "review", options.overrides),
-        searcher=roster.speaker(agent, settings, "search", options.overrides) if searches else None,
-        independent=agent != options.host,
+        speaker=setup.model(agent, "review"),
+        searcher=setup.model(agent, "search") if searches else None,
+        independent=agent != setup.options.host,
         fresh=options.fresh,
         fail_on=settings.values.review.fail_on,
-        widening=fence,
+        widening=setup.permissions,
         patience=settings.values.limits,
         web=layers.web_settings(settings),
         notices=notices,
     )
+    return PreparedJob(request, options.ask)
+
+
+def _mode_for(options: Options) -> Mode:
+    if options.tasks:
+        return "run" if len(options.tasks) > 1 else "task"
+    return "plan" if options.files else "question"
 
 
 def _path_in_tree(root: Path, path: Path, number: int) -> str:

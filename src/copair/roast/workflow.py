@@ -19,6 +19,7 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.fences import read_fence
 from copair.jobs.job import Job, Outcome, Stop
 from copair.jobs.searching import find_claims, on_the_web
+from copair.jobs.workflow import Workflow
 from copair.judge import jev
 from copair.review import examine
 from copair.review.listing import numbered_file
@@ -28,8 +29,6 @@ from copair.roast.model import Conclusion, Fact, Framing, Request, Result
 from copair.roast.prepare import REQUEST_FILE
 from copair.roast.prose import holds_code
 from copair.text import split_lines
-
-__all__ = ["Request", "Result", "run"]
 
 Verify = Callable[[list[Claim]], list[Finding]]
 SUBJECTS = {
@@ -199,3 +198,6 @@ def _findings_prompt(judgement: jev.Judgement, facts: list[Fact]) -> str:
         ),
         Material("numbers", numbers, "The judge's answers:") if numbers else "The judge gave no answers this time.",
     )
+
+
+ROAST = Workflow(Request, run)

@@ -126,6 +126,7 @@ def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
         ("Scope", listed(result.scope, 20)),
         *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
         ("Changed", listed(result.changed, 20)),
+        *(wording.skipped(result.coverage) if result.coverage else []),
         *(_checks(result, record.id) if record.kind == "build" else []),
         ("Widened", " ".join(result.widened)),
         ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),

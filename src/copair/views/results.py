@@ -2,8 +2,7 @@
 
 import json
 import sys
-from importlib import import_module
-from typing import Any
+from typing import assert_never
 
 from copair import records
 from copair.errors import Refused
@@ -11,27 +10,40 @@ from copair.git.change import patch
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, Work
 from copair.project import Project
+from copair.registry import kind_of
 from copair.text import printable
-
-# Each is imported only when it is needed.
-_PRINTERS = {
-    "ask": ("ask", "print_answer"),
-    "search": ("research", "print_search"),
-    "cite": ("research", "print_citations"),
-    "research": ("research", "print_research"),
-    "roast": ("research", "print_roast"),
-}
-# These also print a job that is under way.
-_HANDOFF_PRINTERS = {"plan": ("build", "print_build"), "build": ("build", "print_build"), "work": ("work", "print_run")}
 
 
 def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
-    if record.kind == "review":
-        _print_review(folder, form)
-    elif record.kind in _HANDOFF_PRINTERS:
-        _imported(*_HANDOFF_PRINTERS[record.kind])(folder.result_file if has_result else folder.handoff_file, record)
-    else:
-        _imported(*_PRINTERS[record.kind])(folder)
+    """Print a job's result or, for a kind that has one, its handoff note. Only that kind's view is imported."""
+    file = folder.result_file if has_result else folder.handoff_file
+    match kind := kind_of(record):
+        case "review":
+            _print_review(folder, form)
+        case "ask":
+            from copair.views.ask import print_answer
+
+            print_answer(folder)
+        case "plan" | "build":
+            from copair.views.build import print_build
+
+            print_build(file, record)
+        case "work":
+            from copair.views.work import print_run
+
+            print_run(file, record)
+        case "search" | "cite" | "research" | "roast":
+            from copair.views import research
+
+            printers = {
+                "search": research.print_search,
+                "cite": research.print_citations,
+                "research": research.print_research,
+                "roast": research.print_roast,
+            }
+            printers[kind](folder)
+        case _:
+            assert_never(kind)
 
 
 def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:
@@ -45,10 +57,6 @@ def print_patch(folder: JobFolder, project: Project, number: int | None, as_json
         print(printable(data.decode(errors="replace")), end="")
     else:
         sys.stdout.buffer.write(data)
-
-
-def _imported(module: str, function: str) -> Any:
-    return getattr(import_module(f"copair.views.{module}"), function)
 
 
 def _tree_of_round(folder: JobFolder, number: int) -> str:

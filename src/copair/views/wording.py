@@ -92,7 +92,12 @@ def facts(result: Result) -> list[tuple[str, str]]:
 def coverage(covered: Coverage, label: str = "Reviewed") -> list[tuple[str, str]]:
     files = covered.reviewed
     rows = [(label, f"{count(len(files), 'file')}: {listed(files, 8)}")] if files else []
-    groups = defaultdict(list)
+    return [*rows, *skipped(covered)]
+
+
+def skipped(covered: Coverage) -> list[tuple[str, str]]:
+    """Return a row for each reason why files were not reviewed."""
+    rows, groups = [], defaultdict(list)
     for entry in covered.skipped:
         groups[entry.by_rule, entry.reason].append(entry.file)
     for (by_rule, why), files in sorted(groups.items()):

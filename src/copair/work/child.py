@@ -21,13 +21,13 @@ from copair.git.store import Store
 from copair.git.update import merge
 from copair.jobs import authors
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 from copair.secrets import mask
 from copair.work import branch
 from copair.work.lease import board_as, heartbeat
 from copair.work.model import Assignment as Request
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
-
-__all__ = ["Request", "run"]
+from copair.workspace.workspaces import release
 
 TIMES_SENT_BACK = 3
 MAX_PATCH_CHARACTERS = 100_000
@@ -136,3 +136,6 @@ def _about_conflicts(rounds: Rounds, conflicts: list[str]) -> list[str | Materia
         ),
         Material("patch", mask(own[:MAX_PATCH_CHARACTERS]), "Your change as it was:"),
     ]
+
+
+TASK_BUILD = Workflow(Request, run, on_end=release)

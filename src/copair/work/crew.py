@@ -21,6 +21,7 @@ from copair.jobs.job import Job
 from copair.secrets import mask
 from copair.text import one_line
 from copair.work import branch
+from copair.work.child import TASK_BUILD
 from copair.work.lease import board_as
 from copair.work.model import Assignment, Attempt, Request
 from copair.workspace.landing import Position
@@ -111,7 +112,8 @@ class Crew:
             self.attempts.append(attempt := Attempt(task.id, mask(task.title), folder.id, slot))
             self._save()
             assignment = self._assignment(Store.create(job.project, folder.store), task, slot)
-            worker.start(folder, job.project, "build", f"{task.id} {task.title}", assignment, self._limits(), job.id)
+            with worker.NewWorker(folder, job.project, "build") as build:
+                build.start(f"{task.id} {task.title}", assignment, self._limits(), parent=job.id)
         finally:
             if not folder.record_file.exists():
                 shutil.rmtree(folder.path)
@@ -173,12 +175,14 @@ class Crew:
             elif not leases.held(board, attempt.task):
                 attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
             elif record and record.error and record.error.kind in _STOPS_THE_RUN:
-                self.stopped = record.error.message.replace(f"resume {attempt.job}", f"resume {self.job.id}")
+                self.stopped = (
+                    f"{record.error.cause or record.error.message} `copair jobs resume {self.job.id}` goes on."
+                )
                 return
             else:
                 self._block_or_give_back(board, attempt, record, result)
         if record and not record.complete:
-            worker.cancel(folder)
+            worker.cancel(folder, TASK_BUILD)
         self._save()
         self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
 
@@ -245,6 +249,6 @@ def _why(record: Record, result: BuildResult | None) -> str:
         questions = " ".join(result.plan.questions) if result and result.plan else ""
         return one_line(f"It needs you: {record.gate.question} {questions}", 1000)
     if record.error:
-        return one_line(record.error.message.partition(" `copair jobs resume")[0], 1000)
+        return one_line(record.error.cause or record.error.message, 1000)
     assert result and result.outcome
     return one_line(f"{endings.objection(result.outcome)} {result.advice or ''}", 1000)

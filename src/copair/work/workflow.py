@@ -17,8 +17,10 @@ from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs.folder import Answer, JobFolder
 from copair.jobs.job import Job, Outcome
+from copair.jobs.workflow import Workflow
 from copair.project import Project
 from copair.work.approval import bring_in
+from copair.work.child import TASK_BUILD
 from copair.work.crew import Crew, attempts_of, stop_builds
 from copair.work.lease import board_as
 from copair.work.model import Request, Result
@@ -26,9 +28,7 @@ from copair.work.report import outcome_of, write_report
 from copair.workspace import install
 from copair.workspace.checks import check_tree, failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
-from copair.workspace.workspaces import Workspaces
-
-__all__ = ["Request", "Result", "abandon", "run"]
+from copair.workspace.workspaces import Workspaces, release
 
 
 def run(job: Job, request: Request) -> Outcome:
@@ -159,6 +159,9 @@ def _give_back_unfinished(folder: JobFolder, project: Project) -> None:
     for attempt in attempts_of(folder):
         if attempt.state == "building":
             if (build := folder.sibling(attempt.job)).record_file.exists():
-                worker.cancel(build)
+                worker.cancel(build, TASK_BUILD)
             with open_board(project, leases.holder_for(attempt.job)) as board:
                 leases.give_back(board, attempt.task)
+
+
+WORK = Workflow(Request, run, on_cancel=abandon, on_end=release)

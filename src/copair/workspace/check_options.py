@@ -59,7 +59,7 @@ def choose_checks(
         folder=typed_in(project),
         setup=setup,
         carry=_carried_files(project.root, configured.carry),
-        outside_sandbox=(given.outside_sandbox or configured.outside_sandbox) and not is_confined(),
+        outside_sandbox=given.outside_sandbox or configured.outside_sandbox,
         detects_install=in_workspace,
         allows_mask=MASK in task,
         workspace=settings.values.workspace,

@@ -99,7 +99,7 @@ def _repeat_if_needed(workspaces: Workspaces, command: str, tree: str) -> None:
 
 def _require_success(workspaces: Workspaces, installed: Installed) -> None:
     if installed.problem:
-        raise Failure("command", f"{installed.problem}\n`copair jobs resume {workspaces.job.id}` tries again.")
+        raise Failure("command", installed.problem, advice=f"`copair jobs resume {workspaces.job.id}` tries again.")
 
 
 def _run(workspaces: Workspaces, step: str, record: Path, command: str, tree: str, keeps_lock_files: bool) -> Installed:

@@ -17,7 +17,7 @@ from copair.config.model import Widening
 from copair.errors import Failure
 from copair.git.store import SUBMODULE_MODE, Store, is_under, join_paths, split_paths
 from copair.git.update import remove_file
-from copair.project import SHARED_FOLDER, Project, cache_home, locate, state_home
+from copair.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
 from copair.sandbox import defaults, programs
 from copair.sandbox.policy import Policy
 from copair.sandbox.shell import Shell
@@ -297,7 +297,7 @@ class Workspace:
             history.own_git(self.root, "update-index", "--skip-worktree", "-z", "--stdin", stdin=tracked)
         for path in listed_files.repositories:
             with suppress(Failure, FileNotFoundError):
-                nested = locate(project.root / path)
+                nested = repository_at(project.root / path)
                 # A model in a host's session can write a .git file that leads to any other repository.
                 homes = (project.root, project.common_dir or project.root)
                 is_ours = nested.common_dir and any(map(nested.common_dir.is_relative_to, homes))

@@ -59,7 +59,7 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
         case "error":
             # A retry notice, or the cause of a failure that a completed turn may yet overrule.
             transcript.failure = failure = _failure(convert(event, _Problem).message)
-            if "waiting for network" in failure.message:
+            if "waiting for network" in failure.cause:
                 return Retry("offline", failure.message)
             return Retry("signed_out" if failure.kind == "signed_out" else "other", failure.message)
         case "turn.failed":

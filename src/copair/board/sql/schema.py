@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from copair.board.sql.connection import Database, damaged
-from copair.errors import Failure
+from copair.errors import NewerFormat
 
 MIGRATIONS = (
     """
@@ -55,7 +55,7 @@ def bring_up_to_date(database: Database, back_up: Callable[[int], None]) -> None
     if not database.has_table("migration"):
         raise damaged(database.name, "it has none of a board's tables")
     if (found := _version(database)) > len(MIGRATIONS):
-        raise Failure("storage", f"The board {database.name} was written by a newer copair. Upgrade to use it.")
+        raise NewerFormat(f"The board {database.name}")
     if found < len(MIGRATIONS):
         back_up(found)
         with database.transaction(write=True):

@@ -11,7 +11,7 @@ from copair.board.sql.read import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
 from copair.errors import Refused
-from copair.project import locate, refuse_inside_job
+from copair.project import find_project, refuse_inside_job, repository_at
 from copair.text import count, listed
 
 
@@ -26,7 +26,7 @@ def init(here: bool, as_json: bool) -> None:
       copair todo init
     """
     refuse_inside_job()
-    project = locate(Path.cwd()) if here else opening.home_of(Path.cwd())
+    project = repository_at(Path.cwd()) if here else find_project()
     created = opening.create(project)
     notices = opening.notices_for_a_new_board(project) if created else []
     with opening.open_board(project, "init") as board:  # one that was there already may be damaged
@@ -134,7 +134,7 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
       copair todo restore
     """
     refuse_inside_job()
-    source, aside = opening.restore(opening.home_of(Path.cwd()), backup, replace)
+    source, aside = opening.restore(find_project(), backup, replace)
     with the_board() as board:
         total = read.count(board.database, Filter())
     if as_json:
@@ -160,7 +160,7 @@ def sync(name: str | None, as_json: bool) -> None:
     from copair.work import syncing
 
     with the_board(name, write=True) as board, TemporaryDirectory() as folder:
-        closed, waiting = syncing.sync(board, Store.create(locate(Path.cwd()), Path(folder)))
+        closed, waiting = syncing.sync(board, Store.create(find_project(), Path(folder)))
     if as_json:
         print_json({"closed": [task.id for task in closed], "waiting": [task.id for task in waiting]})
         return

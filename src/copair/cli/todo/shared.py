@@ -12,10 +12,10 @@ from copair import records
 from copair.agents.sessions import sessions
 from copair.board.board import Board
 from copair.board.model import Task
-from copair.board.opening import home_of, open_board
+from copair.board.opening import open_board
 from copair.cli.output import print_json
 from copair.errors import Refused
-from copair.project import refuse_inside_job
+from copair.project import find_project, refuse_inside_job
 from copair.text import decode, one_line
 from copair.views.tasks import state
 
@@ -48,7 +48,7 @@ def own_name(given: str | None) -> str | None:
 def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
     if write:
         refuse_inside_job()
-    project = home_of(Path.cwd())
+    project = find_project()
     with open_board(project, own_name(name) or getpass.getuser()) as board:
         if sessions():
             from copair.laws.loops import areas_for

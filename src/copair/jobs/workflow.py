@@ -1,0 +1,25 @@
+"""What the job runner needs to know of a workflow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from copair import records
+from copair.jobs.folder import JobFolder
+from copair.jobs.job import Job, Outcome
+
+Request = TypeVar("Request")
+
+
+@dataclass(frozen=True)
+class Workflow(Generic[Request]):
+    request_type: type[Request]
+    run: Callable[[Job, Request], Outcome]
+    """It is called again at each resume, and does its work in steps that run only once."""
+    on_cancel: Callable[[JobFolder, Request], None] | None = None
+    """Undoes what the job has claimed, such as its tasks on the board."""
+    on_end: Callable[[JobFolder], None] | None = None
+    """Frees what the job holds, once it is complete or cancelled."""
+
+    def request_of(self, folder: JobFolder) -> Request:
+        return records.read(folder.request_file, self.request_type)
