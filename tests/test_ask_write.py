@@ -214,7 +214,7 @@ def test_one_writer_at_a_time(world):
     assert [world.jobs("wait", job).result["changed"] for job in (first, second)] == [["one"], ["two"]]
 
 
-def test_a_killed_writer_keeps_its_files_and_leaves_no_placeholders(world, agent):
+def test_a_killed_writer_keeps_its_files_and_leaves_no_others(world, agent):
     world.script(Shell("echo x > half; sleep 100"), Silence())
     job = world.ask("Do it.", "--write", "--agent", agent, "--background").job
     eventually(world.path("half").exists)

@@ -153,8 +153,8 @@ def test_an_agents_own_edit_tool_leaves_no_new_protected_name(world, agent, plac
             return Call("Write", {"file_path": name, "content": "{}"})
         return Call("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{{}}\n*** End Patch")
 
-    edits = [add(".claude/settings.json"), add("kept"), "true", add(".mcp.json")]
+    edits = [add(".claude/settings.json"), add("kept"), "ln -s .mcp.json link", add("link"), add(".mcp.json")]
     run, _ = ask_to_run(world, edits, place, "--agent", agent)
-    assert run.result["changed"] == ["kept"]
+    assert run.result["changed"] == ["kept", "link"]
     assert not world.path(".claude").exists()
     assert not world.path(".mcp.json").exists()
