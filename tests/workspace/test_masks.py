@@ -38,6 +38,17 @@ def test_a_file_of_the_checkout_is_put_back_if_its_secret_cannot_be_restored(wor
     assert world.path("app.py").read_text() == ORIGINAL
 
 
+def test_ignored_files_of_the_checkout_keep_their_secrets_too(world):
+    world.commit({".gitignore": "*.local\n"})
+    for name in ("edited.local", "renamed.local"):
+        world.write(name, ORIGINAL)
+    edits = {"edited.local": WRITTEN_BACK["app.py"], "renamed.local": RENAMED["app.py"]}
+    world.script(Shell(write(edits)), Say("Done."))
+    assert "renamed.local was put back" in " ".join(delegate(world).result["notices"])
+    assert world.path("edited.local").read_text() == f"token = '{TOKEN}'\nlimit = 2\n"
+    assert world.path("renamed.local").read_text() == ORIGINAL
+
+
 def test_a_build_with_a_mask_does_not_land_even_as_it_is(world):
     world.script(pair([work(RENAMED)]))
     run = build(world, "--rounds", "1")

@@ -65,8 +65,11 @@ def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
     if request.checks.commands:  # what the writer builds in the checkout must not sway them
         job.once("before/copy", lambda: workspaces.base(before))
     talk, prompt = _open(job, request, writer.fence(), writer.locks)
-    with writer.writing(before):
+    guard = masks.guarding_ignored_files(writer.store, workspaces.secrets, job.folder.set_aside)
+    with writer.writing(before), guard as put_back:
         talk.say("turn", prompt)
+    if put_back:
+        _note_put_back(workspaces, put_back)
     touched = job.step(
         "unlisted", list[str], lambda _: leftovers.differences(unlisted_before, leftovers.fingerprints(writer.store))
     )
@@ -86,9 +89,13 @@ def _without_masks(writer: CheckoutWriter, before: str, written: str) -> str:
     workspaces = writer.workspaces
     paths = masks.files_with_masks(writer.store, before, written, workspaces.secrets, workspaces.checks.allows_mask)
     leftovers.keep_copies(writer.store.root, paths, writer.job.folder.set_aside)
-    notice = f"{listed(paths)} was put back as it was. The writer's version is in {writer.job.folder.set_aside}."
-    workspaces.update(notices=[*workspaces.state.notices, notice])
+    _note_put_back(workspaces, paths)
     return without_changes_to(writer.store, before, written, paths)
+
+
+def _note_put_back(workspaces: Workspaces, paths: list[str]) -> None:
+    notice = f"{listed(paths)} was put back as it was. The writer's version is in {workspaces.job.folder.set_aside}."
+    workspaces.update(notices=[*workspaces.state.notices, notice])
 
 
 def _write_in_workspace(writer: WorkspaceWriter, request: Request) -> Outcome:

@@ -4,32 +4,53 @@ A writer reads files through masked output, and may write one back as it saw it.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from copair.git import snapshot
 from copair.git.store import Store, split_paths
 from copair.secrets import MASK, mask
 from copair.text import storable
+from copair.workspace import leftovers
 
 _MASK = MASK.encode()
+_MOST_GUARDED_BYTES = 100_000
 
 
 def restore_lines(store: Store, before: str, after: str, secrets: Sequence[str]) -> bool:
     """On disk, put the original back for each line that was written as it reads when masked. Tell whether any was."""
     restored = False
     for path, old, new in _with_more_masks(store, before, after):
-        old_lines = old.split(b"\n")
-        originals: dict[bytes, list[bytes]] = {}
-        for shown, line in zip(_masked(old, secrets).split(b"\n"), old_lines, strict=True):
-            if shown != line:
-                originals.setdefault(shown, []).append(line)
-        lines = [originals[line].pop(0) if originals.get(line) else line for line in new.split(b"\n")]
         file = store.root / path
-        if (text := b"\n".join(lines)) != new and not file.is_symlink():
+        if (text := _with_original_lines(old, new, secrets)) != new and not file.is_symlink():
             file.write_bytes(
                 text.replace(b"\n", b"\r\n") if b"\r\n" in file.read_bytes() and b"\r" not in new else text
             )
             restored = True
     return restored
+
+
+@contextmanager
+def guarding_ignored_files(store: Store, secrets: Sequence[str], set_aside: Path) -> Iterator[list[str]]:
+    """Take masks out of the ignored files that the block writes back. Yield those that had to be put back whole.
+
+    No snapshot holds these files, and their secrets are kept in memory alone.
+    """
+    texts = {path: _text_of(store.root / path) for path in snapshot.ignored_paths(store)}
+    originals = {path: text for path, text in texts.items() if _masked(text, secrets) != text}
+    put_back: list[str] = []
+    try:
+        yield put_back
+    finally:
+        for path, old in originals.items():
+            if (new := _text_of(store.root / path)).count(_MASK) <= old.count(_MASK):
+                continue
+            if (text := _with_original_lines(old, new, secrets)).count(_MASK) > old.count(_MASK):
+                leftovers.keep_copies(store.root, [path], set_aside)
+                put_back.append(storable(path))
+                text = old
+            (store.root / path).write_bytes(text)
 
 
 def files_with_masks(store: Store, base: str, tree: str, secrets: Sequence[str], is_wanted: bool) -> list[str]:
@@ -53,6 +74,23 @@ def _with_more_masks(store: Store, before: str, after: str) -> list[tuple[str, b
         versions = [(path, blobs.read_path(before, path), blobs.read_path(after, path)) for path in paths]
     texts = [(path, old.data if old else b"", new.data) for path, old, new in versions if new and not new.too_large]
     return [(path, old, new) for path, old, new in texts if new.count(_MASK) > old.count(_MASK)]
+
+
+def _with_original_lines(old: bytes, new: bytes, secrets: Sequence[str]) -> bytes:
+    originals: dict[bytes, list[bytes]] = {}
+    for shown, line in zip(_masked(old, secrets).split(b"\n"), old.split(b"\n"), strict=True):
+        if shown != line:
+            originals.setdefault(shown, []).append(line)
+    return b"\n".join(originals[line].pop(0) if originals.get(line) else line for line in new.split(b"\n"))
+
+
+def _text_of(file: Path) -> bytes:
+    """Return the contents of a small text file, and nothing for anything else."""
+    with suppress(OSError):
+        if file.resolve() == file and file.is_file() and file.stat().st_size <= _MOST_GUARDED_BYTES:
+            data = file.read_bytes()
+            return b"" if b"\0" in data else data
+    return b""
 
 
 def _masked(data: bytes, secrets: Sequence[str]) -> bytes:
