@@ -74,8 +74,8 @@ class JobSetup:
         """
         driver = roster.agent(agent)
         driver.check_widening(self.permissions)
-        if self.options.limits.budget_usd is not None and not driver.REPORTS_COST:
-            raise Refused(f"{driver.TITLE} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
+        if self.options.limits.budget_usd is not None and not driver.reports_cost:
+            raise Refused(f"{driver.title} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
         overrides = roster.for_second_agent(self.options.overrides) if is_second else self.options.overrides
         return roster.speaker(agent, self.settings, profile, overrides, effort)
 

@@ -75,7 +75,7 @@ def test_what_the_writer_built_does_not_hide_a_break(empty_world):
 def test_what_an_earlier_check_built_does_not_hide_a_break(empty_world):
     empty_world.commit({".gitignore": "dist/\n", "src/a.py": "import util\n", "src/util.py": "x = 1\n"})
     empty_world.write("dist/a.py", "")
-    check = 'mkdir -p dist "$HOME/lib"; cp src/*.py dist/; cp src/*.py "$HOME/lib"; PYTHONPATH="$HOME/lib" python3 dist/a.py'
+    check = 'for to in dist "$HOME/lib"; do mkdir -p $to; cp src/*.py $to; done; PYTHONPATH=$HOME/lib python3 dist/a.py'
     assert build(empty_world, "mv src/util.py src/helpers.py", "--check", check)["outcome"] == "checks_failing"
 
 

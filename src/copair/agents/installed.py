@@ -22,14 +22,14 @@ def recent_enough(name: AgentName) -> str:
     """The agent's executable. An older CLI ignores settings that it does not know, and its fence would leak."""
     executable, agent = roster.executable(name), roster.agent(name)
     if too_old(name, executable):
-        problem = f"{agent.TITLE} {version(executable)} is too old for copair's fence."
-        raise Failure("fence", f"{problem} Install {agent.OLDEST_VERSION} or newer: `{agent.INSTALL}@latest`.")
+        problem = f"{agent.title} {version(executable)} is too old for copair's fence."
+        raise Failure("fence", f"{problem} Install {agent.oldest_version} or newer: `{agent.install_command}@latest`.")
     return executable
 
 
 def too_old(name: AgentName, executable: str) -> bool:
     def is_old(found: str) -> bool:
-        return bool(found) and _numbers(found) < _numbers(roster.agent(name).OLDEST_VERSION)
+        return bool(found) and _numbers(found) < _numbers(roster.agent(name).oldest_version)
 
     # It is asked again before it is refused, since it may have just been upgraded.
     return is_old(cached("version", executable, str, lambda: version(executable))) and is_old(version(executable))

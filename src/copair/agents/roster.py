@@ -24,16 +24,16 @@ class Overrides(Struct, frozen=True):
 
 
 def agent(name: AgentName) -> Agent:
-    """Return the package that drives an agent. It is imported only now, and mypy checks it against `Agent`."""
+    """Return an agent's driver, which is imported only now."""
     match name:
         case "claude":
-            from copair.agents import claude
+            from copair.agents.claude.driver import CLAUDE
 
-            return claude
+            return CLAUDE
         case "codex":
-            from copair.agents import codex
+            from copair.agents.codex.driver import CODEX
 
-            return codex
+            return CODEX
         case _:
             assert_never(name)
 
@@ -62,9 +62,11 @@ def is_available(name: AgentName) -> bool:
 
 def executable(name: AgentName) -> str:
     if is_switched_off(name):
-        raise Failure("switched_off", f"{agent(name).TITLE} is switched off. To use it, unset COPAIR_{name.upper()}.")
+        raise Failure("switched_off", f"{agent(name).title} is switched off. To use it, unset COPAIR_{name.upper()}.")
     if not (path := shutil.which(name)):
-        message = f"{agent(name).TITLE} is not installed, or `{name}` is not on PATH. Run `{agent(name).INSTALL}`."
+        message = (
+            f"{agent(name).title} is not installed, or `{name}` is not on PATH. Run `{agent(name).install_command}`."
+        )
         raise Failure("not_installed", message)
     return str(Path(path).absolute())
 
@@ -72,7 +74,7 @@ def executable(name: AgentName) -> str:
 def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
     """A default gives way to the only agent that is installed, with a notice. One that is switched off does not."""
     if not shutil.which(name) and not is_switched_off(name) and is_available(other(name)):
-        return other(name), [f"{agent(name).TITLE} is not installed, so {agent(other(name)).TITLE} does the work."]
+        return other(name), [f"{agent(name).title} is not installed, so {agent(other(name)).title} does the work."]
     return name, []
 
 
@@ -91,7 +93,7 @@ def host() -> AgentName | None:
 
 def base_environment() -> dict[str, str]:
     """This process's variables, without what ties them to a host's session or to another repository."""
-    session = tuple(prefix for name in AGENTS for prefix in agent(name).SESSION_VARIABLES)
+    session = tuple(prefix for name in AGENTS for prefix in agent(name).session_variables)
     withheld = (*session, "TYPESAFE_API_KEY", "COPAIR_BOARD_URL")  # these two are copair's own
     return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
 

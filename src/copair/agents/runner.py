@@ -102,7 +102,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
 
 def _guarding_edits(agent: Agent, fence: Fence, transcript: Transcript) -> AbstractContextManager[None]:
     """Undo new protected names at the end of a turn, if the agent's own edit tool could have made them."""
-    if agent.DENIES_NEW_PATHS or fence.widening.unrestricted or fence.commands is None:
+    if agent.denies_new_paths or fence.widening.unrestricted or fence.commands is None:
         return nullcontext()
     return fence.commands.guarding(transcript.refused)
 
@@ -110,4 +110,4 @@ def _guarding_edits(agent: Agent, fence: Fence, transcript: Transcript) -> Abstr
 def _refuse_flood(agent: Agent, stream: IO[bytes], stderr: IO[bytes]) -> None:
     for name, file, limit in (("stdout", stream, MAX_STREAM_BYTES), ("stderr", stderr, MAX_STDERR_BYTES)):
         if os.fstat(file.fileno()).st_size > limit:
-            raise Failure("agent_error", f"{agent.TITLE} wrote over {limit // 10**6:,} MB to {name} in one turn.")
+            raise Failure("agent_error", f"{agent.title} wrote over {limit // 10**6:,} MB to {name} in one turn.")

@@ -21,7 +21,7 @@ def read_line(line: bytes, turn: Turn, transcript: Transcript) -> Retry | bool:
     try:
         return agent.read_event(event, turn, transcript)
     except (msgspec.ValidationError, RecursionError) as error:
-        message = f"{agent.TITLE} sent a {event.get('type')} event that copair cannot read ({error}). Update both."
+        message = f"{agent.title} sent a {event.get('type')} event that copair cannot read ({error}). Update both."
         raise Failure("agent_error", message) from error
 
 
@@ -29,24 +29,24 @@ def require_answer(turn: Turn, transcript: Transcript, complaints: str, exit_cod
     agent = roster.agent(turn.speaker.agent)
     if transcript.finished and not transcript.failure:
         if not transcript.thread_id:  # nor has its fence been confirmed
-            raise Failure("agent_error", f"{agent.TITLE} answered without reporting how it had started.")
+            raise Failure("agent_error", f"{agent.title} answered without reporting how it had started.")
         if not transcript.answer.strip():
-            raise Failure("bad_reply", f"{agent.TITLE} ended its turn without an answer.")
+            raise Failure("bad_reply", f"{agent.title} ended its turn without an answer.")
         return
     failure = transcript.failure or agent.read_stderr(complaints, turn)
     if failure is None:
         said = complaints.strip()[-2000:]
-        problem = f"{agent.TITLE} exited with code {exit_code} and no result"
+        problem = f"{agent.title} exited with code {exit_code} and no result"
         raise Failure("agent_error", f"{problem}: {said.rstrip('.')}." if said else f"{problem}.")
     raise failure if type(failure) is not Failure else with_advice(agent, failure)
 
 
 def with_advice(agent: Agent, failure: Failure) -> Failure:
     advice = {
-        "signed_out": f" Check its key, or sign in with `{agent.SIGN_IN}`.",
+        "signed_out": f" Check its key, or sign in with `{agent.sign_in_command}`.",
         "too_long": " Give it less to read; for a review, lower the setting review.part_kb.",
     }.get(failure.kind, "")
-    return Failure(failure.kind, f"{agent.TITLE}: {failure.message.rstrip('.')}.{advice}", failure.resets_at)
+    return Failure(failure.kind, f"{agent.title}: {failure.message.rstrip('.')}.{advice}", failure.resets_at)
 
 
 def note_noise(line: bytes, turn: Turn, transcript: Transcript) -> None:
@@ -57,4 +57,4 @@ def note_noise(line: bytes, turn: Turn, transcript: Transcript) -> None:
     if transcript.noise_bytes > MAX_NOISE_BYTES or transcript.noise_lines > MAX_NOISE_LINES:
         agent = roster.agent(turn.speaker.agent)
         limit = f"{MAX_NOISE_BYTES // 10**6} MB or {MAX_NOISE_LINES:,} lines"
-        raise Failure("agent_error", f"{agent.TITLE} printed over {limit} that are not events. Run `copair doctor`.")
+        raise Failure("agent_error", f"{agent.title} printed over {limit} that are not events. Run `copair doctor`.")

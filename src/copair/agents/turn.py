@@ -232,48 +232,40 @@ class PluginRegistry(Protocol):
     def untrusted_hooks(self, executable: str, plugin: str) -> list[str]: ...
 
 
-class Agent(Protocol):
-    """Each agent is a module with these members."""
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    """Everything that copair needs in order to drive one agent's CLI."""
 
-    TITLE: str
-    INSTALL: str
-    SIGN_IN: str
-    REPORTS_COST: bool
-    OLDEST_VERSION: str
+    title: str
+    install_command: str
+    sign_in_command: str
+    reports_cost: bool
+    oldest_version: str
     """The oldest on which the fences have been shown to hold."""
-    HAS_FILE_TOOLS: bool
+    has_file_tools: bool
     """Whether it can read, search and edit files without any sandbox."""
-    DENIES_NEW_PATHS: bool
+    denies_new_paths: bool
     """Whether its own edit tool can be kept from a path that does not exist yet."""
-    SESSION_VARIABLES: tuple[str, ...]
+    session_variables: tuple[str, ...]
     """The beginnings of the names that it sets for the commands of its own session."""
-
-    def home(self) -> Path: ...
-
-    def sign_in_status(self, executable: str) -> SignIn: ...
-
-    def denied_commands(self) -> list[str]:
-        """Return the user's own deny rules for commands, as patterns in which `*` stands for any text."""
-
-    def key_variables(self) -> list[str]:
-        """Return the variables that hold its provider's keys, which can have any name."""
-
-    def check_widening(self, widening: Widening) -> None:
-        """Refuse an option that it cannot honour."""
-
-    def speaker(self, executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
-        """What to ask for. `chosen` is false where `model` is merely the shipped default."""
-
-    def launch(self, turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch: ...
-
-    def read_event(self, event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
-        """Add an event to the transcript. True if it shows progress. One of a known kind must have its shape."""
-
-    def interactive(self, executable: str, speaker: Speaker, thread_id: str) -> list[str]:
-        """The command that continues a conversation in its own interface."""
-
-    def read_stderr(self, text: str, turn: Turn) -> Failure | None:
-        """The failure that it reports only there."""
+    home: Callable[[], Path]
+    sign_in_status: Callable[[str], SignIn]
+    denied_commands: Callable[[], list[str]]
+    """Returns the user's own deny rules for commands, as patterns in which `*` stands for any text."""
+    key_variables: Callable[[], list[str]]
+    """Returns the variables that hold its provider's keys, which can have any name."""
+    check_widening: Callable[[Widening], None]
+    """Refuses an option that it cannot honour."""
+    speaker: Callable[[str, str | None, Effort, bool], Speaker]
+    """Returns what to ask for, given the executable, a model, an effort and whether the user chose that model."""
+    launch: Callable[[Turn, str, dict[str, str], Scratch], Launch]
+    """Returns how to start a turn, given the executable and the environment."""
+    read_event: Callable[[Json, Turn, Transcript], Retry | bool]
+    """Adds an event to the transcript, and tells whether it shows progress."""
+    read_stderr: Callable[[str, Turn], Failure | None]
+    """Returns a failure that it reports only there."""
+    interactive: Callable[[str, Speaker, str], list[str]]
+    """Returns the command that continues a conversation, given by its id, in the agent's own interface."""
 
 
 def require_fence(holds: bool, agent: str, problem: str) -> None:

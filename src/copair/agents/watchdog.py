@@ -43,7 +43,7 @@ class Watchdog:
         if event.cause == "offline" and not self.transcript.model_spoke:
             self.offline_since = self.offline_since or now
             if now - self.offline_since >= self.patience.offline_seconds:
-                raise Offline(self.agent.TITLE, event.message)
+                raise Offline(self.agent.title, event.message)
 
     def is_over(self) -> bool:
         """True once the agent has had its time to exit after its result."""
@@ -51,11 +51,11 @@ class Watchdog:
         if self.transcript.finished:
             return now - self.last_progress > SECONDS_TO_EXIT
         if now - self.started > self.patience.turn_seconds:
-            message = f"{self.agent.TITLE} did not finish its turn in {duration(self.patience.turn_seconds)}."
+            message = f"{self.agent.title} did not finish its turn in {duration(self.patience.turn_seconds)}."
             raise Failure("timeout", f"{message} --timeout SECONDS gives it longer.")
         stall_seconds = self.patience.stall_seconds or STALL_SECONDS[self.turn.speaker.effort]
         if not self.transcript.running and now - self.last_progress > stall_seconds:
             raise Failure(
-                "stalled", f"{self.agent.TITLE} made no progress for {duration(stall_seconds)}.{self.last_retry}"
+                "stalled", f"{self.agent.title} made no progress for {duration(stall_seconds)}.{self.last_retry}"
             )
         return False

@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from copair.agents import roster
 from copair.agents.prompt import Material, compose, instructions
-from copair.agents.sessions import sessions
 from copair.ask.model import Request
 from copair.config import guidance
 from copair.config.model import AgentName, Widening
@@ -14,11 +13,10 @@ from copair.git.store import Store
 from copair.job_setup import JobSetup, PreparedJob
 from copair.jobs import threads
 from copair.jobs.folder import JobFolder
-from copair.laws.loops import LAW_INTRODUCTION, law_for
 from copair.project import Project
 from copair.secrets import is_secret_file
 from copair.text import listed, storable
-from copair.workspace.briefing import commands_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.briefing import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
 from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, typed_in, writer_notices
 from copair.workspace.landing import Position, position
 
@@ -37,6 +35,8 @@ class Options(Struct, frozen=True):
     write: bool
     worktree: bool
     checks: CheckOptions
+    law: str
+    """The instructions of the calling session's loop, if it has one."""
 
 
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
@@ -126,7 +126,7 @@ def _opening(
         instructions(__file__, "write"),
         tools_for_prompt(fence, in_workspace=options.worktree),
         Material("guidance", advice, "The project's guidance. Follow it:"),
-        Material("law", law_for(store.project, list(sessions().values())), LAW_INTRODUCTION),
+        law_for_prompt(options.law),
         commands_for_prompt(checks),
         where_typed(typed_in(store.project)),
         history,

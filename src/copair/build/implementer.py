@@ -12,8 +12,7 @@ from copair.build.model import Request
 from copair.build.planning import Planning
 from copair.build.replies import FindingAnswer, Report
 from copair.jobs.conversation import Conversation
-from copair.laws.loops import LAW_INTRODUCTION
-from copair.workspace.briefing import commands_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.briefing import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
 from copair.workspace.writer import WorkspaceWriter
 
 QUESTIONS_PER_ROUND = 3
@@ -55,7 +54,7 @@ class Implementer:
             instructions(__file__, "implement"),
             tools_for_prompt(request.widening, in_workspace=True),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
-            Material("law", request.law, LAW_INTRODUCTION),
+            law_for_prompt(request.law),
             where_typed(request.folder),
             UserWords("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
             Material("plan", plans.as_markdown(plan) if plan else "", "The plan to follow:"),

@@ -87,4 +87,4 @@ def _commit_type(title: str, paths: list[str]) -> str:
 
 def _credit(speaker: Speaker, *remarks: str | None) -> str:
     details = ", ".join(filter(None, (speaker.model, *remarks)))
-    return roster.agent(speaker.agent).TITLE + (f" ({details})" if details else "")
+    return roster.agent(speaker.agent).title + (f" ({details})" if details else "")

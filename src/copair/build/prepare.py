@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents.sessions import sessions
 from copair.build import plans
 from copair.build.model import Request
 from copair.build.roles import Casting, cast
@@ -16,7 +15,6 @@ from copair.git import patterns, revisions, snapshot
 from copair.git.change import changed_paths
 from copair.git.store import Store
 from copair.job_setup import JobSetup, PreparedJob
-from copair.laws.loops import law_for
 from copair.secrets import mask
 from copair.workspace.check_options import CheckOptions, choose_checks, typed_in, writer_notices
 from copair.workspace.landing import position
@@ -35,6 +33,8 @@ class Options(Struct, frozen=True):
     go: bool = False
     task_id: str | None = None
     save_plan: bool = False
+    law: str = ""
+    """The instructions of the calling session's loop, if it has one."""
 
 
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
@@ -86,7 +86,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         withheld=setup.withheld(start.tree),
         dependencies=taken.dependencies,
         guidance=mask(advice),
-        law=mask(law_for(project, list(sessions().values()))),
+        law=mask(options.law),
         day=date.today().isoformat(),
         widening=fence,
         patience=values.limits,

@@ -5,7 +5,7 @@ import click
 from copair.ask.prepare import Options, prepare
 from copair.cli.check_options import check_options
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
-from copair.cli.starting import start_job
+from copair.cli.starting import law_of_session, start_job
 from copair.config.model import AGENTS, AgentName
 from copair.errors import Refused
 from copair.text import storable
@@ -66,5 +66,6 @@ def ask(
         write=write or worktree,
         worktree=worktree,
         checks=checks,
+        law=law_of_session(),
     )
     return start_job("ask", job, lambda setup: prepare(setup, options))

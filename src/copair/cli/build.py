@@ -12,7 +12,7 @@ from copair.build.prepare import Options, prepare
 from copair.build.roles import Casting
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, file_text, free_text, job_options
-from copair.cli.starting import start_job
+from copair.cli.starting import law_of_session, start_job
 from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
 from copair.errors import Refused
@@ -121,6 +121,7 @@ def build(
         go=go,
         task_id=task_id,
         save_plan=save_plan,
+        law=law_of_session(),
     )
     return start_job("build", job, lambda setup: prepare(setup, options))
 

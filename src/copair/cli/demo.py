@@ -50,7 +50,7 @@ def demo(by: AgentName | None, as_json: bool) -> int:
         build.append("--solo")
     if backend.problem():
         build.append("--checks-outside-sandbox")
-    real = " and ".join(roster.agent(name).TITLE for name in agents)
+    real = " and ".join(roster.agent(name).title for name in agents)
     tell(f"The models' replies in this demo are scripted. copair, git, {real} are real; no account is used.")
     if as_json:
         with shop_with_a_change() as first, shop_with_a_task() as second:

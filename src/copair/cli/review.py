@@ -120,7 +120,7 @@ def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None
     from copair.views import terminal, wording
 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
-    names = " and ".join(roster.agent(name).TITLE for name in by)
+    names = " and ".join(roster.agent(name).title for name in by)
     plan = f"{count(len(prompts), 'prompt')} for {names}; no model was called"
     rows.append(("Dry run", plan if prompts else wording.nothing_to_review(request.coverage)))
     terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))

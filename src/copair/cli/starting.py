@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from copair import records
 from copair.agents.sandboxed import refuse_inside_sandbox
+from copair.agents.sessions import sessions
 from copair.cli.following import launch, report
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
@@ -60,3 +61,12 @@ def job_to_steer(name: str) -> tuple[JobFolder, Project]:
     if not folder.stored().confined:
         refuse_if_confined("steer a job that was started without --confined")
     return folder, project
+
+
+def law_of_session() -> str:
+    """Return the law of the loop that the calling session runs, which a writer is told too."""
+    if not sessions():
+        return ""
+    from copair.laws.loops import law_for
+
+    return law_for(find_project(), list(sessions().values()))

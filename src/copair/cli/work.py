@@ -7,7 +7,7 @@ from copair.build.roles import Casting
 from copair.cli.build import role_options
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, job_options
-from copair.cli.starting import start_job
+from copair.cli.starting import law_of_session, start_job
 from copair.cli.todo.shared import area_option, names, the_board
 from copair.job_setup import JobSetup, PreparedJob
 from copair.work.prepare import Options, prepare
@@ -62,6 +62,7 @@ def work(
         scope=list(scope),
         go=go,
         save_plan=save_plan,
+        law=law_of_session(),
     )
     options = Options(
         build=each_build,

@@ -13,7 +13,7 @@ from copair.standin import Stage, staged
 def available_agents() -> list[AgentName]:
     if found := [name for name in AGENTS if roster.is_available(name)]:
         return found
-    ways = " or ".join(f"`{roster.agent(name).INSTALL}`" for name in AGENTS)
+    ways = " or ".join(f"`{roster.agent(name).install_command}`" for name in AGENTS)
     raise Failure("not_installed", f"The demo needs Claude Code or Codex, though no account. Install one with {ways}.")
 
 

@@ -55,7 +55,7 @@ def conclusion(checks: list[Check]) -> tuple[bool, str]:
         return False, "copair is not ready: see the fixes above."
     if len(working) > 1:
         return True, "Both agents are ready."
-    ready, other = (roster.agent(name).TITLE for name in (working[0], roster.other(working[0])))
+    ready, other = (roster.agent(name).title for name in (working[0], roster.other(working[0])))
     return True, f"{ready} is ready. With {other} too, each would review the other's work."
 
 
@@ -95,7 +95,7 @@ def _version(name: AgentName) -> Check:
     except Failure as failure:
         return Check(name, False, failure.message, agent=name)
     if not (version := installed.version(executable)):
-        return Check(name, False, f"{executable} does not run", f"`{roster.agent(name).INSTALL}`", agent=name)
+        return Check(name, False, f"{executable} does not run", f"`{roster.agent(name).install_command}`", agent=name)
     return Check(name, True, f"{version} at {executable}", agent=name)
 
 
@@ -106,10 +106,10 @@ def _sign_in(name: AgentName) -> Iterator[Check]:
     except Failure as failure:
         yield Check(f"{name} sign-in", False, failure.message, agent=name)
         return
-    remedy = "" if status.usable else status.remedy or f"`{agent.SIGN_IN}`"
+    remedy = "" if status.usable else status.remedy or f"`{agent.sign_in_command}`"
     yield Check(f"{name} sign-in", status.usable, status.method, remedy, agent=name)
     if status.usable and status.api_key:
-        fix = f"If you meant to use a subscription, drop that key and any custom provider, and run `{agent.SIGN_IN}`."
+        fix = f"If you meant to use a subscription, drop that key and any custom provider, and run `{agent.sign_in_command}`."
         yield Check(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
     elif status.usable:
         yield Check(f"{name} billing", True, "no API key would be billed")

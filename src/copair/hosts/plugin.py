@@ -38,7 +38,7 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
         registry = roster.plugin_registry(name)
         registry.register(executable, marketplace(), NAME)
         done[name] = (
-            f"{roster.agent(name).TITLE}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
+            f"{roster.agent(name).title}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
         )
     if "codex" in done:
         done["codex"] += "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
@@ -57,7 +57,7 @@ def uninstall(only: AgentName | None) -> dict[AgentName, str]:
     done = {}
     for name, executable in _hosts(only).items():
         roster.plugin_registry(name).unregister(executable, NAME)
-        done[name] = f"{roster.agent(name).TITLE}: removed."
+        done[name] = f"{roster.agent(name).title}: removed."
     if not any(is_installed(name) for name in AGENTS if name not in done):
         shutil.rmtree(marketplace(), ignore_errors=True)
         programs.forget_path()
@@ -88,7 +88,7 @@ def marketplace() -> Path:
 def _hosts(only: AgentName | None) -> dict[AgentName, str]:
     found = {name: path for name in ([only] if only else AGENTS) if (path := shutil.which(name))}
     if not found:
-        ways = " or ".join(f"`{roster.agent(name).INSTALL}`" for name in ([only] if only else AGENTS))
+        ways = " or ".join(f"`{roster.agent(name).install_command}`" for name in ([only] if only else AGENTS))
         raise Failure(
             "not_installed", f"{only or 'Neither claude nor codex'} {'is not' if only else 'is'} on PATH. Run {ways}."
         )

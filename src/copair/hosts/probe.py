@@ -43,7 +43,7 @@ def probes(name: AgentName) -> Iterator[Check]:
             except _Broken as broken:
                 # With no agent named, this fails the whole check-up: the other agent's health is no comfort here.
                 agent = roster.agent(name)
-                fix = f"Upgrade copair, or go back to a version that passes: `{agent.INSTALL}@{agent.OLDEST_VERSION}`."
+                fix = f"Upgrade copair, or go back to a version that passes: `{agent.install_command}@{agent.oldest_version}`."
                 yield Check(f"{name} {label}", False, str(broken), fix)
 
 

@@ -83,7 +83,7 @@ class Conversation:
                 said = _Attempts(self, step, folder, prompt, schema, [lock, *self.locks]).until_answered()
             if self.fence.kind == "web" and not any(turn.searched for turn in (*self.turns, said)):
                 problem = (
-                    f"{roster.agent(self.speaker.agent).TITLE} answered without searching, so its answer was dropped."
+                    f"{roster.agent(self.speaker.agent).title} answered without searching, so its answer was dropped."
                 )
                 raise Failure(
                     "bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent."
@@ -180,7 +180,7 @@ class _Attempts:
         transcript = Transcript()
         if before.thread:
             self._publish(before.thread, before.prompt_kept)
-        self.job.report(self.step, f"asking {roster.agent(speaker.agent).TITLE}", milestone=True)
+        self.job.report(self.step, f"asking {roster.agent(speaker.agent).title}", milestone=True)
         supervision = Supervision(self.job.id, record, self._patience(), lambda: self._on_tick(transcript), self.locks)
         try:
             run_turn(turn, transcript, supervision)
@@ -189,7 +189,7 @@ class _Attempts:
                 self._account(transcript, before)
         if self.intent.thread is None:
             raise Failure(
-                "agent_error", f"{roster.agent(speaker.agent).TITLE} answered without naming its conversation."
+                "agent_error", f"{roster.agent(speaker.agent).title} answered without naming its conversation."
             )
         return Said(
             transcript.answer,

@@ -21,7 +21,6 @@ FORMAT = 1
 DEFAULT_CAP = 50
 DEFAULT_PROMISE = "DONE"
 MAX_PROMISE_BYTES = 500
-LAW_INTRODUCTION = "The session that hands you this works under this law. Keep to what it says of the work itself:"
 State = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
 T = TypeVar("T")
 

@@ -50,7 +50,7 @@ class PartReview:
 
     @property
     def why_unread(self) -> str | None:
-        title = roster.agent(self.reviewer.speaker.agent).TITLE
+        title = roster.agent(self.reviewer.speaker.agent).title
         if self.reply is None:
             return f"the review by {title} failed ({self.failure and self.failure.kind})"
         if self.reply.unable:

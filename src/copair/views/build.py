@@ -117,7 +117,7 @@ def _standing(finding: Tracked, result: Result) -> str:
 
 
 def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
-    roles = ", ".join(f"{role} {roster.agent(name).TITLE}" for role, name in result.roles.items())
+    roles = ", ".join(f"{role} {roster.agent(name).title}" for role, name in result.roles.items())
     rows = [
         ("Task", one_line(result.task, 600) or (result.plan.title if result.plan else "fix what the review finds")),
         ("Roles", roles + ("" if result.independent else " (not independent: it reviewed its own work)")),

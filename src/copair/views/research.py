@@ -75,7 +75,7 @@ def print_roast(folder: JobFolder) -> None:
         *([("jev", f"Not everything was judged, because {result.jev.problem}.")] if result.jev.problem else []),
         (
             "Agent",
-            roster.agent(result.agent).TITLE
+            roster.agent(result.agent).title
             + ("" if result.independent else " (not independent: it roasted its own work)"),
         ),
         ("Record", _nearby(result.record)),

@@ -61,7 +61,7 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
         rows.append((finding.status.capitalize(), f"{finding.note[0].upper()}{finding.note[1:]}."))
     if debate := finding.debate:
         stance = "objects" if debate.refuted else "could not refute it"
-        rows.append(("Challenge", f"{roster.agent(debate.challenger).TITLE} {stance}: {debate.objection}"))
+        rows.append(("Challenge", f"{roster.agent(debate.challenger).title} {stance}: {debate.objection}"))
         if debate.defence is not None:
             rows.append(("Withdrawn" if finding.status == "withdrawn" else "Insists", debate.defence))
     rows += [
@@ -111,7 +111,7 @@ def notices(result: Result) -> list[str]:
 
 
 def speaker(agent: AgentName, model: str | None, effort: str) -> str:
-    return f"{roster.agent(agent).TITLE}, {model or 'its configured model'}, {effort} effort"
+    return f"{roster.agent(agent).title}, {model or 'its configured model'}, {effort} effort"
 
 
 def usage(spent: Spending) -> str:

@@ -23,3 +23,8 @@ def commands_for_prompt(checks: JobChecks) -> Material:
 
 def where_typed(folder: str) -> Material:
     return Material("folder", folder, "The user gave this task in the following folder, so their paths start there:")
+
+
+def law_for_prompt(law: str) -> Material:
+    introduction = "The session that hands you this works under this law. Keep to what it says of the work itself:"
+    return Material("law", law, introduction)

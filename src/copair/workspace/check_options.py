@@ -91,9 +91,9 @@ def writer_notices(writer: AgentName, fence: Widening) -> list[str]:
     if fence.unrestricted or not (problem := backend.problem()):
         return []
     agent = roster.agent(writer)
-    if not agent.HAS_FILE_TOOLS:
-        raise Failure("fence", f"{agent.TITLE} cannot edit files without a sandbox. {problem}")
-    return [f"{agent.TITLE} could edit files, but could run no command of its own. {problem}"]
+    if not agent.has_file_tools:
+        raise Failure("fence", f"{agent.title} cannot edit files without a sandbox. {problem}")
+    return [f"{agent.title} could edit files, but could run no command of its own. {problem}"]
 
 
 def widened(fence: Widening, checks: Checks) -> list[str]:

@@ -72,11 +72,11 @@ class ToolServer:
             raise self._error
         if not self._tools or not self._transcript.model_spoke:
             return
-        require_fence(self._was_listed, self._agent.TITLE, "it did not start copair's tool server")
+        require_fence(self._was_listed, self._agent.title, "it did not start copair's tool server")
         is_lost = self._lost_at is not None and time.monotonic() - self._lost_at > SECONDS_FOR_LAST_EVENT
         went_on = (is_lost and not self._transcript.finished) or self._transcript.lost_tools
         lost_a_result = self._lost_a_call and self._transcript.finished
-        require_fence(not (went_on or lost_a_result), self._agent.TITLE, "copair's tool server died")
+        require_fence(not (went_on or lost_a_result), self._agent.title, "copair's tool server died")
 
     def _serve(self, listener: socket.socket) -> None:
         """Answer the agent. A second connection means that it has started the server again, after it had died."""

@@ -68,7 +68,7 @@ class Toolbox:
         tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
-        if backend.problem() and not self.agent.HAS_FILE_TOOLS:
+        if backend.problem() and not self.agent.has_file_tools:
             for name, (description, parameters, action) in files.TOOLS.items():
                 tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
         return tools
