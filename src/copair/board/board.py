@@ -7,14 +7,17 @@ import msgspec
 from msgspec.structs import replace
 
 from copair.board.model import Change, Fields, Phase, Task
-from copair.board.sql import read, write
+from copair.board.reader import BoardReader
+from copair.board.sql import write
 from copair.board.sql.connection import Database
 from copair.errors import Refused
 
 
-class Board:
+class Board(BoardReader):
     def __init__(self, database: Database, who: str, project_name: str) -> None:
-        self.database, self.who, self.project_name = database, who, project_name
+        super().__init__(database)
+        self.who = who
+        self.project_name = project_name
         self.areas: list[str] = []
         """If there are any, the caller can be offered, claim or start nothing else."""
         self.was_loaded = False
@@ -24,7 +27,7 @@ class Board:
         return self.database.transaction(write=True)
 
     def get(self, task_id: str) -> Task:
-        if task := read.task(self.database, task_id) or read.task(self.database, task_id.strip().upper()):
+        if task := self.find(task_id) or self.find(task_id.strip().upper()):
             return task
         raise Refused(f"There is no task {task_id!r}. `copair todo list` shows them.")
 
@@ -51,7 +54,7 @@ class Board:
             self._record("phase", "phase", named.name, msgspec.to_builtins(before), msgspec.to_builtins(after))
 
     def put_setting(self, name: str, value: str) -> None:
-        known = read.settings(self.database).get(name)
+        known = self.settings().get(name)
         self._record("set", "setting", name, None if known is None else {"value": known}, {"value": value})
 
     def _record(
@@ -63,8 +66,18 @@ class Board:
         after: Fields | None,
     ) -> None:
         with self.writing():
-            seq = read.latest_seq(self.database) + 1
-            write.apply(self.database, Change(seq, self.database.now(), self.who, action, kind, subject, before, after))
+            seq = self.revision() + 1
+            change = Change(
+                seq=seq,
+                at=self.database.now(),
+                who=self.who,
+                action=action,
+                kind=kind,
+                subject=subject,
+                before=before,
+                after=after,
+            )
+            write.apply(self.database, change)
 
 
 def filled_fields(task: Task) -> Fields:

@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
+
+from copair.errors import Failure
 
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
 STARTED = ("in_progress", "wait_for_roast")
@@ -13,6 +16,8 @@ LEASED = "work:"
 """How the name of a holder begins whose claim lasts only as long as its lease."""
 SEVERITIES = ("critical", "high", "medium", "low")
 POINTS = (1, 2, 3, 5, 8, 13)
+FACETS = ("status", "severity", "area", "phase")
+"""The fields by which a search can be narrowed."""
 
 Fields = dict[str, Any]
 _Storable = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -99,6 +104,41 @@ class Contents(Struct):
     phases: list[Phase] = []
     tasks: list[Task] = []
     changes: list[Change] = []
+
+
+class Filter(NamedTuple):
+    areas: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    phase: str | None = None
+    only_open: bool = False
+    ids: Sequence[str] = ()
+    other_than: Sequence[str] = ()
+
+
+class Wait(NamedTuple):
+    task: str
+    waits_on: str
+    status: str | None
+    """None if there is no such task."""
+
+
+class AreaCounts(NamedTuple):
+    area: str | None
+    open: int
+    done: int
+    tested: int
+    e2e_tested: int
+
+
+class Search(NamedTuple):
+    text: str = ""
+    group: str = ""
+    facets: Sequence[tuple[str, str]] = ()
+    """Each is one of FACETS, and the value that it must have."""
+
+
+class Unreachable(Failure):
+    """No connection to a server could be made."""
 
 
 def prefix_of(task_id: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from copair.board import backup
 from copair.board.board import Board
+from copair.board.reader import BoardReader
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
@@ -69,7 +70,7 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
         raise Refused(f"There is no board in {project.main_root}. {_how_to_get_one(project)}")
     refuse_if_shared_folder_is_tracked(project)
     url = server_url(project)
-    with closing(connect(url) if url else Sqlite(board_file(project))) as database:
+    with closing(_connect(url) if url else Sqlite(board_file(project))) as database:
         if url and not database.has_table("migration"):
             raise Refused(f"There is no board in {database.name}. {_how_to_get_one(project)}")
         schema.bring_up_to_date(database, partial(backup.before_migration, database, project))
@@ -86,7 +87,7 @@ def create(project: Project) -> bool:
     """False if there was one already."""
     refuse_if_shared_folder_is_tracked(project)
     if url := server_url(project):
-        with closing(connect(url)) as database, database.transaction(write=True):
+        with closing(_connect(url)) as database, database.transaction(write=True):
             if is_new := not database.has_table("migration"):
                 schema.create(database)
             return is_new
@@ -136,14 +137,19 @@ def notices_for_a_new_board(project: Project) -> list[str]:
     ]
 
 
-def connect(url: str) -> Database:
+def read_server(url: str) -> BoardReader:
+    """Connect to a board on a server, with no migration and no backup. The caller closes it."""
+    return BoardReader(_connect(url))
+
+
+def _connect(url: str) -> Database:
     from copair.board.sql.postgres import Postgres  # its driver is slow to load
 
     return Postgres(url)
 
 
 def _restore_to_server(url: str, source: Path) -> None:
-    with closing(connect(url)) as database, database.transaction(write=True):
+    with closing(_connect(url)) as database, database.transaction(write=True):
         schema.create(database)
         if read.latest_seq(database):
             raise Refused(f"Others may be using the board {database.name}. Restore into an empty database.")

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from copair.board.board import Board
-from copair.board.model import STARTED, Task
+from copair.board.model import STARTED, Filter, Task
 from copair.board.sql import read
-from copair.board.sql.read import Filter
 from copair.errors import Refused
 from copair.text import count
 

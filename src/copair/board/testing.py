@@ -3,8 +3,7 @@
 from typing import Literal
 
 from copair.board.board import Board
-from copair.board.model import Task
-from copair.board.sql.read import AreaCounts
+from copair.board.model import AreaCounts, Task
 from copair.errors import Refused
 
 _NO_E2E = {"e2e_tested": False, "e2e_how": None, "e2e_at": None}

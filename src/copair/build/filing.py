@@ -7,7 +7,6 @@ from copair.board import editing, picking
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.board.opening import exists, open_board
-from copair.board.sql import read
 from copair.build.model import Result, Tracked
 from copair.findings.model import Finding
 from copair.project import Project
@@ -21,7 +20,7 @@ def file_findings(
     filed = []
     with board.writing():
         for finding in findings:
-            if not read.filed_from(board.database, source := f"{job_id}/{finding.id}"):
+            if not board.filed_from(source := f"{job_id}/{finding.id}"):
                 task = Task(
                     id="",
                     title=finding.title.strip() or f"A fault at {finding.place}",
@@ -67,7 +66,7 @@ def close_task(project: Project, job_id: str, task_id: str, result: Result) -> N
 def release_tasks(project: Project, job_id: str) -> None:
     if exists(project):
         with job_board(project, job_id) as board, board.writing():
-            for task in read.held_by(board.database, board.who):
+            for task in board.held_by(board.who):
                 picking.release(board, task.id)
 
 

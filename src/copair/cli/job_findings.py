@@ -7,7 +7,6 @@ from msgspec import Struct
 from copair import records
 from copair.board.board import Board
 from copair.board.model import Task
-from copair.board.sql import read
 from copair.build.filing import file_findings, unfinished
 from copair.build.model import Tracked
 from copair.errors import Refused
@@ -34,6 +33,6 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
     undecided = [finding for finding in findings if not (roast and finding.id in roast.fates)]
     filed = file_findings(board, result.reused_from or folder.id, undecided, parent, area)
     if roast:
-        tasks = {finding.id: read.filed_from(board.database, f"{folder.id}/{finding.id}") for finding in undecided}
+        tasks = {finding.id: board.filed_from(f"{folder.id}/{finding.id}") for finding in undecided}
         record.settle(project, folder.id, {name: f"filed as {task.id}" for name, task in tasks.items() if task})
     return filed

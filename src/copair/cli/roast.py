@@ -5,8 +5,7 @@ from typing import get_args
 
 import click
 
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
 from copair.cli.output import print_json
 from copair.cli.starting import new_job, start_job
@@ -88,7 +87,7 @@ def _cards(task_ids: list[str]) -> dict[str, str]:
     with the_board() as board:
         tasks = [board.get(name) for name in task_ids]
         if not tasks:
-            done = read.tasks(board.database, Filter(statuses=["done"]))
+            done = board.tasks(Filter(statuses=["done"]))
             tasks = sorted(done, key=lambda task: task.closed or "")[-TASKS_IN_A_RUN:]
     if not tasks:
         raise Refused("The board has no finished task. Name some with --task.")

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from copair.board.model import Filter
 from copair.board.opening import board_name
-from copair.board.sql import read
-from copair.board.sql.read import Filter
 from copair.build.prepare import Options, prepare
 from copair.build.roles import Casting
 from copair.cli.build import role_options
@@ -116,7 +115,7 @@ def _areas(given: list[str]) -> list[str]:
         if outside := [area for area in given if board.areas and area not in board.areas]:
             raise Refused(f"This session's loop keeps it out of {', '.join(outside)}.")
         areas = given or board.areas
-        if not read.count(board.database, Filter(areas, only_open=True)):
+        if not board.count(Filter(areas, only_open=True)):
             where = f" in {', '.join(areas)}" if areas else ""
             raise Refused(f"No task is open{where}. `copair todo tests` lists the areas.")
         return areas

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from copair.board.model import Fields, Task
-from copair.board.sql import browse, read
-from copair.dashboard import mirror, overview
+from copair.board import mirror
+from copair.board.model import FACETS, Fields, Search, Task
+from copair.board.reader import SEARCH_GROUPS
+from copair.dashboard import overview
 from copair.dashboard.questions import NotFound, Params, Questions, explained
 from copair.dashboard.sources import Source, View
 from copair.dashboard.summaries import clipped, summaries
@@ -50,8 +51,8 @@ def _about(view: View, params: Params) -> Fields:
         "kind": view.foreign.kind if view.foreign else "copair",
         "not_recorded": _not_recorded(view),
         "own_order": view.startable is not None,
-        "watched_since": read.settings(view.database).get(mirror.SINCE) if view.foreign else None,
-        "facets": {facet: browse.facet_counts(view.database, facet) for facet in browse.FACETS},
+        "watched_since": view.board.settings().get(mirror.SINCE) if view.foreign else None,
+        "facets": {facet: view.board.facet_counts(facet) for facet in FACETS},
     }
 
 
@@ -61,43 +62,43 @@ def _not_recorded(view: View) -> list[str]:
 
 
 def _tasks(view: View, params: Params) -> Fields:
-    if params.group and params.group not in browse.GROUPS:
-        raise NotFound("group", params.group, list(browse.GROUPS))
-    facets = [(facet, value) for facet in browse.FACETS if (value := getattr(params, facet))]
-    wanted = browse.Search(params.q, params.group, facets)
+    if params.group and params.group not in SEARCH_GROUPS:
+        raise NotFound("group", params.group, list(SEARCH_GROUPS))
+    facets = [(facet, value) for facet in FACETS if (value := getattr(params, facet))]
+    wanted = Search(params.q, params.group, facets)
     picked = overview.pick(view).task
     return {
-        "items": summaries(view, browse.search(view.database, wanted, params.limit, params.offset)),
-        "total": browse.count(view.database, wanted),
+        "items": summaries(view, view.board.search(wanted, params.limit, params.offset)),
+        "total": view.board.count_matches(wanted),
         "next": picked and picked.id,
     }
 
 
 def _task(view: View, params: Params) -> Fields:
-    if not (task := read.task(view.database, params.id)):
+    if not (task := view.board.find(params.id)):
         raise NotFound("task", params.id)
     return {
         "task": task,
-        "dependencies": summaries(view, browse.named(view.database, task.dependencies)),
-        "dependents": summaries(view, read.dependents(view.database, task.id)),
-        "findings": summaries(view, read.children(view.database, task.id)),
+        "dependencies": summaries(view, view.board.find_all(task.dependencies)),
+        "dependents": summaries(view, view.board.dependents(task.id)),
+        "findings": summaries(view, view.board.children(task.id)),
     }
 
 
 def _changes(view: View, params: Params) -> Fields:
-    changes, total = browse.changes(view.database, params.id, params.limit, params.offset)
-    titles = browse.titles(view.database, [change.subject for change in changes if change.kind in ("task", "note")])
+    changes, total = view.board.changes(params.id, params.limit, params.offset)
+    titles = view.board.titles([change.subject for change in changes if change.kind in ("task", "note")])
     return {"items": changes, "total": total, "titles": {name: clipped(title) for name, title in titles.items()}}
 
 
 def _rows(view: View, params: Params) -> Fields:
     tables = view.foreign.tables if view.foreign else None
-    sizes = browse.table_sizes(view.database) if tables is None else {name: len(tables[name]) for name in tables}
+    sizes = view.board.table_sizes() if tables is None else {name: len(tables[name]) for name in tables}
     if params.table and params.table not in sizes:
         raise NotFound("table", params.table, list(sizes))
     table = params.table or next(iter(sizes), "")
     if tables is None:
-        columns, rows = browse.stored_rows(view.database, table, params.limit, params.offset)
+        columns, rows = view.board.stored_rows(table, params.limit, params.offset)
     else:
         stored = tables.get(table, [])
         columns = list(stored[0]) if stored else []
@@ -109,7 +110,7 @@ def _whole(source: Source) -> Fields:
     """A board that cannot be read says so, and does not cost the others their export."""
     try:
         with source.view() as view:
-            contents = read.contents(view.database)
+            contents = view.board.contents()
             return {
                 **{name: getattr(contents, name) for name in contents.__struct_fields__},
                 "not_recorded": _not_recorded(view),

@@ -10,12 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from copair.board import editing, picking, testing
+from copair.board import editing, picking, scratch, testing
 from copair.board.board import Board
-from copair.board.model import Contents, Phase, Task
-from copair.board.sql import read, schema, write
-from copair.board.sql.read import Filter
-from copair.board.sql.sqlite import Sqlite
+from copair.board.model import Contents, Filter, Phase, Task
 from copair.dashboard.sources import View
 
 SECONDS_BETWEEN_MOVES = 2
@@ -72,23 +69,21 @@ class DemoBoard:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with closing(Sqlite(path, create=True)) as database:
-            schema.create(database)
-            phases = [Phase("launch", 1, "Take the first real order"), Phase("growth", 2, "Bring customers back")]
-            with database.transaction(write=True):
-                write.load(database, Contents({"prefix": "SHOP-"}, phases, list(_tasks())))
-            editing.block(Board(database, _PAIR[0], self.name), "SHOP-026", "The bank has not sent its file format")
+        phases = [Phase("launch", 1, "Take the first real order"), Phase("growth", 2, "Bring customers back")]
+        scratch.create(path, Contents({"prefix": "SHOP-"}, phases, list(_tasks())))
+        with self._open_as(_PAIR[0]) as board:
+            editing.block(board, "SHOP-026", "The bank has not sent its file format")
         for turn in range(2):
             self._move(turn)
 
     @contextmanager
     def view(self) -> Iterator[View]:
-        with closing(Sqlite(self._path)) as database, database.transaction(write=False):
-            yield View(database)
+        with self._open_as("dashboard") as board, board.reading():
+            yield View(board)
 
     def version(self) -> str:
         with self.view() as view:
-            return str(read.latest_seq(view.database))
+            return str(view.board.revision())
 
     async def play(self) -> None:
         for turn in count():
@@ -96,21 +91,24 @@ class DemoBoard:
             await asyncio.to_thread(self._move, turn)
 
     def _move(self, turn: int) -> None:
-        with closing(Sqlite(self._path)) as database, database.transaction(write=True):
-            _work_on(Board(database, _PAIR[turn % 2], self.name), turn)
+        with self._open_as(_PAIR[turn % 2]) as board, board.writing():
+            _work_on(board, turn)
+
+    def _open_as(self, who: str) -> closing[Board]:
+        return closing(scratch.open_file(self._path, who, self.name))
 
 
 def _work_on(board: Board, turn: int) -> None:
-    held = next((task for task in read.tasks(board.database, Filter(only_open=True)) if task.holder == board.who), None)
+    held = next((task for task in board.tasks(Filter(only_open=True)) if task.holder == board.who), None)
     if held is None:
         if not picking.claim_next(board, (), own_first=True).task:
-            done = random.choice(read.tasks(board.database, Filter(statuses=["done"])))
+            done = random.choice(board.tasks(Filter(statuses=["done"])))
             editing.move(board, done.id, "backlog", {}, "A later change broke it.")
     elif held.status == "in_progress":
         editing.move(board, held.id, "wait_for_roast", {}, "The checks pass. It is ready for review.")
     else:
         editing.move(board, held.id, "done", {"evidence": "The review passed, and so did the checks."})
-        if turn % 5 == 0 and not held.parent_task and not read.children(board.database, held.id):
+        if turn % 5 == 0 and not held.parent_task and not board.children(held.id):
             editing.add(board, Task("", random.choice(_FINDINGS), severity="medium", points=1, parent_task=held.id))
         else:
             testing.mark(board, held.id, "The unit tests pass.", end_to_end=False)

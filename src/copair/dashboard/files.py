@@ -1,17 +1,14 @@
 """Boards named with --db. The file is never opened as a database: questions go to a private copy."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from copair import records
+from copair.board import mirror, scratch
 from copair.board.foreign import read_foreign
-from copair.board.sql import browse, schema
-from copair.board.sql.foreign import private_copy
-from copair.board.sql.sqlite import Sqlite
-from copair.dashboard import loop_order, mirror
+from copair.dashboard import loop_order
 from copair.dashboard.sources import View
 from copair.errors import Failure, Refused
 from copair.text import storable
@@ -20,12 +17,12 @@ _TRIES_FOR_A_STEADY_COPY = 5
 
 
 class FileBoard:
-    def __init__(self, path: Path, tool: Path | None, scratch: Path) -> None:
+    def __init__(self, path: Path, tool: Path | None, folder_for_copies: Path) -> None:
         self.path, self.tool = path, tool
         self.id = records.digest(storable(str(path)))[:12]
         folder = path.parent.parent if path.parent.name.startswith(".") else path.parent
         self.name = storable(str(path.relative_to(folder.parent)))
-        self._copy = scratch / f"{self.id}.db"
+        self._copy = folder_for_copies / f"{self.id}.db"
         self._lock = threading.Lock()
         self._loaded_version = ""
         self._loaded: View | Failure | None = None
@@ -44,7 +41,7 @@ class FileBoard:
 
     def close(self) -> None:
         if isinstance(self._loaded, View):
-            self._loaded.database.close()
+            self._loaded.board.close()
         self._loaded = None
 
     def _stamp(self) -> list[object]:
@@ -64,38 +61,20 @@ class FileBoard:
     def _load(self) -> View | None:
         """None if it was written meanwhile. Such a copy may be torn, and must not enter the history."""
         stamp = self._stamp()
-        is_ours = self._copy_file()
-        foreign = None if is_ours else read_foreign(self.path)
+        scratch.copy(self.path, self._copy)
+        foreign = None if scratch.is_copair_board(self._copy) else read_foreign(self.path)
         if stamp != self._stamp():
             return None
         if self.tool and not (foreign and foreign.kind == "loop"):
             raise Refused(f"--tool is for a loop board, which {self.path} is not.")
         order = loop_order.ask_tool(self.tool, self._copy) if self.tool else None
         if foreign:
-            self._remove_copy()
+            scratch.delete(self._copy)
             mirror.update(self.id, foreign.contents, copy_to=self._copy)
-        database = Sqlite(self._copy)
-        database.name = str(self.path)
-        try:
-            schema.bring_up_to_date(database, back_up=lambda version: None)
-            if order is not None:
-                browse.impose_order(database, list(order))
-        except Failure:
-            database.close()
-            raise
-        return View(database, foreign, None if order is None else [name for name in order if order[name]])
-
-    def _copy_file(self) -> bool:
-        """Whether it is one of copair's own boards."""
-        self._remove_copy()
-        with private_copy(self.path) as original, closing(sqlite3.connect(self._copy)) as copy:
-            original.backup(copy)
-        with closing(Sqlite(self._copy)) as database:
-            return database.has_table("migration") and database.has_table("task")
-
-    def _remove_copy(self) -> None:
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{self._copy}{suffix}").unlink(missing_ok=True)
+        if order is None:
+            return View(scratch.open_copy(self._copy, str(self.path)), foreign)
+        startable = [task_id for task_id, can_start in order.items() if can_start]
+        return View(scratch.open_copy(self._copy, str(self.path), list(order)), foreign, startable)
 
     def _busy(self) -> Failure:
         return Failure("storage", f"{self.path} is written too often to be copied whole. It is shown once it rests.")

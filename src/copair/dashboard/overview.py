@@ -6,10 +6,7 @@ from datetime import UTC, date, datetime
 from itertools import accumulate
 
 from copair.board import picking
-from copair.board.board import Board
-from copair.board.model import STARTED, Fields, Task
-from copair.board.sql import browse, read
-from copair.board.sql.browse import Search
+from copair.board.model import STARTED, Fields, Search, Task
 from copair.board.testing import pass_due
 from copair.dashboard.sources import View
 from copair.dashboard.summaries import clipped, summaries
@@ -20,21 +17,20 @@ POINTS_IN_TIME = 60
 
 
 def overview(view: View) -> Fields:
-    database = view.database
     return {
         **wall(view),
-        "stuck": browse.count(database, Search(group="stuck")),
-        "done": summaries(view, browse.last_done(database, OTHERS_SHOWN)),
-        "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in read.area_counts(database)],
-        "timeline": _timeline(browse.created_by_day(database), browse.done_by_day(database)),
+        "stuck": view.board.count_matches(Search(group="stuck")),
+        "done": summaries(view, view.board.last_done(OTHERS_SHOWN)),
+        "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in view.board.area_counts()],
+        "timeline": _timeline(view.board.created_by_day(), view.board.done_by_day()),
     }
 
 
 def wall(view: View) -> Fields:
     picked = pick(view)
     return {
-        "started": summaries(view, browse.search(view.database, Search(group="started"), STARTED_SHOWN)),
-        "started_total": browse.count(view.database, Search(group="started")),
+        "started": summaries(view, view.board.search(Search(group="started"), STARTED_SHOWN)),
+        "started_total": view.board.count_matches(Search(group="started")),
         "ready": summaries(view, _ready(view)),
         "next": picked.task and picked.task.id,
         "why": picked.why,
@@ -47,17 +43,17 @@ def wall(view: View) -> Fields:
 def pick(view: View) -> picking.Pick:
     """What `todo next` gives a caller who holds nothing, unless the board's own tool has decided."""
     if view.startable is None:
-        return picking.pick(Board(view.database, "dashboard", ""), (), None)
-    if first := browse.named(view.database, view.startable[:1]):
+        return picking.pick(view.board, (), None)
+    if first := view.board.find_all(view.startable[:1]):
         return picking.Pick(first[0], "The board's own tool puts it first.")
     return picking.Pick(None, "The board's own tool finds nothing to start.")
 
 
 def _ready(view: View) -> list[Task]:
     if view.startable is None:
-        return browse.search(view.database, Search(group="ready"), OTHERS_SHOWN)
-    enough = OTHERS_SHOWN + browse.count(view.database, Search(group="started"))
-    tasks = browse.named(view.database, view.startable[:enough])
+        return view.board.search(Search(group="ready"), OTHERS_SHOWN)
+    enough = OTHERS_SHOWN + view.board.count_matches(Search(group="started"))
+    tasks = view.board.find_all(view.startable[:enough])
     return [task for task in tasks if task.status not in STARTED][:OTHERS_SHOWN]
 
 

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
 from copair.board import opening
+from copair.board.board import Board
 from copair.board.foreign import Foreign
-from copair.board.sql import read
-from copair.board.sql.connection import Database
+from copair.board.reader import BoardReader
 from copair.errors import Failure
 from copair.project import Project
 
@@ -15,7 +15,7 @@ from copair.project import Project
 class View(NamedTuple):
     """A board at one moment, in copair's own schema."""
 
-    database: Database
+    board: Board
     foreign: Foreign | None = None
     startable: list[str] | None = None
     """What a loop board's own tool would start, in its order."""
@@ -38,24 +38,25 @@ class ProjectBoard:
 
     def __init__(self, project: Project) -> None:
         self.project, self.name = project, project.main_root.name
-        self._server: Database | None = None
+        self._server: BoardReader | None = None
 
     @contextmanager
     def view(self) -> Iterator[View]:
-        with opening.open_board(self.project, "dashboard") as board, board.database.transaction(write=False):
-            yield View(board.database)
+        with opening.open_board(self.project, "dashboard") as board, board.reading():
+            yield View(board)
 
     def version(self) -> str:
         if url := opening.server_url(self.project):
             return self._version_on_server(url)
         with self.view() as view:
-            return str(read.latest_seq(view.database))
+            return str(view.board.revision())
 
     def _version_on_server(self, url: str) -> str:
         """Over one connection, since this is asked several times a second."""
-        server = self._server = self._server or opening.connect(url)
+        server = self._server or opening.read_server(url)
+        self._server = server
         try:
-            return str(read.latest_seq(server))
+            return str(server.revision())
         except Failure:
             self._server = None
             server.close()

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from copair.board.model import STARTED, Fields, Task
-from copair.board.sql import read
 from copair.dashboard.sources import View
 
 _MOST_CHARACTERS = 300
@@ -13,7 +12,7 @@ _AS_STORED = ("id", "status", "severity", "points", "area", "phase", "holder", "
 
 def summaries(view: View, tasks: Sequence[Task]) -> list[Fields]:
     waits = defaultdict(list)
-    for wait in read.waits(view.database, [task.id for task in tasks if task.is_open and task.dependencies]):
+    for wait in view.board.waits([task.id for task in tasks if task.is_open and task.dependencies]):
         waits[wait.task].append({"id": wait.waits_on, "status": wait.status})
     return [
         {

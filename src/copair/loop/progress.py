@@ -9,9 +9,7 @@ from typing import NamedTuple
 from copair import records
 from copair.board import opening
 from copair.board.foreign import read_any
-from copair.board.model import Task
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter, Task
 from copair.config.model import AGENTS
 from copair.errors import Failure
 from copair.laws.law import Law
@@ -54,7 +52,7 @@ def other_board(project: Project, law: Law) -> Path | None:
 
 def claimed_by(project: Project, session: str) -> list[Task]:
     with suppress(Failure), opening.open_board(project, "loop") as board:
-        return [task for agent in AGENTS for task in read.held_by(board.database, f"{agent}:{session}")]
+        return [task for agent in AGENTS for task in board.held_by(f"{agent}:{session}")]
     return []
 
 
@@ -78,13 +76,12 @@ def _state_of_another(tasks: list[Task], areas: list[str]) -> BoardState:
 
 def _state_of_our_own(project: Project, areas: list[str]) -> BoardState:
     with opening.open_board(project, "loop") as board:
-        database = board.database
-        if not (seq := read.latest_seq(database)) and (elsewhere := opening.notices_for_a_new_board(project)):
+        if not (seq := board.revision()) and (elsewhere := opening.notices_for_a_new_board(project)):
             return BoardState([], problem=f"the board is new and empty. {' '.join(elsewhere)}")
-        state = BoardState(read.tasks(database, Filter(areas, only_open=True)), str(seq))
-        known = {counts.area for counts in read.area_counts(database) if counts.area}
-        known |= {area for area in areas if read.count(database, Filter([area]))}  # all of its tasks may be dropped
-        return _with_areas_checked(state, areas, known, bool(read.count(database, Filter())))
+        state = BoardState(board.tasks(Filter(areas, only_open=True)), str(seq))
+        known = {counts.area for counts in board.area_counts() if counts.area}
+        known |= {area for area in areas if board.count(Filter([area]))}  # all of its tasks may be dropped
+        return _with_areas_checked(state, areas, known, bool(board.count(Filter())))
 
 
 def _with_areas_checked(state: BoardState, areas: list[str], known: set[str], has_tasks: bool) -> BoardState:

@@ -8,9 +8,7 @@ from msgspec.structs import asdict, replace
 from copair import records, worker
 from copair.board import editing, leases
 from copair.board.board import Board
-from copair.board.model import Task
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter, Task
 from copair.build import endings, filing
 from copair.build.model import Result as BuildResult
 from copair.errors import Failure
@@ -149,10 +147,10 @@ class Crew:
         """What they finish may free more tasks, and what they drop is offered again."""
         if not self._may_take_more() or self._only_tasks():
             return False
-        with board_as(self.job, self.job.id) as board, board.database.transaction(write=False):
+        with board_as(self.job, self.job.id) as board, board.reading():
             name = self.request.target.name
-            others = read.being_built(board.database, name)
-            waits = bool(others or read.first_startable(board.database, Filter(self.request.areas), None, name))
+            others = board.being_built(name)
+            waits = bool(others or board.first_startable(Filter(self.request.areas), None, name))
         if others:
             self._state("waiting", f"for other workers on {', '.join(task.id for task in others)}")
         return waits
@@ -167,7 +165,7 @@ class Crew:
         folder = self._folder(attempt)
         record = folder.status() if folder.record_file.exists() else None
         with board_as(self.job, attempt.job) as board, board.writing():
-            task, result = read.task(board.database, attempt.task), build_result(folder)
+            task, result = board.find(attempt.task), build_result(folder)
             if task and ((result and result.applied) or (task.status, task.job) == ("integrated", attempt.job)):
                 attempt.state, attempt.commit, self._failures_in_a_row = "integrated", task.commit_id, 0
             elif not leases.held(board, attempt.task):

@@ -8,8 +8,8 @@ from itertools import count
 
 from copair.board import leases
 from copair.board.board import Board
+from copair.board.model import Unreachable
 from copair.board.opening import open_board
-from copair.board.sql.connection import Unreachable
 from copair.errors import Failure
 from copair.jobs.job import Job
 

@@ -3,8 +3,7 @@
 from copair import records
 from copair.board import picking
 from copair.board.board import Board
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter
 from copair.errors import Exit
 from copair.git.store import Store
 from copair.jobs import spending
@@ -23,7 +22,7 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         items = [_item(board, attempt, job.folder.sibling(attempt.job)) for attempt in attempts]
         reported = {attempt.task for attempt in attempts if attempt.state != "lost"}
         reported |= {finding.filed_as or "" for item in items for finding in item.findings}
-        still_open = read.tasks(board.database, Filter(request.areas, only_open=True), len(reported) + 20)
+        still_open = board.tasks(Filter(request.areas, only_open=True), len(reported) + 20)
         left = picking.why_waiting(board, [task for task in still_open if task.id not in reported])
     usage = spending.total(spending.entries(job.folder))
     # Approval brings in the whole branch, also what an earlier run left on it.
@@ -44,7 +43,7 @@ def outcome_of(result: Result) -> Outcome:
 def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:
     result, fates = build_result(folder), []
     for finding in result.findings if result else []:
-        filed = read.filed_from(board.database, f"{attempt.job}/{finding.id}")
+        filed = board.filed_from(f"{attempt.job}/{finding.id}")
         fates.append(Fate(finding.id, finding.title, finding.severity, finding.fate, filed.id if filed else None))
     seconds = folder.stored().worked if folder.record_file.exists() else 0
     return Item(attempt, fates, seconds, spending.total(spending.entries(folder)))

@@ -2,9 +2,7 @@
 
 from copair.board import leases
 from copair.board.board import Board
-from copair.board.model import Task
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter, Task
 from copair.errors import Refused
 from copair.git import revisions
 from copair.git.store import Store
@@ -17,7 +15,7 @@ from copair.work.model import Target
 def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
     """Those that were closed, and those that still wait."""
     refs, closed, waiting = revisions.default_branch_refs(store), [], []
-    for task in read.tasks(board.database, Filter(statuses=["integrated"])):
+    for task in board.tasks(Filter(statuses=["integrated"])):
         if not (ref := next((ref for ref in refs if _has_reached(store, task, ref)), None)):
             waiting.append(task)
             continue
@@ -29,7 +27,7 @@ def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
 
 def require_integrated_work(board: Board, store: Store, target: Target) -> None:
     """After a branch was deleted or reset, a run would build on dependencies that are not there."""
-    tasks = [task for task in read.tasks(board.database, Filter(statuses=["integrated"])) if task.branch == target.name]
+    tasks = [task for task in board.tasks(Filter(statuses=["integrated"])) if task.branch == target.name]
     tip = branch.tip(store, target) if tasks else ""
     if missing := [task.id for task in tasks if not _has_reached(store, task, tip)]:
         raise Refused(

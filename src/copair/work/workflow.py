@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from copair import records, worker
 from copair.board import editing, leases
+from copair.board.model import Filter
 from copair.board.opening import board_name, open_board
-from copair.board.sql import read
-from copair.board.sql.read import Filter
 from copair.errors import Refused
 from copair.git import revisions
 from copair.git.store import Store
@@ -74,7 +73,7 @@ def abandon(folder: JobFolder, request: Request) -> None:
         return
     with open_board(project, leases.holder_for(folder.id)) as board, board.writing():
         for attempt in attempts_of(folder):
-            task = read.task(board.database, attempt.task)
+            task = board.find(attempt.task)
             if task and (task.status, task.branch) == ("integrated", request.target.name):
                 leases.reopen(board, task, f"The run {folder.id} was abandoned. Its work is on {task.branch}.")
 
@@ -138,7 +137,7 @@ def _act_on(answer: Answer, workspaces: Workspaces, request: Request, step: str,
 def _pass_on(job: Job, words: str) -> str:
     with board_as(job, job.id) as board, board.writing():
         ours = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
-        blocked = [name for name in ours if (task := read.task(board.database, name)) and task.blocked]
+        blocked = [name for name in ours if (task := board.find(name)) and task.blocked]
         for name in blocked:
             editing.unblock(board, name, words)
     return "" if blocked else "No task of this run is blocked. For a change, add a task and resume the run. "
@@ -150,7 +149,7 @@ def _close_tasks(job: Job, result: Result) -> list[str]:
     with board_as(job, job.id) as board, board.writing():
         return [
             leases.close(board, task, f"Approved with the run {job.id}.").id
-            for task in read.tasks(board.database, Filter(statuses=["integrated"]))
+            for task in board.tasks(Filter(statuses=["integrated"]))
             if task.commit_id and revisions.contains(store, result.tip, task.commit_id)
         ]
 

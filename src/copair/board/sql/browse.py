@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from copair.board.model import STARTED, Change, Task
+from copair.board.model import STARTED, Change, Search, Task
 from copair.board.sql import read
 from copair.board.sql.connection import Database, Row
 from copair.board.sql.read import COLUMNS, IS_OPEN, IS_TO_DO, ORDER, WAITS, marks
@@ -21,7 +20,6 @@ GROUPS = {
     "tested": "tested = 1",
     "e2e": "e2e_tested = 1",
 }
-FACETS = ("status", "severity", "area", "phase")
 _SEARCHED = ("id", "title", "description", "why", "exit_condition", "area", "holder", "blocked", "evidence", "reason")
 _TEXT = " || ' ' || ".join(f"COALESCE({column}, '')" for column in _SEARCHED)
 # Each table's columns, and what its rows are ordered by.
@@ -35,13 +33,6 @@ TABLES = {
     "lease": (("holder", "expires"), "holder"),
     "migration": (("number", "at"), "number"),
 }
-
-
-class Search(NamedTuple):
-    text: str = ""
-    group: str = ""
-    facets: Sequence[tuple[str, str]] = ()
-    """Each is one of FACETS, and the value that it must have."""
 
 
 def search(database: Database, wanted: Search, limit: int, offset: int = 0) -> list[Task]:

@@ -12,10 +12,6 @@ SECONDS_TO_WAIT_FOR_A_WRITER = 30
 Row = tuple[Any, ...]
 
 
-class Unreachable(Failure):
-    """No connection to a server could be made."""
-
-
 class Database(ABC):
     """Statements mark their values with `?`."""
 

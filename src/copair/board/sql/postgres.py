@@ -8,7 +8,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
-from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row, Unreachable
+from copair.board.model import Unreachable
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
 from copair.errors import Failure, Refused
 from copair.text import one_line
 

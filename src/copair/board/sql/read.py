@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
 
-from copair.board.model import LEASED, Change, Contents, Note, Phase, Task
+from copair.board.model import LEASED, AreaCounts, Change, Contents, Filter, Note, Phase, Task, Wait
 from copair.board.sql.connection import Database, Row
 
 COLUMNS = tuple(name for name in Task.__struct_fields__ if name not in ("dependencies", "notes"))
@@ -31,30 +30,6 @@ _A_RUN_MAY_BUILD = f"status <> 'wait_for_roast' AND NOT {_WAITS_ON_BRANCH} AND N
 _HAS_LEASE = "holder IN (SELECT lease.holder FROM lease WHERE expires > ?)"
 _HAS_LAPSED = f"holder LIKE '{LEASED}%' AND NOT {_HAS_LEASE}"
 _IDS_PER_QUERY = 500
-
-
-class Filter(NamedTuple):
-    areas: Sequence[str] = ()
-    statuses: Sequence[str] = ()
-    phase: str | None = None
-    only_open: bool = False
-    ids: Sequence[str] = ()
-    other_than: Sequence[str] = ()
-
-
-class Wait(NamedTuple):
-    task: str
-    waits_on: str
-    status: str | None
-    """None if there is no such task."""
-
-
-class AreaCounts(NamedTuple):
-    area: str | None
-    open: int
-    done: int
-    tested: int
-    e2e_tested: int
 
 
 def task(database: Database, task_id: str) -> Task | None:

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from copair.board import editing, lines, opening
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
 from copair.errors import Refused
@@ -30,7 +29,7 @@ def init(here: bool, as_json: bool) -> None:
     created = opening.create(project)
     notices = opening.notices_for_a_new_board(project) if created else []
     with opening.open_board(project, "init") as board:  # one that was there already may be damaged
-        path = board.database.name
+        path = board.name
     if as_json:
         print_json({"board": path, "created": created, "notices": notices})
     else:
@@ -54,13 +53,11 @@ def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, 
     """
     with the_board(name, write=action != "list") as board:
         if action != "list":
-            if not phase_name or (
-                action != "add" and all(one.name != phase_name for one in read.phases(board.database))
-            ):
+            if not phase_name or (action != "add" and all(one.name != phase_name for one in board.phases())):
                 raise Refused("Name a phase. `copair todo phase` lists them.")
             fields = {key: value for key, value in given.items() if value is not None}
             editing.set_phase(board, phase_name, **fields, **({"status": action} if action in ("done", "open") else {}))
-        phases = read.phases(board.database)
+        phases = board.phases()
     if as_json:
         print_json(phases)
     else:
@@ -83,7 +80,7 @@ def export(file: Path | None, as_json: bool) -> None:
       copair todo export board.jsonl
     """
     with the_board() as board:
-        contents = read.contents(board.database)
+        contents = board.contents()
     if file is None or str(file) == "-":
         sys.stdout.buffer.writelines(lines.encode(contents))
         return
@@ -112,7 +109,7 @@ def import_board(file: Path, name: str | None, as_json: bool) -> None:
         if writes:
             raise Refused("That is a backup. `copair todo restore FILE` takes it.")
         new = importing.take_in(board, contents)
-        problems = validating.problems(read.tasks(board.database, Filter()))
+        problems = validating.problems(board.tasks(Filter()))
     known = len(contents.tasks) - new
     if as_json:
         print_json({"imported": new, "already_here": known})
@@ -136,7 +133,7 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
     refuse_inside_job()
     source, aside = opening.restore(opening.home_of(Path.cwd()), backup, replace)
     with the_board() as board:
-        total = read.count(board.database, Filter())
+        total = board.count(Filter())
     if as_json:
         print_json({"restored": total, "from": source, "set_aside": aside})
     else:

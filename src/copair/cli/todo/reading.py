@@ -5,10 +5,8 @@ from pathlib import Path
 import click
 
 from copair.board import picking, testing
-from copair.board.model import STATUSES, Task
-from copair.board.sql import browse, read
-from copair.board.sql.connection import Database
-from copair.board.sql.read import Filter
+from copair.board.board import Board
+from copair.board.model import STATUSES, Filter, Task
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_out
 from copair.errors import Exit, Refused
@@ -63,7 +61,7 @@ def list_tasks(
       copair todo list --open --area api
     """
     with the_board() as board:
-        tasks = _with_status(board.database, Filter(names(areas), (), phase, only_open), names(statuses))
+        tasks = _with_status(board, Filter(names(areas), (), phase, only_open), names(statuses))
     if as_json:
         print_json(tasks)
     elif tasks:
@@ -72,14 +70,14 @@ def list_tasks(
         tell("No task matches. `copair todo add` adds one.")
 
 
-def _with_status(database: Database, wanted: Filter, statuses: list[str]) -> list[Task]:
+def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task]:
     """An imported board may have statuses of its own, and a block sits beside the status."""
-    known = [*STATUSES, "integrated", "blocked", *(browse.facet_counts(database, "status") if statuses else ())]
+    known = [*STATUSES, "integrated", "blocked", *(board.facet_counts("status") if statuses else ())]
     if unknown := [status for status in statuses if status not in known]:
         raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
     if "blocked" in statuses:
-        return [task for task in read.tasks(database, wanted) if task.blocked or task.status in statuses]
-    return read.tasks(database, wanted._replace(statuses=statuses))
+        return [task for task in board.tasks(wanted) if task.blocked or task.status in statuses]
+    return board.tasks(wanted._replace(statuses=statuses))
 
 
 @click.command()
@@ -95,11 +93,7 @@ def show(task_id: str, history: bool, as_json: bool) -> None:
     """
     with the_board() as board:
         # A task that was removed still has its history.
-        changes = (
-            (read.history(board.database, task_id) or read.history(board.database, board.get(task_id).id))
-            if history
-            else []
-        )
+        changes = (board.history(task_id) or board.history(board.get(task_id).id)) if history else []
         task = None if history else board.get(task_id)
     if as_json:
         print_json(task or changes)
@@ -118,7 +112,7 @@ def tests(areas: tuple[str, ...], as_json: bool) -> None:
       copair todo tests --area api
     """
     with the_board() as board:
-        found = [counts for counts in read.area_counts(board.database) if not areas or counts.area in names(areas)]
+        found = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
     if as_json:
         print_json([{**counts._asdict(), "pass": testing.pass_due(counts)} for counts in found])
     else:
@@ -138,7 +132,7 @@ def validate(as_json: bool) -> int:
     from copair.board.validating import problems
 
     with the_board() as board:
-        found = problems(read.tasks(board.database, Filter()))
+        found = problems(board.tasks(Filter()))
     if as_json:
         print_json({"problems": found})
     else:
@@ -157,7 +151,7 @@ def render(out: Path | None, as_json: bool) -> None:
       copair todo render --out BOARD.md
     """
     with the_board() as board:
-        text = view.markdown(board.project_name, read.tasks(board.database, Filter()))
+        text = view.markdown(board.project_name, board.tasks(Filter()))
     if out:
         write_out(out, f"{text}\n".encode())
     if as_json:

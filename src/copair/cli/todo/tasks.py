@@ -8,7 +8,6 @@ import click
 
 from copair.board import editing, picking, testing
 from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
-from copair.board.sql import read
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
 from copair.errors import Refused
@@ -148,7 +147,7 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
             task = editing.move(
                 board, task_id, status, {key: text for key, text in details.items() if text}, note, own_name(name)
             )
-        if status in STARTED and (waits := [wait.waits_on for wait in read.waits(board.database, [task.id])]):
+        if status in STARTED and (waits := [wait.waits_on for wait in board.waits([task.id])]):
             tell(f"{task.id} still waits on {listed(waits)}, so `todo next` will not offer it.")
     print_task(task, as_json)
 
