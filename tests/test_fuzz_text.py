@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from copair.errors import Refused
 from copair.hooks import entry
@@ -30,7 +29,6 @@ from copair.web.quotes import RAISED, context_of, plain
 from tests.test_loop import PROMISE, law, start
 
 FEWER = settings(max_examples=settings().max_examples // 2, suppress_health_check=[HealthCheck.too_slow])
-COMMONMARK = MarkdownIt()
 WORDS = st.lists(st.sampled_from(["DONE", "all:", "é", "50%", "a#b", "it's", "日本"]), min_size=1, max_size=4).map(
     " ".join
 )
@@ -121,25 +119,50 @@ def test_a_damaged_law_is_refused_in_brief_or_gives_a_prompt_that_no_host_cuts(r
 
 
 FENCES = ["```", "````", "~~~", "```py", "``` `x`", "~~~ `x`", "  ```", "```  "]
-BLOCKS = st.lists(
-    st.sampled_from([*FENCES, "text", "", "#no", "# One", "  ## Two", "####### Seven", "> ```"]), max_size=12
-)
+PROSE = ["text", "", "#no", "####### Seven", "``` `x`", "> ```", "> # Quoted", "<details>"]
+HEADINGS = ["# One", "  ## Two"]
+# Each opening fence, the lines that close it, and lines that only seem to.
+CODE_BLOCKS = [
+    ("```", ["```", "````", "  ```", "```  "], ["~~~", "```py", "    ```"]),
+    ("  ```py", ["```"], ["``", "``` `x`"]),
+    ("````", ["````"], ["```"]),
+    ("~~~ `x`", ["~~~"], ["```", "~~~ `x`"]),
+]
 
 
-@given(BLOCKS, st.sampled_from(["", "    ```\n"]), st.sampled_from(["", "   ", "    ", "> ", "So: ", "`"]))
-def test_a_promise_counts_only_as_a_paragraph_of_its_own(lines, deep_fence, before):
-    opening = "".join(f"{line}\n" for line in lines)
-    is_in_code = COMMONMARK.parse(f"{opening}\nx")[-1].type == "fence"
-    reply = f"{opening}{deep_fence * is_in_code}\n{before}{PROMISE}"
+@st.composite
+def documents(draw):
+    """Build Markdown block by block, so that no parser is needed to know its headings and whether it ends in code."""
+    lines, heading_lines = [], []
+    for block in draw(st.lists(st.sampled_from([*PROSE, *HEADINGS, *CODE_BLOCKS]), max_size=10)):
+        if block in HEADINGS:
+            heading_lines.append(len(lines))
+        if isinstance(block, str):
+            lines.append(block)
+            continue
+        opening, closings, decoys = block
+        lines += [opening, *draw(st.lists(st.sampled_from([*PROSE, *HEADINGS, *decoys]), max_size=3))]
+        closing = draw(st.sampled_from([*closings, *closings, None]))
+        if closing is None:
+            return lines, heading_lines, True
+        lines.append(closing)
+    return lines, heading_lines, False
+
+
+@given(documents(), st.sampled_from(["", "   ", "    ", "> ", "So: ", "`"]))
+def test_a_promise_counts_only_as_a_paragraph_of_its_own(document, before):
+    lines, _, is_in_code = document
+    reply = "\n".join([*lines, "", f"{before}{PROMISE}"])
     assert gives_promise(reply, "DONE: all green") == (not is_in_code and before in ("", "   "))
-    assert not gives_promise(f"{reply}\nBut not yet.", "DONE: all green") and not gives_promise(reply, "DONE")
+    assert not gives_promise(f"{reply}\nBut not yet.", "DONE: all green")
+    assert not gives_promise(reply, "DONE")
 
 
-@given(BLOCKS)
-def test_headings_are_those_of_commonmark(lines):
-    text = "\n".join(lines)
-    expected = [token.map[0] for token in COMMONMARK.parse(text) if token.type == "heading_open"]
-    assert [text.count("\n", 0, heading.start) for heading in headings_in(text)] == expected
+@given(documents(), st.sampled_from(["\n", "\r\n"]))
+def test_every_heading_outside_code_is_found_at_its_offset(document, line_end):
+    lines, heading_lines, _ = document
+    text = line_end.join(lines)
+    assert [text.count("\n", 0, heading.start) for heading in headings_in(text)] == heading_lines
 
 
 RULE_LINES = ["## P1", "## P2: Two", "# P3", "### Part (P4)", "## Notes", "### More", "Text.", "", "- ```", *FENCES[:3]]

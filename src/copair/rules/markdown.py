@@ -1,15 +1,16 @@
-"""The little of Markdown that is read here: headings, and the fenced code in which a `#` begins none."""
+"""Finds headings and unclosed code blocks in Markdown."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
-_FENCE_OR_HEADING = re.compile(
-    r"""(?mx) ^
-    (?: [ \t]*+ (?P<bullet> (?:[-*+]|[0-9]{1,9}[.)]) [ \t]++ )? (?P<fence> `{3,}+ (?!.*`) | ~{3,}+ )
-      | [ ]{0,3} (?P<marks> \#{1,6} ) [ \t]++ )
-    (?P<rest> .* )"""
-)
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_HEADING_LINE = re.compile(r" {0,3}(#{1,6})[ \t]+([^\r\n]*)")
+# This line continues an open code block at any depth of a list, and can neither open nor close one.
+_PROBE_LINE = " " * 80 + "x"
 
 
 class Heading(NamedTuple):
@@ -19,26 +20,26 @@ class Heading(NamedTuple):
 
 
 def headings_in(text: str) -> list[Heading]:
-    return [
-        Heading(line.start(), len(line["marks"]), line["rest"])
-        for line, in_code in _marked_lines(text)
-        if line["marks"] and not in_code
-    ]
+    """Return the `#` headings that begin a line. One that follows a bullet or a `>` is left out."""
+    line_starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
+    headings = []
+    for token in _parser().parse(text):
+        if token.type != "heading_open" or token.map is None:
+            continue
+        if line := _HEADING_LINE.match(text, line_starts[token.map[0]]):
+            headings.append(Heading(line.start(), len(line[1]), line[2]))
+    return headings
 
 
 def ends_in_code(text: str) -> bool:
-    states = [in_code for _, in_code in _marked_lines(text)]
-    return bool(states) and states[-1]
+    """Return whether the text ends inside a fenced code block that is not closed."""
+    blocks = [token for token in _parser().parse(f"{text}\n{_PROBE_LINE}") if token.nesting == 0]
+    return bool(blocks) and blocks[-1].type == "fence"
 
 
-def _marked_lines(text: str) -> Iterator[tuple[re.Match[str], bool]]:
-    """Each with whether a code block is open after it. A fence four columns deeper than its block is only code."""
-    opened, column = "", 0
-    for line in _FENCE_OR_HEADING.finditer(text):
-        if fence := line["fence"]:
-            indent = len(line[0].partition(fence)[0].expandtabs(4))
-            if not opened:
-                opened, column = fence, indent if indent > 3 or line["bullet"] else 0
-            elif fence.startswith(opened) and indent < column + 4 and not (line["bullet"] or line["rest"].strip()):
-                opened = ""
-        yield line, bool(opened)
+@cache
+def _parser() -> "MarkdownIt":
+    """Build a parser of block structure alone. HTML is plain text to it, so that a tag hides no heading."""
+    from markdown_it import MarkdownIt  # the hook imports this module in every round, and seldom parses
+
+    return MarkdownIt("zero").enable(["blockquote", "code", "fence", "heading", "hr", "list"]).disable("inline")
