@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from copair.board import picking
+from copair.board import picker
 from copair.board.board import Board
-from copair.board.model import Contents, Phase, Task
+from copair.board.model import BoardContents, Phase, Task
 from copair.board.sql import schema, write
 from copair.board.sql.sqlite import Sqlite
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, turns_of, work
@@ -257,6 +257,6 @@ def test_next_follows_a_plain_model_of_the_rule(tasks, phase_is_open, only_api):
     with tempfile.TemporaryDirectory() as folder, closing(Sqlite(Path(folder, "board.db"), create=True)) as database:
         database.rows("PRAGMA synchronous = OFF")
         schema.create(database)
-        write.load(database, Contents({}, phases, tasks))
-        picked = picking.pick(Board(database, "me", "P"), ["api"] * only_api, "me").task
+        write.load(database, BoardContents({}, phases, tasks))
+        picked = picker.pick(Board(database, "me", "P"), ["api"] * only_api, "me").task
     assert picked == min(startable, key=rank, default=None)

@@ -6,8 +6,7 @@ import zlib
 
 import pytest
 
-from copair.web.addresses import objection
-from copair.web.fetching import Page
+from copair.web.download import Page, address_problem
 from copair.web.page_text import text_of
 from copair.web.quotes import context_of, plain
 from tests.sites import JEV_KEY, new_site
@@ -175,9 +174,9 @@ def test_a_loopback_port_that_is_not_allowed_is_not_fetched_even_by_a_redirect(w
     ],
 )
 def test_the_address_rule(address):
-    assert objection("host", 443, ["93.184.216.34"], []) is None
-    assert objection("host", 443, ["93.184.216.34", address], ["host:80"])
-    assert objection("host", 443, [address], [" HOST:443"]) is None
+    assert address_problem("host", 443, ["93.184.216.34"], []) is None
+    assert address_problem("host", 443, ["93.184.216.34", address], ["host:80"])
+    assert address_problem("host", 443, [address], [" HOST:443"]) is None
 
 
 def test_behind_a_proxy(world, site):

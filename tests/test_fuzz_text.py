@@ -16,16 +16,15 @@ from copair.errors import Refused
 from copair.hooks import entry
 from copair.laws import front_matter
 from copair.laws import law as laws
-from copair.laws.loops import Loop
-from copair.loop.promise import gives_promise
-from copair.loop.rounds import MOST_PROMPT_BYTES, law_prompt
+from copair.laws.loops import LoopRecord
+from copair.loop.rounds import MAX_PROMPT_BYTES, gives_promise, law_prompt
 from copair.roast.prose import holds_code
-from copair.rules.changing import with_rule
+from copair.rules.amendments import with_rule
 from copair.rules.markdown import headings_in
-from copair.rules.reading import RuleSet, rules_in
-from copair.web.fetching import Page
+from copair.rules.rulesets import RuleSet, rules_in
+from copair.web.download import Page
 from copair.web.page_text import text_of
-from copair.web.quotes import RAISED, context_of, plain
+from copair.web.quotes import SUPERSCRIPT, context_of, plain
 from tests.test_loop import PROMISE, law, start
 
 FEWER = settings(max_examples=settings().max_examples // 2, suppress_health_check=[HealthCheck.too_slow])
@@ -108,12 +107,12 @@ def test_a_law_means_the_same_however_it_is_typed(read_law, typed):
 def test_a_damaged_law_is_refused_in_brief_or_gives_a_prompt_that_no_host_cuts(read_law, text):
     try:
         found = read_law(text.encode())
-        prompt = law_prompt(Loop("work", found.path, "owner", 0), found, "")
+        prompt = law_prompt(LoopRecord("work", found.path, "owner", 0), found, "")
     except Refused as refusal:
         assert len(refusal.message) < 600
     else:
         assert found.text in re.sub(r"\r\n?", "\n", text)
-        assert "".join(text.split()).endswith("".join(found.text.split())) and len(prompt.encode()) <= MOST_PROMPT_BYTES
+        assert "".join(text.split()).endswith("".join(found.text.split())) and len(prompt.encode()) <= MAX_PROMPT_BYTES
         assert f"<promise>{found.promise or 'DONE'}</promise>" in prompt
         assert gives_promise(f"Done.\n<promise>{found.promise or 'DONE'}</promise>", found.promise or "DONE")
 
@@ -218,10 +217,13 @@ def test_words_that_the_page_lacks_are_not_found(page, quote):
 
 
 @FEWER
-@given(st.text(), mutated("It is 10² m… [1] (really).", [*SCRAPS[:19], "\\", "^", "<sup>", RAISED, "\u2064", "\ud800"]))
+@given(
+    st.text(),
+    mutated("It is 10² m… [1] (really).", [*SCRAPS[:19], "\\", "^", "<sup>", SUPERSCRIPT, "\u2064", "\ud800"]),
+)
 def test_a_quote_of_any_shape_is_found_in_itself(noise, quote):
     context_of(plain(noise), quote)
-    assert context_of(plain(f"( {quote} )".replace(RAISED, "")), quote)
+    assert context_of(plain(f"( {quote} )".replace(SUPERSCRIPT, "")), quote)
 
 
 @pytest.mark.parametrize("unit", ["\n", " ", "<!--", "## P1\n", "```\n", "a_", "[1]", "- '", "(", "1 ", "SELECT "])
@@ -258,7 +260,7 @@ def test_whatever_the_event_the_hook_answers_as_hosts_expect_and_the_loop_is_unh
     def check(data):
         answer = entry.answer(["--host", "codex"], io.BytesIO(data)) or {}
         assert set(answer) <= {"decision", "reason", "systemMessage"} and "has a bug" not in str(answer)
-        assert all(len(text.encode()) <= MOST_PROMPT_BYTES for text in answer.values())
+        assert all(len(text.encode()) <= MAX_PROMPT_BYTES for text in answer.values())
         if "decision" in answer:
             assert "THE_LAW" in answer["reason"] and json.loads(data.decode(errors="replace"))["session_id"] == "owner"
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from copair.loop.promise import gives_promise
+from copair.loop.rounds import gives_promise
 from copair.standin import Say
 from tests.world import COPAIR
 

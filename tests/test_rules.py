@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from copair.rules.reading import rules_in
+from copair.rules.rulesets import rules_in
 
 OWN = ".claude/rulesets/own.md"
 

@@ -1,4 +1,4 @@
-"""An open board, and the one way in which it is written: as recorded changes, inside a transaction."""
+"""An open board. Every write is a recorded change, inside a transaction."""
 
 from contextlib import AbstractContextManager
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from copair.board.model import Change, Fields, Phase, Task
+from copair.board.model import BoardChange, Fields, Phase, Task
 from copair.board.reader import BoardReader
 from copair.board.sql import write
 from copair.board.sql.connection import Database
@@ -27,6 +27,7 @@ class Board(BoardReader):
         return self.database.transaction(write=True)
 
     def get(self, task_id: str) -> Task:
+        """Return a task by its id, as typed or in capitals. Refuse if there is none."""
         if task := self.find(task_id) or self.find(task_id.strip().upper()):
             return task
         raise Refused(f"There is no task {task_id!r}. `copair todo list` shows them.")
@@ -67,7 +68,7 @@ class Board(BoardReader):
     ) -> None:
         with self.writing():
             seq = self.revision() + 1
-            change = Change(
+            change = BoardChange(
                 seq=seq,
                 at=self.database.now(),
                 who=self.who,
@@ -81,6 +82,7 @@ class Board(BoardReader):
 
 
 def filled_fields(task: Task) -> Fields:
+    """Return the title, and each field that differs from its default."""
     empty = Task("", "", status="")
     return {
         name: value

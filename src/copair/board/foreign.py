@@ -1,4 +1,4 @@
-"""Boards of other tools, in copair's terms. What has no field here is kept in `extra`."""
+"""Converts other tools' boards to copair's model. A value that has no field here is kept in `extra`."""
 
 import json
 import math
@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from copair.board.model import Contents, Fields, Note, Phase, Task, usual_prefix
+from copair.board.model import BoardContents, Fields, Note, Phase, Task, prefix_setting
 from copair.board.sql import read, schema
 from copair.board.sql.foreign import Tables, all_tables, copy_of, table_names
 from copair.board.sql.sqlite import Sqlite
@@ -34,26 +34,26 @@ _LOOP_STATUSES = {"open": "backlog", "doing": "in_progress", "closed": "done"}
 _SETTLED_FINDINGS = ("closed", "done", "fixed", "resolved", "dismissed", "dropped")
 
 
-class Foreign(NamedTuple):
+class ForeignBoard(NamedTuple):
     kind: Literal["todo", "loop"]
-    contents: Contents
+    contents: BoardContents
     recorded: set[str]
     """The fields of a task that this board has at all."""
     tables: Tables
 
 
-def read_foreign(path: Path) -> Foreign:
+def read_foreign(path: Path) -> ForeignBoard:
     tables = all_tables(path)
     # An empty file is an empty board.
-    if not tables or _has(tables, "task", "id", "title", "status"):
+    if not tables or _has_table(tables, "task", "id", "title", "status"):
         return _todo_board(tables)
-    if _has(tables, "item", "id", "title", "status"):
+    if _has_table(tables, "item", "id", "title", "status"):
         return _loop_board(tables)
     raise Refused(f"{path} is not a board that copair knows. Its tables are {listed(sorted(tables), 30)}.")
 
 
-def read_any(path: Path) -> Contents:
-    """A board of any known kind, copair's own among them."""
+def read_any(path: Path) -> BoardContents:
+    """Read a SQLite board of any known kind, including copair's own."""
     if not {"migration", "task"}.issubset(table_names(path)):
         return read_foreign(path).contents
     with copy_of(path) as copy, closing(Sqlite(copy)) as database:
@@ -61,14 +61,16 @@ def read_any(path: Path) -> Contents:
         return read.contents(database)
 
 
-def _has(tables: Tables, name: str, *columns: str) -> bool:
+def _has_table(tables: Tables, name: str, *columns: str) -> bool:
     return name in tables and all(column in row for row in tables[name][:1] for column in columns)
 
 
-def _todo_board(tables: Tables) -> Foreign:
+def _todo_board(tables: Tables) -> ForeignBoard:
     rows = tables.get("task", [])
     ids = {str(row["id"]) for row in rows}
-    waits, blocks, notes, roasts = (_by(tables, name, "task") for name in ("blocked_by", "blocked", "note", "roast"))
+    waits, blocks, notes, roasts = (
+        _group_by(tables, name, "task") for name in ("blocked_by", "blocked", "note", "roast")
+    )
     tasks = []
     for row in rows:
         fields = _fields(row, _TODO_TEXT, _TODO_TIMES)
@@ -102,11 +104,12 @@ def _todo_board(tables: Tables) -> Foreign:
     }
     recorded = _recorded(rows, _TODO_TEXT | _TODO_TIMES) | {"dependencies"}
     recorded |= {field for table, field in (("blocked", "blocked"), ("note", "notes")) if table in tables}
-    return Foreign("todo", Contents(_settings(tasks, rest), phases, tasks), recorded, tables)
+    return ForeignBoard("todo", BoardContents(_settings(tasks, rest), phases, tasks), recorded, tables)
 
 
-def _loop_board(tables: Tables) -> Foreign:
-    waits, tasks = _by(tables, "dep", "item"), []
+def _loop_board(tables: Tables) -> ForeignBoard:
+    waits = _group_by(tables, "dep", "item")
+    tasks = []
     for row in tables["item"]:
         fields = _fields(row, _LOOP_TEXT, _LOOP_TIMES)
         fields["status"] = _LOOP_STATUSES.get(fields["status"], fields["status"])
@@ -114,28 +117,24 @@ def _loop_board(tables: Tables) -> Foreign:
             fields["blocked"] = parked if isinstance(parked, str) else "parked"
         tasks.append(Task(**fields, dependencies=list(dict.fromkeys(str(w["blocker"]) for w in waits[fields["id"]]))))
     rest = {name: table for name, table in tables.items() if name not in ("item", "dep", "finding")}
-    settings, areas = _settings(tasks, rest), {task.id: task.area for task in tasks}
+    settings = _settings(tasks, rest)
+    areas = {task.id: task.area for task in tasks}
     for row in tables.get("finding", []):
         fields = _fields(row, {"title": "text", "severity": "severity", "parent_task": "item"}, {"created": "at"})
         status = "done" if row.get("status") in _SETTLED_FINDINGS else "backlog"
         fields |= {"id": f"finding-{row['id']}", "status": status, "area": areas.get(fields["parent_task"])}
         tasks.append(Task(**fields))
     recorded = _recorded(tables["item"], _LOOP_TEXT | _LOOP_TIMES | {"blocked": "parked"}) | {"dependencies"}
-    return Foreign(
-        "loop", Contents(settings, [], tasks), recorded | ({"parent_task"} if "finding" in tables else set()), tables
-    )
+    if "finding" in tables:
+        recorded.add("parent_task")
+    return ForeignBoard("loop", BoardContents(settings, [], tasks), recorded, tables)
 
 
 def _fields(row: Fields, texts: dict[str, str], times: dict[str, str]) -> Fields:
     points = _number(row.get("points"))
-    known = {
-        "id",
-        "tested",
-        "e2e_tested",
-        *texts.values(),
-        *times.values(),
-        *(["points"] if points is not None else []),
-    }
+    known = {"id", "tested", "e2e_tested", *texts.values(), *times.values()}
+    if points is not None:
+        known.add("points")
     fields = {name: _text(row.get(column)) for name, column in texts.items()}
     return {
         **fields,
@@ -155,12 +154,12 @@ def _recorded(rows: list[Fields], columns: dict[str, str]) -> set[str]:
 
 
 def _settings(tasks: list[Task], rest: Tables) -> dict[str, str]:
-    """Rows that belong to no task are kept too."""
+    """Build the imported board's settings, which also keep the rows that belong to no task."""
     kept = {f"imported.{name}": json.dumps(rows) for name, rows in rest.items() if rows}
-    return kept | usual_prefix(tasks)
+    return kept | prefix_setting(tasks)
 
 
-def _by(tables: Tables, name: str, column: str) -> defaultdict[str, list[Fields]]:
+def _group_by(tables: Tables, name: str, column: str) -> defaultdict[str, list[Fields]]:
     groups = defaultdict(list)
     for row in tables.get(name, []):
         groups[str(row.get(column))].append(row)
@@ -176,11 +175,13 @@ def _number(value: Any) -> int | float | None:
         number = float(value)
     except (TypeError, ValueError):
         return None
-    return (int(number) if number.is_integer() else number) if math.isfinite(number) else None
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() else number
 
 
 def _time(value: Any) -> str | None:
-    """In our own form or, if it cannot be read as a time, as it was."""
+    """Convert a time to UTC in ISO 8601. A value that is not a time is kept as text."""
     try:
         moment = datetime.fromtimestamp(value, UTC) if isinstance(value, int | float) else datetime.fromisoformat(value)
     except (TypeError, ValueError, OverflowError):

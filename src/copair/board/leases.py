@@ -1,8 +1,8 @@
-"""Tasks in the hands of `copair work`: held under a lease, then on an integration branch, and only then done."""
+"""Moves a task through `copair work`: held under a lease, then on an integration branch, then done."""
 
-from copair.board import editing, picking
+from copair.board import edits, picker
 from copair.board.board import Board
-from copair.board.model import LEASED, Task
+from copair.board.model import LEASED, Filter, Task
 from copair.board.sql import read, write
 from copair.errors import Failure
 
@@ -16,7 +16,7 @@ def holder_for(job_id: str) -> str:
     return LEASED + job_id
 
 
-def claim_next(board: Board, wanted: read.Filter, branch: str, seconds: float) -> Task | None:
+def claim_next(board: Board, wanted: Filter, branch: str, seconds: float) -> Task | None:
     with board.writing():
         if not (task := read.first_startable(board.database, wanted, None, branch, claiming=True)):
             return None
@@ -26,7 +26,7 @@ def claim_next(board: Board, wanted: read.Filter, branch: str, seconds: float) -
 
 
 def held(board: Board, task_id: str) -> Task | None:
-    """A lease that has run out still counts until somebody else takes the task."""
+    """Return the task if the caller holds it. An expired lease counts until somebody else takes the task."""
     task = read.task(board.database, task_id)
     return task if task and task.holder == board.who else None
 
@@ -49,15 +49,15 @@ def mark_integrated(board: Board, task_id: str, commit: str) -> None:
 def give_back(board: Board, task_id: str) -> None:
     with board.writing():
         if held(board, task_id):
-            picking.release(board, task_id)
+            picker.release(board, task_id)
 
 
 def reopen(board: Board, task: Task, why: str) -> None:
-    """It keeps its commit, so that a later run on the same branch does not build it twice."""
+    """Move a task back to the backlog. It keeps its commit, so a later run on the branch does not build it twice."""
     with board.writing():
         board.update(task, "move", status="backlog")
         board.add_note(task.id, why)
 
 
 def close(board: Board, task: Task, why: str) -> Task:
-    return editing.move(board, task.id, "done", {}, why)
+    return edits.move(board, task.id, "done", {}, why)

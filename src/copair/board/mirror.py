@@ -1,4 +1,4 @@
-"""Another tool's board keeps no history. Its mirror in the user's cache records each difference as a change."""
+"""Keeps a history for another tool's board, by recording each difference in a mirror in the user's cache."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from copair.board.board import filled_fields
-from copair.board.model import Change, Contents, Fields, Task
+from copair.board.model import BoardChange, BoardContents, Fields, Task
 from copair.board.sql import read, schema, write
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
@@ -22,10 +22,11 @@ WHO = "not recorded"
 _Difference = tuple[str, Literal["task", "phase"], str, Fields | None, Fields | None]
 
 
-def update(board_id: str, contents: Contents, copy_to: Path) -> None:
+def update(board_id: str, contents: BoardContents, copy_to: Path) -> None:
+    """Record how `contents` differs from the mirror, then copy the mirror to `copy_to`."""
     names = [*(("task", task.id) for task in contents.tasks), *(("phase", phase.name) for phase in contents.phases)]
-    if doubled := [f"{kind} {name}" for (kind, name), times in Counter(names).items() if times > 1]:
-        raise Refused(f"The board cannot be shown, because it holds these twice: {listed(doubled)}.")
+    if duplicates := [f"{kind} {name}" for (kind, name), times in Counter(names).items() if times > 1]:
+        raise Refused(f"The board cannot be shown, because these occur twice: {listed(duplicates)}.")
     path = private_folder(cache_home() / "boards") / f"{board_id}.db"
     try:
         with closing(Sqlite(path, create=True)) as database:
@@ -37,22 +38,24 @@ def update(board_id: str, contents: Contents, copy_to: Path) -> None:
         raise Failure("storage", f"The board's history in {path} cannot be used. Delete that file.") from failure
 
 
-def _record(database: Database, contents: Contents) -> None:
+def _record(database: Database, contents: BoardContents) -> None:
     now = database.now()
     if SINCE not in read.settings(database):
-        write.load(database, Contents({SINCE: now}, contents.phases, contents.tasks))
+        write.load(database, BoardContents({SINCE: now}, contents.phases, contents.tasks))
         return
     # As it would come back from storage, so that a value which JSON alters is not a difference every time.
     tasks = msgspec.json.decode(msgspec.json.encode(contents.tasks), type=list[Task])
-    differences = list(_differences(read.contents(database), Contents({}, contents.phases, tasks)))
+    differences = list(_differences(read.contents(database), BoardContents({}, contents.phases, tasks)))
     for seq, difference in enumerate(differences, read.latest_seq(database) + 1):
-        write.apply(database, Change(seq, now, WHO, *difference))
+        write.apply(database, BoardChange(seq, now, WHO, *difference))
 
 
-def _differences(old: Contents, new: Contents) -> Iterator[_Difference]:
+def _differences(old: BoardContents, new: BoardContents) -> Iterator[_Difference]:
     old_phases, new_phases = ({phase.name: phase for phase in board.phases} for board in (old, new))
     for name in old_phases | new_phases:
-        if (was := old_phases.get(name)) != (now := new_phases.get(name)):
+        was = old_phases.get(name)
+        now = new_phases.get(name)
+        if was != now:
             yield "phase", "phase", name, msgspec.to_builtins(was), msgspec.to_builtins(now)
     known = {task.id: task for task in old.tasks}
     for task in new.tasks:

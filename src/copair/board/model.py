@@ -1,4 +1,4 @@
-"""What a board holds."""
+"""The records that a board holds, and the filters that select them."""
 
 import re
 from collections import Counter
@@ -30,7 +30,10 @@ class Note(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
-    """Times are UTC, in ISO 8601. An imported task may have a status or severity that copair would not accept."""
+    """One task on the board.
+
+    Times are UTC, in ISO 8601. An imported task may have a status or severity that copair would not accept.
+    """
 
     id: str
     title: str
@@ -84,7 +87,7 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
     label: str | None = None
 
 
-class Change(Struct, frozen=True, forbid_unknown_fields=True):
+class BoardChange(Struct, frozen=True, forbid_unknown_fields=True):
     """One write, with only the fields that differ. What is new has no `before`, and what is gone no `after`."""
 
     seq: _Storable
@@ -97,13 +100,13 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
     after: Fields | None
 
 
-class Contents(Struct):
+class BoardContents(Struct):
     """A whole board, apart from where it is stored."""
 
     settings: dict[str, str] = {}
     phases: list[Phase] = []
     tasks: list[Task] = []
-    changes: list[Change] = []
+    changes: list[BoardChange] = []
 
 
 class Filter(NamedTuple):
@@ -115,7 +118,7 @@ class Filter(NamedTuple):
     other_than: Sequence[str] = ()
 
 
-class Wait(NamedTuple):
+class OpenDependency(NamedTuple):
     task: str
     waits_on: str
     status: str | None
@@ -130,24 +133,24 @@ class AreaCounts(NamedTuple):
     e2e_tested: int
 
 
-class Search(NamedTuple):
+class TaskSearch(NamedTuple):
     text: str = ""
     group: str = ""
     facets: Sequence[tuple[str, str]] = ()
     """Each is one of FACETS, and the value that it must have."""
 
 
-class Unreachable(Failure):
-    """No connection to a server could be made."""
+class BoardUnreachable(Failure):
+    """Raised when no connection to the board's server can be made."""
 
 
 def prefix_of(task_id: str) -> str:
-    """`SB-` of `SB-099`."""
+    """Return an id without its number: `SB-` for `SB-099`."""
     return task_id.rstrip("0123456789")
 
 
-def usual_prefix(tasks: list[Task]) -> dict[str, str]:
-    """As the setting from which new ids are made."""
+def prefix_setting(tasks: list[Task]) -> dict[str, str]:
+    """Return the `prefix` setting that most of these tasks' ids use."""
     usual = Counter(prefix_of(task.id) for task in tasks if task.id[-1:].isdigit()).most_common(1)
     return {"prefix": usual[0][0]} if usual else {}
 

@@ -42,7 +42,10 @@ def board_file(project: Project) -> Path:
 
 
 def exists(project: Project) -> bool:
-    """One on a server is taken to exist, so that a server which is down never reads as having no board."""
+    """Return whether the project has a board.
+
+    One on a server always counts, so that an outage never looks like having no board.
+    """
     return bool(server_url(project)) or board_file(project).exists()
 
 
@@ -55,7 +58,7 @@ def server_url(project: Project) -> str | None:
 
 
 def board_name(project: Project) -> str:
-    """Which board would be opened. It holds no password."""
+    """Return the path of the board, or its URL without the password."""
     if not (url := server_url(project)):
         return str(board_file(project))
     from copair.board.sql.postgres import name_of
@@ -65,7 +68,10 @@ def board_name(project: Project) -> str:
 
 @contextmanager
 def open_board(project: Project, who: str) -> Iterator[Board]:
-    """When the block ends, the backup has every write so far, other processes' too."""
+    """Open the project's board, migrating it if needed.
+
+    When the block ends, the backup has every write so far, other processes' too.
+    """
     if not exists(project):
         raise Refused(f"There is no board in {project.main_root}. {_how_to_get_one(project)}")
     refuse_if_shared_folder_is_tracked(project)
@@ -80,11 +86,11 @@ def open_board(project: Project, who: str) -> Iterator[Board]:
         except Refused:
             backup.update(database, project)
             raise
-        backup.update(database, project, anew=board.was_loaded)
+        backup.update(database, project, from_scratch=board.was_loaded)
 
 
 def create(project: Project) -> bool:
-    """False if there was one already."""
+    """Create the board. Return False if it already exists."""
     refuse_if_shared_folder_is_tracked(project)
     if url := server_url(project):
         with closing(_connect(url)) as database, database.transaction(write=True):
@@ -99,42 +105,41 @@ def create(project: Project) -> bool:
 
 
 def restore(project: Project, chosen: Path | None, replace: bool) -> tuple[Path, Path | None]:
-    """The backup that was used, and where the file that it replaced went."""
+    """Restore a backup. Return its path, and the new path of the file that it replaced."""
     refuse_if_shared_folder_is_tracked(project)
-    backups, target = backup.available(project), board_file(project)
-    if not (source := chosen or next(iter(backups), None)) or not source.is_file():
+    backups = backup.available(project)
+    target = board_file(project)
+    source = chosen or next(iter(backups), None)
+    if not source or not source.is_file():
         raise Refused(f"There is no backup {chosen or f'in {backup.folder_of(project)}'}.")
     if url := server_url(project):
         _restore_to_server(url, source)
         return source, None
-    # The latest backup of a board that is whole is that board, so there the user has to name one.
+    # The latest backup of an intact board equals that board, so there the user has to name one.
     if not (replace and chosen) and _holds_tasks(project):
         choices = "".join(f"\n  {path}" for path in backups)
-        raise Refused(f"The board is whole and has tasks. To set it aside, pass --replace and one of:{choices}")
+        raise Refused(f"Nothing was restored: the board is intact. To replace it, pass --replace and one of:{choices}")
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     aside = target.with_name(f"board-replaced-{stamp}.db") if target.exists() else None
     with _new_database(project, source) as path:
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
                 old = Path(f"{target}{suffix}")
-                old.replace(f"{aside}{suffix}") if aside else old.unlink()
+                if aside:
+                    old.replace(f"{aside}{suffix}")
+                else:
+                    old.unlink()
         path.replace(target)
     return source, aside
 
 
 def notices_for_a_new_board(project: Project) -> list[str]:
-    return [
-        *(
-            ["An earlier board has a backup, which `copair todo restore` brings back."]
-            if backup.available(project)
-            else []
-        ),
-        *(
-            [f"`copair todo import {OTHER_TOOLS_FILE}` then takes in the board that is there."]
-            if (project.main_root / OTHER_TOOLS_FILE).exists()
-            else []
-        ),
-    ]
+    notices = []
+    if backup.available(project):
+        notices.append("An earlier board has a backup. `copair todo restore` restores it.")
+    if (project.main_root / OTHER_TOOLS_FILE).exists():
+        notices.append(f"`copair todo import {OTHER_TOOLS_FILE}` imports the tasks from that file.")
+    return notices
 
 
 def read_server(url: str) -> BoardReader:
@@ -152,13 +157,13 @@ def _restore_to_server(url: str, source: Path) -> None:
     with closing(_connect(url)) as database, database.transaction(write=True):
         schema.create(database)
         if read.latest_seq(database):
-            raise Refused(f"Others may be using the board {database.name}. Restore into an empty database.")
+            raise Refused(f"Nothing was restored: {database.name} is in use. Restore into an empty database.")
         backup.restore_into(database, source)
 
 
 @contextmanager
 def _new_database(project: Project, source: Path | None = None) -> Iterator[Path]:
-    """It is made under another name, so that nobody meets it half made."""
+    """Build a board under a temporary name, so that nobody opens it half made."""
     path = shared_folder(project.main_root) / f".new-{os.getpid()}.db"
     try:
         with closing(Sqlite(path, create=True)) as database:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from copair.board.model import AreaCounts, Change, Contents, Filter, Phase, Search, Task, Wait
+from copair.board.model import AreaCounts, BoardChange, BoardContents, Filter, OpenDependency, Phase, Task, TaskSearch
 from copair.board.sql import browse, read
 from copair.board.sql.connection import Database, Row
 
@@ -66,7 +66,7 @@ class BoardReader:
     def dependents(self, task_id: str) -> list[Task]:
         return read.dependents(self.database, task_id)
 
-    def waits(self, task_ids: Sequence[str]) -> list[Wait]:
+    def waits(self, task_ids: Sequence[str]) -> list[OpenDependency]:
         """Return the dependencies of these tasks that are not done."""
         return read.waits(self.database, task_ids)
 
@@ -79,20 +79,20 @@ class BoardReader:
     def settings(self) -> dict[str, str]:
         return read.settings(self.database)
 
-    def history(self, subject: str) -> list[Change]:
+    def history(self, subject: str) -> list[BoardChange]:
         return read.history(self.database, subject)
 
-    def contents(self) -> Contents:
+    def contents(self) -> BoardContents:
         return read.contents(self.database)
 
     def revision(self) -> int:
         """Return a number that grows with every write. It is 0 for a new board."""
         return read.latest_seq(self.database)
 
-    def search(self, wanted: Search, limit: int, offset: int = 0) -> list[Task]:
+    def search(self, wanted: TaskSearch, limit: int, offset: int = 0) -> list[Task]:
         return browse.search(self.database, wanted, limit, offset)
 
-    def count_matches(self, wanted: Search) -> int:
+    def count_matches(self, wanted: TaskSearch) -> int:
         return browse.count(self.database, wanted)
 
     def facet_counts(self, facet: str) -> dict[str, int]:
@@ -111,7 +111,7 @@ class BoardReader:
     def done_by_day(self) -> dict[str | None, int]:
         return browse.done_by_day(self.database)
 
-    def changes(self, subject: str, limit: int, offset: int) -> tuple[list[Change], int]:
+    def changes(self, subject: str, limit: int, offset: int) -> tuple[list[BoardChange], int]:
         """Return a page of changes, newest first, and their total. An empty subject selects all of them."""
         return browse.changes(self.database, subject, limit, offset)
 

@@ -6,14 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 from copair.board.board import Board
-from copair.board.model import Contents
+from copair.board.model import BoardContents
 from copair.board.sql import browse, schema, write
 from copair.board.sql.foreign import private_copy
 from copair.board.sql.sqlite import Sqlite
 from copair.errors import Failure
 
 
-def create(path: Path, contents: Contents) -> None:
+def create(path: Path, contents: BoardContents) -> None:
     with closing(Sqlite(path, create=True)) as database:
         schema.create(database)
         with database.transaction(write=True):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from copair.board import editing, picking
+from copair.board import edits, picker
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.board.opening import exists, open_board
@@ -31,7 +31,7 @@ def file_findings(
                     parent_task=parent,
                     source=source,
                 )
-                filed.append(editing.add(board, task))
+                filed.append(edits.add(board, task))
     return filed
 
 
@@ -53,21 +53,21 @@ def job_board(project: Project, job_id: str) -> AbstractContextManager[Board]:
 
 def take_task(project: Project, job_id: str, task_id: str) -> None:
     with job_board(project, job_id) as board:
-        picking.claim(board, task_id, take_over=True)  # from the session that asked for the build
+        picker.claim(board, task_id, take_over=True)  # from the session that asked for the build
 
 
 def close_task(project: Project, job_id: str, task_id: str, result: Result) -> None:
     """What was deferred, or approved with a finding still open, goes on as its children."""
     with job_board(project, job_id) as board, board.writing():
         file_findings(board, job_id, unfinished(result.findings), task_id)
-        editing.move(board, task_id, "done", {"evidence": evidence(job_id, result.checks, result.commit)})
+        edits.move(board, task_id, "done", {"evidence": evidence(job_id, result.checks, result.commit)})
 
 
 def release_tasks(project: Project, job_id: str) -> None:
     if exists(project):
         with job_board(project, job_id) as board, board.writing():
             for task in board.held_by(board.who):
-                picking.release(board, task.id)
+                picker.release(board, task.id)
 
 
 def unfinished(findings: Sequence[Tracked]) -> list[Tracked]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from copair.board import picking
+from copair.board import picker
 from copair.build import filing
 from copair.build.prepare import Options, prepare
 from copair.build.roles import Casting
@@ -104,7 +104,7 @@ def build(
     text, given = free_text(task, file), _document(document)
     if task_id:
         with the_board() as board:
-            wanted = picking.startable(board, task_id, or_held_by="job:")
+            wanted = picker.require_startable(board, task_id, or_held_by="job:")
         task_id, text = wanted.id, f"{filing.as_request(wanted)}\n\n{text}".strip()
     if given and (no_plan or fix):
         raise Refused("--plan cannot go with --no-plan or --fix.")

@@ -27,26 +27,26 @@ def dashboard(
     demo: bool,
     as_json: bool,
 ) -> None:
-    """Serve a live, read-only page of the board and the jobs, on this machine alone. Ctrl+C stops it.
+    """Serve a live, read-only page of the board and the jobs, to this machine only. Ctrl+C stops it.
 
     \b
     Example:
       copair dashboard --db .claude/todo.db
     """
     from copair.board.opening import home_of
-    from copair.dashboard import serving
+    from copair.dashboard import server
     from copair.dashboard.files import pair_with_tools
-    from copair.dashboard.publishing import relay_at
+    from copair.dashboard.relay import relay_at
 
     if (publish is None) != (token_file is None):
-        raise Refused("--publish and --publish-token-file go together.")
+        raise Refused("--publish and --publish-token-file must be used together.")
     relay = relay_at(publish, token_file) if publish is not None and token_file else None
     project = None if demo else home_of(Path.cwd())
-    with serving.listening(port) as listener, serving.opened(project, pair_with_tools(files, tools)) as sources:
+    with server.listening(port) as listener, server.opened(project, pair_with_tools(files, tools)) as sources:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         if as_json:
             print_json({"url": address, "boards": [{"id": source.id, "name": source.name} for source in sources]})
         else:
             print(address, flush=True)
             tell("The dashboard is at that address until you press Ctrl+C.")
-        serving.serve(listener, sources, project, relay, tell)
+        server.serve(listener, sources, project, relay, tell)

@@ -14,15 +14,15 @@ from copair.cli.todo.shared import TEXT, own_name
 from copair.errors import Refused
 from copair.laws import law as laws
 from copair.laws import loops
-from copair.laws.loops import Loop
-from copair.loop import control, rivals, rounds, standing
-from copair.loop.control import Overrides
-from copair.loop.standing import Status
+from copair.laws.loops import LoopRecord
+from copair.loop import control, hook_conflicts, rounds
+from copair.loop.control import LoopOverrides
+from copair.loop.status import LoopStatus, status_of
 from copair.project import Project, nearest_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
 from copair.text import duration, one_line, printable
 
 name_argument = click.argument("name", type=TEXT, required=False)
-all_option = click.option("--all", "clear_all", is_flag=True, help="Also move aside a .stop that holds other loops.")
+all_option = click.option("--all", "clear_all", is_flag=True, help="Also move aside a .stop that pauses other loops.")
 cap_option = click.option(
     "--max-iterations",
     type=click.IntRange(0, laws.MAX_ITERATIONS),
@@ -52,8 +52,10 @@ def init(name: str, as_json: bool) -> None:
     Example:
       copair loop init backend
     """
-    if (path := laws.path_for((project := _project()).root, name)).exists():
-        raise Refused(f"{path} is there already, and copair never edits a law.")
+    project = _project()
+    path = laws.path_for(project.root, name)
+    if path.exists():
+        raise Refused(f"{path} already exists, so no law was written.")
     path.parent.mkdir(exist_ok=True)
     path.write_text(instructions(rounds.__file__, "starter"), encoding="utf-8")
     if as_json:
@@ -89,14 +91,15 @@ def start(
     """
     candidates = [session] if session else list(sessions().values())
     if len(candidates) != 1:
-        raise Refused("A loop belongs to one session. Run this inside Claude Code or Codex, or pass --session ID.")
-    overrides = Overrides(max_iterations, promise, None if areas is None else laws.area_names([areas]))
-    started, notices = control.start(project := _project(), name, candidates[0], overrides, clear_all)
+        raise Refused("Cannot tell which session to use. Run this inside Claude Code or Codex, or pass --session ID.")
+    overrides = LoopOverrides(max_iterations, promise, None if areas is None else laws.area_names([areas]))
+    project = _project()
+    started, notices = control.start(project, name, candidates[0], overrides, clear_all)
     law = laws.read(started.law)
-    for notice in (*notices, *rivals.warnings(law)):
+    for notice in (*notices, *hook_conflicts.warnings(law)):
         tell(notice)
     if as_json:
-        print_json(standing.status(project, started))
+        print_json(status_of(project, started))
     else:
         print(printable(rounds.law_prompt(started, law, "")))
 
@@ -106,13 +109,15 @@ def start(
 @click.option("--reason", type=TEXT, help="Why, for `copair loop status` to show.")
 @json_option
 def pause(name: str | None, reason: str | None, as_json: bool) -> None:
-    """Let the session stop, and keep its place.
+    """Pause a loop. Its session may stop, and the loop can be resumed later.
 
     \b
     Example:
       copair loop pause --reason "deploying"
     """
-    control.pause(chosen := _chosen(project := _project(), name), _who(), reason)
+    project = _project()
+    chosen = _chosen(project, name)
+    control.pause(chosen, _who(), reason)
     _print_one(project, chosen, as_json)
 
 
@@ -122,15 +127,21 @@ def pause(name: str | None, reason: str | None, as_json: bool) -> None:
 @all_option
 @json_option
 def resume(name: str | None, max_iterations: int | None, clear_all: bool, as_json: bool) -> None:
-    """Let a paused, stalled or capped loop go on.
+    """Resume a paused, stalled or capped loop.
 
     \b
     Example:
       copair loop resume --max-iterations 80
     """
-    with loops.lock(project := _project()):
-        notices = control.resume(project, chosen := _chosen(project, name, to_resume=True), max_iterations, clear_all)
-    tell("\n".join([*notices, "It goes on when its session next stops. If that is idle, send it any message."]))
+    project = _project()
+    with loops.lock(project):
+        chosen = _chosen(project, name, to_resume=True)
+        notices = control.resume(project, chosen, max_iterations, clear_all)
+    tell(
+        "\n".join(
+            [*notices, "The loop continues when its session next stops. If the session is idle, send it a message."]
+        )
+    )
     _print_one(project, chosen, as_json)
 
 
@@ -138,14 +149,16 @@ def resume(name: str | None, max_iterations: int | None, clear_all: bool, as_jso
 @name_argument
 @json_option
 def stop(name: str | None, as_json: bool) -> None:
-    """End a loop. Its session stops at the end of the present round.
+    """End a loop. Its session stops at the end of the current round.
 
     \b
     Example:
       copair loop stop
     """
-    with loops.lock(project := _project()):
-        control.stop(project, chosen := _chosen(project, name), _who())
+    project = _project()
+    with loops.lock(project):
+        chosen = _chosen(project, name)
+        control.stop(project, chosen, _who())
     _print_one(project, chosen, as_json)
 
 
@@ -153,50 +166,53 @@ def stop(name: str | None, as_json: bool) -> None:
 @name_argument
 @json_option
 def status(name: str | None, as_json: bool) -> None:
-    """How each loop stands, and when its hook last fired.
+    """Show the state of each loop, and when its hook last fired.
 
     \b
     Example:
       copair loop status --json
     """
     project = nearest_project(Path.cwd())
-    found = [standing.status(project, one) for one in control.named(project, name)]
+    found = [status_of(project, one) for one in control.named(project, name)]
     for notice in loops.damage_notices(project):
         tell(notice)
     if as_json:
         print_json(found)
     else:
         described = [_described(project, one) for one in found]
-        print("\n".join(described) or control.none_started(project, name))
+        print("\n".join(described) or control.no_loop_message(project, name))
 
 
 def _project() -> Project:
     refuse_inside_job()
-    refuse_if_shared_folder_is_tracked(project := nearest_project(Path.cwd()))
+    project = nearest_project(Path.cwd())
+    refuse_if_shared_folder_is_tracked(project)
     return project
 
 
-def _chosen(project: Project, name: str | None, to_resume: bool = False) -> Loop:
-    return control.chosen(project, name, list(sessions().values()), to_resume)
+def _chosen(project: Project, name: str | None, to_resume: bool = False) -> LoopRecord:
+    return control.choose(project, name, list(sessions().values()), to_resume)
 
 
 def _who() -> str:
     return own_name(None) or getpass.getuser()
 
 
-def _print_one(project: Project, changed: Loop, as_json: bool) -> None:
-    now = standing.status(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
-    print_json(now) if as_json else print(_described(project, now))
+def _print_one(project: Project, changed: LoopRecord, as_json: bool) -> None:
+    now = status_of(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
+    if as_json:
+        print_json(now)
+    else:
+        print(_described(project, now))
 
 
-def _described(project: Project, one: Status) -> str:
-    fired = (
-        f"the hook last fired {duration(time.time() - one.hook_fired)} ago"
-        if one.hook_fired
-        else "the hook has not fired"
-    )
-    line = f"{one.name}: {one.state}, round {one.iteration}{f' of {one.max_iterations}' if one.max_iterations else ''}"
-    elsewhere = None if one.law.parent.parent == project.root else f"Its law is {one.law}."
-    return "\n  ".join(
-        map(one_line, filter(None, (f"{line}; session {one.session}; {fired}", elsewhere, one.paused_by, one.detail)))
-    )
+def _described(project: Project, one: LoopStatus) -> str:
+    fired = "the hook has not fired"
+    if one.hook_fired:
+        fired = f"the hook last fired {duration(time.time() - one.hook_fired)} ago"
+    cap = f" of {one.max_iterations}" if one.max_iterations else ""
+    lines = [f"{one.name}: {one.state}, round {one.iteration}{cap}; session {one.session}; {fired}"]
+    if one.law.parent.parent != project.root:
+        lines.append(f"Its law is {one.law}.")
+    lines += filter(None, (one.paused_by, one.detail))
+    return "\n  ".join(map(one_line, lines))

@@ -9,8 +9,8 @@ from copair.cli.output import json_option, print_json
 from copair.cli.todo.shared import TEXT
 from copair.errors import Exit, Refused
 from copair.project import locate, refuse_inside_job
-from copair.rules import changing, reading
-from copair.rules.changing import Grounds
+from copair.rules import amendments, rulesets
+from copair.rules.amendments import Rationale
 from copair.text import printable
 
 
@@ -37,32 +37,32 @@ def rules() -> None:
 @click.argument("name", required=False)
 @json_option
 def print_rules(name: str | None, as_json: bool) -> None:
-    """The general set, the named one, then the project's own. The word `print` may be left out.
+    """Print the general set, the named one, then the project's own. The word `print` may be left out.
 
     \b
     Example:
       copair rules design
     """
-    sets = reading.sets_for(_root(), name)
+    sets = rulesets.sets_for(_root(), name)
     if as_json:
         in_force = {rule.id: {"id": rule.id, "file": one.path, "text": rule.text} for one in sets for rule in one.rules}
-        print_json({"text": reading.combined(sets), "rules": list(in_force.values())})
+        print_json({"text": rulesets.combined(sets), "rules": list(in_force.values())})
     else:
-        print(printable(reading.combined(sets)))
+        print(printable(rulesets.combined(sets)))
 
 
 @rules.command()
 @click.argument("rule_id", metavar="ID")
 @json_option
 def show(rule_id: str, as_json: bool) -> None:
-    """One rule, with its history.
+    """Show one rule, with its history.
 
     \b
     Example:
       copair rules show D3
     """
-    holder, rule = reading.find(reading.every_set(_root()), rule_id) or (None, None)
-    history = changing.history(_root(), rule_id)
+    holder, rule = rulesets.find(rulesets.all_sets(_root()), rule_id) or (None, None)
+    history = amendments.history(_root(), rule_id)
     if not (rule or history):
         raise Refused(f"There is no rule {rule_id}. An id is in capitals, such as G4; `copair rules dev` prints most.")
     if as_json:
@@ -94,7 +94,7 @@ def set_rule(
     Example:
       copair rules set P1 "Money is in integer cents." --words "never use floats for money"
     """
-    _change(rule_id, required_text(text, file, "the rule"), Grounds(words, evidence), for_user, as_json)
+    _change(rule_id, required_text(text, file, "the rule"), Rationale(words, evidence), for_user, as_json)
 
 
 @rules.command()
@@ -110,7 +110,7 @@ def drop(rule_id: str, words: str, evidence: str, for_user: bool, as_json: bool)
     Example:
       copair rules drop P1 --words "we have moved to Decimal"
     """
-    _change(rule_id, None, Grounds(words, evidence), for_user, as_json)
+    _change(rule_id, None, Rationale(words, evidence), for_user, as_json)
 
 
 @rules.command()
@@ -122,20 +122,18 @@ def check(as_json: bool) -> int:
     Example:
       copair rules check
     """
-    found = reading.duplicates(reading.every_set(_root()))
+    found = rulesets.duplicates(rulesets.all_sets(_root()))
     if as_json:
         print_json({"duplicates": found})
     else:
-        print(
-            printable("\n".join(f"{name} is in {' and '.join(map(str, paths))}." for name, paths in found.items()))
-            or "No id occurs twice."
-        )
+        lines = [f"{name} is in {' and '.join(map(str, paths))}." for name, paths in found.items()]
+        print(printable("\n".join(lines)) or "No id occurs twice.")
     return Exit.CHANGES_NEEDED if found else Exit.DONE
 
 
-def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as_json: bool) -> None:
+def _change(rule_id: str, text: str | None, rationale: Rationale, for_user: bool, as_json: bool) -> None:
     refuse_inside_job()
-    file, applies_from = changing.change(locate(Path.cwd()), rule_id, text, grounds, for_user)
+    file, applies_from = amendments.change(locate(Path.cwd()), rule_id, text, rationale, for_user)
     if as_json:
         print_json({"id": rule_id, "file": file, "applies_from": applies_from})
     elif applies_from and text is None:
@@ -148,4 +146,4 @@ def _change(rule_id: str, text: str | None, grounds: Grounds, for_user: bool, as
 
 
 def _root() -> Path:
-    return reading.rules_root(locate(Path.cwd()))
+    return rulesets.rules_root(locate(Path.cwd()))

@@ -15,8 +15,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from copair.dashboard.questions import Answer, Questions, answer, problem
-from copair.dashboard.watching import Watcher
+from copair.dashboard.questions import ApiResponse, Questions, answer, error_response
+from copair.dashboard.watcher import Watcher
 
 PAGE = Path(__file__).with_name("page")
 HEADERS = {
@@ -61,24 +61,28 @@ def _guarded(app: ASGIApp) -> ASGIApp:
             await send(message)
 
         refusal = _refusal(scope["method"], Headers(scope=scope))
-        await (_response(refusal) if refusal else app)(scope, receive, send_with_headers)
+        handler = _response(refusal) if refusal else app
+        await handler(scope, receive, send_with_headers)
 
     return guarded
 
 
-def _refusal(method: str, headers: Headers) -> Answer | None:
-    """Any site can send the user's browser to loopback, also under a name of its own that resolves there."""
+def _refusal(method: str, headers: Headers) -> ApiResponse | None:
+    """Return an error for a request that writes, or that comes from another site.
+
+    Any site can send the user's browser to loopback, also under a name of its own that resolves there.
+    """
     host = headers.get("host", "")
     if not _LOOPBACK_HOST.fullmatch(host):
-        return problem(403, "refused", "The dashboard answers only as 127.0.0.1 or localhost.")
+        return error_response(403, "refused", "The dashboard answers only as 127.0.0.1 or localhost.")
     from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
     is_followed_link = headers.get("sec-fetch-dest") == "document"
     if headers.get("origin") not in (None, f"http://{host}") or (from_elsewhere and not is_followed_link):
-        return problem(403, "refused", "The dashboard answers only its own page.")
+        return error_response(403, "refused", "The dashboard answers only its own page.")
     if method not in ("GET", "HEAD"):
-        return problem(405, "refused", "The dashboard is read-only. `copair todo` changes a board.")
+        return error_response(405, "refused", "The dashboard is read-only. `copair todo` changes a board.")
     return None
 
 
-def _response(given: Answer) -> Response:
+def _response(given: ApiResponse) -> Response:
     return Response(given.body, given.status, media_type="application/json")

@@ -1,21 +1,21 @@
-"""The answers about boards. They are all that a relay can ask for."""
+"""Answers the questions about boards, which are the only ones that a relay can ask."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from copair.board import mirror
-from copair.board.model import FACETS, Fields, Search, Task
+from copair.board.model import FACETS, Fields, Task, TaskSearch
 from copair.board.reader import SEARCH_GROUPS
 from copair.dashboard import overview
-from copair.dashboard.questions import NotFound, Params, Questions, explained
-from copair.dashboard.sources import Source, View
+from copair.dashboard.questions import NotFound, QueryParams, Questions, log_as_failure
+from copair.dashboard.sources import BoardSource, BoardView
 from copair.dashboard.summaries import clipped, summaries
 
 EXPORT_FORMAT = 1
 
 
-def questions(sources: Sequence[Source]) -> Questions:
-    about_one: dict[str, Callable[[View, Params], Fields]] = {
+def questions(sources: Sequence[BoardSource]) -> Questions:
+    about_one: dict[str, Callable[[BoardView, QueryParams], Fields]] = {
         "about": _about,
         "overview": lambda view, params: overview.overview(view),
         "wall": lambda view, params: overview.wall(view),
@@ -31,22 +31,28 @@ def questions(sources: Sequence[Source]) -> Questions:
     }
 
 
-def listing(sources: Sequence[Source]) -> Fields:
+def listing(sources: Sequence[BoardSource]) -> Fields:
     return {"boards": [{"id": source.id, "name": source.name} for source in sources], "jobs": False}
 
 
-def export(sources: Sequence[Source]) -> Fields:
-    return {"format": EXPORT_FORMAT, "boards": [{"id": one.id, "name": one.name, **_whole(one)} for one in sources]}
+def export(sources: Sequence[BoardSource]) -> Fields:
+    return {
+        "format": EXPORT_FORMAT,
+        "boards": [{"id": one.id, "name": one.name, **_export_one(one)} for one in sources],
+    }
 
 
-def _ask_one(sources: Sequence[Source], question: Callable[[View, Params], Fields], params: Params) -> Fields:
-    if not (source := next((source for source in sources if params.board in ("", source.id)), None)):
+def _ask_one(
+    sources: Sequence[BoardSource], question: Callable[[BoardView, QueryParams], Fields], params: QueryParams
+) -> Fields:
+    source = next((source for source in sources if params.board in ("", source.id)), None)
+    if not source:
         raise NotFound("board", params.board)
     with source.view() as view:
         return question(view, params)
 
 
-def _about(view: View, params: Params) -> Fields:
+def _about(view: BoardView, params: QueryParams) -> Fields:
     return {
         "kind": view.foreign.kind if view.foreign else "copair",
         "not_recorded": _not_recorded(view),
@@ -56,16 +62,16 @@ def _about(view: View, params: Params) -> Fields:
     }
 
 
-def _not_recorded(view: View) -> list[str]:
+def _not_recorded(view: BoardView) -> list[str]:
     recorded = view.foreign.recorded if view.foreign else Task.__struct_fields__
     return [name for name in Task.__struct_fields__ if name not in (*recorded, "extra")]
 
 
-def _tasks(view: View, params: Params) -> Fields:
+def _tasks(view: BoardView, params: QueryParams) -> Fields:
     if params.group and params.group not in SEARCH_GROUPS:
         raise NotFound("group", params.group, list(SEARCH_GROUPS))
     facets = [(facet, value) for facet in FACETS if (value := getattr(params, facet))]
-    wanted = Search(params.q, params.group, facets)
+    wanted = TaskSearch(params.q, params.group, facets)
     picked = overview.pick(view).task
     return {
         "items": summaries(view, view.board.search(wanted, params.limit, params.offset)),
@@ -74,7 +80,7 @@ def _tasks(view: View, params: Params) -> Fields:
     }
 
 
-def _task(view: View, params: Params) -> Fields:
+def _task(view: BoardView, params: QueryParams) -> Fields:
     if not (task := view.board.find(params.id)):
         raise NotFound("task", params.id)
     return {
@@ -85,13 +91,13 @@ def _task(view: View, params: Params) -> Fields:
     }
 
 
-def _changes(view: View, params: Params) -> Fields:
+def _changes(view: BoardView, params: QueryParams) -> Fields:
     changes, total = view.board.changes(params.id, params.limit, params.offset)
     titles = view.board.titles([change.subject for change in changes if change.kind in ("task", "note")])
     return {"items": changes, "total": total, "titles": {name: clipped(title) for name, title in titles.items()}}
 
 
-def _rows(view: View, params: Params) -> Fields:
+def _rows(view: BoardView, params: QueryParams) -> Fields:
     tables = view.foreign.tables if view.foreign else None
     sizes = view.board.table_sizes() if tables is None else {name: len(tables[name]) for name in tables}
     if params.table and params.table not in sizes:
@@ -106,16 +112,16 @@ def _rows(view: View, params: Params) -> Fields:
     return {"tables": sizes, "table": table, "columns": columns, "items": rows, "total": sizes.get(table, 0)}
 
 
-def _whole(source: Source) -> Fields:
-    """A board that cannot be read says so, and does not cost the others their export."""
+def _export_one(source: BoardSource) -> Fields:
+    """Export one board. If it cannot be read, return its error, so that the others are still exported."""
     try:
         with source.view() as view:
             contents = view.board.contents()
-            return {
-                **{name: getattr(contents, name) for name in contents.__struct_fields__},
-                "not_recorded": _not_recorded(view),
-                **({"tables": view.foreign.tables} if view.foreign else {}),
-            }
+            exported = {name: getattr(contents, name) for name in contents.__struct_fields__}
+            exported["not_recorded"] = _not_recorded(view)
+            if view.foreign:
+                exported["tables"] = view.foreign.tables
+            return exported
     except Exception as error:
-        failure = explained(error)
+        failure = log_as_failure(error)
         return {"error": {"kind": failure.kind, "message": failure.message}}

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from copair.board import editing, picking, scratch, testing
+from copair.board import edits, picker, scratch, verification
 from copair.board.board import Board
-from copair.board.model import Contents, Filter, Phase, Task
-from copair.dashboard.sources import View
+from copair.board.model import BoardContents, Filter, Phase, Task
+from copair.dashboard.sources import BoardView
 
 SECONDS_BETWEEN_MOVES = 2
 _PAIR = ("claude:demo", "codex:demo")
@@ -70,16 +70,16 @@ class DemoBoard:
     def __init__(self, path: Path) -> None:
         self._path = path
         phases = [Phase("launch", 1, "Take the first real order"), Phase("growth", 2, "Bring customers back")]
-        scratch.create(path, Contents({"prefix": "SHOP-"}, phases, list(_tasks())))
+        scratch.create(path, BoardContents({"prefix": "SHOP-"}, phases, list(_tasks())))
         with self._open_as(_PAIR[0]) as board:
-            editing.block(board, "SHOP-026", "The bank has not sent its file format")
+            edits.block(board, "SHOP-026", "The bank has not sent its file format")
         for turn in range(2):
             self._move(turn)
 
     @contextmanager
-    def view(self) -> Iterator[View]:
+    def view(self) -> Iterator[BoardView]:
         with self._open_as("dashboard") as board, board.reading():
-            yield View(board)
+            yield BoardView(board)
 
     def version(self) -> str:
         with self.view() as view:
@@ -101,19 +101,19 @@ class DemoBoard:
 def _work_on(board: Board, turn: int) -> None:
     held = next((task for task in board.tasks(Filter(only_open=True)) if task.holder == board.who), None)
     if held is None:
-        if not picking.claim_next(board, (), own_first=True).task:
+        if not picker.claim_next(board, (), own_first=True).task:
             done = random.choice(board.tasks(Filter(statuses=["done"])))
-            editing.move(board, done.id, "backlog", {}, "A later change broke it.")
+            edits.move(board, done.id, "backlog", {}, "A later change broke it.")
     elif held.status == "in_progress":
-        editing.move(board, held.id, "wait_for_roast", {}, "The checks pass. It is ready for review.")
+        edits.move(board, held.id, "wait_for_roast", {}, "The checks pass. It is ready for review.")
     else:
-        editing.move(board, held.id, "done", {"evidence": "The review passed, and so did the checks."})
+        edits.move(board, held.id, "done", {"evidence": "The review passed, and so did the checks."})
         if turn % 5 == 0 and not held.parent_task and not board.children(held.id):
-            editing.add(board, Task("", random.choice(_FINDINGS), severity="medium", points=1, parent_task=held.id))
+            edits.add(board, Task("", random.choice(_FINDINGS), severity="medium", points=1, parent_task=held.id))
         else:
-            testing.mark(board, held.id, "The unit tests pass.", end_to_end=False)
+            verification.mark(board, held.id, "The unit tests pass.", end_to_end=False)
             if turn % 4:
-                testing.mark(board, held.id, "An order went through in a browser.", end_to_end=True)
+                verification.mark(board, held.id, "An order went through in a browser.", end_to_end=True)
 
 
 def _tasks() -> Iterator[Task]:

@@ -1,4 +1,4 @@
-"""The answers about jobs. Results are read as plain JSON, so that any kind of job can be shown."""
+"""Answers the questions about jobs. Results are read as plain JSON, so that any kind of job can be shown."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from copair import records
 from copair.board.model import Fields
-from copair.dashboard.questions import NotFound, Params, Questions
+from copair.dashboard.questions import NotFound, QueryParams, Questions
 from copair.errors import Failure
 from copair.jobs import spending
 from copair.jobs.folder import JobFolder, Progress, all_jobs, job_ids
@@ -18,7 +18,7 @@ _UNFINISHED = ("running", "waiting", "limited")
 
 
 def questions(project: Project) -> Questions:
-    return {"jobs": lambda params: _listing(project, params), "job": lambda params: _one(project, params.id)}
+    return {"jobs": lambda params: _listing(project, params), "job": lambda params: _job_details(project, params.id)}
 
 
 def export(project: Project) -> list[Fields]:
@@ -31,12 +31,15 @@ def version(project: Project) -> str:
         stamps.append((folder.id, written))
         if state == "running":
             files = (folder.progress_file, folder.usage_file, folder.handoff_file)
-            stamps.append((folder.has_worker(), [_written(file) for file in files]))
+            stamps.append((folder.has_worker(), [_file_stamp(file) for file in files]))
     return records.digest(stamps)[:16]
 
 
-def _listing(project: Project, params: Params) -> Fields:
-    """Unfinished jobs come first, so that a long one stays in sight above the many that it starts."""
+def _listing(project: Project, params: QueryParams) -> Fields:
+    """Return a page of jobs.
+
+    Unfinished jobs come first, so that a long one stays in sight above the many that it starts.
+    """
     unfinished = [folder.id for folder, _, state in _watched(project) if state in _UNFINISHED]
     ids = list(dict.fromkeys([*unfinished, *job_ids(project)]))
     jobs = project.state / "jobs"
@@ -44,14 +47,14 @@ def _listing(project: Project, params: Params) -> Fields:
     return {"items": [_record(one, in_full=False) for one in folders if one.record_file.exists()], "total": len(ids)}
 
 
-def _one(project: Project, job_id: str) -> Fields:
+def _job_details(project: Project, job_id: str) -> Fields:
     if job_id not in job_ids(project):
         raise NotFound("job", job_id)
     return _record(JobFolder(project.state / "jobs" / job_id), in_full=True)
 
 
 def _record(folder: JobFolder, in_full: bool) -> Fields:
-    """A job that cannot be read is shown with the reason, and hides no other."""
+    """Describe a job. One that cannot be read is shown with the reason."""
     try:
         record = folder.status()
         steps = _steps(folder) if in_full or record.state == "running" else []
@@ -60,23 +63,25 @@ def _record(folder: JobFolder, in_full: bool) -> Fields:
     except Failure as failure:
         problem = {"kind": failure.kind, "message": failure.message}
         return {"id": folder.id, "title": folder.id, "state": "unreadable", "error": problem}
-    return {
+    shown = {
         **{name: getattr(record, name) for name in ("id", "kind", "title", "state", "outcome", "error", "gate")},
         **{name: getattr(record, name) for name in ("created", "worked", "resets_at")},
         "current": max(steps, key=lambda step: step.time) if steps and record.state == "running" else None,
         "spending": spent,
         "finding_count": None if findings is None else len(findings),
-        **({"steps": steps, "findings": findings} if in_full else {}),
     }
+    if in_full:
+        shown |= {"steps": steps, "findings": findings}
+    return shown
 
 
 def _steps(folder: JobFolder) -> list[Progress]:
-    """The latest line of each, in the order in which they began."""
+    """Return the latest progress line of each step, in the order in which the steps began."""
     return list({line.step: line for line in records.read_lines(folder.progress_file, Progress)[0]}.values())
 
 
 def _findings(folder: JobFolder) -> list[Fields] | None:
-    """None if it has no result with findings, which is not the same as having found nothing."""
+    """Return a job's findings, or None if it has no result that lists any."""
     result = records.read_optional(folder.result_file, Fields) or records.read_optional(folder.handoff_file, Fields)
     findings = (result or {}).get("findings")
     return [one for one in findings if isinstance(one, dict)] if isinstance(findings, list) else None
@@ -85,7 +90,7 @@ def _findings(folder: JobFolder) -> list[Fields] | None:
 def _watched(project: Project) -> list[tuple[JobFolder, int, str | None]]:
     jobs = project.state / "jobs"
     folders = [_folder(jobs, name) for name in job_ids(project)[:NEWEST_WATCHED]]
-    stamped = [(folder, _written(folder.record_file)) for folder in folders]
+    stamped = [(folder, _file_stamp(folder.record_file)) for folder in folders]
     return [(folder, written, _stored_state(folder, written)) for folder, written in stamped]
 
 
@@ -96,13 +101,16 @@ def _folder(jobs: Path, name: str) -> JobFolder:
 
 @lru_cache(maxsize=2 * NEWEST_WATCHED)
 def _stored_state(folder: JobFolder, written: int) -> str | None:
-    """`written` is only the cache's key: a record is read again once it has changed."""
+    """Return the state in a job's record.
+
+    `written` is only the cache's key: a record is read again once it has changed.
+    """
     with suppress(Failure, OSError):
         return folder.stored().state
     return None
 
 
-def _written(file: Path) -> int:
+def _file_stamp(file: Path) -> int:
     try:
         found = file.stat()
     except OSError:

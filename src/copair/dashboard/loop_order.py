@@ -1,4 +1,4 @@
-"""A loop board's order, from its own tool. That is the user's code, so it runs in a child process, on a copy."""
+"""Gets a loop board's order from its own tool. That is the user's code, so it runs in a child process, on a copy."""
 
 import json
 import os
@@ -14,7 +14,7 @@ SECONDS_FOR_THE_TOOL = 20
 
 
 def ask_tool(tool: Path, copy: Path) -> dict[str, bool]:
-    """Each item's id, in order, and whether it can be started."""
+    """Run the tool. Return each item's id, in order, and whether it can be started."""
     answer = copy.with_suffix(".order")
     answer.unlink(missing_ok=True)
     command = [sys.executable, "-B", "-P", "-m", __name__, str(tool), str(copy), str(answer)]

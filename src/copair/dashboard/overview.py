@@ -5,10 +5,10 @@ from collections import Counter
 from datetime import UTC, date, datetime
 from itertools import accumulate
 
-from copair.board import picking
-from copair.board.model import STARTED, Fields, Search, Task
-from copair.board.testing import pass_due
-from copair.dashboard.sources import View
+from copair.board import picker
+from copair.board.model import STARTED, Fields, Task, TaskSearch
+from copair.board.verification import pass_due
+from copair.dashboard.sources import BoardView
 from copair.dashboard.summaries import clipped, summaries
 
 STARTED_SHOWN = 12
@@ -16,21 +16,21 @@ OTHERS_SHOWN = 5
 POINTS_IN_TIME = 60
 
 
-def overview(view: View) -> Fields:
+def overview(view: BoardView) -> Fields:
     return {
         **wall(view),
-        "stuck": view.board.count_matches(Search(group="stuck")),
+        "stuck": view.board.count_matches(TaskSearch(group="stuck")),
         "done": summaries(view, view.board.last_done(OTHERS_SHOWN)),
         "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in view.board.area_counts()],
         "timeline": _timeline(view.board.created_by_day(), view.board.done_by_day()),
     }
 
 
-def wall(view: View) -> Fields:
+def wall(view: BoardView) -> Fields:
     picked = pick(view)
     return {
-        "started": summaries(view, view.board.search(Search(group="started"), STARTED_SHOWN)),
-        "started_total": view.board.count_matches(Search(group="started")),
+        "started": summaries(view, view.board.search(TaskSearch(group="started"), STARTED_SHOWN)),
+        "started_total": view.board.count_matches(TaskSearch(group="started")),
         "ready": summaries(view, _ready(view)),
         "next": picked.task and picked.task.id,
         "why": picked.why,
@@ -40,25 +40,25 @@ def wall(view: View) -> Fields:
     }
 
 
-def pick(view: View) -> picking.Pick:
-    """What `todo next` gives a caller who holds nothing, unless the board's own tool has decided."""
+def pick(view: BoardView) -> picker.Pick:
+    """Pick what `todo next` would give a caller who holds nothing, unless the board's own tool decides."""
     if view.startable is None:
-        return picking.pick(view.board, (), None)
+        return picker.pick(view.board, (), None)
     if first := view.board.find_all(view.startable[:1]):
-        return picking.Pick(first[0], "The board's own tool puts it first.")
-    return picking.Pick(None, "The board's own tool finds nothing to start.")
+        return picker.Pick(first[0], "The board's own tool puts it first.")
+    return picker.Pick(None, "The board's own tool finds nothing to start.")
 
 
-def _ready(view: View) -> list[Task]:
+def _ready(view: BoardView) -> list[Task]:
     if view.startable is None:
-        return view.board.search(Search(group="ready"), OTHERS_SHOWN)
-    enough = OTHERS_SHOWN + view.board.count_matches(Search(group="started"))
+        return view.board.search(TaskSearch(group="ready"), OTHERS_SHOWN)
+    enough = OTHERS_SHOWN + view.board.count_matches(TaskSearch(group="started"))
     tasks = view.board.find_all(view.startable[:enough])
     return [task for task in tasks if task.status not in STARTED][:OTHERS_SHOWN]
 
 
 def _timeline(created: dict[str | None, int], done: dict[str | None, int]) -> list[Fields]:
-    """Running totals on evenly spaced days, up to today. What has no date counts from the start."""
+    """Return running totals on evenly spaced days, up to today. A task with no date counts from the start."""
     series = {"total": _by_ordinal(created), "done": _by_ordinal(done)}
     if not (dated := [day for counts in series.values() for day in counts if day]):
         return []

@@ -10,11 +10,11 @@ from copair.crashes import as_failure
 from copair.errors import Failure
 from copair.project import state_home
 
-MOST_IN_A_PAGE = 200
+MAX_PAGE_SIZE = 200
 _Text = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
-class Params(Struct, frozen=True, forbid_unknown_fields=True):
+class QueryParams(Struct, frozen=True, forbid_unknown_fields=True):
     board: _Text = ""
     id: _Text = ""
     q: Annotated[str, Meta(max_length=200, pattern=r"^[^\x00]*$")] = ""
@@ -25,10 +25,10 @@ class Params(Struct, frozen=True, forbid_unknown_fields=True):
     phase: _Text = ""
     table: _Text = ""
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
-    limit: Annotated[int, Meta(ge=1, le=MOST_IN_A_PAGE)] = 50
+    limit: Annotated[int, Meta(ge=1, le=MAX_PAGE_SIZE)] = 50
 
 
-class Answer(NamedTuple):
+class ApiResponse(NamedTuple):
     status: int
     """As in HTTP."""
     body: bytes
@@ -40,26 +40,26 @@ class NotFound(Failure):
         super().__init__("refused", f"There is no {kind} {name!r}.{advice}")
 
 
-Questions = Mapping[str, Callable[[Params], object]]
+Questions = Mapping[str, Callable[[QueryParams], object]]
 
 
-def answer(questions: Questions, name: str, given: Mapping[str, object]) -> Answer:
+def answer(questions: Questions, name: str, given: Mapping[str, object]) -> ApiResponse:
     try:
-        params = msgspec.convert(given, Params, strict=False)
+        params = msgspec.convert(given, QueryParams, strict=False)
     except msgspec.ValidationError as error:
-        return problem(400, "refused", f"{error}.")
+        return error_response(400, "refused", f"{error}.")
     try:
         if name not in questions:
             raise NotFound("question", name, list(questions))
-        return Answer(200, msgspec.json.encode(questions[name](params)))
+        return ApiResponse(200, msgspec.json.encode(questions[name](params)))
     except Exception as error:
-        failure = explained(error)
-        return problem(404 if isinstance(error, NotFound) else 503, failure.kind, failure.message)
+        failure = log_as_failure(error)
+        return error_response(404 if isinstance(error, NotFound) else 503, failure.kind, failure.message)
 
 
-def problem(status: int, kind: str, message: str) -> Answer:
-    return Answer(status, msgspec.json.encode({"error": {"kind": kind, "message": message}}))
+def error_response(status: int, kind: str, message: str) -> ApiResponse:
+    return ApiResponse(status, msgspec.json.encode({"error": {"kind": kind, "message": message}}))
 
 
-def explained(error: Exception) -> Failure:
+def log_as_failure(error: Exception) -> Failure:
     return as_failure(error, state_home() / "errors.log")

@@ -6,44 +6,45 @@ from typing import NamedTuple, Protocol
 
 from copair.board import opening
 from copair.board.board import Board
-from copair.board.foreign import Foreign
+from copair.board.foreign import ForeignBoard
 from copair.board.reader import BoardReader
 from copair.errors import Failure
 from copair.project import Project
 
 
-class View(NamedTuple):
+class BoardView(NamedTuple):
     """A board at one moment, in copair's own schema."""
 
     board: Board
-    foreign: Foreign | None = None
+    foreign: ForeignBoard | None = None
     startable: list[str] | None = None
     """What a loop board's own tool would start, in its order."""
 
 
-class Source(Protocol):
+class BoardSource(Protocol):
     id: str
     name: str
 
-    def view(self) -> AbstractContextManager[View]: ...
+    def view(self) -> AbstractContextManager[BoardView]: ...
 
     def version(self) -> str:
-        """It differs whenever the board does."""
+        """Return a value that changes whenever the board does."""
 
 
 class ProjectBoard:
-    """It is opened for each question, so that a board which was deleted or restored is seen for what it is."""
+    """The project's own board. It is reopened for each question, so that a deletion or a restore is noticed."""
 
     id = "project"
 
     def __init__(self, project: Project) -> None:
-        self.project, self.name = project, project.main_root.name
+        self.project = project
+        self.name = project.main_root.name
         self._server: BoardReader | None = None
 
     @contextmanager
-    def view(self) -> Iterator[View]:
+    def view(self) -> Iterator[BoardView]:
         with opening.open_board(self.project, "dashboard") as board, board.reading():
-            yield View(board)
+            yield BoardView(board)
 
     def version(self) -> str:
         if url := opening.server_url(self.project):
@@ -52,7 +53,7 @@ class ProjectBoard:
             return str(view.board.revision())
 
     def _version_on_server(self, url: str) -> str:
-        """Over one connection, since this is asked several times a second."""
+        """Read the version over one lasting connection, since this runs several times a second."""
         server = self._server or opening.read_server(url)
         self._server = server
         try:

@@ -1,16 +1,16 @@
-"""A task as a list shows it. Its long text is left for the full record, so that a page of them stays small."""
+"""Shortens tasks for lists. Long text is left for the full record, so that a page stays small."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from copair.board.model import STARTED, Fields, Task
-from copair.dashboard.sources import View
+from copair.dashboard.sources import BoardView
 
-_MOST_CHARACTERS = 300
+_MAX_CHARACTERS = 300
 _AS_STORED = ("id", "status", "severity", "points", "area", "phase", "holder", "tested", "e2e_tested", "closed")
 
 
-def summaries(view: View, tasks: Sequence[Task]) -> list[Fields]:
+def summaries(view: BoardView, tasks: Sequence[Task]) -> list[Fields]:
     waits = defaultdict(list)
     for wait in view.board.waits([task.id for task in tasks if task.is_open and task.dependencies]):
         waits[wait.task].append({"id": wait.waits_on, "status": wait.status})
@@ -28,4 +28,4 @@ def summaries(view: View, tasks: Sequence[Task]) -> list[Fields]:
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"
+    return text if len(text) <= _MAX_CHARACTERS else text[: _MAX_CHARACTERS - 1] + "…"

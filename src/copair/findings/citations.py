@@ -12,7 +12,7 @@ from copair.errors import Exit
 from copair.jobs.job import Job
 from copair.judge import jev
 from copair.secrets import mask
-from copair.web.reader import Reading, read_page
+from copair.web.reader import PageQuotes, read_page
 
 SUPPORTED_FROM = 0.65
 NOT_SUPPORTED_UP_TO = 0.35
@@ -51,15 +51,15 @@ def check_citations(job: Job, step: str, citations: list[Citation], settings: We
     for citation in citations:
         quotes[_page(citation.url)].append(citation.quote)
 
-    def read(url: str) -> Reading:
-        def fetch(_: object) -> Reading:
+    def read(url: str) -> PageQuotes:
+        def fetch(_: object) -> PageQuotes:
             job.report(step, f"reading {url}")
             reading = read_page(url, quotes[url], settings)
-            return Reading(
+            return PageQuotes(
                 [context and mask(context) for context in reading.contexts], reading.problem and mask(reading.problem)
             )
 
-        return job.step(f"{step}/page-{records.digest(url)[:16]}", Reading, fetch, quotes[url])
+        return job.step(f"{step}/page-{records.digest(url)[:16]}", PageQuotes, fetch, quotes[url])
 
     readings = dict(zip(quotes, job.all(read, list(quotes), AT_ONCE), strict=True))
     failures: list[str] = []
@@ -86,7 +86,7 @@ def _page(url: str) -> str:
     return url.strip().partition("#")[0]
 
 
-def _judged(citation: Citation, reading: Reading, context: str | None, failures: list[str]) -> Checked:
+def _judged(citation: Citation, reading: PageQuotes, context: str | None, failures: list[str]) -> Checked:
     """`failures` is shared, so that a judge that is down is not waited for once a citation."""
     checked = Checked(citation.claim, citation.url, citation.quote, "unreachable", reading.problem or "")
     if reading.problem:

@@ -1,4 +1,4 @@
-"""Asking jev through its SDK, which accepts missing answers and impossible numbers. Those are caught here."""
+"""Asks jev through its SDK, and rejects the missing answers and impossible numbers that the SDK accepts."""
 
 import json
 import os
@@ -26,7 +26,7 @@ class Question(Struct, frozen=True):
     """A choice's labels, or a score's levels from low to high."""
 
 
-class Answer(Struct, frozen=True):
+class JudgeAnswer(Struct, frozen=True):
     question: Question
     yes: float | None = None
     choice: str | None = None
@@ -36,7 +36,7 @@ class Answer(Struct, frozen=True):
 
 
 class Judgement(Struct, frozen=True):
-    answers: list[Answer] = []
+    answers: list[JudgeAnswer] = []
     model: str | None = None
     problem: str | None = None
     """Why some or all of the questions have no answer."""
@@ -61,14 +61,18 @@ def is_well_formed(question: Question) -> bool:
 
 
 def fits(state: dict[str, object], questions: list[Question]) -> bool:
-    """Whether each question can be asked, if need be on its own."""
+    """Return whether each question fits in a request, on its own if need be."""
     return all(_size(state) + _size([one.text, one.options]) <= MAX_REQUEST_BYTES for one in questions)
 
 
 def ask(state: dict[str, object], questions: list[Question]) -> Judgement:
-    if problem := why_unavailable() or (None if fits(state, questions) else "its input was too long"):
+    if problem := why_unavailable():
         return Judgement(problem=problem)
-    answers, model, key = [], None, _key()
+    if not fits(state, questions):
+        return Judgement(problem="its input was too long")
+    answers = []
+    model = None
+    key = _key()
     try:
         import typesafe_sdk as sdk
 
@@ -117,11 +121,11 @@ def _for_sdk(sdk: Any, question: Question, key: str) -> Any:
     return sdk.Score(instructions=text, criteria=options)
 
 
-def _valid(question: Question, given: Any) -> Answer | None:
+def _valid(question: Question, given: Any) -> JudgeAnswer | None:
     if getattr(given, "type", None) != question.kind.replace("yes_no", "noul"):
         return None
     if question.kind == "yes_no":
-        return Answer(question, yes=given.noul) if 0 <= given.noul <= 1 else None
+        return JudgeAnswer(question, yes=given.noul) if 0 <= given.noul <= 1 else None
     options = question.options
     labels: dict[Any, str] = (
         dict(zip(options, options, strict=True)) if question.kind == "choice" else dict(enumerate(options))
@@ -133,5 +137,5 @@ def _valid(question: Question, given: Any) -> Answer | None:
         return None
     spread = {"confidence": given.confidence, "probabilities": {labels[name]: share for name, share in shares.items()}}
     if question.kind == "choice":
-        return Answer(question, choice=given.choice, **spread) if given.choice in options else None
-    return Answer(question, score=given.score, **spread) if 0 <= given.score <= len(options) - 1 else None
+        return JudgeAnswer(question, choice=given.choice, **spread) if given.choice in options else None
+    return JudgeAnswer(question, score=given.score, **spread) if 0 <= given.score <= len(options) - 1 else None

@@ -1,4 +1,4 @@
-"""Front matter as people type it, which is often not strict YAML: `completion_promise: DONE: all green`."""
+"""Parses front matter as people type it, which is often not strict YAML: `completion_promise: DONE: all green`."""
 
 import re
 from typing import NamedTuple
@@ -38,20 +38,26 @@ def split(text: str) -> FrontMatter:
 
 def _fields(lines: list[str]) -> tuple[dict[str, list[str]], list[str]]:
     fields: dict[str, list[str]] = {}
-    problems, key, key_depth, is_block = [], "", 0, False
+    problems = []
+    key = ""
+    key_depth = 0
+    is_block = False
     for line in filter(str.strip, lines):
-        content, values = line.strip(), fields.get(key, [])
+        content = line.strip()
+        values = fields.get(key, [])
         depth = len(line) - len(line.lstrip())
-        is_inside, entry = bool(key) and depth > key_depth, _ENTRY.fullmatch(content)
+        is_inside = bool(key) and depth > key_depth
+        entry = _ENTRY.fullmatch(content)
         if is_block and is_inside:
             values.append(content)
         elif entry and is_inside and key not in OWN_KEYS and not values:
             if entry[1].lower() in OWN_KEYS:
                 problems.append(f"{entry[1]} is indented under {key}, and must stand by itself")
         elif entry and (not is_inside or entry[1].lower() in OWN_KEYS):
-            key, key_depth, values = entry[1].lower(), depth, _values(entry[2])
+            key = entry[1].lower()
+            key_depth = depth
             is_block = bool(re.fullmatch(r"\s*[>|][-+0-9]{0,2}(?:\s+#.*)?\s*", entry[2]))
-            fields[key] = [] if is_block else values
+            fields[key] = [] if is_block else _values(entry[2])
         elif item := re.fullmatch(r"-(\s.*|)", content):
             values += _values(item[1])
         elif is_inside or (values and values[0].startswith("[") and not values[-1].endswith("]")):

@@ -29,7 +29,7 @@ class Law(Struct, frozen=True):
 
 
 def law_files(root: Path) -> list[Path]:
-    """Not the hidden ones that macOS and editors leave beside a file."""
+    """List the laws, without the hidden files that macOS and editors leave beside them."""
     return sorted(path for path in (root / ".claude").glob(f"*loop*{SUFFIX}") if not path.name.startswith("."))
 
 
@@ -39,16 +39,16 @@ def name_of(path: Path) -> str:
 
 def path_for(root: Path, name: str) -> Path:
     if not re.fullmatch(r"\w[\w.-]{0,49}", name):
-        raise Refused(f"A loop's name is up to 50 letters, digits, dots and dashes, not {one_line(name, 60)!r}.")
+        raise Refused(f"The name {one_line(name, 60)!r} is not valid. Use up to 50 letters, digits, dots and dashes.")
     return root / ".claude" / f"{name}-loop{SUFFIX}"
 
 
 def find(roots: list[Path], name: str | None) -> Path:
-    """With no name, the only one. The first root that has a match decides."""
+    """Find a law by name, or the only one if no name is given. The first root that has a match decides."""
     for root in roots:
         matches = [path for path in law_files(root) if name in (None, name_of(path), path.name.removesuffix(SUFFIX))]
         if len(matches) > 1:
-            raise Refused(f"Name one of the laws: {listed(list(map(name_of, matches)), 20)}.")
+            raise Refused(f"There are several laws. Name one of them: {listed(list(map(name_of, matches)), 20)}.")
         if matches:
             return matches[0]
     raise Refused(
@@ -65,7 +65,8 @@ def read(path: Path) -> Law:
     if not text.strip():
         raise Refused(f"The law {path} has no text.")
     first = {key: " ".join(values) for key, values in fields.items() if values}
-    if not re.fullmatch(r"[0-9]{1,9}", cap := first.get("max_iterations", "0")):
+    cap = first.get("max_iterations", "0")
+    if not re.fullmatch(r"[0-9]{1,9}", cap):
         raise Refused(f"In the law {path}, max_iterations must be a whole number, not {one_line(cap, 60)!r}.")
     return Law(
         path=path,
@@ -80,7 +81,7 @@ def read(path: Path) -> Law:
 
 
 def areas_if_bound(path: Path, sessions: list[str]) -> list[str] | None:
-    """If the law names one of these sessions. A mistake elsewhere in it does not set the session free."""
+    """Return the law's areas if it names one of these sessions, even if the law has a mistake elsewhere."""
     fields = _split(path).fields
     return area_names(fields.get("areas", [])) if set(fields.get("session", [])) & set(sessions) else None
 
@@ -91,16 +92,16 @@ def area_names(values: list[str]) -> list[str]:
 
 
 def pause_files(path: Path) -> list[Path]:
-    """The files that hold this loop alone."""
+    """Return the files that pause only this loop."""
     return [path.with_name(f"{path.name.removesuffix(SUFFIX)}.stop"), path.with_name(f"{path.name}.stop")]
 
 
 def stop_files(path: Path, main_root: Path) -> list[Path]:
-    """The files that hold all loops: those of the law's worktree, and those of every worktree."""
+    """Return the files that pause all loops: one in the law's worktree, and one in the main worktree."""
     return [root / ".stop" for root in dict.fromkeys((path.parent.parent, main_root))]
 
 
-def held_by(path: Path, main_root: Path) -> Path | None:
+def active_pause_file(path: Path, main_root: Path) -> Path | None:
     return next((file for file in (*pause_files(path), *stop_files(path, main_root)) if file.exists()), None)
 
 

@@ -22,12 +22,12 @@ DEFAULT_CAP = 50
 DEFAULT_PROMISE = "DONE"
 MAX_PROMISE_BYTES = 500
 LAW_INTRODUCTION = "The session that hands you this works under this law. Keep to what it says of the work itself:"
-State = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
+LoopState = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
 T = TypeVar("T")
 
 
 class _Header(Struct, frozen=True):
-    """What a record of any version has."""
+    """The fields that a record of any version has."""
 
     format: int = FORMAT
 
@@ -38,12 +38,12 @@ class HostProcess(Struct, frozen=True):
     namespace: str
 
 
-class Loop(Struct, frozen=True):
+class LoopRecord(Struct, frozen=True):
     name: str
     law: Path
     session: str
     started: float
-    state: State = "running"
+    state: LoopState = "running"
     detail: str = ""
     iteration: int = 0
     # What the command line overrides of the law.
@@ -67,7 +67,7 @@ class Loop(Struct, frozen=True):
 
     @property
     def is_live(self) -> bool:
-        """Paused ones too, since a pause is a file beside the law."""
+        """Whether the loop has not ended. A paused loop is live, since a pause is only a file beside the law."""
         return self.state in ("running", "idle")
 
     @property
@@ -79,18 +79,19 @@ class Loop(Struct, frozen=True):
         return self.stopped_by_a_fault or self.state not in ("finished", "stopped")
 
 
-class Terms(Struct, frozen=True):
+class LoopSettings(Struct, frozen=True):
     cap: int
     promise: str
     areas: list[str]
 
 
-def terms(loop: Loop, law: Law) -> Terms:
+def settings_of(loop: LoopRecord, law: Law) -> LoopSettings:
+    """Combine the command line's overrides, the law and the defaults, in that order."""
     cap = next(cap for cap in (loop.max_iterations, law.max_iterations, DEFAULT_CAP) if cap is not None)
     promise = loop.promise or law.promise or DEFAULT_PROMISE
     if len(promise.encode()) > MAX_PROMISE_BYTES:
         raise Refused(f"The promise of the loop {loop.name} is over {MAX_PROMISE_BYTES} bytes, which is the limit.")
-    return Terms(cap, promise, law.areas if loop.areas is None else loop.areas)
+    return LoopSettings(cap, promise, law.areas if loop.areas is None else loop.areas)
 
 
 def folder_of(project: Project) -> Path:
@@ -98,13 +99,13 @@ def folder_of(project: Project) -> Path:
 
 
 def lock(project: Project) -> BinaryIO:
-    """Held by whoever reads a record in order to change it."""
+    """Take the lock that is needed to read a record and then change it."""
     require_writable(folder_of(project))
     (shared_folder(project.main_root) / "loops").mkdir(exist_ok=True)
     return wait_for_lock(folder_of(project) / "lock", lambda: None)
 
 
-def all_loops(project: Project) -> list[Loop]:
+def all_loops(project: Project) -> list[LoopRecord]:
     return list(_by_file_name(project).values())
 
 
@@ -113,28 +114,28 @@ def damage_notices(project: Project) -> list[str]:
 
 
 def repair(project: Project) -> list[str]:
-    """Makes the records and their copies agree, and says once which are beyond repair. It needs the lock."""
+    """Make the records and their copies agree, and report each damaged one once. The caller holds the lock."""
     for name, loop in _by_file_name(project).items():
-        if any(_read(folder / name, Loop) != loop for folder in _folders(project)):
+        if any(_read(folder / name, LoopRecord) != loop for folder in _record_folders(project)):
             _write(project, name, loop)
     return [_damage_notice(path.replace(path.with_suffix(".damaged"))) for path in _damaged(project)]
 
 
-def owned_by(project: Project, sessions: Iterable[str]) -> Loop | None:
+def owned_by(project: Project, sessions: Iterable[str]) -> LoopRecord | None:
     return next(
         (loop for session in sessions for loop in all_loops(project) if loop.session == session and loop.is_live), None
     )
 
 
-def save(project: Project, loop: Loop) -> None:
+def save(project: Project, loop: LoopRecord) -> None:
     _write(project, f"{laws.name_of(loop.law)}-{records.digest(loop.law)[:8]}.json", loop)
 
 
 def areas_for(project: Project, sessions: list[str]) -> list[str]:
-    """The areas to which a loop confines these sessions. A law can also name its session itself."""
+    """Return the areas to which a loop limits these sessions. A law can also name its session itself."""
     if loop := owned_by(project, sessions):
         with suppress(Refused):
-            return terms(loop, laws.read(loop.law)).areas
+            return settings_of(loop, laws.read(loop.law)).areas
         return loop.last_known_areas
     for path in (path for root in (project.root, project.main_root) for path in laws.law_files(root)):
         with suppress(Refused):
@@ -144,25 +145,28 @@ def areas_for(project: Project, sessions: list[str]) -> list[str]:
 
 
 def law_for(project: Project, sessions: list[str]) -> str:
-    """For a writer that these sessions delegate to."""
+    """Return the text of these sessions' law, for a writer that they delegate to."""
     return laws.read(loop.law).text if (loop := owned_by(project, sessions)) else ""
 
 
-def _folders(project: Project) -> list[Path]:
-    """That of the records, then that of their copies."""
-    return [folder_of(project), *([project.common_dir / "copair/loops"] if project.common_dir else [])]
+def _record_folders(project: Project) -> list[Path]:
+    """Return the folder of the records, followed by the folder of their copies if there is one."""
+    folders = [folder_of(project)]
+    if project.common_dir:
+        folders.append(project.common_dir / "copair/loops")
+    return folders
 
 
 def _files(project: Project) -> list[Path]:
-    return [path for folder in _folders(project) for path in folder.glob("[!.]*.json") if path.is_file()]
+    return [path for folder in _record_folders(project) for path in folder.glob("[!.]*.json") if path.is_file()]
 
 
-def _by_file_name(project: Project) -> dict[str, Loop]:
-    found: dict[str, Loop] = {}
+def _by_file_name(project: Project) -> dict[str, LoopRecord]:
+    found: dict[str, LoopRecord] = {}
     for path in _files(project):
         if (header := _read(path, _Header)) and header.format > FORMAT:
             raise Failure("storage", f"The loop in {path} was started by a newer copair. Upgrade to use it.")
-        if path.name not in found and (loop := _read(path, Loop)):
+        if path.name not in found and (loop := _read(path, LoopRecord)):
             found[path.name] = loop
     return dict(sorted(found.items()))
 
@@ -173,20 +177,20 @@ def _read(path: Path, kind: type[T]) -> T | None:
     return None
 
 
-def _write(project: Project, name: str, loop: Loop) -> None:
-    folder, *spares = _folders(project)
+def _write(project: Project, name: str, loop: LoopRecord) -> None:
+    folder, *copies = _record_folders(project)
     records.write(folder / name, loop)
     (folder / name).with_suffix(".damaged").unlink(missing_ok=True)
-    for spare in spares:
+    for copy in copies:
         with suppress(OSError):  # inside a sandbox; the hook catches up
-            spare.mkdir(parents=True, exist_ok=True)
-            records.write(spare / name, loop)
+            copy.mkdir(parents=True, exist_ok=True)
+            records.write(copy / name, loop)
 
 
 def _damaged(project: Project) -> list[Path]:
-    whole = _by_file_name(project)
-    return [path for path in _files(project) if path.name not in whole]
+    intact = _by_file_name(project)
+    return [path for path in _files(project) if path.name not in intact]
 
 
 def _damage_notice(path: Path) -> str:
-    return f"A loop has ended because its record {path} is damaged. `copair loop start` begins it anew."
+    return f"A loop has ended because its record {path} is damaged. `copair loop start` starts it again."

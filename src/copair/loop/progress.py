@@ -1,4 +1,7 @@
-"""How the tree and the board stand. The hook has no sandbox, so nothing here runs a program of the project's."""
+"""Reads the state of the working tree and the board.
+
+The hook has no sandbox, so nothing here runs a program of the project's.
+"""
 
 import os
 from contextlib import suppress
@@ -17,7 +20,7 @@ from copair.process.command import CommandFailed, run
 from copair.project import SHARED_FOLDER, Project, git_environment, locate
 from copair.text import listed
 
-MOST_FILES_WITHOUT_GIT = 50_000
+MAX_FILES_WITHOUT_GIT = 50_000
 LOG_SUFFIXES = (".log", "nohup.out")
 
 
@@ -41,7 +44,10 @@ def board_state(project: Project, law: Law, areas: list[str], must_exist: bool) 
 
 
 def other_board(project: Project, law: Law) -> Path | None:
-    """The law's board, unless it is copair's. A linked worktree has none of the main one's untracked files."""
+    """Return the path of the law's board, unless it is copair's.
+
+    A linked worktree has none of the main one's untracked files, so both are searched.
+    """
     if not law.board:
         return None
     places = [root / law.board for root in (law.path.parent.parent, project.main_root)]
@@ -57,7 +63,7 @@ def claimed_by(project: Project, session: str) -> list[Task]:
 
 
 def fingerprint(project: Project, law: Law, board: BoardState) -> str:
-    """By the files' sizes and times, since git would run filters to compare their content."""
+    """Hash the board's version and the files' sizes and times. Comparing content would make git run filters."""
     facts = []
     for root in {project.root, law.path.parent.parent}:
         for name in _file_names(root):
@@ -76,7 +82,8 @@ def _state_of_another(tasks: list[Task], areas: list[str]) -> BoardState:
 
 def _state_of_our_own(project: Project, areas: list[str]) -> BoardState:
     with opening.open_board(project, "loop") as board:
-        if not (seq := board.revision()) and (elsewhere := opening.notices_for_a_new_board(project)):
+        seq = board.revision()
+        if not seq and (elsewhere := opening.notices_for_a_new_board(project)):
             return BoardState([], problem=f"the board is new and empty. {' '.join(elsewhere)}")
         state = BoardState(board.tasks(Filter(areas, only_open=True)), str(seq))
         known = {counts.area for counts in board.area_counts() if counts.area}
@@ -85,24 +92,24 @@ def _state_of_our_own(project: Project, areas: list[str]) -> BoardState:
 
 
 def _with_areas_checked(state: BoardState, areas: list[str], known: set[str], has_tasks: bool) -> BoardState:
-    """A mistyped area has nothing open, and would pass for a finished one."""
+    """Add a problem or a warning for unknown areas. A mistyped area has nothing open, and would look finished."""
     unknown = [area for area in areas if area not in known]
     if not (unknown and has_tasks):
         return state
-    said = f"no task is in the area {listed(list(map(repr, unknown)))}. "
-    said += f"The board's areas are: {listed(sorted(known), 20)}." if known else "The board has no areas."
-    return state._replace(problem=said) if unknown == areas else state._replace(warning=said)
+    message = f"no task is in the area {listed(list(map(repr, unknown)))}. "
+    message += f"The board's areas are: {listed(sorted(known), 20)}." if known else "The board has no areas."
+    return state._replace(problem=message) if unknown == areas else state._replace(warning=message)
 
 
 def _file_names(root: Path) -> list[str]:
     if not locate(root).git_dir:
         names = (os.path.relpath(f"{parent}/{name}", root) for parent, _, files in os.walk(root) for name in files)
-        return [name for name in islice(names, MOST_FILES_WITHOUT_GIT) if not name.startswith(f"{SHARED_FOLDER}/")]
+        return [name for name in islice(names, MAX_FILES_WITHOUT_GIT) if not name.startswith(f"{SHARED_FOLDER}/")]
     return _listed_by_git(root)
 
 
 def _listed_by_git(root: Path) -> list[str]:
-    """With the files of submodules and nested repositories, for which git gives only the folder."""
+    """List the files that git does not ignore, including those in submodules and nested repositories."""
     command = ["git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=", "ls-files", "-z"]
     offline = git_environment() | {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone fetches with a program that it names
     output = run([*command, "--cached", "--others", "--exclude-standard"], cwd=root, env=offline)

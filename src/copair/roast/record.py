@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from copair import records
 from copair.errors import Refused
-from copair.judge.jev import Answer, Judgement
+from copair.judge.jev import JudgeAnswer, Judgement
 from copair.process.locks import wait_for_lock
 from copair.project import SHARED_FOLDER, Project, shared_folder
 from copair.roast.model import Result
@@ -46,7 +46,7 @@ def settle(project: Project, job_id: str, fates: dict[str, str]) -> Result:
         return result
 
 
-def numbers(answer: Answer) -> str:
+def numbers(answer: JudgeAnswer) -> str:
     if answer.yes is not None:
         return f"{answer.yes:g} chance of yes"
     given = (

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from copair.board.model import Change, Task
+from copair.board.model import BoardChange, Task
 from copair.text import as_markdown, one_line, printable
 
 HEADINGS = {"in_progress": "In progress", "wait_for_roast": "Waiting for a roast", "backlog": "Backlog", "done": "Done"}
@@ -27,7 +27,7 @@ def card(task: Task) -> str:
     return printable("\n".join(lines))
 
 
-def change_line(change: Change) -> str:
+def change_line(change: BoardChange) -> str:
     before, after = change.before or {}, change.after or {}
     names = [name for name in after or before if name not in ("id", "created", "updated")]
     fields = ", ".join(

@@ -1,12 +1,12 @@
-"""All the text of a page, and not only its main part: a quote may come from a caption or a footer."""
+"""Extracts all the text of a page, not only its main part, since a quote may come from a caption or a footer."""
 
 import codecs
 import re
 from contextlib import suppress
 
 from copair.text import decode, is_binary
-from copair.web.fetching import Page, Unreachable
-from copair.web.quotes import RAISED
+from copair.web.download import Page, PageUnreachable
+from copair.web.quotes import SUPERSCRIPT
 
 # An inline tag may split a word, and these never do.
 _BLOCKS = """address article aside blockquote br button caption center dd details dialog div dl dt fieldset figcaption
@@ -38,9 +38,9 @@ def text_of(page: Page) -> str:
     elif "html" in page.media_type or (not page.media_type and re.match(rb"\s*<", page.body)):
         text = _html_text(_decoded(page, _declared_in(page.body)))
     elif is_binary(text := _decoded(page, _declared_in(page.body) if "xml" in page.media_type else None)):
-        raise Unreachable(f"it is {page.media_type or 'binary'}, and not HTML, text or PDF")
+        raise PageUnreachable(f"it is {page.media_type or 'binary'}, and not HTML, text or PDF")
     if not text.strip():
-        raise Unreachable("it has no text; it may be a scan, or need scripts")
+        raise PageUnreachable("it has no text; it may be a scan, or need scripts")
     return text
 
 
@@ -68,7 +68,7 @@ def _html_text(html: str) -> str:
         node.insert_before(" ")
         node.insert_after(" ")
     for node in tree.css("sup"):
-        node.insert_before(RAISED)
+        node.insert_before(SUPERSCRIPT)
     return tree.root.text(separator="") if tree.root else ""
 
 
@@ -78,4 +78,4 @@ def _pdf_text(data: bytes) -> str:
     try:
         return "\n".join(page.get_textpage().get_text_bounded() for page in pypdfium2.PdfDocument(data))
     except pypdfium2.PdfiumError as error:
-        raise Unreachable(f"its PDF cannot be read: {error}") from error
+        raise PageUnreachable(f"its PDF cannot be read: {error}") from error

@@ -7,9 +7,9 @@ from bisect import bisect_right
 from itertools import pairwise
 
 CONTEXT_CHARACTERS = 600
-MOST_SKIPPED_BY_AN_ELLIPSIS = 2000
+MAX_ELLIPSIS_CHARACTERS = 2000
 # Two marks that a quote may leave out, and at which a number does not end.
-RAISED = "\u2063"  # before a <sup>
+SUPERSCRIPT = "\u2063"  # before a <sup>
 _GROUP = "\u2064"  # a thin space between thousands
 # A letter of a script that puts spaces between its words, or a vowel sign of India's, which `\w` leaves out.
 _LETTER = r"(?:[^\W\d_\u0e00-\u0eff\u2e80-\U0010ffff]|[\u0900-\u0963\u0980-\u0dff])"
@@ -29,16 +29,17 @@ _TYPOGRAPHY = (
     (r"[œŒ]", "oe"),
     (r"[æÆ]", "ae"),
     (r"\u2044", "/"),
-    (rf"{RAISED}(?=[\s{RAISED}])", ""),  # a <sup> that holds only a picture, or begins with a space
+    (rf"{SUPERSCRIPT}(?=[\s{SUPERSCRIPT}])", ""),  # a <sup> that holds only a picture, or begins with a space
     (r"\s+", " "),
 )
 _ELLIPSIS = r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \."
 _TAG = r"(?i)</?(?:a|abbr|b|br|cite|code|em|i|kbd|mark|q|small|span|strong|sub|time|u|var|wbr)\b[^<>]*>|</sup>"
-_FOOTNOTES = rf"(?:{RAISED}\[[^\[\]]{{1,20}}\]|(?<=[.,;:])\[\d{{1,3}}\](?:\[\d{{1,3}}\])*)*"
-_WITHIN_A_NUMBER = f"[.,^{RAISED}{_GROUP}]"
+_FOOTNOTES = rf"(?:{SUPERSCRIPT}\[[^\[\]]{{1,20}}\]|(?<=[.,;:])\[\d{{1,3}}\](?:\[\d{{1,3}}\])*)*"
+_WITHIN_A_NUMBER = f"[.,^{SUPERSCRIPT}{_GROUP}]"
 
 
 def plain(text: str) -> str:
+    """Normalize typography and white space."""
     for pattern, replacement in _BEFORE_NORMALIZING:
         text = re.sub(pattern, replacement, text)
     text = unicodedata.normalize("NFKC", text)  # this also spells out ligatures and the ellipsis
@@ -48,17 +49,17 @@ def plain(text: str) -> str:
 
 
 def context_of(page: str, quote: str) -> str | None:
-    """The quote with the text around it, or None if it is not there. `page` is `plain` already."""
-    for spelling in _spellings(quote.replace(RAISED, "")):
+    """Return the quote with the text around it, or None if it is not there. `page` has been through `plain`."""
+    for spelling in _spellings(quote.replace(SUPERSCRIPT, "")):
         pieces = [piece.strip() for piece in re.split(_ELLIPSIS, spelling)]
         if span := _span(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)]):
             around = page[max(span[0] - CONTEXT_CHARACTERS, 0) : span[1] + CONTEXT_CHARACTERS]
-            return around.replace(RAISED, "^").replace(_GROUP, " ")
+            return around.replace(SUPERSCRIPT, "^").replace(_GROUP, " ")
     return None
 
 
 def _spellings(quote: str) -> list[str]:
-    """As given, then without HTML, then without the Markdown in which an agent sees a page, or marks around it."""
+    """Return the quote as given, then without HTML, then also without Markdown and surrounding quotes."""
     without_html = html.unescape(re.sub(_TAG, "", quote).replace("<sup>", "^"))
     bare = re.sub(r"`|\*\*", "", re.sub(r"\[([^\[\]]+)\]\([^\s()]*[/#][^\s()]*\)", r"\1", without_html))
     return list(dict.fromkeys((plain(quote), plain(without_html), plain(bare).strip("' "))))
@@ -66,19 +67,24 @@ def _spellings(quote: str) -> list[str]:
 
 def _span(page: str, pieces: list[re.Pattern[str]]) -> tuple[int, int] | None:
     if len(pieces) == 1:
-        return (only := pieces[0].search(page)) and only.span()
+        only = pieces[0].search(page)
+        return only.span() if only else None
     spans = [found.span() for found in pieces[0].finditer(page)] if pieces else []
     for piece in pieces[1:]:
-        ends, earlier, spans = [end for _, end in spans], spans, []
-        for found in piece.finditer(page, ends[0]) if ends else ():
+        if not spans:
+            return None
+        earlier = spans
+        ends = [end for _, end in earlier]
+        spans = []
+        for found in piece.finditer(page, ends[0]):
             start, end = earlier[bisect_right(ends, found.start()) - 1]
-            if found.start() - end <= MOST_SKIPPED_BY_AN_ELLIPSIS:
+            if found.start() - end <= MAX_ELLIPSIS_CHARACTERS:
                 spans.append((start, found.end()))
     return spans[0] if spans else None
 
 
 def _pattern(piece: str) -> re.Pattern[str]:
-    """It may not begin or end in the middle of a word or a number."""
+    """Compile a pattern for part of a quote. A match cannot begin or end inside a word or a number."""
     places = [index for index, character in enumerate(piece) if character not in f" {_GROUP}"]
     body = "".join(_character(piece[one]) + _gap(piece, one, following) for one, following in pairwise(places))
     start = end = ""
@@ -94,16 +100,16 @@ def _pattern(piece: str) -> re.Pattern[str]:
 
 
 def _character(character: str) -> str:
-    return rf"[\^{RAISED}]" if character == "^" else re.escape(character)
+    return rf"[\^{SUPERSCRIPT}]" if character == "^" else re.escape(character)
 
 
 def _gap(piece: str, one: int, following: int) -> str:
-    """What the page may have between two characters of a quote. Spaces may come and go, except within a number."""
+    """Return a pattern for what may lie between two characters of a quote. Spaces may differ, except in a number."""
     pair, between = piece[one] + piece[following], piece[one + 1 : following]
     if pair.isdigit():
-        return {"": f"[{RAISED}{_GROUP}]?", _GROUP: f"[ {_GROUP}]?"}.get(between, f"{_FOOTNOTES}[ {_GROUP}]")
+        return {"": f"[{SUPERSCRIPT}{_GROUP}]?", _GROUP: f"[ {_GROUP}]?"}.get(between, f"{_FOOTNOTES}[ {_GROUP}]")
     if re.fullmatch(r"\d[.,]\d", piece[one - 1 : one] + pair):
-        return f"{_FOOTNOTES} " if between else f"{RAISED}?"
+        return f"{_FOOTNOTES} " if between else f"{SUPERSCRIPT}?"
     if between:
-        return f"{_FOOTNOTES} ?{RAISED}?"
-    return f"(?:[ {RAISED}]|- )?" if pair.isalpha() else f" ?{RAISED}?"
+        return f"{_FOOTNOTES} ?{SUPERSCRIPT}?"
+    return f"(?:[ {SUPERSCRIPT}]|- )?" if pair.isalpha() else f" ?{SUPERSCRIPT}?"

@@ -16,42 +16,46 @@ from copair.errors import Failure
 from copair.process.command import CommandFailed, run
 
 
-class Reading(Struct, frozen=True):
+class PageQuotes(Struct, frozen=True):
     contexts: list[str | None] = []
     """For each quote, the text around it, or None if it is not there."""
     problem: str | None = None
 
 
-class _Order(Struct):
+class _PageRequest(Struct):
     url: str
     quotes: list[str]
     settings: Web
 
 
-def read_page(url: str, quotes: list[str], settings: Web) -> Reading:
-    order = msgspec.json.encode(_Order(url, quotes, settings))
+def read_page(url: str, quotes: list[str], settings: Web) -> PageQuotes:
+    request = msgspec.json.encode(_PageRequest(url, quotes, settings))
     try:
-        output = run([sys.executable, "-P", "-m", __name__], env=os.environ, stdin=order, timeout=settings.seconds + 30)
+        output = run(
+            [sys.executable, "-P", "-m", __name__], env=os.environ, stdin=request, timeout=settings.seconds + 30
+        )
     except CommandFailed as failed:
         too_slow = failed.status == -signal.SIGALRM
-        return Reading(
+        return PageQuotes(
             problem=f"it took over {settings.seconds:g} s" if too_slow else f"it cannot be read: {failed.said[-200:]}"
         )
     except Failure as failure:
-        return Reading(problem=failure.message)
-    return msgspec.json.decode(output, type=Reading)
+        return PageQuotes(problem=failure.message)
+    return msgspec.json.decode(output, type=PageQuotes)
 
 
-def _serve(order: _Order) -> Reading:
-    from copair.web import fetching, page_text, quotes
+def _serve(request: _PageRequest) -> PageQuotes:
+    from copair.web import download, page_text, quotes
 
-    signal.alarm(math.ceil(order.settings.seconds))  # unhandled, so it also ends native code, and an orphan
+    signal.alarm(math.ceil(request.settings.seconds))  # unhandled, so it also ends native code, and an orphan
     try:
-        text = quotes.plain(page_text.text_of(fetching.fetch(order.url, order.settings)))
-    except fetching.Unreachable as unreachable:
-        return Reading(problem=str(unreachable))
-    return Reading([quotes.context_of(text, quote) for quote in order.quotes])
+        text = quotes.plain(page_text.text_of(download.fetch(request.url, request.settings)))
+    except download.PageUnreachable as unreachable:
+        return PageQuotes(problem=str(unreachable))
+    return PageQuotes([quotes.context_of(text, quote) for quote in request.quotes])
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(_serve(msgspec.json.decode(sys.stdin.buffer.read(), type=_Order))))
+    sys.stdout.buffer.write(
+        msgspec.json.encode(_serve(msgspec.json.decode(sys.stdin.buffer.read(), type=_PageRequest)))
+    )

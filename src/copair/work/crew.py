@@ -6,7 +6,7 @@ import time
 from msgspec.structs import asdict, replace
 
 from copair import records, worker
-from copair.board import editing, leases
+from copair.board import edits, leases
 from copair.board.board import Board
 from copair.board.model import Filter, Task
 from copair.build import endings, filing
@@ -195,8 +195,8 @@ class Crew:
             attempt.reason += f" To answer that, build the task by itself: `{commands}`."
         deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
         filing.file_findings(board, attempt.job, deferred, attempt.task)
-        editing.move(board, attempt.task, "backlog", {})
-        editing.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
+        edits.move(board, attempt.task, "backlog", {})
+        edits.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
         self._failures_in_a_row = self._failures_in_a_row + 1 if record and record.error else 0
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"

@@ -8,7 +8,7 @@ from itertools import count
 
 from copair.board import leases
 from copair.board.board import Board
-from copair.board.model import Unreachable
+from copair.board.model import BoardUnreachable
 from copair.board.opening import open_board
 from copair.errors import Failure
 from copair.jobs.job import Job
@@ -27,7 +27,7 @@ def board_as(job: Job, build_id: str) -> Iterator[Board]:
             try:
                 board = stack.enter_context(open_board(job.project, leases.holder_for(build_id)))
                 break
-            except Unreachable as failure:
+            except BoardUnreachable as failure:
                 if time.monotonic() > give_up_at:
                     raise
                 job.report("waiting", failure.message, milestone=attempt == 0)

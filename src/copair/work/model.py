@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from copair.board.picking import Waiting
+from copair.board.picker import WaitingTask
 from copair.build import model as build
 from copair.jobs.spending import Spending
 
@@ -75,7 +75,7 @@ class Result(Struct, frozen=True):
     """Where the branch leaves the user's own."""
     tip: str
     items: list[Item]
-    left: list[Waiting]
+    left: list[WaitingTask]
     """The first of the open tasks that this run did not take, and why."""
     stopped: str | None
     """Why it ended before the board was drained."""

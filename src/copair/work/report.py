@@ -1,7 +1,7 @@
 """The morning report."""
 
 from copair import records
-from copair.board import picking
+from copair.board import picker
 from copair.board.board import Board
 from copair.board.model import Filter
 from copair.errors import Exit
@@ -23,7 +23,7 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         reported = {attempt.task for attempt in attempts if attempt.state != "lost"}
         reported |= {finding.filed_as or "" for item in items for finding in item.findings}
         still_open = board.tasks(Filter(request.areas, only_open=True), len(reported) + 20)
-        left = picking.why_waiting(board, [task for task in still_open if task.id not in reported])
+        left = picker.why_waiting(board, [task for task in still_open if task.id not in reported])
     usage = spending.total(spending.entries(job.folder))
     # Approval brings in the whole branch, also what an earlier run left on it.
     base = store.query("merge-base", request.build.start.head or tip, tip) or target.first_tip

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from copair import records, worker
-from copair.board import editing, leases
+from copair.board import edits, leases
 from copair.board.model import Filter
 from copair.board.opening import board_name, open_board
 from copair.errors import Refused
@@ -139,7 +139,7 @@ def _pass_on(job: Job, words: str) -> str:
         ours = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
         blocked = [name for name in ours if (task := board.find(name)) and task.blocked]
         for name in blocked:
-            editing.unblock(board, name, words)
+            edits.unblock(board, name, words)
     return "" if blocked else "No task of this run is blocked. For a change, add a task and resume the run. "
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from copair.board.model import STARTED, Change, Search, Task
+from copair.board.model import STARTED, BoardChange, Task, TaskSearch
 from copair.board.sql import read
 from copair.board.sql.connection import Database, Row
-from copair.board.sql.read import COLUMNS, IS_OPEN, IS_TO_DO, ORDER, WAITS, marks
+from copair.board.sql.read import COLUMNS, IS_OPEN, IS_TO_DO, ORDER, WAITS, placeholders
 
 _IS_STARTED = f"status IN ({', '.join(map(repr, STARTED))})"
 _IS_READY = f"{IS_TO_DO} AND NOT {_IS_STARTED} AND blocked IS NULL AND holder IS NULL AND NOT {WAITS}"
@@ -35,13 +35,13 @@ TABLES = {
 }
 
 
-def search(database: Database, wanted: Search, limit: int, offset: int = 0) -> list[Task]:
-    """In the order of `next`."""
+def search(database: Database, wanted: TaskSearch, limit: int, offset: int = 0) -> list[Task]:
+    """Return a page of matching tasks, in the order of `todo next`."""
     condition, values = _condition(wanted)
     return read.tasks_where(database, condition, *values, limit=limit, offset=offset)
 
 
-def count(database: Database, wanted: Search) -> int:
+def count(database: Database, wanted: TaskSearch) -> int:
     condition, values = _condition(wanted)
     return int(database.value(f"SELECT COUNT(*) FROM task WHERE {condition}", *values))
 
@@ -52,12 +52,12 @@ def facet_counts(database: Database, facet: str) -> dict[str, int]:
 
 
 def named(database: Database, ids: Sequence[str]) -> list[Task]:
-    """Those that exist, in the order given."""
+    """Return the tasks with these ids that exist, in the order given."""
     return [task for task_id in ids if (task := read.task(database, task_id))]
 
 
 def titles(database: Database, ids: Sequence[str]) -> dict[str, str]:
-    return dict(database.rows(f"SELECT id, title FROM task WHERE id IN ({marks(ids)})", *ids)) if ids else {}
+    return dict(database.rows(f"SELECT id, title FROM task WHERE id IN ({placeholders(ids)})", *ids)) if ids else {}
 
 
 def last_done(database: Database, limit: int) -> list[Task]:
@@ -73,8 +73,8 @@ def done_by_day(database: Database) -> dict[str | None, int]:
     return _by_day(database, "closed", "status = 'done'")
 
 
-def changes(database: Database, subject: str, limit: int, offset: int) -> tuple[list[Change], int]:
-    """A page, newest first, and how many there are. An empty subject means all."""
+def changes(database: Database, subject: str, limit: int, offset: int) -> tuple[list[BoardChange], int]:
+    """Return a page of changes, newest first, and their total. An empty subject selects all of them."""
     condition, values = ("subject = ?", [subject]) if subject else ("1 = 1", [])
     page = read.changes_where(database, f"{condition} ORDER BY seq DESC LIMIT ? OFFSET ?", *values, limit, offset)
     return page, int(database.value(f"SELECT COUNT(*) FROM change WHERE {condition}", *values))
@@ -103,7 +103,7 @@ def _by_day(database: Database, column: str, condition: str) -> dict[str | None,
     return dict(database.rows(f"SELECT SUBSTR({column}, 1, 10), COUNT(*) FROM task WHERE {condition} GROUP BY 1"))
 
 
-def _condition(wanted: Search) -> tuple[str, list[str]]:
+def _condition(wanted: TaskSearch) -> tuple[str, list[str]]:
     conditions = [GROUPS[wanted.group]] if wanted.group else []
     conditions += [f"{facet} = ?" for facet, _ in wanted.facets]
     values = [value for _, value in wanted.facets]

@@ -13,7 +13,7 @@ Row = tuple[Any, ...]
 
 
 class Database(ABC):
-    """Statements mark their values with `?`."""
+    """A connection to a board's database. Statements mark their values with `?`."""
 
     name: str
     """For messages. It holds no password."""
@@ -34,7 +34,10 @@ class Database(ABC):
 
     @abstractmethod
     def transaction(self, write: bool) -> AbstractContextManager[None]:
-        """Writers take turns, and a reader sees one moment throughout. An inner transaction joins the outer one."""
+        """Open a transaction.
+
+        Writers take turns, and a reader sees one moment throughout. An inner transaction joins the outer one.
+        """
 
     @abstractmethod
     def close(self) -> None: ...
@@ -48,4 +51,4 @@ class Database(ABC):
 
 
 def damaged(name: str, detail: str) -> Failure:
-    return Failure("storage", f"The board {name} is damaged ({detail}). `copair todo restore` brings back its backup.")
+    return Failure("storage", f"The board {name} is damaged ({detail}). `copair todo restore` restores its backup.")

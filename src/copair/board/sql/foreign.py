@@ -1,8 +1,6 @@
 """Reading a SQLite file that belongs to another tool, without writing so much as a lock file beside it."""
 
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +19,9 @@ def refuse_if_too_large(size: int, source: str) -> None:
 
 @contextmanager
 def copy_of(path: Path) -> Iterator[Path]:
+    import shutil  # both are slow to import, and every `todo` command imports this module
+    import tempfile
+
     if not path.is_file():
         raise Refused(f"There is no file {path}.")
     refuse_if_too_large(path.stat().st_size, str(path))
@@ -43,7 +44,7 @@ def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def all_tables(path: Path) -> Tables:
-    """Every row of every table, with binary values in hex."""
+    """Return every row of every table, with binary values in hex."""
     with private_copy(path) as connection:
         return {name: _rows(connection, name) for name in _names(connection)}
 

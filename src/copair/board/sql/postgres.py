@@ -8,14 +8,14 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
-from copair.board.model import Unreachable
+from copair.board.model import BoardUnreachable
 from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
 from copair.errors import Failure, Refused
 from copair.text import one_line
 
 _WRITERS_LOCK = int.from_bytes(b"copair")
 # A server that has gone away must end a command, and not hang it.
-_PATIENCE = {"connect_timeout": 8, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+_TIMEOUTS = {"connect_timeout": 8, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 # A machine that vanishes while it writes must not lock the others out.
 _BEGIN_WRITING = f"""BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL lock_timeout = '{SECONDS_TO_WAIT_FOR_A_WRITER}s';
@@ -27,21 +27,21 @@ class Postgres(Database):
     SKIP_LOCKED = "FOR UPDATE SKIP LOCKED"
 
     def __init__(self, url: str) -> None:
-        given = _parts_of(url)
+        given = _parse_url(url)
         self.name = name_of(url)
-        with self._errors(Unreachable):
-            options: dict[str, object] = {name: value for name, value in _PATIENCE.items() if name not in given}
+        with self._errors(BoardUnreachable):
+            options: dict[str, object] = {name: value for name, value in _TIMEOUTS.items() if name not in given}
             options |= {"client_encoding": "UTF8"}  # else a database in SQL_ASCII would answer in bytes
             self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
 
     def rows(self, statement: str, *values: object) -> list[Row]:
         with self._errors():
-            cursor = self._connection.execute(_in_its_style(statement), _without_nul(values))
+            cursor = self._connection.execute(_with_psycopg_placeholders(statement), _without_nul(values))
             return cursor.fetchall() if cursor.description else []
 
     def many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         with self._errors():
-            self._connection.cursor().executemany(_in_its_style(statement), map(_without_nul, rows))
+            self._connection.cursor().executemany(_with_psycopg_placeholders(statement), map(_without_nul, rows))
 
     def has_table(self, name: str) -> bool:
         return self.value("SELECT to_regclass(?)", name) is not None
@@ -76,12 +76,12 @@ class Postgres(Database):
 
 
 def name_of(url: str) -> str:
-    given = _parts_of(url)
+    given = _parse_url(url)
     return f"postgresql://{given.get('host', '')}:{given.get('port', 5432)}/{given.get('dbname', '')}"
 
 
-def _parts_of(url: str) -> dict[str, object]:
-    """A URL that is malformed is not quoted, since a piece of its password could be anywhere in it."""
+def _parse_url(url: str) -> dict[str, object]:
+    """Parse the URL. An error never quotes it, since part of its password could be anywhere in it."""
     with suppress(psycopg.Error):
         parts: dict[str, object] = dict(conninfo_to_dict(url))
         address = "".join(str(parts.get(name, "")) for name in ("host", "port", "dbname"))
@@ -91,9 +91,9 @@ def _parts_of(url: str) -> dict[str, object]:
 
 
 def _without_nul(values: Sequence[object]) -> list[object]:
-    """Its text cannot hold one, and a finding may quote anything."""
+    """Replace NUL characters, which PostgreSQL's text cannot hold and a finding may quote."""
     return [value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in values]
 
 
-def _in_its_style(statement: str) -> str:
+def _with_psycopg_placeholders(statement: str) -> str:
     return statement.replace("%", "%%").replace("?", "%s")

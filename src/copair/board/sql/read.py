@@ -1,11 +1,11 @@
-"""Questions about a board."""
+"""The queries that read a board."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
 
-from copair.board.model import LEASED, AreaCounts, Change, Contents, Filter, Note, Phase, Task, Wait
+from copair.board.model import LEASED, AreaCounts, BoardChange, BoardContents, Filter, Note, OpenDependency, Phase, Task
 from copair.board.sql.connection import Database, Row
 
 COLUMNS = tuple(name for name in Task.__struct_fields__ if name not in ("dependencies", "notes"))
@@ -44,13 +44,21 @@ def tasks(database: Database, wanted: Filter, limit: int | None = None) -> list[
 def first_startable(
     database: Database, wanted: Filter, holder: str | None, branch: str | None = None, claiming: bool = False
 ) -> Task | None:
-    """Among those that nobody holds, or that `holder` does. `branch` is the one on which a run would build it."""
+    """Return the first startable task that nobody holds, or that `holder` does.
+
+    `branch` is the one on which a run would build it.
+    """
     condition, values = condition_for(wanted)
     condition += f" AND {IS_TO_DO} AND blocked IS NULL AND (holder IS NULL OR holder = ? OR {_HAS_LAPSED})"
-    condition += f" AND {_A_RUN_MAY_BUILD}" if branch else f" AND NOT {WAITS}"
-    values += [holder, database.now(), *([branch] if branch else [])]
-    statement = f"SELECT id FROM task WHERE {condition} ORDER BY {ORDER} LIMIT 1 {database.SKIP_LOCKED * claiming}"
-    return task(database, first) if (first := database.value(statement, *values)) else None
+    values += [holder, database.now()]
+    if branch:
+        condition += f" AND {_A_RUN_MAY_BUILD}"
+        values.append(branch)
+    else:
+        condition += f" AND NOT {WAITS}"
+    locking = database.SKIP_LOCKED if claiming else ""
+    first = database.value(f"SELECT id FROM task WHERE {condition} ORDER BY {ORDER} LIMIT 1 {locking}", *values)
+    return task(database, first) if first else None
 
 
 def has_lapsed(database: Database, task_id: str) -> bool:
@@ -58,7 +66,7 @@ def has_lapsed(database: Database, task_id: str) -> bool:
 
 
 def being_built(database: Database, branch: str) -> list[Task]:
-    """By workers that are alive, or have only just died."""
+    """Return the tasks for this branch that a worker holds under a live lease."""
     return tasks_where(database, f"{IS_OPEN} AND branch = ? AND {_HAS_LEASE}", branch, database.now())
 
 
@@ -82,11 +90,11 @@ def dependencies_of(database: Database, task_id: str) -> list[str]:
     return [row[0] for row in database.rows("SELECT waits_on FROM dependency WHERE task = ?", task_id)]
 
 
-def waits(database: Database, task_ids: Sequence[str]) -> list[Wait]:
-    """Their dependencies that are not done."""
+def waits(database: Database, task_ids: Sequence[str]) -> list[OpenDependency]:
+    """Return the dependencies of these tasks that are not done."""
     statement = """SELECT task, waits_on, status FROM dependency LEFT JOIN task ON id = waits_on
                    WHERE (status IS NULL OR status <> 'done') AND task IN ({}) ORDER BY task, position"""
-    return [Wait(*row) for row in _for_ids(database, statement, task_ids)]
+    return [OpenDependency(*row) for row in _for_ids(database, statement, task_ids)]
 
 
 def count(database: Database, wanted: Filter) -> int:
@@ -115,21 +123,21 @@ def settings(database: Database) -> dict[str, str]:
 
 
 def latest_seq(database: Database) -> int:
-    """It grows with every write, so it also tells whether the board has changed."""
+    """Return the number of the last write, which also tells whether the board has changed."""
     return int(database.value("SELECT MAX(seq) FROM change") or 0)
 
 
-def changes_from(database: Database, seq: int) -> list[Change]:
+def changes_from(database: Database, seq: int) -> list[BoardChange]:
     return changes_where(database, "seq >= ? ORDER BY seq", seq)
 
 
-def history(database: Database, subject: str) -> list[Change]:
+def history(database: Database, subject: str) -> list[BoardChange]:
     return changes_where(database, "subject = ? ORDER BY seq", subject)
 
 
-def contents(database: Database) -> Contents:
+def contents(database: Database) -> BoardContents:
     with database.transaction(write=False):
-        return Contents(settings(database), phases(database), tasks(database, Filter()), changes_from(database, 0))
+        return BoardContents(settings(database), phases(database), tasks(database, Filter()), changes_from(database, 0))
 
 
 def condition_for(wanted: Filter) -> tuple[str, list[object]]:
@@ -140,8 +148,9 @@ def condition_for(wanted: Filter) -> tuple[str, list[object]]:
         "id IN": wanted.ids,
         "id NOT IN": wanted.other_than,
     }
-    conditions = [f"{test} ({marks(values)})" for test, values in choices.items() if values]
-    conditions += [IS_OPEN] if wanted.only_open else []
+    conditions = [f"{test} ({placeholders(values)})" for test, values in choices.items() if values]
+    if wanted.only_open:
+        conditions.append(IS_OPEN)
     return " AND ".join(conditions) or "1 = 1", [value for values in choices.values() for value in values]
 
 
@@ -166,20 +175,20 @@ def tasks_where(
     return [_as_task(row, waits_on[row[0]], notes[row[0]]) for row in rows]
 
 
-def changes_where(database: Database, clauses: str, *values: object) -> list[Change]:
+def changes_where(database: Database, clauses: str, *values: object) -> list[BoardChange]:
     rows = database.rows(
         f"SELECT seq, at, who, action, kind, subject, fields_before, fields_after FROM change WHERE {clauses}", *values
     )
-    return [Change(*row[:6], *(text and msgspec.json.decode(text) for text in row[6:])) for row in rows]
+    return [BoardChange(*row[:6], *(text and msgspec.json.decode(text) for text in row[6:])) for row in rows]
 
 
-def marks(values: Sequence[object]) -> str:
+def placeholders(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 
 
 def _for_ids(database: Database, statement: str, ids: Sequence[str]) -> list[Row]:
     batches = (ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY))
-    return [row for batch in batches for row in database.rows(statement.format(marks(batch)), *batch)]
+    return [row for batch in batches for row in database.rows(statement.format(placeholders(batch)), *batch)]
 
 
 def _as_task(row: Row, dependencies: list[str], notes: list[Note]) -> Task:

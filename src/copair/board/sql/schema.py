@@ -51,7 +51,7 @@ def create(database: Database) -> None:
 
 
 def bring_up_to_date(database: Database, back_up: Callable[[int], None]) -> None:
-    """`back_up` is given the present version before anything is changed."""
+    """Apply any pending migrations. `back_up` is called with the current version first."""
     if not database.has_table("migration"):
         raise damaged(database.name, "it has none of a board's tables")
     if (found := _version(database)) > len(MIGRATIONS):

@@ -1,20 +1,31 @@
-"""Writing to a board. Every write is a `Change`, so applying the changes again gives the same board."""
+"""Writing to a board. Every write is a `BoardChange`, so applying the changes again gives the same board."""
 
 from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import astuple, replace
 
-from copair.board.model import CLOSED, SEVERITIES, STARTED, Change, Contents, Fields, Phase, Task, number_of, prefix_of
+from copair.board.model import (
+    CLOSED,
+    SEVERITIES,
+    STARTED,
+    BoardChange,
+    BoardContents,
+    Fields,
+    Phase,
+    Task,
+    number_of,
+    prefix_of,
+)
 from copair.board.sql import read
 from copair.board.sql.connection import Database
-from copair.board.sql.read import COLUMNS, marks
+from copair.board.sql.read import COLUMNS, placeholders
 
 _DERIVED = ("prefix", "number", "status_rank", "phase_rank", "severity_rank", "points_rank")
 _UNESTIMATED = 1e9
 
 
-def apply(database: Database, change: Change) -> None:
+def apply(database: Database, change: BoardChange) -> None:
     """Make the change and record it. The caller holds a write transaction."""
     subject, after = change.subject, change.after
     if change.kind == "task":
@@ -35,7 +46,7 @@ def apply(database: Database, change: Change) -> None:
     _log(database, [change])
 
 
-def load(database: Database, contents: Contents) -> None:
+def load(database: Database, contents: BoardContents) -> None:
     """Add what another board held, with its history after this one's own."""
     _put_settings(database, contents.settings)
     _insert_phases(database, contents.phases)
@@ -45,23 +56,29 @@ def load(database: Database, contents: Contents) -> None:
 
 
 def put_lease(database: Database, holder: str, seconds: float) -> None:
-    """The one write that is no `Change`: a heartbeat is not history, and a restored board has no live leases."""
+    """Start or renew a lease.
+
+    This is the only write that is not recorded: a heartbeat is not history, and a restored board has no live leases.
+    """
     database.rows("DELETE FROM lease WHERE holder = ? OR expires < ?", holder, database.now())
     database.rows("INSERT INTO lease VALUES (?, ?)", holder, database.now(seconds))
 
 
 def _apply_to_task(database: Database, task_id: str, after: Fields | None) -> None:
     known = read.task(database, task_id)
-    for table, column in (("note", "task"), ("dependency", "task"), ("task", "id")) if known else ():
-        database.rows(f"DELETE FROM {table} WHERE {column} = ?", task_id)
+    if known:
+        for table, column in (("note", "task"), ("dependency", "task"), ("task", "id")):
+            database.rows(f"DELETE FROM {table} WHERE {column} = ?", task_id)
     if after is not None:
         _insert_tasks(database, [msgspec.convert((msgspec.to_builtins(known) or {}) | after, Task)])
 
 
 def _insert_tasks(database: Database, tasks: Sequence[Task]) -> None:
-    ranks, columns = _phase_ranks(database), (*COLUMNS, *_DERIVED)
+    ranks = _phase_ranks(database)
+    columns = (*COLUMNS, *_DERIVED)
     database.many(
-        f"INSERT INTO task ({', '.join(columns)}) VALUES ({marks(columns)})", (_row(task, ranks) for task in tasks)
+        f"INSERT INTO task ({', '.join(columns)}) VALUES ({placeholders(columns)})",
+        (_row(task, ranks) for task in tasks),
     )
     edges = ((task.id, other, index) for task in tasks for index, other in enumerate(dict.fromkeys(task.dependencies)))
     database.many("INSERT INTO dependency VALUES (?, ?, ?)", edges)
@@ -75,15 +92,24 @@ def _row(task: Task, phase_ranks: dict[str, int]) -> list[object]:
         *(stored[name] if name in stored else getattr(task, name) for name in COLUMNS),
         prefix_of(task.id),
         number_of(task.id),
-        0 if task.status in STARTED else 2 + CLOSED.index(task.status) if task.status in CLOSED else 1,
+        _status_rank(task.status),
         phase_ranks.get(task.phase or "", 0),
         SEVERITIES.index(task.severity) if task.severity in SEVERITIES else len(SEVERITIES),
         _UNESTIMATED if task.points is None else task.points,
     ]
 
 
+def _status_rank(status: str) -> int:
+    """Rank started tasks first, then other open ones, then closed ones."""
+    if status in STARTED:
+        return 0
+    if status in CLOSED:
+        return 2 + CLOSED.index(status)
+    return 1
+
+
 def _phase_ranks(database: Database) -> dict[str, int]:
-    """No phase, the first open phase and closed phases all count as now, which is 0."""
+    """Rank the open phases from 0. Tasks in a closed phase, or in none, also have rank 0."""
     return {phase.name: rank for rank, phase in enumerate(p for p in read.phases(database) if p.status == "open")}
 
 
@@ -100,7 +126,7 @@ def _put_settings(database: Database, settings: dict[str, str]) -> None:
     )
 
 
-def _log(database: Database, changes: Sequence[Change]) -> None:
+def _log(database: Database, changes: Sequence[BoardChange]) -> None:
     rows = ((*astuple(change)[:6], _json(change.before), _json(change.after)) for change in changes)
     database.many("INSERT INTO change VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 

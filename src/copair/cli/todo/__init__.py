@@ -2,10 +2,10 @@
 
 import click
 
-from copair.cli.todo import boards, reading, tasks
+from copair.cli.todo import boards, queries, tasks
 
 
-@click.group(commands=[*reading.COMMANDS, *tasks.COMMANDS, *boards.COMMANDS])
+@click.group(commands=[*queries.COMMANDS, *tasks.COMMANDS, *boards.COMMANDS])
 def todo() -> None:
     """The project's task board, shared by you and both agents.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from copair.board import editing, lines, opening
+from copair.board import edits, opening, transfer
 from copair.board.model import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
@@ -33,7 +33,7 @@ def init(here: bool, as_json: bool) -> None:
     if as_json:
         print_json({"board": path, "created": created, "notices": notices})
     else:
-        tell("\n".join([f"Created {path}." if created else f"{path} is there already.", *notices]))
+        tell("\n".join([f"Created {path}." if created else f"{path} already exists.", *notices]))
 
 
 @click.command()
@@ -53,10 +53,13 @@ def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, 
     """
     with the_board(name, write=action != "list") as board:
         if action != "list":
-            if not phase_name or (action != "add" and all(one.name != phase_name for one in board.phases())):
-                raise Refused("Name a phase. `copair todo phase` lists them.")
+            is_known = any(one.name == phase_name for one in board.phases())
+            if not phase_name or not (is_known or action == "add"):
+                raise Refused("The phase name is missing or unknown. `copair todo phase` lists the phases.")
             fields = {key: value for key, value in given.items() if value is not None}
-            editing.set_phase(board, phase_name, **fields, **({"status": action} if action in ("done", "open") else {}))
+            if action in ("done", "open"):
+                fields["status"] = action
+            edits.set_phase(board, phase_name, **fields)
         phases = board.phases()
     if as_json:
         print_json(phases)
@@ -82,9 +85,9 @@ def export(file: Path | None, as_json: bool) -> None:
     with the_board() as board:
         contents = board.contents()
     if file is None or str(file) == "-":
-        sys.stdout.buffer.writelines(lines.encode(contents))
+        sys.stdout.buffer.writelines(transfer.encode(contents))
         return
-    write_out(file, b"".join(lines.encode(contents)))
+    write_out(file, b"".join(transfer.encode(contents)))
     if as_json:
         print_json({"file": file, "tasks": len(contents.tasks)})
     else:
@@ -96,35 +99,38 @@ def export(file: Path | None, as_json: bool) -> None:
 @as_option
 @json_option
 def import_board(file: Path, name: str | None, as_json: bool) -> None:
-    """Take in an export, or a SQLite board, which is only read. With `-`, the export comes from stdin.
+    """Import an export or a SQLite board, without changing it. With `-`, read the export from stdin.
 
     \b
     Example:
       copair todo import .claude/todo.db
     """
-    from copair.board import importing, saved, validating
+    from copair.board import validation
 
     with the_board(name, write=True) as board:
-        contents, writes = saved.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else saved.read_file(file)
+        contents, writes = (
+            transfer.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else transfer.read_file(file)
+        )
         if writes:
-            raise Refused("That is a backup. `copair todo restore FILE` takes it.")
-        new = importing.take_in(board, contents)
-        problems = validating.problems(board.tasks(Filter()))
+            raise Refused("Nothing was imported: that file is a backup. Use `copair todo restore FILE`.")
+        new = transfer.import_contents(board, contents)
+        problems = validation.problems(board.tasks(Filter()))
     known = len(contents.tasks) - new
     if as_json:
         print_json({"imported": new, "already_here": known})
     else:
-        tell(f"Imported {count(new, 'task')}{f', and passed over {known:,} that the board has' if known else ''}.")
+        skipped = f", and skipped {known:,} that the board already has" if known else ""
+        tell(f"Imported {count(new, 'task')}{skipped}.")
     if problems:
         tell(f"The board has {count(len(problems), 'problem')}. `copair todo validate` lists them. {problems[0]}")
 
 
 @click.command()
 @click.argument("backup", type=click.Path(dir_okay=False, path_type=Path), required=False)
-@click.option("--replace", is_flag=True, help="Even though the board is whole. It is set aside.")
+@click.option("--replace", is_flag=True, help="Replace an intact board, and keep its file.")
 @json_option
 def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
-    """Bring a lost or damaged board back from its latest backup, or from BACKUP.
+    """Restore a lost or damaged board from its latest backup, or from BACKUP.
 
     \b
     Example:

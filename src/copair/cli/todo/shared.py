@@ -40,7 +40,7 @@ area_option = click.option("--area", "areas", type=TEXT, multiple=True, metavar=
 
 
 def own_name(given: str | None) -> str | None:
-    """A name that belongs to this caller alone, as a user's name does not."""
+    """Return a name that identifies this caller alone: the given one, or the host's session."""
     return given or next((f"{agent}:{session}" for agent, session in sessions().items()), None)
 
 
@@ -58,12 +58,12 @@ def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
 
 
 def names(values: Iterable[str]) -> list[str]:
-    """From an option that may be repeated, or hold several with commas."""
+    """Split the values of an option that may be repeated, or hold several with commas."""
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
 def write_out(file: Path, data: bytes) -> None:
-    """A file is replaced whole or not at all. A link stays a link, and a pipe or a device is only written to."""
+    """Replace a file atomically. A link stays a link, and a pipe or a device is only written to."""
     try:
         if file.exists() and not file.is_file():
             file.write_bytes(data)

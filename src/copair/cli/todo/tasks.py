@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from copair.board import editing, picking, testing
+from copair.board import edits, picker, verification
 from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
@@ -26,7 +26,13 @@ _FIELD_OPTIONS = (
     click.option("--area", type=TEXT, help="The one part of the project that it is in."),
     click.option("--phase", type=TEXT, help="Its phase. A new one goes last."),
     click.option(
-        "--parent", "dependencies", type=TEXT, multiple=True, metavar="IDS", help="Tasks that must be done first."
+        "--parent",
+        "--depends-on",
+        "dependencies",
+        type=TEXT,
+        multiple=True,
+        metavar="IDS",
+        help="Tasks that must be done first.",
     ),
     click.option("--parent-task", type=TEXT, metavar="ID", help="The task whose review found this one."),
     evidence_option,
@@ -35,14 +41,16 @@ _FIELD_OPTIONS = (
 
 
 def field_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Those that were given reach the command as `fields`. An empty one clears its field."""
+    """Add the options for a task's fields, and pass those given as `fields`. An empty one clears its field."""
 
     @wraps(command)
     def gathered(**given: Any) -> None:
         fields = {name: given.pop(name) for name in Task.__struct_fields__ if name in given}
         dependencies = fields.pop("dependencies")
         fields = {name: value or None for name, value in fields.items() if value is not None}
-        command(fields=fields | ({"dependencies": names(dependencies)} if dependencies else {}), **given)
+        if dependencies:
+            fields["dependencies"] = names(dependencies)
+        command(fields=fields, **given)
 
     for option in reversed(_FIELD_OPTIONS):
         gathered = option(gathered)
@@ -81,7 +89,7 @@ def add(
     if words and "title" in fields:
         raise Refused("Give the title as an argument or with --title, not both.")
     with the_board(name, write=True) as board:
-        task = editing.add(
+        task = edits.add(
             board, Task(**{"id": task_id or "", "title": words or "", "severity": "medium", **fields}), note
         )
     print_task(task, as_json)
@@ -98,7 +106,7 @@ def _file_findings(job: str, fields: Fields, name: str | None, as_json: bool) ->
     for task in filed:
         print_task(task, as_json)
     if not filed:
-        tell("That job has no finding that is still to be filed.")
+        tell("That job has no findings left to file.")
 
 
 @click.command()
@@ -115,9 +123,9 @@ def edit(task_id: str, fields: Fields, note: str | None, name: str | None, as_js
       copair todo edit SB-001 --points 5 --note "The index needs rebuilding too."
     """
     if not (fields or note):
-        raise Refused("Say what to change, or add a --note. See `copair todo edit --help`.")
+        raise Refused("Nothing to change. Pass a field or --note; see `copair todo edit --help`.")
     with the_board(name, write=True) as board:
-        task = editing.edit(board, task_id, fields, note)
+        task = edits.edit(board, task_id, fields, note)
     print_task(task, as_json)
 
 
@@ -140,13 +148,12 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
     """
     with the_board(name, write=True) as board:
         if status == "blocked":
-            task = editing.block(board, task_id, details["reason"], note)
+            task = edits.block(board, task_id, details["reason"], note)
         elif status == "unblocked":
-            task = editing.unblock(board, task_id, note)
+            task = edits.unblock(board, task_id, note)
         else:
-            task = editing.move(
-                board, task_id, status, {key: text for key, text in details.items() if text}, note, own_name(name)
-            )
+            given = {key: text for key, text in details.items() if text}
+            task = edits.move(board, task_id, status, given, note=note, holder=own_name(name))
         if status in STARTED and (waits := [wait.waits_on for wait in board.waits([task.id])]):
             tell(f"{task.id} still waits on {listed(waits)}, so `todo next` will not offer it.")
     print_task(task, as_json)
@@ -158,14 +165,14 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
 @as_option
 @json_option
 def claim(task_id: str, take_over: bool, name: str | None, as_json: bool) -> None:
-    """Take a certain task.
+    """Claim a task by its id.
 
     \b
     Example:
       copair todo claim SB-001 --take-over
     """
     with the_board(name, write=True) as board:
-        task = picking.claim(board, task_id, take_over)
+        task = picker.claim(board, task_id, take_over)
     print_task(task, as_json)
 
 
@@ -174,18 +181,18 @@ def claim(task_id: str, take_over: bool, name: str | None, as_json: bool) -> Non
 @as_option
 @json_option
 def release(task_id: str, name: str | None, as_json: bool) -> None:
-    """Put a claimed task back.
+    """Release a claimed task.
 
     \b
     Example:
       copair todo release SB-001
     """
     with the_board(name, write=True) as board:
-        task = picking.release(board, task_id)
+        task = picker.release(board, task_id)
     print_task(task, as_json)
 
 
-def _marking(command_name: str, summary: str) -> click.Command:
+def _test_result_command(command_name: str, summary: str) -> click.Command:
     example = f'\b\nExample:\n  copair todo {command_name} SB-001 --evidence "what was run, and what it showed"'
 
     @click.command(command_name, help=f"{summary}\n\n{example}")
@@ -195,7 +202,7 @@ def _marking(command_name: str, summary: str) -> click.Command:
     @json_option
     def mark(task_id: str, evidence: str | None, name: str | None, as_json: bool) -> None:
         with the_board(name, write=True) as board:
-            task = testing.mark(board, task_id, evidence, end_to_end=command_name == "e2e")
+            task = verification.mark(board, task_id, evidence, end_to_end=command_name == "e2e")
         print_task(task, as_json)
 
     return mark
@@ -208,21 +215,21 @@ def _marking(command_name: str, summary: str) -> click.Command:
 @as_option
 @json_option
 def untest(task_id: str, only_e2e: bool, reason: str | None, name: str | None, as_json: bool) -> None:
-    """Take back `tested` and `e2e`.
+    """Clear the `tested` and `e2e` marks.
 
     \b
     Example:
       copair todo untest SB-001 --reason "The test could not fail."
     """
     with the_board(name, write=True) as board, board.writing():
-        testing.clear_tests(board, board.get(task_id), (reason or "it was taken back").rstrip("."), only_e2e)
+        verification.clear_tests(board, board.get(task_id), (reason or "it was taken back").rstrip("."), only_e2e)
         task = board.get(task_id)
     print_task(task, as_json)
 
 
 @click.command()
 @task_argument
-@click.option("--force", is_flag=True, help="Even if other tasks point at it.")
+@click.option("--force", is_flag=True, help="Even if other tasks refer to it.")
 @as_option
 @json_option
 def rm(task_id: str, force: bool, name: str | None, as_json: bool) -> None:
@@ -233,13 +240,13 @@ def rm(task_id: str, force: bool, name: str | None, as_json: bool) -> None:
       copair todo rm SB-001
     """
     with the_board(name, write=True) as board:
-        task = editing.remove(board, task_id, force)
+        task = edits.remove(board, task_id, force)
     if as_json:
         print_json(task)
     else:
         tell(f"Removed {task.id}.")
 
 
-tested = _marking("tested", "Record that a task's tests were run and pass.")
-e2e = _marking("e2e", "Record that a tested task was walked through as its user would.")
+tested = _test_result_command("tested", "Record that a task's tests were run and pass.")
+e2e = _test_result_command("e2e", "Record that a tested task was walked through as its user would.")
 COMMANDS = (add, edit, move, claim, release, tested, e2e, untest, rm)

@@ -1,4 +1,4 @@
-"""Which task is next and why, and who holds it."""
+"""Picks the next task, explains why, and records who holds it."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from copair.text import count
 WAITING_SHOWN = 20
 
 
-class Waiting(Struct, frozen=True):
+class WaitingTask(Struct, frozen=True):
     task: str
     title: str
     reason: str
@@ -22,17 +22,20 @@ class Waiting(Struct, frozen=True):
 class Pick(Struct, frozen=True):
     task: Task | None
     why: str
-    waiting: list[Waiting] = []
+    waiting: list[WaitingTask] = []
 
 
 def pick(board: Board, areas: Sequence[str], holder: str | None, claiming: bool = False) -> Pick:
-    """A task that `holder` has already can be picked. One that anybody else holds cannot."""
+    """Pick the next task to start.
+
+    A task that `holder` has already can be picked. One that anybody else holds cannot.
+    """
     if board.areas and (outside := [area for area in areas if area not in board.areas]):
-        return Pick(None, f"{_confined(board)}, so nothing in {', '.join(outside)} is offered.")
+        return Pick(None, f"{_area_limit(board)}, so nothing in {', '.join(outside)} is offered.")
     areas = areas or board.areas
     with board.database.transaction(write=False):
         if task := read.first_startable(board.database, Filter(areas), holder, claiming=claiming):
-            return Pick(task, _why(task))
+            return Pick(task, _reason_for_pick(task))
         still_open = Filter(areas, only_open=True)
         where = f" in {', '.join(areas)}" if areas else ""
         if total := read.count(board.database, still_open):
@@ -44,7 +47,7 @@ def pick(board: Board, areas: Sequence[str], holder: str | None, claiming: bool 
 
 
 def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
-    """`own_first` is for a caller whose name is its own, so that a task held under that name is its work."""
+    """Pick the next task and claim it. With `own_first`, a task that the caller already holds can be picked."""
     with board.writing():
         picked = pick(board, areas, board.who if own_first else None, claiming=True)
         return Pick(claim(board, picked.task.id), picked.why) if picked.task else picked
@@ -52,16 +55,21 @@ def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
 
 def require_in_areas(board: Board, task: Task) -> None:
     if board.areas and task.area not in board.areas:
-        raise Refused(f"{_confined(board)}, and {task.id} is in {task.area or 'no area'}.")
+        raise Refused(f"Cannot work on {task.id}, which is in {task.area or 'no area'}. {_area_limit(board)}.")
 
 
 def require_own(board: Board, task: Task) -> None:
     if task.holder not in (None, board.who) and not read.has_lapsed(board.database, task.id):
-        raise Refused(f"{task.holder} holds {task.id}. `copair todo claim {task.id} --take-over` takes it.")
+        raise Refused(
+            f"Cannot start {task.id}: {task.holder} holds it. `copair todo claim {task.id} --take-over` takes it."
+        )
 
 
-def startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task:
-    """The task, if the caller may start it. `or_held_by` is the beginning of other holders' names that do not count."""
+def require_startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task:
+    """Return the task, or refuse if the caller may not start it.
+
+    A holder whose name begins with `or_held_by` is ignored.
+    """
     task = board.get(task_id)
     require_in_areas(board, task)
     if or_held_by is None or not (task.holder or "").startswith(or_held_by):
@@ -73,7 +81,7 @@ def startable(board: Board, task_id: str, or_held_by: str | None = None) -> Task
 
 def claim(board: Board, task_id: str, take_over: bool = False) -> Task:
     with board.writing():
-        task = startable(board, task_id, or_held_by="" if take_over else None)
+        task = require_startable(board, task_id, or_held_by="" if take_over else None)
         action = "claim" if task.holder in (None, board.who) else "take_over"
         return board.update(
             task, action, holder=board.who, status=task.status if task.status in STARTED else "in_progress"
@@ -88,29 +96,34 @@ def release(board: Board, task_id: str) -> Task:
         )
 
 
-def why_waiting(board: Board, tasks: list[Task]) -> list[Waiting]:
+def why_waiting(board: Board, tasks: list[Task]) -> list[WaitingTask]:
     reasons: dict[str, list[str]] = {task.id: [] for task in tasks}
     for task in tasks:
-        reasons[task.id] += [f"blocked: {task.blocked}"] if task.blocked else []
-        reasons[task.id] += [f"held by {task.holder}"] if task.holder else []
-        reasons[task.id] += [f"on {task.branch}, and not yet approved"] if task.status == "integrated" else []
+        if task.blocked:
+            reasons[task.id].append(f"blocked: {task.blocked}")
+        if task.holder:
+            reasons[task.id].append(f"held by {task.holder}")
+        if task.status == "integrated":
+            reasons[task.id].append(f"on {task.branch}, and not yet approved")
     for wait in read.waits(board.database, list(reasons)):
         state = {None: "no longer exists", "dropped": "was dropped"}.get(wait.status, "is not done")
         reasons[wait.task].append(f"waits on {wait.waits_on}, which {state}")
-    return [Waiting(task.id, task.title, "; ".join(reasons[task.id])) for task in tasks]
+    return [WaitingTask(task.id, task.title, "; ".join(reasons[task.id])) for task in tasks]
 
 
-def _confined(board: Board) -> str:
-    return f"This session's loop keeps it to {', '.join(board.areas)}"
+def _area_limit(board: Board) -> str:
+    return f"This session's loop is limited to {', '.join(board.areas)}"
 
 
-def _why(task: Task) -> str:
+def _reason_for_pick(task: Task) -> str:
     if task.status in STARTED:
         return "It is already started, and started work comes first."
-    facts = [
-        f"phase {task.phase}" if task.phase else "",
-        task.severity or "",
-        f"{task.points} points" if task.points else "",
-    ]
-    details = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+    facts = []
+    if task.phase:
+        facts.append(f"phase {task.phase}")
+    if task.severity:
+        facts.append(task.severity)
+    if task.points:
+        facts.append(f"{task.points} points")
+    details = f" ({', '.join(facts)})" if facts else ""
     return f"Of what can be started, it is first by phase, severity, fewest points and id{details}."

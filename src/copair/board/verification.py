@@ -1,4 +1,4 @@
-"""Whether a task was tested, which is recorded apart from whether it is done."""
+"""Records whether a task was tested, separately from whether it is done."""
 
 from typing import Literal
 
@@ -11,13 +11,14 @@ _NO_E2E = {"e2e_tested": False, "e2e_how": None, "e2e_at": None}
 
 def mark(board: Board, task_id: str, evidence: str | None, end_to_end: bool) -> Task:
     if not (evidence and evidence.strip()):
-        raise Refused("Say what was run and what it showed: --evidence TEXT.")
+        raise Refused("Cannot record a test without evidence. Pass what was run and what it showed as --evidence TEXT.")
     with board.writing():
-        task, now = board.get(task_id), board.database.now()
+        task = board.get(task_id)
+        now = board.database.now()
         if not end_to_end:
             return board.update(task, "tested", tested=True, tested_how=evidence, tested_at=now)
         if not task.tested:
-            raise Refused(f"{task.id} is not tested yet. First: `copair todo tested {task.id} --evidence TEXT`.")
+            raise Refused(f"Cannot record an e2e test: {task.id} is not tested yet. Run `copair todo tested` first.")
         return board.update(task, "e2e", e2e_tested=True, e2e_how=evidence, e2e_at=now)
 
 
@@ -25,10 +26,16 @@ def clear_tests(board: Board, task: Task, because: str, only_e2e: bool = False) 
     if task.e2e_tested or (task.tested and not only_e2e):
         untested = {} if only_e2e else {"tested": False, "tested_how": None, "tested_at": None}
         board.update(task, "untest", **untested, **_NO_E2E)
-        board.add_note(task.id, f"No longer counts as {'e2e ' * only_e2e}tested: {because}.")
+        level = "e2e tested" if only_e2e else "tested"
+        board.add_note(task.id, f"No longer counts as {level}: {because}.")
 
 
 def pass_due(counts: AreaCounts) -> Literal["build", "test", "e2e", "done"]:
+    """Return the pass that an area is in."""
     if counts.open:
         return "build"
-    return "test" if counts.tested < counts.done else "e2e" if counts.e2e_tested < counts.done else "done"
+    if counts.tested < counts.done:
+        return "test"
+    if counts.e2e_tested < counts.done:
+        return "e2e"
+    return "done"

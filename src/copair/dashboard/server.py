@@ -1,4 +1,4 @@
-"""Running the dashboard until it is interrupted."""
+"""Runs the dashboard until it is interrupted."""
 
 import asyncio
 import os
@@ -17,10 +17,10 @@ from copair.dashboard import boards, jobs
 from copair.dashboard.app import create_app
 from copair.dashboard.demo import DemoBoard
 from copair.dashboard.files import FileBoard
-from copair.dashboard.publishing import Relay, publish
 from copair.dashboard.questions import Questions
-from copair.dashboard.sources import ProjectBoard, Source
-from copair.dashboard.watching import Watcher
+from copair.dashboard.relay import Relay, publish
+from copair.dashboard.sources import BoardSource, ProjectBoard
+from copair.dashboard.watcher import Watcher
 from copair.errors import Refused
 from copair.project import Project
 
@@ -31,20 +31,23 @@ def listening(port: int) -> Iterator[socket.socket]:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise Refused(f"Port {port} cannot be used: {reason}. Without --port, a free one is taken.") from error
+        raise Refused(f"Port {port} cannot be used: {reason}. Without --port, copair picks a free port.") from error
     with listener:
         yield listener
 
 
 @contextmanager
-def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterator[list[Source]]:
-    """With no project, the demo's board comes first. A file that is no board is refused here, before any page."""
+def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterator[list[BoardSource]]:
+    """Open the boards to show.
+
+    With no project, the demo's board comes first. A file that is no board is refused here, before any page.
+    """
     for stopping in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stopping) != signal.SIG_IGN:
             signal.signal(stopping, signal.default_int_handler)  # so that the copies are removed
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="copair-dashboard-")))
-        sources: list[Source] = []
+        sources: list[BoardSource] = []
         if project is None:
             sources.append(DemoBoard(scratch / "demo.db"))
         elif opening.exists(project) or not files:
@@ -52,7 +55,8 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
             # To copy a file that this process has open as a database would drop its locks.
             files = {path: tool for path, tool in files.items() if path != opening.board_file(project).resolve()}
         for path, tool in files.items():
-            sources.append(board := stack.enter_context(closing(FileBoard(path, tool, scratch))))
+            board = stack.enter_context(closing(FileBoard(path, tool, scratch)))
+            sources.append(board)
             with board.view():
                 pass
         yield sources
@@ -60,13 +64,16 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
 
 def serve(
     listener: socket.socket,
-    sources: Sequence[Source],
+    sources: Sequence[BoardSource],
     project: Project | None,
     relay: Relay | None,
     tell: Callable[[str], None],
 ) -> None:
     probes: dict[str, Callable[[], str]] = {source.id: source.version for source in sources}
-    watcher = Watcher(probes | ({"jobs": partial(jobs.version, project)} if project else {}))
+    board_ids = list(probes)
+    if project:
+        probes["jobs"] = partial(jobs.version, project)
+    watcher = Watcher(probes)
     config = uvicorn.Config(
         create_app(_local_questions(sources, project), watcher),
         lifespan="off",
@@ -76,15 +83,15 @@ def serve(
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    beside = [watcher.run(), *(source.play() for source in sources if isinstance(source, DemoBoard))]
+    background = [watcher.run(), *(source.play() for source in sources if isinstance(source, DemoBoard))]
     if relay:
-        beside.append(publish(relay, boards.questions(sources), watcher, list(probes), tell))
+        background.append(publish(relay, boards.questions(sources), watcher, board_ids, tell))
     with suppress(KeyboardInterrupt):
-        asyncio.run(_until_one_ends([uvicorn.Server(config).serve([listener]), *beside]))
+        asyncio.run(_until_one_ends([uvicorn.Server(config).serve([listener]), *background]))
 
 
-def _local_questions(sources: Sequence[Source], project: Project | None) -> Questions:
-    """Only this machine's own page gets the jobs."""
+def _local_questions(sources: Sequence[BoardSource], project: Project | None) -> Questions:
+    """Return the questions for this machine's own page, which include those about jobs."""
     if project is None:
         return boards.questions(sources)
     return {

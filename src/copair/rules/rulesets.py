@@ -1,4 +1,4 @@
-"""Which rule sets apply, and the rules in them. A rule is a Markdown heading that begins with its id."""
+"""Finds the rule sets that apply, and the rules in them. A rule is a Markdown heading that begins with its id."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _TRAILING_ID = re.compile(rf"[(\[](?=[A-Z]{{1,2}}[0-9])({ID})[)\]][*\s]*$")
 Layer = Literal["shipped", "user", "project"]
 
 
-class Rule(NamedTuple):
+class RuleSection(NamedTuple):
     id: str
     start: int
     end: int
@@ -36,12 +36,12 @@ class RuleSet(NamedTuple):
     text: str
 
     @property
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[RuleSection]:
         return rules_in(self.text)
 
 
 def rules_root(project: Project) -> Path:
-    """Rules that git does not track are in the main worktree alone."""
+    """Return the worktree that has the project's rules. Untracked rules exist only in the main one."""
     return next((root for root in (project.root, project.main_root) if project_folder(root).is_dir()), project.root)
 
 
@@ -53,23 +53,30 @@ def user_folder() -> Path:
     return config_home() / "rulesets"
 
 
-def every_set(root: Path) -> list[RuleSet]:
-    """The general one first and the project's last. A file of the user's replaces the shipped one of its name."""
+def all_sets(root: Path) -> list[RuleSet]:
+    """Load every set, the general one first and the project's last.
+
+    A user's file replaces the shipped one of the same name.
+    """
     shared = {one.path.stem: one for one in (*_sets_in(SHIPPED, "shipped"), *_sets_in(user_folder(), "user"))}
     return [shared.pop(GENERAL), *shared.values(), *_sets_in(project_folder(root), "project")]
 
 
 def sets_for(root: Path, name: str | None) -> list[RuleSet]:
-    """A project's file goes with the shared set of its name, or else with all of them."""
-    every = every_set(root)
-    if name and name not in (names := {one.path.stem for one in every}):
+    """Return the sets to print for a name.
+
+    A project's file goes with the shared set of its name, or else with all of them.
+    """
+    every = all_sets(root)
+    names = {one.path.stem for one in every}
+    if name and name not in names:
         raise Refused(f"There is no rule set {name!r}. Choose from {listed(sorted(names), 20)}.")
     others = {one.path.stem for one in every if one.layer != "project"} - {GENERAL, name}
     return [one for one in every if one.path.stem not in others]
 
 
 def combined(sets: list[RuleSet]) -> str:
-    """A rule that the project has too is left out, since the project's wins."""
+    """Join the sets into one text, without the shared rules that the project overrides."""
     own = {rule.id for one in sets if one.layer == "project" for rule in one.rules}
     texts = []
     for one in sets:
@@ -78,18 +85,19 @@ def combined(sets: list[RuleSet]) -> str:
             text = f"The project's own rules, from {one.path.name}. They win any clash.\n\n{text.strip()}"
         else:
             for rule in reversed(one.rules):
-                text = text[: rule.start] + text[rule.end :] if rule.id in own else text
+                if rule.id in own:
+                    text = text[: rule.start] + text[rule.end :]
         texts.append(text.strip())
     return "\n\n".join(texts)
 
 
-def find(sets: list[RuleSet], rule_id: str) -> tuple[RuleSet, Rule] | None:
-    """The one that is in force."""
+def find(sets: list[RuleSet], rule_id: str) -> tuple[RuleSet, RuleSection] | None:
+    """Return the rule that is in force for an id, and its set."""
     return next(((one, rule) for one in reversed(sets) for rule in one.rules if rule.id == rule_id), None)
 
 
 def duplicates(sets: list[RuleSet]) -> dict[str, list[Path]]:
-    """One rule of the project's that overrides a shared one is no duplicate."""
+    """Map each repeated id to its files. A project's rule that overrides a shared one is not a duplicate."""
     places = defaultdict(list)
     for one in sets:
         for rule in one.rules:
@@ -97,8 +105,8 @@ def duplicates(sets: list[RuleSet]) -> dict[str, list[Path]]:
     return {rule_id: paths for (rule_id, _), paths in places.items() if len(paths) > 1}
 
 
-def rules_in(text: str) -> list[Rule]:
-    """A rule keeps its subheads, and ends at any other heading."""
+def rules_in(text: str) -> list[RuleSection]:
+    """Split a text into rules. A rule keeps its subheadings, and ends at any other heading."""
     boundaries: list[tuple[int, str | None]] = []
     rule_level = 0
     for start, level, title in headings_in(text):
@@ -108,7 +116,9 @@ def rules_in(text: str) -> list[Rule]:
             boundaries.append((start, named[1] if named else None))
             rule_level = level if named else 0
     spans = pairwise([*boundaries, (len(text), None)])
-    return [Rule(rule_id, start, end, text[start:end].strip()) for (start, rule_id), (end, _) in spans if rule_id]
+    return [
+        RuleSection(rule_id, start, end, text[start:end].strip()) for (start, rule_id), (end, _) in spans if rule_id
+    ]
 
 
 def text_of(path: Path) -> str:
@@ -118,6 +128,6 @@ def text_of(path: Path) -> str:
 
 
 def _sets_in(folder: Path, layer: Layer) -> list[RuleSet]:
-    """Not the hidden files that macOS and editors leave beside one."""
+    """Load a folder's sets, without the hidden files that macOS and editors leave beside them."""
     files = [path for path in sorted(folder.glob("[!.]*.md")) if path.name != LOG and path.is_file()]
     return [RuleSet(path, layer, text_of(path)) for path in files if not is_secret_file(str(path.resolve()))]

@@ -4,11 +4,20 @@ from pathlib import Path
 
 import click
 
-from copair.board import picking, testing
+from copair.board import picker, verification
 from copair.board.board import Board
 from copair.board.model import STATUSES, Filter, Task
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_out
+from copair.cli.todo.shared import (
+    TEXT,
+    area_option,
+    as_option,
+    names,
+    own_name,
+    task_argument,
+    the_board,
+    write_out,
+)
 from copair.errors import Exit, Refused
 from copair.text import one_line
 from copair.views import tasks as view
@@ -16,11 +25,11 @@ from copair.views import tasks as view
 
 @click.command("next")
 @area_option
-@click.option("--claim", is_flag=True, help="Take it, so that nobody else is handed it.")
+@click.option("--claim", is_flag=True, help="Claim the task, so that nobody else is offered it.")
 @as_option
 @json_option
 def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bool) -> None:
-    """The task to do next and why or, with none, what is waiting on what.
+    """Show the task to do next, and why. If there is none, show what each open task is waiting for.
 
     \b
     Example:
@@ -28,19 +37,17 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
     """
     with the_board(name, write=claim) as board:
         wanted = names(areas)
-        picked = (
-            picking.claim_next(board, wanted, bool(own_name(name))) if claim else picking.pick(board, wanted, board.who)
-        )
+        if claim:
+            picked = picker.claim_next(board, wanted, own_first=bool(own_name(name)))
+        else:
+            picked = picker.pick(board, wanted, board.who)
     if as_json:
         print_json(picked)
     elif picked.task:
         print(f"{view.card(picked.task)}\n\n{picked.why}")
     else:
-        print(
-            "\n  ".join(
-                map(one_line, [picked.why, *(f"{one.task} {one.title}: {one.reason}" for one in picked.waiting)])
-            )
-        )
+        waiting = [f"{one.task} {one.title}: {one.reason}" for one in picked.waiting]
+        print("\n  ".join(map(one_line, [picked.why, *waiting])))
 
 
 @click.command("list")
@@ -54,7 +61,7 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
 def list_tasks(
     areas: tuple[str, ...], statuses: tuple[str, ...], phase: str | None, only_open: bool, as_json: bool
 ) -> None:
-    """The tasks, in the order of `next`.
+    """List the tasks, in the order of `next`.
 
     \b
     Example:
@@ -71,8 +78,10 @@ def list_tasks(
 
 
 def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task]:
-    """An imported board may have statuses of its own, and a block sits beside the status."""
-    known = [*STATUSES, "integrated", "blocked", *(board.facet_counts("status") if statuses else ())]
+    """List the tasks with these statuses. `blocked` and an imported board's own statuses count too."""
+    known = [*STATUSES, "integrated", "blocked"]
+    if statuses:
+        known += board.facet_counts("status")
     if unknown := [status for status in statuses if status not in known]:
         raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
     if "blocked" in statuses:
@@ -85,27 +94,38 @@ def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task
 @click.option("--history", is_flag=True, help="Print who changed what, and when.")
 @json_option
 def show(task_id: str, history: bool, as_json: bool) -> None:
-    """One task in full.
+    """Show one task in full.
 
     \b
     Example:
       copair todo show SB-001 --history
     """
+    if history:
+        _show_history(task_id, as_json)
+        return
+    with the_board() as board:
+        task = board.get(task_id)
+    if as_json:
+        print_json(task)
+    else:
+        print(view.card(task))
+
+
+def _show_history(task_id: str, as_json: bool) -> None:
     with the_board() as board:
         # A task that was removed still has its history.
-        changes = (board.history(task_id) or board.history(board.get(task_id).id)) if history else []
-        task = None if history else board.get(task_id)
+        changes = board.history(task_id) or board.history(board.get(task_id).id)
     if as_json:
-        print_json(task or changes)
+        print_json(changes)
     else:
-        print(view.card(task) if task else "\n".join(map(view.change_line, changes)))
+        print("\n".join(map(view.change_line, changes)))
 
 
 @click.command()
 @area_option
 @json_option
 def tests(areas: tuple[str, ...], as_json: bool) -> None:
-    """Which pass each area is in: build, test, e2e, or done.
+    """Show which pass each area is in: build, test, e2e, or done.
 
     \b
     Example:
@@ -114,9 +134,9 @@ def tests(areas: tuple[str, ...], as_json: bool) -> None:
     with the_board() as board:
         found = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
     if as_json:
-        print_json([{**counts._asdict(), "pass": testing.pass_due(counts)} for counts in found])
+        print_json([{**counts._asdict(), "pass": verification.pass_due(counts)} for counts in found])
     else:
-        rows = [(counts.area or "(none)", testing.pass_due(counts), *map(str, counts[1:])) for counts in found]
+        rows = [(counts.area or "(none)", verification.pass_due(counts), *map(str, counts[1:])) for counts in found]
         print_table([("AREA", "PASS", "OPEN", "DONE", "TESTED", "E2E"), *rows])
 
 
@@ -129,14 +149,14 @@ def validate(as_json: bool) -> int:
     Example:
       copair todo validate
     """
-    from copair.board.validating import problems
+    from copair.board.validation import problems
 
     with the_board() as board:
         found = problems(board.tasks(Filter()))
     if as_json:
         print_json({"problems": found})
     else:
-        print("\n".join(map(one_line, found)) or "The board is sound.")
+        print("\n".join(map(one_line, found)) or "No problems found.")
     return Exit.CHANGES_NEEDED if found else Exit.DONE
 
 
@@ -144,7 +164,7 @@ def validate(as_json: bool) -> int:
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Write it here.")
 @json_option
 def render(out: Path | None, as_json: bool) -> None:
-    """The board as Markdown.
+    """Print the board as Markdown.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""Noticing that a board or a job has changed. One poll serves every listener, and none runs while there is none."""
+"""Notices when a board or a job changes. One poll serves every listener, and none runs while there is none."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
@@ -18,7 +18,7 @@ class Watcher:
         await asyncio.gather(*map(self._poll, self._probes))
 
     async def versions(self) -> AsyncGenerator[dict[str, str], None]:
-        """Now, and after each change. A slow listener misses none but the ones that are out of date."""
+        """Yield the versions now and after each change. A slow listener skips only those that are out of date."""
         changed = asyncio.Event()
         self._listeners.add(changed)
         try:
@@ -41,7 +41,7 @@ class Watcher:
 
 
 def _version(probe: Callable[[], str]) -> str:
-    """To break is a change too. The page then asks, and the answer says what is wrong."""
+    """Run a probe. An error counts as a new version, so that the page asks again and shows it."""
     try:
         return probe()
     except Exception as error:

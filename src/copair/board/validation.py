@@ -1,4 +1,4 @@
-"""What is wrong with a board. copair's own commands prevent most of it, but an import takes a board as it is."""
+"""Finds problems in a board. copair's own commands prevent most of them, but an import takes a board as it is."""
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -30,7 +30,7 @@ def _of_task(task: Task, by_id: dict[str, Task]) -> Iterator[str]:
         if other not in by_id or by_id[other].status == "dropped":
             yield f"waits on {other}, which {'was dropped' if other in by_id else 'no longer exists'}"
     if task.parent_task and (task.parent_task not in by_id or by_id[task.parent_task].parent_task):
-        yield f"hangs under {task.parent_task}, which is missing or is itself a finding"
+        yield f"is filed under {task.parent_task}, which is missing or is itself a finding"
     if task.e2e_tested and not task.tested:
         yield "is e2e tested, but not tested"
     if (task.tested and not task.tested_how) or (task.e2e_tested and not task.e2e_how):

@@ -12,8 +12,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
-from copair.dashboard.questions import Questions, answer, problem
-from copair.dashboard.watching import Watcher
+from copair.dashboard.questions import Questions, answer, error_response
+from copair.dashboard.watcher import Watcher
 from copair.errors import Refused
 from copair.text import decode
 
@@ -30,16 +30,16 @@ class Relay(NamedTuple):
     is_local: bool
 
 
-class _Ask(msgspec.Struct):
+class _RelayQuestion(msgspec.Struct):
     type: Literal["ask"]
     id: int | str
     question: str
     params: dict[str, object] = {}
 
 
-class _connect_directly(connect):
+class _ConnectWithoutRedirects(connect):
     def process_redirect(self, exc: Exception) -> Exception:
-        """The token and the board are for the address that the user named."""
+        """Refuse a redirect, since the token and the board are only for the address that the user named."""
         return exc
 
 
@@ -54,7 +54,8 @@ def relay_at(address: str, token_file: Path) -> Relay:
         raise Refused("ws:// would send the token and the board in the clear. Use wss://.")
     with token_file.open("rb") as file:
         data = file.read(MAX_TOKEN_BYTES + 1)
-    if len(data) > MAX_TOKEN_BYTES or not re.fullmatch(r"[!-~]+", token := decode(data).strip()):
+    token = decode(data).strip()
+    if len(data) > MAX_TOKEN_BYTES or not re.fullmatch(r"[!-~]+", token):
         raise Refused(f"{token_file} must hold one token: up to {MAX_TOKEN_BYTES:,} ASCII characters, with no spaces.")
     return Relay(address, token, uri.host in _LOOPBACK)
 
@@ -62,18 +63,21 @@ def relay_at(address: str, token_file: Path) -> Relay:
 async def publish(
     relay: Relay, questions: Questions, watcher: Watcher, boards: Collection[str], tell: Callable[[str], None]
 ) -> None:
-    failures, told = 0, ""
+    failures = 0
+    last_message = ""
     while True:
         try:
-            async with _connect_directly(
+            async with _ConnectWithoutRedirects(
                 relay.address,
                 additional_headers={"Authorization": f"Bearer {relay.token}"},
                 max_size=MAX_QUESTION_BYTES,
                 proxy=None if relay.is_local else True,
             ) as connection:
                 await _send(connection, type="hello", protocol=PROTOCOL)
-                tell(told := f"Publishing to {relay.address}.")
-                failures, reason = 0, "it closed the connection"
+                last_message = f"Publishing to {relay.address}."
+                tell(last_message)
+                failures = 0
+                reason = "it closed the connection"
                 announcing = asyncio.create_task(_announce_changes(connection, watcher, boards))
                 try:
                     await _answer_questions(connection, questions)
@@ -82,31 +86,37 @@ async def publish(
                     await connection.close()  # else Ctrl+C would reach the relay as an internal error
         except (OSError, WebSocketException, ImportError) as error:  # a SOCKS proxy needs one more package
             reason = str(error) or type(error).__name__
-        if (news := f"Not publishing to {relay.address}: {reason}. Trying again.") != told:
-            tell(told := news)
+        message = f"Not publishing to {relay.address}: {reason}. Trying again."
+        if message != last_message:
+            last_message = message
+            tell(message)
         await asyncio.sleep(SECONDS_BEFORE_RETRYING[min(failures, len(SECONDS_BEFORE_RETRYING) - 1)])
         failures += 1
 
 
 async def _announce_changes(connection: ClientConnection, watcher: Watcher, boards: Collection[str]) -> None:
-    """Of boards alone: not even that a job has moved on leaves this machine."""
+    """Tell the relay when a board changes. Nothing about jobs leaves this machine."""
     announced: dict[str, str] = {}
     with suppress(ConnectionClosed):
         async with aclosing(watcher.versions()) as changes:
             async for versions in changes:
-                if (of_boards := {name: versions[name] for name in boards if name in versions}) != announced:
-                    await _send(connection, type="changed", versions=(announced := of_boards))
+                of_boards = {name: versions[name] for name in boards if name in versions}
+                if of_boards != announced:
+                    announced = of_boards
+                    await _send(connection, type="changed", versions=announced)
 
 
 async def _answer_questions(connection: ClientConnection, questions: Questions) -> None:
-    """One at a time, so that a relay cannot take more than one core."""
+    """Answer the relay's questions one at a time, so that it cannot use more than one core."""
     async for message in connection:
         try:
-            ask = msgspec.json.decode(message, type=_Ask)
+            ask = msgspec.json.decode(message, type=_RelayQuestion)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            ask_id, given = None, problem(400, "refused", f"{error}.")
+            ask_id = None
+            given = error_response(400, "refused", f"{error}.")
         else:
-            ask_id, given = ask.id, await asyncio.to_thread(answer, questions, ask.question, ask.params)
+            ask_id = ask.id
+            given = await asyncio.to_thread(answer, questions, ask.question, ask.params)
         await _send(connection, type="answer", id=ask_id, status=given.status, body=msgspec.Raw(given.body))
 
 
