@@ -8,7 +8,7 @@ from datetime import datetime
 import psutil
 
 from bench.measure import Figure
-from tests.test_dashboard import browser_page, dashboard, todo, with_tasks
+from tests.dashboard.helpers import browser_page, dashboard, todo, with_tasks
 from tests.world import BEFORE, new_world
 
 TASKS = 10_000

@@ -25,7 +25,7 @@ from copair.rules.rulesets import RuleSet, rules_in
 from copair.web.download import Page
 from copair.web.page_text import text_of
 from copair.web.quotes import SUPERSCRIPT, context_of, plain
-from tests.test_loop import PROMISE, law, start
+from tests.hosts.loop_helpers import PROMISE, law, start
 
 FEWER = settings(max_examples=settings().max_examples // 2, suppress_health_check=[HealthCheck.too_slow])
 WORDS = st.lists(st.sampled_from(["DONE", "all:", "é", "50%", "a#b", "it's", "日本"]), min_size=1, max_size=4).map(
@@ -112,7 +112,8 @@ def test_a_damaged_law_is_refused_in_brief_or_gives_a_prompt_that_no_host_cuts(r
         assert len(refusal.message) < 600
     else:
         assert found.text in re.sub(r"\r\n?", "\n", text)
-        assert "".join(text.split()).endswith("".join(found.text.split())) and len(prompt.encode()) <= MAX_PROMPT_BYTES
+        assert "".join(text.split()).endswith("".join(found.text.split()))
+        assert len(prompt.encode()) <= MAX_PROMPT_BYTES
         assert f"<promise>{found.promise or 'DONE'}</promise>" in prompt
         assert gives_promise(f"Done.\n<promise>{found.promise or 'DONE'}</promise>", found.promise or "DONE")
 
@@ -259,10 +260,12 @@ def test_whatever_the_event_the_hook_answers_as_hosts_expect_and_the_loop_is_unh
     @given((odd | JSON).map(lambda event: json.dumps(event).encode()) | cut)
     def check(data):
         answer = entry.answer(["--host", "codex"], io.BytesIO(data)) or {}
-        assert set(answer) <= {"decision", "reason", "systemMessage"} and "has a bug" not in str(answer)
+        assert set(answer) <= {"decision", "reason", "systemMessage"}
+        assert "has a bug" not in str(answer)
         assert all(len(text.encode()) <= MAX_PROMPT_BYTES for text in answer.values())
         if "decision" in answer:
-            assert "THE_LAW" in answer["reason"] and json.loads(data.decode(errors="replace"))["session_id"] == "owner"
+            assert "THE_LAW" in answer["reason"]
+            assert json.loads(data.decode(errors="replace"))["session_id"] == "owner"
 
     check()
     for harmless in ({"last_assistant_message": "cut \ud83d"}, {"background_tasks": []}, {"of_a_later_version": [[]]}):

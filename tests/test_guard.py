@@ -3,7 +3,7 @@
 import pytest
 
 from copair.standin import HttpError, Silence
-from tests.test_loop import law, start
+from tests.hosts.loop_helpers import law, start
 from tests.world import AFTER, finding, review
 
 

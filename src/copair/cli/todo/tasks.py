@@ -26,13 +26,7 @@ _FIELD_OPTIONS = (
     click.option("--area", type=TEXT, help="The one part of the project that it is in."),
     click.option("--phase", type=TEXT, help="Its phase. A new one goes last."),
     click.option(
-        "--parent",
-        "--depends-on",
-        "dependencies",
-        type=TEXT,
-        multiple=True,
-        metavar="IDS",
-        help="Tasks that must be done first.",
+        "--parent", "dependencies", type=TEXT, multiple=True, metavar="IDS", help="Tasks that must be done first."
     ),
     click.option("--parent-task", type=TEXT, metavar="ID", help="The task whose review found this one."),
     evidence_option,

@@ -11,10 +11,10 @@ import pytest
 from playwright.sync_api import expect
 from websockets.sync.server import serve
 
-from tests.test_dashboard import browser_page, dashboard, serving, todo, with_tasks
+from tests.dashboard.helpers import browser_page, dashboard, serving, todo, with_tasks
 from tests.world import eventually
 
-EXAMPLE = Path(__file__).parent.parent / "examples/relay.py"
+EXAMPLE = Path(__file__).parents[2] / "examples/relay.py"
 
 
 def relay(world, port=0):
@@ -50,7 +50,8 @@ def test_the_page_works_through_a_relay_with_no_jobs(world, need):
             expect(page.get_by_role("link", name="Jobs")).to_have_count(0)
             assert public.ask("overview") == local.ask("overview")
             assert {public.request(path).status for path in ("/api/jobs", f"/api/job?id={job}")} == {404}
-            assert job in str(local.ask("export")) and job not in str(public.ask("export"))
+            assert job in str(local.ask("export"))
+            assert job not in str(public.ask("export"))
 
 
 def test_it_reconnects_when_the_relay_comes_back(world):
@@ -67,7 +68,8 @@ def test_a_wrong_token_is_reported_and_the_local_page_goes_on(world):
     with_tasks(world, {})
     with relay(world) as public, publishing(world, public.url, token="mistaken") as local:
         told(world, "HTTP 403")
-        assert public.request("/api/tasks").status == 503 and local.ids() == ["T-1"]
+        assert public.request("/api/tasks").status == 503
+        assert local.ids() == ["T-1"]
     assert "mistaken" not in world.path("~/server.log").read_text()
 
 
@@ -106,10 +108,11 @@ def test_a_redirect_is_not_followed(world):
         ("wss://name:word@127.0.0.1:1", "right", "no password"),
         ("wss://127.0.0.1:1", "\n", "one token"),
         ("wss://127.0.0.1:1", "two\nlines", "one token"),
-        ("wss://127.0.0.1:1", None, "go together"),
+        ("wss://127.0.0.1:1", None, "must be used together"),
     ],
 )
 def test_a_bad_address_or_token_is_refused(world, address, token, said):
     token_option = () if token is None else ("--publish-token-file", world.write("~/token", token))
     refused = world.copair("dashboard", "--publish", address, *token_option)
-    assert refused.code == 2 and said in refused.err
+    assert refused.code == 2
+    assert said in refused.err

@@ -4,7 +4,7 @@ import pytest
 
 from copair.errors import Refused
 from copair.laws import law as laws
-from tests.test_loop import LAW, OWNER, start
+from tests.hosts.loop_helpers import LAW, OWNER, start
 
 CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\nTHE_LAW\n"
 
@@ -20,7 +20,7 @@ CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\n
         CLEAN.replace("ALL DONE", ">-\n  ALL\n  DONE").replace("a,b", "|\n  a\n  b\nother:\n  key: value"),
     ],
 )
-def test_front_matter_as_people_type_it(tmp_path, text):
+def test_loosely_typed_front_matter_is_understood(tmp_path, text):
     (path := tmp_path / "work-loop.local.md").write_bytes(text.encode())
     found = laws.read(path)
     assert (found.promise, found.max_iterations, found.areas, found.text) == ("ALL DONE", 5, ["a", "b"], "THE_LAW")
@@ -39,7 +39,8 @@ def test_a_mistake_in_front_matter_is_named_and_frees_no_session(world, front, c
     world.todo("init")
     world.todo("add", "theirs", "--area", "front")
     world.write(LAW, f"---\nsession: owner\nareas: back\n{front}\n")
-    assert cause in start(world).err and world.todo("next", **OWNER).json["task"] is None
+    assert cause in start(world).err
+    assert world.todo("next", **OWNER).json["task"] is None
 
 
 @pytest.mark.parametrize("opening", ["--", "----", "\u2014"])

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from copair.standin import Silence
-from tests.test_dashboard import browser_page, dashboard, todo, with_tasks
+from tests.dashboard.helpers import browser_page, dashboard, todo, with_tasks
 from tests.world import eventually, finding, review
 
 AWKWARD = "<img src=x onerror=alert(1)> <b>a</b> | b\nשלם &amp;"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.test_loop import OWNER, finishes, law, start, status
+from tests.hosts.loop_helpers import OWNER, finishes, law, start, status
 
 
 @pytest.fixture
@@ -17,12 +17,13 @@ def linked(world):
 
 def test_a_linked_worktree_obeys_the_main_ones_stop_file_and_board(world, linked):
     world.write(".stop", "")
-    assert "paused" in world.hook(cwd=str(linked))["systemMessage"] and status(world)["state"] == "paused"
+    assert "paused" in world.hook(cwd=str(linked))["systemMessage"]
+    assert status(world)["state"] == "paused"
     assert [world.copair("loop", "resume", *flag, cwd=linked).code for flag in ([], ["--all"])] == [2, 0]
     assert finishes(world, cwd=str(linked))
 
 
-def test_worktrees_with_laws_of_one_name(world, linked):
+def test_worktrees_with_laws_of_one_name_have_separate_loops(world, linked):
     world.git("worktree", "add", "-q", third := world.path("~/third"))
     start(world, "--session", "second")
     assert "second (work, in" in world.copair("loop", "stop", "work", cwd=third).err

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.test_dashboard import browser_page, dashboard, todo, with_tasks
+from tests.dashboard.helpers import browser_page, dashboard, todo, with_tasks
 
 OLD_BOARD = """
     CREATE TABLE task (id, title, descr, why, severity, points, status, exit_cond);
@@ -94,7 +94,8 @@ def test_a_loop_boards_tool_runs_only_when_named_and_on_a_copy(world):
     assert files_in(file.parent) == before
     tool.write_text("def board_order(conn): raise ValueError('no order')")
     failed = world.copair("dashboard", "--db", file, "--tool", tool)
-    assert failed.code == 2 and "ValueError: no order" in failed.err
+    assert failed.code == 2
+    assert "ValueError: no order" in failed.err
 
 
 def test_another_copair_board_is_only_read(world):
@@ -119,11 +120,12 @@ def test_an_empty_file_is_an_empty_board(world):
     [
         ("CREATE TABLE invoice (id); CREATE TABLE customer (id)", (), "customer, invoice"),
         (f"{OLD_BOARD} UPDATE task SET id = 'SB-001'", (), "twice: task SB-001"),
-        (OLD_BOARD, ("--tool", "app.py"), "--tool is for a loop board"),
+        (OLD_BOARD, ("--tool", "app.py"), "is not a loop board"),
         (LOOP_BOARD, ("--db", "app.py"), "cannot be read as a SQLite database"),
         (LOOP_BOARD, ("--db", "absent.db"), "does not exist"),
     ],
 )
 def test_what_is_no_board_is_refused(world, script, options, said):
     refused = world.copair("dashboard", "--db", run_sql(world, "some.db", script), *options)
-    assert refused.code == 2 and said in refused.err
+    assert refused.code == 2
+    assert said in refused.err

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from copair.standin import Costly, Say, Shell
-from tests.test_loop import PROMISE, law, status
+from tests.hosts.loop_helpers import PROMISE, law, status
 from tests.world import COPAIR, finding, review
 
 HEADLESS = {
@@ -49,11 +49,16 @@ def test_twelve_rounds_over_a_board_through_a_compaction_and_a_premature_promise
     world.script(script)
     assert world.run(*HEADLESS[agent], stdin="Begin.").code == 0
     assert (status(world)["state"], status(world)["iteration"]) == ("finished", 12)
-    assert "MY-005: task 4" in world.sent and world.todo("next").json["task"] is None
+    assert "MY-005: task 4" in world.sent
+    assert world.todo("next").json["task"] is None
     after_compaction = world.requests[compactions[0]].text
-    assert "THE_LAW" in after_compaction and "Work so far." in after_compaction and "round 6 " in after_compaction
+    assert "THE_LAW" in after_compaction
+    assert "Work so far." in after_compaction
+    assert "round 6 " in after_compaction
     passing = [request for request in world.requests if "BYSTANDER" in request.text]
-    assert bystander == [0] and len(passing) == 1 and "THE_LAW" not in passing[0].text
+    assert bystander == [0]
+    assert len(passing) == 1
+    assert "THE_LAW" not in passing[0].text
 
 
 def test_when_claude_overrides_the_hook_the_loop_is_idle_and_its_session_gone(installed):
@@ -61,15 +66,18 @@ def test_when_claude_overrides_the_hook_the_loop_is_idle_and_its_session_gone(in
     installed.script(Shell(f"{COPAIR} loop start"), Say("Just talk."))
     installed.run(*HEADLESS["claude"], stdin="Begin.", COPAIR_LOOP_STALL_ROUNDS="50")
     found = status(installed)
-    assert (found["state"], found["iteration"]) == ("idle", 8) and "copair loop start work" in found["detail"]
-    assert installed.copair("loop", "resume").code == 0 and status(installed)["state"] == "orphaned"
+    assert (found["state"], found["iteration"]) == ("idle", 8)
+    assert "copair loop start work" in found["detail"]
+    assert installed.copair("loop", "resume").code == 0
+    assert status(installed)["state"] == "orphaned"
 
 
 def test_an_untrusted_codex_hook_is_visible(installed):
     law(installed)
     installed.script(Shell(f"{COPAIR} loop start"), Say("Started."))
     installed.run("codex", "exec", "-s", "workspace-write", "-", stdin="Begin.")
-    assert status(installed)["hook_fired"] is None and "trusted" in status(installed)["detail"]
+    assert status(installed)["hook_fired"] is None
+    assert "trusted" in status(installed)["detail"]
 
 
 def test_the_guard_sends_a_finding_back_to_the_session(installed, agent):
@@ -86,5 +94,7 @@ def test_the_guard_sends_a_finding_back_to_the_session(installed, agent):
     installed.script(script)
     assert installed.run(*HEADLESS[agent], stdin="Begin.").code == 0
     reviews = [request.prompt for request in installed.requests if request.agent != agent]
-    assert len(reviews) == 2 and "FIXED = 1" in reviews[1] and "app.py" not in reviews[0]
+    assert len(reviews) == 2
+    assert "FIXED = 1" in reviews[1]
+    assert "app.py" not in reviews[0]
     assert "passed" in installed.copair("guard", "status").out
