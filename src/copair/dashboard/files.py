@@ -1,4 +1,4 @@
-"""Boards named with --db. The file is never opened as a database: questions go to a private copy."""
+"""Shows the boards named with --db. The file is never opened as a database: questions go to a private copy."""
 
 import threading
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""One outbound connection to a relay, which may ask the board questions. docs/dashboard.md has the protocol."""
+"""Publishes the boards to a relay over one outbound connection. docs/dashboard.md has the protocol."""
 
 import asyncio
 import re

@@ -1,6 +1,7 @@
-"""Who owns each law and how far its loop has come. This is in `.copair/loops/`, which a sandboxed host can write.
+"""Stores who owns each law and how far its loop has come.
 
-Whoever can write to git's folder keeps a copy there, out of reach of `git clean`.
+The records are in `.copair/loops/`, which a sandboxed host can write. Whoever can write to git's folder keeps a copy
+there, out of reach of `git clean`.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Starting, pausing, resuming and stopping loops. None of it needs the model's help."""
+"""Starts, pauses, resumes and stops loops, without the model's help."""
 
 import shutil
 import time

@@ -1,4 +1,4 @@
-"""Looking for a quote in a page. Its typography may differ, and its words and numbers may not."""
+"""Finds a quote in a page. Its typography may differ, but its words and numbers may not."""
 
 import html
 import re

@@ -1,4 +1,4 @@
-"""Reading a SQLite file that belongs to another tool, without writing so much as a lock file beside it."""
+"""Reads another tool's SQLite file through a copy, so that not even a lock file is written beside it."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Writing to a board. Every write is a `BoardChange`, so applying the changes again gives the same board."""
+"""The statements that write to a board.
+
+Every write is a `BoardChange`, so replaying the changes gives the same board.
+"""
 
 from collections.abc import Sequence
 
