@@ -11,26 +11,23 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from copair.errors import Refused
 from copair.hooks import entry
 from copair.laws import front_matter
 from copair.laws import law as laws
-from copair.laws.loops import Loop
-from copair.loop.promise import gives_promise
-from copair.loop.rounds import MOST_PROMPT_BYTES, law_prompt
+from copair.laws.loops import LoopRecord
+from copair.loop.rounds import MAX_PROMPT_BYTES, gives_promise, law_prompt
 from copair.roast.prose import holds_code
-from copair.rules.changing import with_rule
+from copair.rules.amendments import with_rule
 from copair.rules.markdown import headings_in
-from copair.rules.reading import RuleSet, rules_in
-from copair.web.fetching import Page
+from copair.rules.rulesets import RuleSet, rules_in
+from copair.web.download import Page
 from copair.web.page_text import text_of
-from copair.web.quotes import RAISED, context_of, plain
-from tests.test_loop import PROMISE, law, start
+from copair.web.quotes import SUPERSCRIPT, context_of, plain
+from tests.hosts.loop_helpers import PROMISE, law, start
 
 FEWER = settings(max_examples=settings().max_examples // 2, suppress_health_check=[HealthCheck.too_slow])
-COMMONMARK = MarkdownIt()
 WORDS = st.lists(st.sampled_from(["DONE", "all:", "é", "50%", "a#b", "it's", "日本"]), min_size=1, max_size=4).map(
     " ".join
 )
@@ -110,36 +107,62 @@ def test_a_law_means_the_same_however_it_is_typed(read_law, typed):
 def test_a_damaged_law_is_refused_in_brief_or_gives_a_prompt_that_no_host_cuts(read_law, text):
     try:
         found = read_law(text.encode())
-        prompt = law_prompt(Loop("work", found.path, "owner", 0), found, "")
+        prompt = law_prompt(LoopRecord("work", found.path, "owner", 0), found, "")
     except Refused as refusal:
         assert len(refusal.message) < 600
     else:
         assert found.text in re.sub(r"\r\n?", "\n", text)
-        assert "".join(text.split()).endswith("".join(found.text.split())) and len(prompt.encode()) <= MOST_PROMPT_BYTES
+        assert "".join(text.split()).endswith("".join(found.text.split()))
+        assert len(prompt.encode()) <= MAX_PROMPT_BYTES
         assert f"<promise>{found.promise or 'DONE'}</promise>" in prompt
         assert gives_promise(f"Done.\n<promise>{found.promise or 'DONE'}</promise>", found.promise or "DONE")
 
 
 FENCES = ["```", "````", "~~~", "```py", "``` `x`", "~~~ `x`", "  ```", "```  "]
-BLOCKS = st.lists(
-    st.sampled_from([*FENCES, "text", "", "#no", "# One", "  ## Two", "####### Seven", "> ```"]), max_size=12
-)
+PROSE = ["text", "", "#no", "####### Seven", "``` `x`", "> ```", "> # Quoted", "<details>"]
+HEADINGS = ["# One", "  ## Two"]
+# Each opening fence, the lines that close it, and lines that only seem to.
+CODE_BLOCKS = [
+    ("```", ["```", "````", "  ```", "```  "], ["~~~", "```py", "    ```"]),
+    ("  ```py", ["```"], ["``", "``` `x`"]),
+    ("````", ["````"], ["```"]),
+    ("~~~ `x`", ["~~~"], ["```", "~~~ `x`"]),
+]
 
 
-@given(BLOCKS, st.sampled_from(["", "    ```\n"]), st.sampled_from(["", "   ", "    ", "> ", "So: ", "`"]))
-def test_a_promise_counts_only_as_a_paragraph_of_its_own(lines, deep_fence, before):
-    opening = "".join(f"{line}\n" for line in lines)
-    is_in_code = COMMONMARK.parse(f"{opening}\nx")[-1].type == "fence"
-    reply = f"{opening}{deep_fence * is_in_code}\n{before}{PROMISE}"
+@st.composite
+def documents(draw):
+    """Build Markdown block by block, so that no parser is needed to know its headings and whether it ends in code."""
+    lines, heading_lines = [], []
+    for block in draw(st.lists(st.sampled_from([*PROSE, *HEADINGS, *CODE_BLOCKS]), max_size=10)):
+        if block in HEADINGS:
+            heading_lines.append(len(lines))
+        if isinstance(block, str):
+            lines.append(block)
+            continue
+        opening, closings, decoys = block
+        lines += [opening, *draw(st.lists(st.sampled_from([*PROSE, *HEADINGS, *decoys]), max_size=3))]
+        closing = draw(st.sampled_from([*closings, *closings, None]))
+        if closing is None:
+            return lines, heading_lines, True
+        lines.append(closing)
+    return lines, heading_lines, False
+
+
+@given(documents(), st.sampled_from(["", "   ", "    ", "> ", "So: ", "`"]))
+def test_a_promise_counts_only_as_a_paragraph_of_its_own(document, before):
+    lines, _, is_in_code = document
+    reply = "\n".join([*lines, "", f"{before}{PROMISE}"])
     assert gives_promise(reply, "DONE: all green") == (not is_in_code and before in ("", "   "))
-    assert not gives_promise(f"{reply}\nBut not yet.", "DONE: all green") and not gives_promise(reply, "DONE")
+    assert not gives_promise(f"{reply}\nBut not yet.", "DONE: all green")
+    assert not gives_promise(reply, "DONE")
 
 
-@given(BLOCKS)
-def test_headings_are_those_of_commonmark(lines):
-    text = "\n".join(lines)
-    expected = [token.map[0] for token in COMMONMARK.parse(text) if token.type == "heading_open"]
-    assert [text.count("\n", 0, heading.start) for heading in headings_in(text)] == expected
+@given(documents(), st.sampled_from(["\n", "\r\n"]))
+def test_every_heading_outside_code_is_found_at_its_offset(document, line_end):
+    lines, heading_lines, _ = document
+    text = line_end.join(lines)
+    assert [text.count("\n", 0, heading.start) for heading in headings_in(text)] == heading_lines
 
 
 RULE_LINES = ["## P1", "## P2: Two", "# P3", "### Part (P4)", "## Notes", "### More", "Text.", "", "- ```", *FENCES[:3]]
@@ -195,10 +218,13 @@ def test_words_that_the_page_lacks_are_not_found(page, quote):
 
 
 @FEWER
-@given(st.text(), mutated("It is 10² m… [1] (really).", [*SCRAPS[:19], "\\", "^", "<sup>", RAISED, "\u2064", "\ud800"]))
+@given(
+    st.text(),
+    mutated("It is 10² m… [1] (really).", [*SCRAPS[:19], "\\", "^", "<sup>", SUPERSCRIPT, "\u2064", "\ud800"]),
+)
 def test_a_quote_of_any_shape_is_found_in_itself(noise, quote):
     context_of(plain(noise), quote)
-    assert context_of(plain(f"( {quote} )".replace(RAISED, "")), quote)
+    assert context_of(plain(f"( {quote} )".replace(SUPERSCRIPT, "")), quote)
 
 
 @pytest.mark.parametrize("unit", ["\n", " ", "<!--", "## P1\n", "```\n", "a_", "[1]", "- '", "(", "1 ", "SELECT "])
@@ -234,10 +260,12 @@ def test_whatever_the_event_the_hook_answers_as_hosts_expect_and_the_loop_is_unh
     @given((odd | JSON).map(lambda event: json.dumps(event).encode()) | cut)
     def check(data):
         answer = entry.answer(["--host", "codex"], io.BytesIO(data)) or {}
-        assert set(answer) <= {"decision", "reason", "systemMessage"} and "has a bug" not in str(answer)
-        assert all(len(text.encode()) <= MOST_PROMPT_BYTES for text in answer.values())
+        assert set(answer) <= {"decision", "reason", "systemMessage"}
+        assert "has a bug" not in str(answer)
+        assert all(len(text.encode()) <= MAX_PROMPT_BYTES for text in answer.values())
         if "decision" in answer:
-            assert "THE_LAW" in answer["reason"] and json.loads(data.decode(errors="replace"))["session_id"] == "owner"
+            assert "THE_LAW" in answer["reason"]
+            assert json.loads(data.decode(errors="replace"))["session_id"] == "owner"
 
     check()
     for harmless in ({"last_assistant_message": "cut \ud83d"}, {"background_tasks": []}, {"of_a_later_version": [[]]}):

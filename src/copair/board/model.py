@@ -1,10 +1,13 @@
-"""What a board holds."""
+"""The records that a board holds, and the filters that select them."""
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
+
+from copair.errors import Failure
 
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
 STARTED = ("in_progress", "wait_for_roast")
@@ -13,6 +16,8 @@ LEASED = "work:"
 """How the name of a holder begins whose claim lasts only as long as its lease."""
 SEVERITIES = ("critical", "high", "medium", "low")
 POINTS = (1, 2, 3, 5, 8, 13)
+FACETS = ("status", "severity", "area", "phase")
+"""The fields by which a search can be narrowed."""
 
 Fields = dict[str, Any]
 _Storable = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -25,7 +30,10 @@ class Note(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
-    """Times are UTC, in ISO 8601. An imported task may have a status or severity that copair would not accept."""
+    """One task on the board.
+
+    Times are UTC, in ISO 8601. An imported task may have a status or severity that copair would not accept.
+    """
 
     id: str
     title: str
@@ -79,7 +87,7 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
     label: str | None = None
 
 
-class Change(Struct, frozen=True, forbid_unknown_fields=True):
+class BoardChange(Struct, frozen=True, forbid_unknown_fields=True):
     """One write, with only the fields that differ. What is new has no `before`, and what is gone no `after`."""
 
     seq: _Storable
@@ -92,22 +100,57 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
     after: Fields | None
 
 
-class Contents(Struct):
+class BoardContents(Struct):
     """A whole board, apart from where it is stored."""
 
     settings: dict[str, str] = {}
     phases: list[Phase] = []
     tasks: list[Task] = []
-    changes: list[Change] = []
+    changes: list[BoardChange] = []
+
+
+class Filter(NamedTuple):
+    areas: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    phase: str | None = None
+    only_open: bool = False
+    ids: Sequence[str] = ()
+    other_than: Sequence[str] = ()
+
+
+class OpenDependency(NamedTuple):
+    task: str
+    waits_on: str
+    status: str | None
+    """None if there is no such task."""
+
+
+class AreaCounts(NamedTuple):
+    area: str | None
+    open: int
+    done: int
+    tested: int
+    e2e_tested: int
+
+
+class TaskSearch(NamedTuple):
+    text: str = ""
+    group: str = ""
+    facets: Sequence[tuple[str, str]] = ()
+    """Each is one of FACETS, and the value that it must have."""
+
+
+class BoardUnreachable(Failure):
+    """Raised when no connection to the board's server can be made."""
 
 
 def prefix_of(task_id: str) -> str:
-    """`SB-` of `SB-099`."""
+    """Return an id without its number: `SB-` for `SB-099`."""
     return task_id.rstrip("0123456789")
 
 
-def usual_prefix(tasks: list[Task]) -> dict[str, str]:
-    """As the setting from which new ids are made."""
+def prefix_setting(tasks: list[Task]) -> dict[str, str]:
+    """Return the `prefix` setting that most of these tasks' ids use."""
     usual = Counter(prefix_of(task.id) for task in tasks if task.id[-1:].isdigit()).most_common(1)
     return {"prefix": usual[0][0]} if usual else {}
 

@@ -5,57 +5,59 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
 from copair.board import opening
-from copair.board.foreign import Foreign
-from copair.board.sql import read
-from copair.board.sql.connection import Database
+from copair.board.board import Board
+from copair.board.foreign import ForeignBoard
+from copair.board.reader import BoardReader
 from copair.errors import Failure
 from copair.project import Project
 
 
-class View(NamedTuple):
+class BoardView(NamedTuple):
     """A board at one moment, in copair's own schema."""
 
-    database: Database
-    foreign: Foreign | None = None
+    board: Board
+    foreign: ForeignBoard | None = None
     startable: list[str] | None = None
     """What a loop board's own tool would start, in its order."""
 
 
-class Source(Protocol):
+class BoardSource(Protocol):
     id: str
     name: str
 
-    def view(self) -> AbstractContextManager[View]: ...
+    def view(self) -> AbstractContextManager[BoardView]: ...
 
     def version(self) -> str:
-        """It differs whenever the board does."""
+        """Return a value that changes whenever the board does."""
 
 
 class ProjectBoard:
-    """It is opened for each question, so that a board which was deleted or restored is seen for what it is."""
+    """The project's own board. It is reopened for each question, so that a deletion or a restore is noticed."""
 
     id = "project"
 
     def __init__(self, project: Project) -> None:
-        self.project, self.name = project, project.main_root.name
-        self._server: Database | None = None
+        self.project = project
+        self.name = project.main_root.name
+        self._server: BoardReader | None = None
 
     @contextmanager
-    def view(self) -> Iterator[View]:
-        with opening.open_board(self.project, "dashboard") as board, board.database.transaction(write=False):
-            yield View(board.database)
+    def view(self) -> Iterator[BoardView]:
+        with opening.open_board(self.project, "dashboard") as board, board.reading():
+            yield BoardView(board)
 
     def version(self) -> str:
         if url := opening.server_url(self.project):
             return self._version_on_server(url)
         with self.view() as view:
-            return str(read.latest_seq(view.database))
+            return str(view.board.revision())
 
     def _version_on_server(self, url: str) -> str:
-        """Over one connection, since this is asked several times a second."""
-        server = self._server = self._server or opening.connect(url)
+        """Read the version over one lasting connection, since this runs several times a second."""
+        server = self._server or opening.read_server(url)
+        self._server = server
         try:
-            return str(read.latest_seq(server))
+            return str(server.revision())
         except Failure:
             self._server = None
             server.close()

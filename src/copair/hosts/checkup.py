@@ -109,7 +109,7 @@ def _sign_in(name: AgentName) -> Iterator[Check]:
     remedy = "" if status.usable else status.remedy or f"`{agent.sign_in_command}`"
     yield Check(f"{name} sign-in", status.usable, status.method, remedy, agent=name)
     if status.usable and status.api_key:
-        fix = f"If you meant to use a subscription, drop that key and any custom provider, and run `{agent.sign_in_command}`."
+        fix = f"To use a subscription, drop that key and any custom provider, and run `{agent.sign_in_command}`."
         yield Check(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
     elif status.usable:
         yield Check(f"{name} billing", True, "no API key would be billed")

@@ -6,11 +6,9 @@ import time
 from msgspec.structs import asdict, replace
 
 from copair import records, worker
-from copair.board import editing, leases
+from copair.board import edits, leases
 from copair.board.board import Board
-from copair.board.model import Task
-from copair.board.sql import read
-from copair.board.sql.read import Filter
+from copair.board.model import Filter, Task
 from copair.build import endings, filing
 from copair.build.model import Result as BuildResult
 from copair.errors import Failure
@@ -151,10 +149,10 @@ class Crew:
         """What they finish may free more tasks, and what they drop is offered again."""
         if not self._may_take_more() or self._only_tasks():
             return False
-        with board_as(self.job, self.job.id) as board, board.database.transaction(write=False):
+        with board_as(self.job, self.job.id) as board, board.reading():
             name = self.request.target.name
-            others = read.being_built(board.database, name)
-            waits = bool(others or read.first_startable(board.database, Filter(self.request.areas), None, name))
+            others = board.being_built(name)
+            waits = bool(others or board.first_startable(Filter(self.request.areas), None, name))
         if others:
             self._state("waiting", f"for other workers on {', '.join(task.id for task in others)}")
         return waits
@@ -169,7 +167,7 @@ class Crew:
         folder = self._folder(attempt)
         record = folder.status() if folder.record_file.exists() else None
         with board_as(self.job, attempt.job) as board, board.writing():
-            task, result = read.task(board.database, attempt.task), build_result(folder)
+            task, result = board.find(attempt.task), build_result(folder)
             if task and ((result and result.applied) or (task.status, task.job) == ("integrated", attempt.job)):
                 attempt.state, attempt.commit, self._failures_in_a_row = "integrated", task.commit_id, 0
             elif not leases.held(board, attempt.task):
@@ -201,8 +199,8 @@ class Crew:
             attempt.reason += f" To answer that, build the task by itself: `{commands}`."
         deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
         filing.file_findings(board, attempt.job, deferred, attempt.task)
-        editing.move(board, attempt.task, "backlog", {})
-        editing.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
+        edits.move(board, attempt.task, "backlog", {})
+        edits.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
         self._failures_in_a_row = self._failures_in_a_row + 1 if record and record.error else 0
         if self._failures_in_a_row >= FAILURES_IN_A_ROW:
             self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"

@@ -4,9 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.board.board import Board
+from copair.board.model import Filter
 from copair.board.opening import board_name
-from copair.board.sql import read
-from copair.board.sql.read import Filter
 from copair.build import prepare as build
 from copair.errors import Refused
 from copair.git import revisions
@@ -61,7 +60,7 @@ def _areas(board: Board, given: list[str]) -> list[str]:
     if outside := [area for area in given if board.areas and area not in board.areas]:
         raise Refused(f"This session's loop keeps it out of {', '.join(outside)}.")
     areas = given or board.areas
-    if not read.count(board.database, Filter(areas, only_open=True)):
+    if not board.count(Filter(areas, only_open=True)):
         where = f" in {', '.join(areas)}" if areas else ""
         raise Refused(f"No task is open{where}. `copair todo tests` lists the areas.")
     return areas

@@ -1,0 +1,183 @@
+"""The `todo` commands that look at the board, and `next`."""
+
+from pathlib import Path
+
+import click
+
+from copair.board import picker, verification
+from copair.board.board import Board
+from copair.board.model import STATUSES, Filter, Task
+from copair.cli.output import json_option, print_json, print_table, tell
+from copair.cli.todo.shared import (
+    TEXT,
+    area_option,
+    as_option,
+    names,
+    own_name,
+    task_argument,
+    the_board,
+    write_out,
+)
+from copair.errors import Exit, Refused
+from copair.text import one_line
+from copair.views import tasks as view
+
+
+@click.command("next")
+@area_option
+@click.option("--claim", is_flag=True, help="Claim the task, so that nobody else is offered it.")
+@as_option
+@json_option
+def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bool) -> None:
+    """Show the task to do next, and why. If there is none, show what each open task is waiting for.
+
+    \b
+    Example:
+      copair todo next --area api --claim
+    """
+    with the_board(name, write=claim) as board:
+        wanted = names(areas)
+        if claim:
+            picked = picker.claim_next(board, wanted, own_first=bool(own_name(name)))
+        else:
+            picked = picker.pick(board, wanted, board.who)
+    if as_json:
+        print_json(picked)
+    elif picked.task:
+        print(f"{view.card(picked.task)}\n\n{picked.why}")
+    else:
+        waiting = [f"{one.task} {one.title}: {one.reason}" for one in picked.waiting]
+        print("\n  ".join(map(one_line, [picked.why, *waiting])))
+
+
+@click.command("list")
+@area_option
+@click.option(
+    "--status", "statuses", type=TEXT, multiple=True, metavar="STATUS", help="Only with this status, or blocked."
+)
+@click.option("--phase", type=TEXT, metavar="NAME", help="Only in this phase.")
+@click.option("--open", "only_open", is_flag=True, help="Leave out what is done or dropped.")
+@json_option
+def list_tasks(
+    areas: tuple[str, ...], statuses: tuple[str, ...], phase: str | None, only_open: bool, as_json: bool
+) -> None:
+    """List the tasks, in the order of `next`.
+
+    \b
+    Example:
+      copair todo list --open --area api
+    """
+    with the_board() as board:
+        tasks = _with_status(board, Filter(names(areas), (), phase, only_open), names(statuses))
+    if as_json:
+        print_json(tasks)
+    elif tasks:
+        print_table(view.table(tasks))
+    else:
+        tell("No task matches. `copair todo add` adds one.")
+
+
+def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task]:
+    """List the tasks with these statuses. `blocked` and an imported board's own statuses count too."""
+    known = [*STATUSES, "integrated", "blocked"]
+    if statuses:
+        known += board.facet_counts("status")
+    if unknown := [status for status in statuses if status not in known]:
+        raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
+    if "blocked" in statuses:
+        return [task for task in board.tasks(wanted) if task.blocked or task.status in statuses]
+    return board.tasks(wanted._replace(statuses=statuses))
+
+
+@click.command()
+@task_argument
+@click.option("--history", is_flag=True, help="Print who changed what, and when.")
+@json_option
+def show(task_id: str, history: bool, as_json: bool) -> None:
+    """Show one task in full.
+
+    \b
+    Example:
+      copair todo show SB-001 --history
+    """
+    if history:
+        _show_history(task_id, as_json)
+        return
+    with the_board() as board:
+        task = board.get(task_id)
+    if as_json:
+        print_json(task)
+    else:
+        print(view.card(task))
+
+
+def _show_history(task_id: str, as_json: bool) -> None:
+    with the_board() as board:
+        # A task that was removed still has its history.
+        changes = board.history(task_id) or board.history(board.get(task_id).id)
+    if as_json:
+        print_json(changes)
+    else:
+        print("\n".join(map(view.change_line, changes)))
+
+
+@click.command()
+@area_option
+@json_option
+def tests(areas: tuple[str, ...], as_json: bool) -> None:
+    """Show which pass each area is in: build, test, e2e, or done.
+
+    \b
+    Example:
+      copair todo tests --area api
+    """
+    with the_board() as board:
+        found = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
+    if as_json:
+        print_json([{**counts._asdict(), "pass": verification.pass_due(counts)} for counts in found])
+    else:
+        rows = [(counts.area or "(none)", verification.pass_due(counts), *map(str, counts[1:])) for counts in found]
+        print_table([("AREA", "PASS", "OPEN", "DONE", "TESTED", "E2E"), *rows])
+
+
+@click.command()
+@json_option
+def validate(as_json: bool) -> int:
+    """Look for cycles, missing dependencies and unknown values. Exits 3 if there are any.
+
+    \b
+    Example:
+      copair todo validate
+    """
+    from copair.board.validation import problems
+
+    with the_board() as board:
+        found = problems(board.tasks(Filter()))
+    if as_json:
+        print_json({"problems": found})
+    else:
+        print("\n".join(map(one_line, found)) or "No problems found.")
+    return Exit.CHANGES_NEEDED if found else Exit.DONE
+
+
+@click.command()
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Write it here.")
+@json_option
+def render(out: Path | None, as_json: bool) -> None:
+    """Print the board as Markdown.
+
+    \b
+    Example:
+      copair todo render --out BOARD.md
+    """
+    with the_board() as board:
+        text = view.markdown(board.project_name, board.tasks(Filter()))
+    if out:
+        write_out(out, f"{text}\n".encode())
+    if as_json:
+        print_json({"markdown": text})
+    elif not out:
+        print(text)
+
+
+COMMANDS = (next_task, list_tasks, show, tests, validate, render)
