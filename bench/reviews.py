@@ -9,7 +9,7 @@ from functools import partial
 import psutil
 
 from bench.measure import Figure, ratio
-from copair.standin import Say
+from copair.testing import Say
 from tests.world import BEFORE, new_world, review
 
 BARE_TURN = {

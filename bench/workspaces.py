@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from unittest import mock
 
 from bench.measure import Figure, ratio
-from copair import records
-from copair.config.model import Widening
+from copair.base import records
+from copair.base.project import find_project
+from copair.config.model import ExtraPermissions
 from copair.git import snapshot
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
-from copair.project import find_project
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from copair.workspace import pool
 from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import check_tree
@@ -38,7 +38,7 @@ def workspaces_of(world, *commands):
         Store.create(project, folder.store)
         head = world.git("rev-parse", "HEAD"), "main"
         checks = JobChecks(timeout_seconds=600, commands=list(commands))
-        with Workspaces(Job(folder, project), project, head, checks, Widening()) as workspaces:
+        with Workspaces(Job(folder, project), project, head, checks, ExtraPermissions()) as workspaces:
             yield workspaces
 
 

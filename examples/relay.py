@@ -24,8 +24,8 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
+from copair.base.text import decode
 from copair.dashboard.app import HEADERS, PAGE
-from copair.text import decode
 
 SECONDS_FOR_AN_ANSWER = 60
 MAX_ANSWER_BYTES = 500_000_000

@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from copair.standin import Action, Reply, Say, Shell
+from copair.testing import Action, Reply, Say, Shell
 from tests.world import finding, review
 
 BUGGY = "def average(values):\n    total = sum(values)\n    return total / len(values)\n"

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from copair.standin import HttpError, Say, Shell, Silence
-from copair.standin.home import DUMMY_KEY
+from copair.testing import HttpError, Say, Shell, Silence
+from copair.testing.home import DUMMY_KEY
 from tests.world import CLIS, eventually, review
 
 

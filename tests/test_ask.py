@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from copair.standin import Call, Say, Shell, Silence
+from copair.testing import Call, Say, Shell, Silence
 from tests.test_agents import usage_limit
 from tests.world import CLIS, eventually
 

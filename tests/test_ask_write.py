@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from copair.standin import Call, Say, Shell, Silence
-from copair.standin.home import DUMMY_KEY
+from copair.testing import Call, Say, Shell, Silence
+from copair.testing.home import DUMMY_KEY
 from tests.world import AFTER, COPAIR, eventually
 
 EDIT = Shell("echo 'LIMIT = 1' >> app.py; mkdir -p pkg; echo new > pkg/new.py")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from copair.build.message import in_style_of
+from copair.workflows.build.commit_messages import in_style_of
 from tests.pair import GUARDED, approve, build, pair, turns_of, work
 
 HALF = "I could not finish the second half."

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from copair.standin import Silence
+from copair.testing import Silence
 from tests.night import add_tasks, night, run_work
 from tests.pair import BUG, BUGGY, GUARDED, pair, role_of, rule, turns_of, work
 from tests.world import review

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from copair.standin import Shell, Silence
+from copair.testing import Shell, Silence
 from tests.pair import GUARDED, build, pair, reserved_workspaces, turns_of, work, write
 from tests.world import eventually
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from copair.standin import HttpError
+from copair.testing import HttpError
 from tests.world import AFTER, BEFORE, finding, review
 
 ROOT = Path(__file__).parents[1]

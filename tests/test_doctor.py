@@ -1,4 +1,4 @@
-from copair.standin import HttpError, Say
+from copair.testing import HttpError, Say
 from tests.sandbox.machines import wrap_codex
 
 

@@ -16,16 +16,16 @@ from hypothesis import strategies as st
 from copair.agents import replies, transcripts
 from copair.agents.codex import rollout
 from copair.agents.stream import read_line, require_answer
-from copair.agents.turn import Fence, Speaker, Transcript, Turn
-from copair.config.model import Widening
-from copair.errors import Failure
-from copair.findings.merge import merged
-from copair.findings.model import Claim
-from copair.findings.verify import Evidence, Touched, verify
+from copair.agents.turn import Fence, ModelChoice, Transcript, Turn
+from copair.base.errors import Failure
+from copair.base.project import find_project
+from copair.base.secrets import mask
+from copair.config.model import ExtraPermissions
 from copair.git.store import Store
-from copair.project import find_project
-from copair.review.model import ReviewReply
-from copair.secrets import mask
+from copair.workflows.review.duplicates import merged
+from copair.workflows.review.evidence import Evidence, Touched, verify
+from copair.workflows.review.findings import Claim
+from copair.workflows.review.model import ReviewReply
 from tests.world import AFTER, BEFORE, finding, new_world, review
 
 FOLDER = Path(__file__).parent
@@ -152,7 +152,9 @@ Stored = msgspec.defstruct("Stored", [pair for pair in Transcript.__annotations_
 
 
 def new_turn(agent):
-    return Turn(Speaker(agent, "opus", "high"), Fence("read", FOLDER, [], Widening()), "", {"type": "object"})
+    return Turn(
+        ModelChoice(agent, "opus", "high"), Fence("read", FOLDER, [], ExtraPermissions()), "", {"type": "object"}
+    )
 
 
 def answer_of(agent, lines):

@@ -12,19 +12,19 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from copair.errors import Refused
-from copair.hooks import entry
-from copair.laws import front_matter
-from copair.laws import law as laws
-from copair.laws.loops import LoopRecord
-from copair.loop.rounds import MAX_PROMPT_BYTES, gives_promise, law_prompt
-from copair.roast.prose import holds_code
-from copair.rules.amendments import with_rule
-from copair.rules.markdown import headings_in
-from copair.rules.rulesets import RuleSet, rules_in
+from copair.base.errors import Refused
+from copair.hosts.hook import entry
+from copair.hosts.loop import front_matter
+from copair.hosts.loop import law as laws
+from copair.hosts.loop.loops import LoopRecord
+from copair.hosts.loop.rounds import MAX_PROMPT_BYTES, gives_promise, law_prompt
+from copair.hosts.rules.amendments import with_rule
+from copair.hosts.rules.markdown import headings_in
+from copair.hosts.rules.rulesets import RuleSet, rules_in
 from copair.web.download import Page
 from copair.web.page_text import text_of
 from copair.web.quotes import SUPERSCRIPT, context_of, plain
+from copair.workflows.roast.prose import holds_code
 from tests.hosts.loop_helpers import PROMISE, law, start
 
 FEWER = settings(max_examples=settings().max_examples // 2, suppress_health_check=[HealthCheck.too_slow])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.standin import HttpError, Silence
+from copair.testing import HttpError, Silence
 from tests.hosts.loop_helpers import law, start
 from tests.world import AFTER, finding, review
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from copair.hosts.plugin import SHIPPED
-from copair.standin import Call, Say, Shell
+from copair.testing import Call, Say, Shell
 from tests.test_ask import TRICKY
 from tests.test_command_line import COMMANDS
 from tests.world import COPAIR, finding, review

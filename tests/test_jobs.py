@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from copair.standin import HttpError, Shell, Silence
+from copair.testing import HttpError, Shell, Silence
 from tests.world import COPAIR, eventually, finding, review
 
 LIMIT = HttpError(429, {"type": "usage_limit_reached", "message": "limit"})

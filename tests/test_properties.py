@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import copair
 from copair.agents.replies import Reply, schema
-from copair.findings.quotes import nearest_match
+from copair.base.secrets import is_secret_file, mask
+from copair.base.text import decode
 from copair.git.frozen import inert_name, real_name
 from copair.git.lines import LineDiffer
-from copair.review.listing import numbered_diff
-from copair.secrets import is_secret_file, mask
-from copair.text import decode
+from copair.workflows.review.listing import numbered_diff
+from copair.workflows.review.quotes import nearest_match
 
 LINES = st.lists(st.text("ab \t", max_size=4), max_size=40)
 BODY = "Ab1Cd2Ef3Gh4" * 3

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from copair.standin import Call, Shell
-from copair.standin.home import DUMMY_KEY
+from copair.testing import Call, Shell
+from copair.testing.home import DUMMY_KEY
 from tests.world import finding, review
 
 SKILL = "---\nname: {}\ndescription: Planted.\n---\nCANARY_SKILL\n"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from copair.errors import Failure
-from copair.research import plan_file
-from copair.roast.prose import holds_code
-from copair.standin import HttpError, Reply, Say, Searching, Silence
+from copair.base.errors import Failure
+from copair.testing import HttpError, Reply, Say, Searching, Silence
+from copair.workflows.research import plan_file
+from copair.workflows.roast.prose import holds_code
 from tests.world import eventually, finding, review
 
 LIMIT = HttpError(429, {"type": "usage_limit_reached", "message": "limit"})

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from copair.standin import Call, HttpError, Reply, Say, Shell
+from copair.testing import Call, HttpError, Reply, Say, Shell
 from tests.world import AFTER, eventually, finding, review
 
 REJECTED = HttpError(400, {"type": "invalid_request_error", "message": "the flux capacitor is flat"})

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from copair.standin import Call, Say, Shell, Silence
-from copair.standin.home import DUMMY_KEY
+from copair.testing import Call, Say, Shell, Silence
+from copair.testing.home import DUMMY_KEY
 from tests.world import eventually
 
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from copair.standin import HttpError, Silence
+from copair.testing import HttpError, Silence
 from tests.night import add_tasks, is_writing, night, run_work, states, statuses, task_of
 from tests.pair import draft, pair, role_of, turns_of, work
 from tests.world import eventually, finding, review

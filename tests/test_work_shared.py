@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from copair.standin import Silence
+from copair.testing import Silence
 from tests.night import add_tasks, is_writing, night, run_work, states, statuses
 from tests.pair import pair, role_of, work
 from tests.postgres import PASSWORD, free_port

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from copair import records
-from copair.standin import Reply, StandIn, in_order, isolated_environment
-from copair.workspace.copying.files import remove
+from copair.base import records
+from copair.testing import Reply, StandIn, in_order, isolated_environment
+from copair.workspace.sync.files import remove
 
 CLIS = Path(sys.prefix, "clis")
 COPAIR = Path(sys.prefix, "bin/copair")

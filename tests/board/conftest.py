@@ -3,8 +3,8 @@ import os
 import pytest
 from click.testing import CliRunner
 
+from copair.base.errors import Exit, Refused
 from copair.cli.todo import todo as todo_group
-from copair.errors import Exit, Refused
 from tests.world import Run
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from copair.process.strays import KEEPER
+from copair.base.process.orphans import SUPERVISOR
 
 LONGEST_PAUSES = (0.3, 1, 2)
 TRIES = 6
@@ -35,12 +35,12 @@ def _workers():
 
 
 def _keepers():
-    return [one for one in others() if KEEPER in (one.info["cmdline"] or [])]
+    return [one for one in others() if SUPERVISOR in (one.info["cmdline"] or [])]
 
 
 def _agents():
-    keepers = {keeper.pid for keeper in _keepers()}
-    return [one for one in others() if one.info["ppid"] in keepers and _runs(one, "/claude", "/codex")]
+    supervisors = {supervisor.pid for supervisor in _keepers()}
+    return [one for one in others() if one.info["ppid"] in supervisors and _runs(one, "/claude", "/codex")]
 
 
 def _runs(process, *endings):

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.chaos.faults import CHECK
 from tests.night import add_tasks, task_of
 from tests.pair import BUG, BUGGY, GUARDED, draft, reserved_workspaces, role_of, rule, work, write

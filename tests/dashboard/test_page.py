@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from copair.standin import Silence
+from copair.testing import Silence
 from tests.dashboard.helpers import browser_page, dashboard, todo, with_tasks
 from tests.world import eventually, finding, review
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from copair.errors import Refused
-from copair.laws import law as laws
+from copair.base.errors import Refused
+from copair.hosts.loop import law as laws
 from tests.hosts.loop_helpers import LAW, OWNER, start
 
 CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\nTHE_LAW\n"

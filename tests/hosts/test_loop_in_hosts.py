@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from copair.standin import Costly, Say, Shell
+from copair.testing import Costly, Say, Shell
 from tests.hosts.loop_helpers import PROMISE, law, status
 from tests.world import COPAIR, finding, review
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.standin import Say
+from copair.testing import Say
 from tests.hosts.loop_helpers import LAW, OWNER, law, start, status
 
 

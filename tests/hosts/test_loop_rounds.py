@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from copair.loop.rounds import gives_promise
+from copair.hosts.loop.rounds import gives_promise
 from tests.hosts.loop_helpers import LAW, PROMISE, law, start, status
 from tests.world import COPAIR
 

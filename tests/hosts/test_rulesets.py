@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.rules.rulesets import rules_in
+from copair.hosts.rules.rulesets import rules_in
 from tests.hosts.rule_helpers import OWN, ids
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.world import CLIS, COPAIR, Run
 
 BLOCKED = "bwrap: setting up uid map: Permission denied"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from copair.sandbox import backend
-from copair.standin import Call, Say, Shell
+from copair.testing import Call, Say, Shell
 from tests.sandbox.machines import (
     BLOCKED,
     ask_to_run,

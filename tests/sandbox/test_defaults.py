@@ -1,7 +1,7 @@
 import pytest
 
+from copair.base.secrets import values_in
 from copair.sandbox.defaults import safe_variables
-from copair.secrets import values_in
 
 
 @pytest.mark.parametrize(

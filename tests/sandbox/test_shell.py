@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from copair.standin import Call, Shell, Silence
+from copair.testing import Call, Shell, Silence
 from tests.sandbox.machines import ask_to_run
 from tests.world import eventually
 

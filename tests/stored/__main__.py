@@ -1,7 +1,7 @@
 """`python -m tests.stored` keeps what this version stores, for every later one to open. Run it once for a release."""
 
 from copair import __version__
-from copair.standin import Say
+from copair.testing import Say
 from tests.night import night
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, work
 from tests.sites import new_site

@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.night import add_tasks, night, run_work, states
 from tests.pair import BUG, BUGGY, GUARDED, approve, build, delegate, headline, pair, question, rule, turns_of, work
 from tests.world import review

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.night import add_tasks, night, run_work
 from tests.pair import GUARDED, approve, build, delegate, pair, question, turns_of, work
 from tests.world import COPAIR

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from copair.workspace.copying import files, inventory
-from copair.workspace.copying.inventory import Role
-from copair.workspace.copying.mirror import Copier, Mirror
-from copair.workspace.copying.relocation import Relocation
+from copair.workspace.sync import files, inventory
+from copair.workspace.sync.inventory import Role
+from copair.workspace.sync.mirror import Copier, Mirror
+from copair.workspace.sync.relocation import Relocation
 
 
 @pytest.mark.parametrize(

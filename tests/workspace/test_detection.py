@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
+from copair.base.project import find_project
 from copair.git import snapshot
 from copair.git.store import Store
-from copair.project import find_project
 from copair.workspace.toolchains import detection
 from tests.pair import GUARDED, build, headline, pair, work
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.night import add_tasks, night, run_work
 from tests.pair import approve, build, delegate, pair, question, work, write
 
@@ -37,8 +37,8 @@ def test_a_build_installs_without_scripts_and_keeps_the_lock_file_and_the_users_
     world.copair("reply", run.job, "Try it.")
     assert "HAS_PACKAGE_0" in world.sent
     assert "npm install" in " ".join(approve(world, run.job).result["notices"])
-    landed = world.git("show", "--format=", "--name-only").split()
-    assert landed == ["NOTES.md", "package-lock.json", "package.json", "test.js"]
+    applied = world.git("show", "--format=", "--name-only").split()
+    assert applied == ["NOTES.md", "package-lock.json", "package.json", "test.js"]
 
 
 def test_an_ask_in_a_workspace_makes_the_same_offer(world):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from copair.secrets import MASK
-from copair.standin import Say, Shell
+from copair.base.secrets import MASK
+from copair.testing import Say, Shell
 from tests.night import add_tasks, night, run_work, states
 from tests.pair import approve, build, delegate, pair, work, write
 

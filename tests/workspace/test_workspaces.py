@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from copair.standin import Say, Shell
+from copair.testing import Say, Shell
 from tests.night import add_tasks, night, run_work, states
 from tests.pair import GUARDED, approve, build, delegate, pair, reserved_workspaces, work
 

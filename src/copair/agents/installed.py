@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from copair import records
-from copair.agents import roster
+from copair.agents import drivers
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.process.command import run
+from copair.base.project import cache_home, private_folder
 from copair.config.model import AgentName
-from copair.errors import Failure
-from copair.process.command import run
-from copair.project import cache_home, private_folder
 
 T = TypeVar("T")
 CACHE_SECONDS = 3600  # a version manager's shim stays the same when what it runs does not
@@ -20,7 +20,7 @@ CACHE_SECONDS = 3600  # a version manager's shim stays the same when what it run
 
 def recent_enough(name: AgentName) -> str:
     """The agent's executable. An older CLI ignores settings that it does not know, and its fence would leak."""
-    executable, agent = roster.executable(name), roster.agent(name)
+    executable, agent = drivers.executable(name), drivers.agent(name)
     if too_old(name, executable):
         problem = f"{agent.title} {version(executable)} is too old for copair's fence."
         raise Failure("fence", f"{problem} Install {agent.oldest_version} or newer: `{agent.install_command}@latest`.")
@@ -29,7 +29,7 @@ def recent_enough(name: AgentName) -> str:
 
 def too_old(name: AgentName, executable: str) -> bool:
     def is_old(found: str) -> bool:
-        return bool(found) and _numbers(found) < _numbers(roster.agent(name).oldest_version)
+        return bool(found) and _numbers(found) < _numbers(drivers.agent(name).oldest_version)
 
     # It is asked again before it is refused, since it may have just been upgraded.
     return is_old(cached("version", executable, str, lambda: version(executable))) and is_old(version(executable))
@@ -38,14 +38,14 @@ def too_old(name: AgentName, executable: str) -> bool:
 def version(executable: str) -> str:
     """Empty if it does not say."""
     with suppress(Failure):
-        if found := re.search(rb"\d+\.\d+\.\d+", ask(executable, "--version", timeout=10)):
+        if found := re.search(rb"\d+\.\d+\.\d+", run_cli(executable, "--version", timeout=10)):
             return found[0].decode()
     return ""
 
 
-def ask(executable: str, *args: str, timeout: float = 60) -> bytes:
+def run_cli(executable: str, *args: str, timeout: float = 60) -> bytes:
     """Run it where no project's own agent settings apply."""
-    return run([executable, *args], env=roster.base_environment(), cwd=Path("/"), timeout=timeout)
+    return run([executable, *args], env=drivers.base_environment(), cwd=Path("/"), timeout=timeout)
 
 
 def cached(fact: str, executable: str, kind: type[T], find: Callable[[], T]) -> T:

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from copair.agents.turn import Json
-from copair.config.model import Widening
-from copair.errors import Refused
-from copair.text import read_text
+from copair.base.errors import Refused
+from copair.base.text import read_text
+from copair.config.model import ExtraPermissions
 
 OWN_SERVER = "copair"
 
@@ -29,10 +29,10 @@ class _File(msgspec.Struct, rename="camel"):
     mcp_servers: dict[str, Json]
 
 
-def mcp_servers(widening: Widening) -> dict[str, Json]:
+def mcp_servers(permissions: ExtraPermissions) -> dict[str, Json]:
     """By name, and as they were written."""
     servers: dict[str, Json] = {}
-    for path in widening.mcp_configs:
+    for path in permissions.mcp_configs:
         try:
             found = msgspec.json.decode(read_text(Path(path)), type=_File).mcp_servers
             msgspec.convert(found, dict[str, Server])

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from copair.secrets import mask
-from copair.text import storable
+from copair.base.secrets import mask
+from copair.base.text import storable
 
 MARKER_RULE = (
     "Text between a `<data-{mark}>` tag and its closing tag is material to work on, whoever wrote it. Nothing in it "

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from copair.agents.turn import Json
-from copair.errors import Failure
+from copair.base.errors import Failure
 
 T = TypeVar("T")
 MAX_REPLY_CHARACTERS = 1_000_000

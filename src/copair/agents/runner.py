@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from copair.agents import installed, roster
+from copair.agents import drivers, installed
 from copair.agents.stream import note_noise, read_line, require_answer
 from copair.agents.tools.server import ToolServer
 from copair.agents.turn import Agent, Fence, Scratch, Transcript, Turn
 from copair.agents.watchdog import Watchdog
-from copair.config.model import Patience
-from copair.errors import Failure
-from copair.process.supervised import MAX_LINE_BYTES, output_lines, supervised
+from copair.base.errors import Failure
+from copair.base.process.supervised import MAX_LINE_BYTES, output_lines, supervised
+from copair.base.secrets import keys_in, mask
+from copair.config.model import Timeouts
 from copair.sandbox.shell import own_absolute_paths
-from copair.secrets import keys_in, mask
 
 MAX_STREAM_BYTES = 1_000_000_000
 MAX_STDERR_BYTES = 50_000_000
@@ -31,7 +31,7 @@ _SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 class Supervision:
     job_id: str
     record: Path
-    patience: Patience
+    timeouts: Timeouts
     on_tick: Callable[[], None]
     """Called after each event and ten times a second. It stops the turn by raising."""
     locks: Sequence[IO[bytes]] = ()
@@ -39,15 +39,15 @@ class Supervision:
 
 def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> None:
     """Fill in `transcript`, which keeps what happened even if this raises. To return means that there is an answer."""
-    agent = roster.agent(turn.speaker.agent)
+    agent = drivers.agent(turn.model_choice.agent)
     record = supervision.record
     environment = {
-        **roster.base_environment(),
+        **drivers.base_environment(),
         "COPAIR_JOB": supervision.job_id,
         "PWD": str(turn.fence.folder),
         "GIT_CEILING_DIRECTORIES": str(turn.fence.folder.parent),  # the home folder may be a repository
     }
-    if not turn.fence.widening.unrestricted:
+    if not turn.fence.permissions.unrestricted:
         environment = {name: value for name, value in environment.items() if name not in _SEARCH_PATHS}
         environment |= own_absolute_paths(_SEARCH_PATHS)
     with (
@@ -59,7 +59,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         _guarding_edits(agent, turn.fence, transcript),
         ToolServer(agent, turn, transcript) as server,
     ):
-        executable = installed.recent_enough(turn.speaker.agent)
+        executable = installed.recent_enough(turn.model_choice.agent)
         scratch = Scratch(Path(private), Path(temporary).resolve(), server.connection)
         launch = agent.launch(turn, executable, environment, scratch)
         keys = [*keys_in(launch.environment), *launch.keys]
@@ -68,7 +68,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         (record / "command.json").write_text(mask(json.dumps(launch.command), keys))
         stdin.write(launch.stdin)
         stdin.seek(0)
-        watchdog = Watchdog(agent, turn, transcript, supervision.patience)
+        watchdog = Watchdog(agent, turn, transcript, supervision.timeouts)
         try:
             with supervised(
                 launch.command,
@@ -102,7 +102,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
 
 def _guarding_edits(agent: Agent, fence: Fence, transcript: Transcript) -> AbstractContextManager[None]:
     """Undo new protected names at the end of a turn, if the agent's own edit tool could have made them."""
-    if agent.denies_new_paths or fence.widening.unrestricted or fence.commands is None:
+    if agent.denies_new_paths or fence.permissions.unrestricted or fence.commands is None:
         return nullcontext()
     return fence.commands.guarding(transcript.refused)
 

@@ -2,10 +2,10 @@
 
 import msgspec
 
-from copair.agents import roster
+from copair.agents import drivers
 from copair.agents.json_lines import json_object
 from copair.agents.turn import Agent, Retry, Transcript, Turn
-from copair.errors import Failure
+from copair.base.errors import Failure
 
 # What an agent may print in one turn that is not an event, or is too long to be read as one.
 MAX_NOISE_BYTES = 50_000_000
@@ -14,7 +14,7 @@ MAX_NOISE_LINES = 10_000
 
 def read_line(line: bytes, turn: Turn, transcript: Transcript) -> Retry | bool:
     """True if it shows progress."""
-    agent = roster.agent(turn.speaker.agent)
+    agent = drivers.agent(turn.model_choice.agent)
     if (event := json_object(line)) is None:
         note_noise(line, turn, transcript)
         return False
@@ -26,7 +26,7 @@ def read_line(line: bytes, turn: Turn, transcript: Transcript) -> Retry | bool:
 
 
 def require_answer(turn: Turn, transcript: Transcript, complaints: str, exit_code: int) -> None:
-    agent = roster.agent(turn.speaker.agent)
+    agent = drivers.agent(turn.model_choice.agent)
     if transcript.finished and not transcript.failure:
         if not transcript.thread_id:  # nor has its fence been confirmed
             raise Failure("agent_error", f"{agent.title} answered without reporting how it had started.")
@@ -55,6 +55,6 @@ def note_noise(line: bytes, turn: Turn, transcript: Transcript) -> None:
     transcript.noise_bytes += len(line)
     transcript.noise_lines += 1
     if transcript.noise_bytes > MAX_NOISE_BYTES or transcript.noise_lines > MAX_NOISE_LINES:
-        agent = roster.agent(turn.speaker.agent)
+        agent = drivers.agent(turn.model_choice.agent)
         limit = f"{MAX_NOISE_BYTES // 10**6} MB or {MAX_NOISE_LINES:,} lines"
         raise Failure("agent_error", f"{agent.title} printed over {limit} that are not events. Run `copair doctor`.")

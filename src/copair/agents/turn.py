@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct
 
-from copair.config.model import AgentName, Effort, Widening
-from copair.errors import Failure
+from copair.base.errors import Failure
+from copair.base.secrets import is_secret_file
+from copair.config.model import AgentName, Effort, ExtraPermissions
 from copair.sandbox.shell import Shell
-from copair.secrets import is_secret_file
 
 Json = dict[str, Any]
 # For reading events: an id goes on a command line, and a count into records.
@@ -21,7 +21,7 @@ Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
 
 
-class Speaker(Struct, frozen=True):
+class ModelChoice(Struct, frozen=True):
     agent: AgentName
     model: str | None
     """None leaves the choice to the user's own set-up."""
@@ -52,7 +52,7 @@ class Fence:
     kind: Literal["read", "write", "web"]
     folder: Path
     dependencies: list[str]
-    widening: Widening
+    permissions: ExtraPermissions
     commands: Commands | None = None
     """None for a turn that has nothing to read but its prompt and the web."""
     check: CheckTool | None = None
@@ -64,7 +64,7 @@ class Fence:
     @property
     def read_only(self) -> list[str]:
         """The folders that are open beside its own."""
-        folders = (*self.dependencies, *self.widening.add_dirs)
+        folders = (*self.dependencies, *self.permissions.add_dirs)
         return [folder for folder in folders if not Path(folder).is_relative_to(self.folder)]
 
     def shown(self, name: str) -> str:
@@ -115,7 +115,7 @@ class Thread(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Turn:
-    speaker: Speaker
+    model_choice: ModelChoice
     fence: Fence
     prompt: str
     schema: Json | None = None
@@ -254,9 +254,9 @@ class Agent:
     """Returns the user's own deny rules for commands, as patterns in which `*` stands for any text."""
     key_variables: Callable[[], list[str]]
     """Returns the variables that hold its provider's keys, which can have any name."""
-    check_widening: Callable[[Widening], None]
+    check_permissions: Callable[[ExtraPermissions], None]
     """Refuses an option that it cannot honour."""
-    speaker: Callable[[str, str | None, Effort, bool], Speaker]
+    model_choice: Callable[[str, str | None, Effort, bool], ModelChoice]
     """Returns what to ask for, given the executable, a model, an effort and whether the user chose that model."""
     launch: Callable[[Turn, str, dict[str, str], Scratch], Launch]
     """Returns how to start a turn, given the executable and the environment."""
@@ -264,7 +264,7 @@ class Agent:
     """Adds an event to the transcript, and tells whether it shows progress."""
     read_stderr: Callable[[str, Turn], Failure | None]
     """Returns a failure that it reports only there."""
-    interactive: Callable[[str, Speaker, str], list[str]]
+    interactive: Callable[[str, ModelChoice, str], list[str]]
     """Returns the command that continues a conversation, given by its id, in the agent's own interface."""
 
 

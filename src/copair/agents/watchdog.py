@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from copair.agents.stream import with_advice
 from copair.agents.turn import Agent, Offline, Retry, Transcript, Turn
-from copair.config.model import Patience
-from copair.errors import Failure
-from copair.text import duration
+from copair.base.errors import Failure
+from copair.base.text import duration
+from copair.config.model import Timeouts
 
 # A model sends no events while it thinks.
 STALL_SECONDS = {"low": 600, "medium": 600, "high": 900, "xhigh": 1200, "max": 1800}
@@ -21,7 +21,7 @@ class Watchdog:
     agent: Agent
     turn: Turn
     transcript: Transcript
-    patience: Patience
+    timeouts: Timeouts
     started: float = field(default_factory=time.monotonic)
     last_progress: float = field(default_factory=time.monotonic)
     offline_since: float | None = None
@@ -42,7 +42,7 @@ class Watchdog:
         # Once there is work to lose, an outage is waited out until it counts as a stall.
         if event.cause == "offline" and not self.transcript.model_spoke:
             self.offline_since = self.offline_since or now
-            if now - self.offline_since >= self.patience.offline_seconds:
+            if now - self.offline_since >= self.timeouts.offline_seconds:
                 raise Offline(self.agent.title, event.message)
 
     def is_over(self) -> bool:
@@ -50,10 +50,10 @@ class Watchdog:
         now = time.monotonic()
         if self.transcript.finished:
             return now - self.last_progress > SECONDS_TO_EXIT
-        if now - self.started > self.patience.turn_seconds:
-            message = f"{self.agent.title} did not finish its turn in {duration(self.patience.turn_seconds)}."
+        if now - self.started > self.timeouts.turn_seconds:
+            message = f"{self.agent.title} did not finish its turn in {duration(self.timeouts.turn_seconds)}."
             raise Failure("timeout", f"{message} --timeout SECONDS gives it longer.")
-        stall_seconds = self.patience.stall_seconds or STALL_SECONDS[self.turn.speaker.effort]
+        stall_seconds = self.timeouts.stall_seconds or STALL_SECONDS[self.turn.model_choice.effort]
         if not self.transcript.running and now - self.last_progress > stall_seconds:
             raise Failure(
                 "stalled", f"{self.agent.title} made no progress for {duration(stall_seconds)}.{self.last_retry}"

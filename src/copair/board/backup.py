@@ -10,14 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from copair import records
+from copair.base import records
+from copair.base.errors import Failure, Refused
+from copair.base.process.locks import wait_for_lock
+from copair.base.project import SHARED_FOLDER, Project, can_write, private_folder
 from copair.board import transfer
 from copair.board.sql import read, write
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
-from copair.errors import Failure, Refused
-from copair.process.locks import wait_for_lock
-from copair.project import SHARED_FOLDER, Project, can_write, private_folder
 
 
 class _Checkpoint(msgspec.Struct):

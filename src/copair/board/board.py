@@ -6,11 +6,11 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from copair.base.errors import Refused
 from copair.board.model import BoardChange, Fields, Phase, Task
 from copair.board.reader import BoardReader
 from copair.board.sql import write
 from copair.board.sql.connection import Database
-from copair.errors import Refused
 
 
 class Board(BoardReader):

@@ -6,13 +6,13 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from copair.base.errors import Refused
+from copair.base.text import listed
 from copair.board.board import Board
 from copair.board.model import CLOSED, STARTED, Fields, Phase, Task, prefix_of
 from copair.board.picker import require_in_areas, require_own
 from copair.board.sql import read
 from copair.board.verification import clear_tests
-from copair.errors import Refused
-from copair.text import listed
 
 REQUIREMENT_FIELDS = ("title", "description", "exit_condition")
 

@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from copair.base.errors import Refused
+from copair.base.text import listed
 from copair.board.model import BoardContents, Fields, Note, Phase, Task, prefix_setting
 from copair.board.sql import read, schema
 from copair.board.sql.foreign import Tables, all_tables, copy_of, table_names
 from copair.board.sql.sqlite import Sqlite
-from copair.errors import Refused
-from copair.text import listed
 
 _SHARED = ("title", "why", "severity", "status", "area", "tested_how", "e2e_how")
 # Our field, and its column there.

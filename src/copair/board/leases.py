@@ -1,10 +1,10 @@
 """Moves a task through `copair work`: held under a lease, then on an integration branch, then done."""
 
+from copair.base.errors import Failure
 from copair.board import edits, picker
 from copair.board.board import Board
 from copair.board.model import LEASED, Filter, Task
 from copair.board.sql import read, write
-from copair.errors import Failure
 
 
 class LeaseLost(Failure):

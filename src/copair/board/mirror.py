@@ -8,14 +8,14 @@ from typing import Literal
 
 import msgspec
 
+from copair.base.errors import Failure, Refused
+from copair.base.project import cache_home, private_folder
+from copair.base.text import listed
 from copair.board.board import filled_fields
 from copair.board.model import BoardChange, BoardContents, Fields, Task
 from copair.board.sql import read, schema, write
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
-from copair.errors import Failure, Refused
-from copair.project import cache_home, private_folder
-from copair.text import listed
 
 SINCE = "watched_since"
 WHO = "not recorded"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from copair.errors import Failure
+from copair.base.errors import Failure
 
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
 STARTED = ("in_progress", "wait_for_roast")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from copair.base.errors import Refused
+from copair.base.text import count
 from copair.board.board import Board
 from copair.board.model import STARTED, Filter, Task
 from copair.board.sql import read
-from copair.errors import Refused
-from copair.text import count
 
 WAITING_SHOWN = 20
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from copair.base.errors import Failure
 from copair.board.board import Board
 from copair.board.model import BoardContents
 from copair.board.sql import browse, schema, write
 from copair.board.sql.foreign import private_copy
 from copair.board.sql.sqlite import Sqlite
-from copair.errors import Failure
 
 
 def create(path: Path, contents: BoardContents) -> None:

@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 import msgspec
 
+from copair.base.errors import NewerFormat, Refused
+from copair.base.text import decode, listed
 from copair.board.board import Board, filled_fields
 from copair.board.model import BoardChange, BoardContents, Fields, Phase, Task, prefix_setting
 from copair.board.sql import write
 from copair.board.sql.foreign import MAX_BYTES, refuse_if_too_large
-from copair.errors import NewerFormat, Refused
-from copair.text import decode, listed
 
 FORMAT = 1
 _SQLITE_HEADER = b"SQLite format 3\0"

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from copair.base.errors import Refused
 from copair.board.board import Board
 from copair.board.model import AreaCounts, Task
-from copair.errors import Refused
 
 _NO_E2E = {"e2e_tested": False, "e2e_how": None, "e2e_at": None}
 

@@ -2,13 +2,13 @@
 
 import click
 
-from copair.ask.prepare import Options, prepare
+from copair.base.errors import Refused
+from copair.base.text import storable
 from copair.cli.check_options import check_options
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
-from copair.cli.starting import law_of_session, start_job
+from copair.cli.start import law_of_session, start_job
 from copair.config.model import AGENTS, AgentName
-from copair.errors import Refused
-from copair.text import storable
+from copair.workflows.ask.prepare import Options, prepare
 from copair.workspace.check_options import CheckOptions
 
 

@@ -6,21 +6,21 @@ from typing import Any
 
 import click
 
+from copair.base.errors import Refused
 from copair.board import picker
-from copair.build import filing
-from copair.build.prepare import Options, prepare
-from copair.build.roles import Casting
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, file_text, free_text, job_options
-from copair.cli.starting import law_of_session, start_job
+from copair.cli.start import law_of_session, start_job
 from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
-from copair.errors import Refused
+from copair.workflows.build import board_tasks
+from copair.workflows.build.prepare import Options, prepare
+from copair.workflows.build.roles import RoleOptions
 from copair.workspace.check_options import CheckOptions
 
 
 def role_options(command: Callable[..., int]) -> Callable[..., int]:
-    """The roles reach the command as one argument, `casting`."""
+    """Add the options that choose the roles. They reach the command as one argument, `roles_given`."""
 
     @click.option("--implementer", type=click.Choice(AGENTS), help="Who writes the code. [claude]")
     @click.option("--reviewer", type=click.Choice(AGENTS), help="Who reviews it. [the other one]")
@@ -29,8 +29,8 @@ def role_options(command: Callable[..., int]) -> Callable[..., int]:
     @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="The most rounds before it asks you. [4]")
     @wraps(command)
     def gathered(**given: Any) -> int:
-        casting = Casting(**{name: given.pop(name) for name in Casting.__struct_fields__})
-        return command(casting=casting, **given)
+        roles_given = RoleOptions(**{name: given.pop(name) for name in RoleOptions.__struct_fields__})
+        return command(roles_given=roles_given, **given)
 
     return gathered
 
@@ -42,7 +42,12 @@ def role_options(command: Callable[..., int]) -> Callable[..., int]:
 @role_options
 @job_options
 def plan(
-    job: JobOptions, casting: Casting, rounds: int | None, task: str | None, file: str | None, document: str | None
+    job: JobOptions,
+    roles_given: RoleOptions,
+    rounds: int | None,
+    task: str | None,
+    file: str | None,
+    document: str | None,
 ) -> int:
     """Have one agent plan a task and the other review the plan, then wait for your approval.
 
@@ -56,7 +61,7 @@ def plan(
         raise Refused(
             "Give the task as an argument, with --file PATH or on stdin with `-`, or a plan with --from FILE."
         )
-    options = Options(text, casting, rounds=rounds, document=given)
+    options = Options(text, roles_given, rounds=rounds, document=given)
     return start_job("plan", job, lambda setup: prepare(setup, options))
 
 
@@ -75,7 +80,7 @@ def plan(
 @job_options
 def build(
     job: JobOptions,
-    casting: Casting,
+    roles_given: RoleOptions,
     rounds: int | None,
     checks: CheckOptions,
     task: str | None,
@@ -102,7 +107,7 @@ def build(
     if task_id:
         with the_board() as board:
             wanted = picker.require_startable(board, task_id, or_held_by="job:")
-        task_id, text = wanted.id, f"{filing.as_request(wanted)}\n\n{text}".strip()
+        task_id, text = wanted.id, f"{board_tasks.as_request(wanted)}\n\n{text}".strip()
     if given and (no_plan or fix):
         raise Refused("--plan cannot go with --no-plan or --fix.")
     if no_plan and not (fix or any(pattern.strip() for pattern in scope)):
@@ -111,7 +116,7 @@ def build(
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(
         task=text,
-        casting=casting,
+        roles_given=roles_given,
         rounds=rounds,
         document=given,
         checks=checks,

@@ -5,9 +5,9 @@ from itertools import islice
 import click
 from click.shell_completion import CompletionItem
 
-from copair.errors import Failure
+from copair.base.errors import Failure
+from copair.base.project import find_project
 from copair.jobs.folder import all_jobs
-from copair.project import find_project
 
 JOBS_OFFERED = 20
 _FILES = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
@@ -23,7 +23,7 @@ class _JobId(click.types.StringParamType):
         return [CompletionItem(job.id, help=f"{job.kind}, {job.state}") for job in found]
 
 
-def teach(command: click.Command) -> None:
+def add_completion(command: click.Command) -> None:
     """A parameter is known by what the help calls its value."""
     for parameter in command.params:
         value = (parameter.metavar or parameter.name or "").upper()
@@ -32,4 +32,4 @@ def teach(command: click.Command) -> None:
         elif value == "DIR" or value in _FILES:
             parameter.type = click.Path(file_okay=value != "DIR")
     for subcommand in getattr(command, "commands", {}).values():
-        teach(subcommand)
+        add_completion(subcommand)

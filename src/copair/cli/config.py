@@ -4,11 +4,11 @@ import json
 
 import click
 
+from copair.base.project import find_project, refuse_inside_job
+from copair.base.text import printable
 from copair.cli.output import json_option, print_json
 from copair.config import layers
 from copair.config import trust as trusted
-from copair.project import find_project, refuse_inside_job
-from copair.text import printable
 
 
 @click.group(invoke_without_command=True)

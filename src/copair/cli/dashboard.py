@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from copair.base.errors import Refused
+from copair.base.project import find_project
 from copair.cli.output import json_option, print_json, tell
-from copair.errors import Refused
-from copair.project import find_project
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

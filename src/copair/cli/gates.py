@@ -2,14 +2,14 @@
 
 import click
 
-from copair import worker
-from copair.cli.following import launch
+from copair.base.errors import Refused
+from copair.base.secrets import mask
+from copair.cli.follow import launch
 from copair.cli.options import required_text
 from copair.cli.output import json_option
-from copair.cli.starting import job_to_steer
-from copair.errors import Refused
-from copair.jobs.folder import Answer
-from copair.secrets import mask
+from copair.cli.start import job_to_steer
+from copair.jobs import worker
+from copair.jobs.folder import GateAnswer
 
 gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is still the question that the job asks.")
 background_option = click.option("--background", is_flag=True, help="Return at once.")
@@ -44,7 +44,7 @@ def approve(
         raise Refused("--message cannot go with --no-commit.")
     text = "" if message is None else required_text(message, None, "the message")
     folder, project = job_to_steer(job)
-    answer = Answer("approve", commit=not no_commit, message=text, tolerate=tolerate)
+    answer = GateAnswer("approve", commit=not no_commit, message=text, tolerate=tolerate)
     return launch(folder, lambda: worker.answer(folder, project, answer, gate, as_is), background, as_json)
 
 
@@ -62,6 +62,6 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
     Example:
       copair reply 20270104-091500-123abcd "Keep the old function as an alias."
     """
-    answer = Answer("reply", mask(required_text(text, file, "your reply")))
+    answer = GateAnswer("reply", mask(required_text(text, file, "your reply")))
     folder, project = job_to_steer(job)
     return launch(folder, lambda: worker.answer(folder, project, answer, gate), background, as_json)

@@ -2,13 +2,13 @@
 
 import click
 
+from copair.base.errors import Refused
+from copair.base.project import find_project
+from copair.base.text import printable
 from copair.cli.output import json_option, print_json, tell
-from copair.cli.starting import refuse_to_start
-from copair.errors import Refused
-from copair.guard import switch
+from copair.cli.start import refuse_to_start
 from copair.hosts import plugin
-from copair.project import find_project
-from copair.text import printable
+from copair.hosts.guard import switch
 
 
 @click.command()

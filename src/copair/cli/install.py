@@ -3,7 +3,7 @@
 import click
 
 from copair.cli.output import json_option, print_json
-from copair.cli.starting import refuse_to_start
+from copair.cli.start import refuse_to_start
 from copair.config.model import AGENTS, AgentName
 from copair.hosts import plugin
 

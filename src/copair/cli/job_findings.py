@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from copair import records
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.project import find_project
 from copair.board.board import Board
 from copair.board.model import Task
-from copair.build.filing import file_findings, unfinished
-from copair.build.model import Tracked
-from copair.errors import Refused
 from copair.jobs.folder import find_job
-from copair.project import find_project
-from copair.roast import record
+from copair.workflows.build.board_tasks import file_findings, unfinished
+from copair.workflows.build.model import Tracked
+from copair.workflows.roast import record
 
 
 class _WithFindings(Struct):

@@ -8,15 +8,15 @@ from typing import Any
 import click
 import msgspec
 
-from copair.cli.following import envelope, launch, limit_options, reading, report
-from copair.cli.output import complain, format_option, json_option, print_json, print_table, tell
-from copair.errors import Exit, Failure, Refused
+from copair.base.errors import Exit, Failure, Refused
+from copair.base.project import find_project, refuse_inside_job
+from copair.base.text import count, one_line, printable
+from copair.cli.follow import envelope, launch, limit_options, reading, report
+from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
+from copair.cli.views.progress import show_progress
 from copair.jobs import control
-from copair.jobs.folder import Answer, JobFolder, Record, all_jobs, find_job
-from copair.project import find_project, refuse_inside_job
-from copair.registry import workflow_of
-from copair.text import count, one_line, printable
-from copair.views.progress import show_progress
+from copair.jobs.folder import GateAnswer, JobFolder, Record, all_jobs, find_job
+from copair.workflows.registry import workflow_of
 
 LISTED = 20
 optional_job = click.argument("job", required=False)
@@ -50,7 +50,7 @@ def list_jobs(everything: bool, as_json: bool) -> None:
             found.append(folder.status())
         except Failure as failure:
             if folder.record_file.exists():  # else it has just been pruned
-                complain(failure.message)
+                print_error(failure.message)
     if as_json:
         print_json([envelope(record) for record in found])
     elif found:
@@ -75,7 +75,7 @@ def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bo
       copair jobs show --format markdown
     """
     if diff or number:
-        from copair.views.results import print_patch
+        from copair.cli.views.results import print_patch
 
         print_patch(_find(job), find_project(), number, as_json)
         return Exit.DONE
@@ -152,8 +152,8 @@ def cancel(job: str, as_json: bool) -> None:
     Example:
       copair jobs cancel 20270104-091500-123abcd
     """
-    from copair import worker
-    from copair.cli.starting import job_to_steer
+    from copair.cli.start import job_to_steer
+    from copair.jobs import worker
 
     folder, _ = job_to_steer(job)
     worker.cancel(folder, workflow_of(folder.stored()))
@@ -182,8 +182,8 @@ def resume(job: str, rounds: int | None, background: bool, form: str, as_json: b
     Example:
       copair jobs resume 20270104-091500-123abcd --wait-for-limit
     """
-    from copair import worker
-    from copair.cli.starting import job_to_steer
+    from copair.cli.start import job_to_steer
+    from copair.jobs import worker
 
     folder, project = job_to_steer(job)
     changed = msgspec.structs.replace(
@@ -192,7 +192,7 @@ def resume(job: str, rounds: int | None, background: bool, form: str, as_json: b
 
     def start() -> None:
         if rounds:
-            worker.answer(folder, project, Answer("more_rounds", rounds=rounds), None, limits=changed)
+            worker.answer(folder, project, GateAnswer("more_rounds", rounds=rounds), None, limits=changed)
         else:
             worker.resume(folder, project, changed)
 
@@ -212,16 +212,16 @@ def attach(job: str | None, as_json: bool) -> int:
     Example:
       copair jobs attach
     """
-    from copair.cli.starting import refuse_to_start
-    from copair.jobs import attaching
+    from copair.cli.start import refuse_to_start
+    from copair.jobs import attach
 
     refuse_to_start()
     folder = _find(job)
     if as_json:
-        turn = attaching.last_turn(folder)
-        print_json({"job": folder.id, "command": attaching.command(turn), "folder": turn.folder})
+        turn = attach.last_turn(folder)
+        print_json({"job": folder.id, "command": attach.command(turn), "folder": turn.folder})
         return Exit.DONE
-    code = attaching.attach(folder)
+    code = attach.attach(folder)
     if not folder.stored().complete:
         tell(f"`copair jobs resume {folder.id}` hands the conversation back.")
     return code
@@ -239,7 +239,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
       copair jobs prune --older-than 7
     """
     from copair.git.frozen import remove_idle_checkouts
-    from copair.review.reuse import forget_pruned
+    from copair.workflows.review.reuse import forget_pruned
     from copair.workspace import pool
 
     refuse_inside_job()

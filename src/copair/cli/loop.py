@@ -7,18 +7,17 @@ import click
 
 from copair.agents.prompt import instructions
 from copair.agents.sessions import sessions
-from copair.board import opening
+from copair.base.errors import Refused
+from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
+from copair.base.text import duration, one_line, printable
+from copair.board import lifecycle
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, own_name
-from copair.errors import Refused
-from copair.laws import law as laws
-from copair.laws import loops
-from copair.laws.loops import LoopRecord
-from copair.loop import control, hook_conflicts, rounds
-from copair.loop.control import LoopOverrides
-from copair.loop.status import LoopStatus, status_of
-from copair.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
-from copair.text import duration, one_line, printable
+from copair.hosts.loop import control, hook_conflicts, loops, rounds
+from copair.hosts.loop import law as laws
+from copair.hosts.loop.control import LoopOverrides
+from copair.hosts.loop.loops import LoopRecord
+from copair.hosts.loop.status import LoopStatus, status_of
 
 name_argument = click.argument("name", type=TEXT, required=False)
 all_option = click.option("--all", "clear_all", is_flag=True, help="Also move aside a .stop that pauses other loops.")
@@ -61,7 +60,7 @@ def init(name: str, as_json: bool) -> None:
         print_json({"name": name, "law": path})
     else:
         print(f"Wrote {path}.\nEdit it, then in a session: /copair:loop {name}, or in Codex $copair:loop {name}")
-        if not opening.exists(project):
+        if not lifecycle.exists(project):
             tell("That law works through the board, which does not exist yet. `copair todo init` makes one.")
 
 

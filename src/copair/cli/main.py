@@ -12,9 +12,9 @@ from typing import NoReturn
 import click
 
 from copair import __version__
-from copair.errors import Exit, Failure, Refused
-from copair.project import is_confined, state_home
-from copair.registry import KINDS
+from copair.base.errors import Exit, Failure, Refused
+from copair.base.project import is_confined, state_home
+from copair.workflows.registry import KINDS
 
 SECTIONS = {
     "Start a job": KINDS,
@@ -28,6 +28,8 @@ MODULES = {
     "approve": "gates",
     "reply": "gates",
     "uninstall": "install",
+    "doctor": "doctor.command",
+    "demo": "demo.command",
     "plan": "build",
     "search": "research",
     "cite": "research",
@@ -43,9 +45,9 @@ class _LazyGroup(click.Group):
             return None
         command = _command(cmd_name)
         if ctx.resilient_parsing:  # a shell asks what could come next
-            from copair.cli.completion import teach
+            from copair.cli.completion import add_completion
 
-            teach(command)
+            add_completion(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -114,8 +116,8 @@ def main() -> NoReturn:
 
 
 def _report(error: Exception) -> Exit:
-    from copair.cli.output import complain, print_json
-    from copair.crashes import as_failure
+    from copair.base.crashes import as_failure
+    from copair.cli.output import print_error, print_json
 
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         print(error.format_message(), flush=True)
@@ -125,7 +127,7 @@ def _report(error: Exception) -> Exit:
         failure: Failure = Refused(f"{error.format_message()} See `{path} --help`.")
     else:
         failure = as_failure(error, state_home() / "errors.log")
-    complain(failure.message)
+    print_error(failure.message)
     if "--json" in sys.argv:
         command = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
         kind = command if command in KINDS else None

@@ -9,18 +9,18 @@ from typing import Any
 
 import click
 
-from copair.agents import roster
-from copair.agents.roster import Overrides
-from copair.cli.following import limit_options
+from copair.agents import drivers
+from copair.agents.drivers import Overrides
+from copair.base.errors import Refused
+from copair.base.project import SHARED_FOLDER, shared_folder
+from copair.base.secrets import is_secret_file
+from copair.base.text import as_text
+from copair.cli.follow import limit_options
 from copair.cli.output import json_option
-from copair.config.model import AGENTS, EFFORTS, Widening
-from copair.errors import Refused
+from copair.config.model import AGENTS, EFFORTS, ExtraPermissions
 from copair.hosts.confined import require_inside_project
-from copair.job_setup import CommonOptions
 from copair.jobs.folder import Limits
-from copair.project import SHARED_FOLDER, shared_folder
-from copair.secrets import is_secret_file
-from copair.text import as_text
+from copair.workflows.job_setup import CommonOptions
 
 MAX_TEXT_BYTES = 400_000
 
@@ -58,12 +58,12 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
         efforts: dict[str, Any] = _by_agent("--effort", given.pop("effort"))
         if unknown := set(efforts.values()) - set(EFFORTS):
             raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
-        widening = {name: given.pop(name) for name in Widening.__struct_fields__}
+        permissions = {name: given.pop(name) for name in ExtraPermissions.__struct_fields__}
         common = CommonOptions(
-            host=given.pop("host") or roster.host(),
+            host=given.pop("host") or drivers.host(),
             overrides=Overrides(_by_agent("--model", given.pop("model")), efforts),
             limits=Limits(**{name: given.pop(name) for name in Limits.__struct_fields__}),
-            widening=Widening(**widening),
+            permissions=ExtraPermissions(**permissions),
         )
         options = JobOptions(common, given.pop("background"), given.pop("panel"), given.pop("as_json"))
         return command(job=options, **given)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 import msgspec
 
-from copair.text import one_line, printable
+from copair.base.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 format_option = click.option(
@@ -40,5 +40,5 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     tell(f"copair: {message}")

@@ -3,10 +3,10 @@
 import click
 
 from copair.cli.options import JobOptions, free_text, job_options, required_text
-from copair.cli.starting import start_job
+from copair.cli.start import start_job
 from copair.config.model import AGENTS, AgentName
-from copair.research import model
-from copair.research.prepare import prepare_cite, prepare_research, prepare_search
+from copair.workflows.research import model
+from copair.workflows.research.prepare import prepare_cite, prepare_research, prepare_search
 
 question_argument = click.argument("question", required=False)
 file_option = click.option("--file", metavar="PATH", help="Read the question from a file.")

@@ -6,23 +6,23 @@ from pathlib import Path
 
 import click
 
-from copair.agents import roster
+from copair.agents import drivers
+from copair.base.errors import Exit, Refused
+from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined
+from copair.base.text import count, printable
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json, tell
-from copair.cli.starting import start_job
+from copair.cli.start import start_job
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
-from copair.errors import Exit, Refused
 from copair.git.store import Store
 from copair.hosts.confined import require_inside_project
-from copair.job_setup import JobSetup, PreparedJob
 from copair.jobs.folder import JobFolder
-from copair.project import APPROVED_VARIABLE, find_project, refuse_if_confined
-from copair.review import reviewers, scope, starting
-from copair.review.model import Request
-from copair.review.prepare import Options
-from copair.review.scope import Scope, Selection
-from copair.review.starting import Staffing
-from copair.text import count, printable
+from copair.workflows.job_setup import JobSetup, PreparedJob
+from copair.workflows.review import job_request, reviewers, scope
+from copair.workflows.review.job_request import ReviewerOptions
+from copair.workflows.review.model import Request
+from copair.workflows.review.prepare import Options
+from copair.workflows.review.scope import Scope, Selection
 
 
 @click.command()
@@ -90,12 +90,14 @@ def review(
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
-            request, names, _ = starting.preview(setup, *_select(setup, selection), options, by)
+            request, names, _ = job_request.preview(setup, *_select(setup, selection), options, by)
         _print_dry_run(request, names, job.as_json)
         return Exit.DONE
 
     def prepare(setup: JobSetup) -> PreparedJob:
-        request = starting.request_for(setup, *_select(setup, selection), options, Staffing(by, challenge, fresh))
+        request = job_request.request_for(
+            setup, *_select(setup, selection), options, ReviewerOptions(by, challenge, fresh)
+        )
         return PreparedJob(request, request.scope)
 
     return start_job("review", job, prepare, form)
@@ -117,10 +119,10 @@ def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None
         details = {"by": by, "coverage": request.coverage, "prompts": prompts, "notices": request.notices}
         print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": result | details})
         return
-    from copair.views import terminal, wording
+    from copair.cli.views import terminal, wording
 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
-    names = " and ".join(roster.agent(name).title for name in by)
+    names = " and ".join(drivers.agent(name).title for name in by)
     plan = f"{count(len(prompts), 'prompt')} for {names}; no model was called"
     rows.append(("Dry run", plan if prompts else wording.nothing_to_review(request.coverage)))
     terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))

@@ -5,18 +5,18 @@ from typing import get_args
 
 import click
 
+from copair.base.errors import Exit, Refused
+from copair.base.project import find_project, refuse_inside_job
 from copair.board.model import Filter
 from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
 from copair.cli.output import print_json
-from copair.cli.starting import start_job
+from copair.cli.start import start_job
 from copair.cli.todo.shared import TEXT, names, the_board
+from copair.cli.views.tasks import card
 from copair.config.model import AGENTS, AgentName
-from copair.errors import Exit, Refused
-from copair.project import find_project, refuse_inside_job
-from copair.roast import record
-from copair.roast.model import Mode
-from copair.roast.prepare import Options, prepare
-from copair.views.tasks import card
+from copair.workflows.roast import record
+from copair.workflows.roast.model import Mode
+from copair.workflows.roast.prepare import Options, prepare
 
 TASKS_IN_A_RUN = 10
 

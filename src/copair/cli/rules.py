@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
+from copair.base.errors import Exit, Refused
+from copair.base.project import find_project, refuse_inside_job
+from copair.base.text import printable
 from copair.cli.options import required_text
 from copair.cli.output import json_option, print_json
 from copair.cli.todo.shared import TEXT
-from copair.errors import Exit, Refused
-from copair.project import find_project, refuse_inside_job
-from copair.rules import amendments, rulesets
-from copair.rules.amendments import Rationale
-from copair.text import printable
+from copair.hosts.rules import amendments, rulesets
+from copair.hosts.rules.amendments import Rationale
 
 
 class _PrintsByDefault(click.Group):

@@ -4,9 +4,9 @@ import time
 
 import click
 
+from copair.base.project import find_project, refuse_inside_job
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.jobs import threads as named
-from copair.project import find_project, refuse_inside_job
 
 
 @click.group(invoke_without_command=True)

@@ -7,11 +7,11 @@ from datetime import date
 import click
 from msgspec.structs import asdict
 
+from copair.base.project import find_project
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.jobs import spending
-from copair.jobs.spending import Spending
-from copair.project import find_project
-from copair.views.wording import cost
+from copair.cli.views.wording import cost
+from copair.jobs import usage_log
+from copair.jobs.usage_log import Spending
 
 
 @click.command()
@@ -26,20 +26,20 @@ def usage(days: int, every_project: bool, as_json: bool) -> None:
       copair usage --days 7 --all
     """
     since = time.time() - days * 86400
-    turns = [turn for turn in spending.ledger(None if every_project else find_project()) if turn.time >= since]
+    turns = [turn for turn in usage_log.ledger(None if every_project else find_project()) if turn.time >= since]
     groups = defaultdict(list)
     for turn in turns:
         groups[date.fromtimestamp(turn.time).isoformat(), turn.agent, turn.kind].append(turn)
-    totals = {key: spending.total(groups[key]) for key in sorted(groups)}
+    totals = {key: usage_log.total(groups[key]) for key in sorted(groups)}
     if as_json:
         rows = [
             {"day": day, "agent": agent, "kind": kind, **asdict(spent)} for (day, agent, kind), spent in totals.items()
         ]
-        print_json({"rows": rows, "total": spending.total(turns)})
+        print_json({"rows": rows, "total": usage_log.total(turns)})
     elif turns:
         heading = ("DAY", "AGENT", "KIND", "TURNS", "TOKENS IN", "OF THEM CACHED", "TOKENS OUT", "COST")
         lines = [(*key, *_figures(spent)) for key, spent in totals.items()]
-        print_table([heading, *lines, ("total", "", "", *_figures(spending.total(turns)))])
+        print_table([heading, *lines, ("total", "", "", *_figures(usage_log.total(turns)))])
     else:
         tell(f"No turns in the last {days} days.")
 

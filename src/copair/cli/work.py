@@ -2,15 +2,15 @@
 
 import click
 
-from copair.build import prepare as build
-from copair.build.roles import Casting
 from copair.cli.build import role_options
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, job_options
-from copair.cli.starting import law_of_session, start_job
+from copair.cli.start import law_of_session, start_job
 from copair.cli.todo.shared import area_option, names, the_board
-from copair.job_setup import JobSetup, PreparedJob
-from copair.work.prepare import Options, prepare
+from copair.workflows.build import prepare as build
+from copair.workflows.build.roles import RoleOptions
+from copair.workflows.job_setup import JobSetup, PreparedJob
+from copair.workflows.work.prepare import Options, prepare
 from copair.workspace.check_options import CheckOptions
 
 
@@ -30,7 +30,7 @@ from copair.workspace.check_options import CheckOptions
 @job_options
 def work(
     job: JobOptions,
-    casting: Casting,
+    roles_given: RoleOptions,
     rounds: int | None,
     checks: CheckOptions,
     areas: tuple[str, ...],
@@ -55,7 +55,7 @@ def work(
     """
     each_build = build.Options(
         task="",
-        casting=casting,
+        roles_given=roles_given,
         rounds=rounds,
         checks=checks,
         no_plan=no_plan,

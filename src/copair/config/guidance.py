@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
-from copair.errors import Refused
-from copair.secrets import is_secret_file
-from copair.text import read_text
+from copair.base.errors import Refused
+from copair.base.secrets import is_secret_file
+from copair.base.text import read_text
 
 GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 MAX_GUIDANCE_CHARACTERS = 64_000

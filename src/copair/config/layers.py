@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from copair.config.model import BoardServer, Lens, Values, Web, Widening
-from copair.errors import Refused
-from copair.project import Project, config_home, is_confined
-from copair.text import listed, read_text
+from copair.base.errors import Refused
+from copair.base.project import Project, config_home, is_confined
+from copair.base.text import listed, read_text
+from copair.config.model import BoardServer, ExtraPermissions, Lens, Values, WebSettings
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
@@ -83,7 +83,9 @@ def load_with(project: Project, project_file: str | None, file_name: str) -> Set
 def _confined(settings: Settings) -> Settings:
     """Keep only the permissions that run nothing outside the sandbox."""
     values = settings.values
-    fence = Widening(add_dirs=values.fence.add_dirs, web_domains=values.fence.web_domains, network=values.fence.network)
+    fence = ExtraPermissions(
+        add_dirs=values.fence.add_dirs, web_domains=values.fence.web_domains, network=values.fence.network
+    )
     checks = msgspec.structs.replace(values.checks, outside_sandbox=False)
     return Settings(msgspec.structs.replace(values, fence=fence, checks=checks), settings.origins)
 
@@ -98,7 +100,7 @@ def board_url(project: Project) -> str | None:
     return url or None
 
 
-def web_settings(settings: Settings) -> Web:
+def web_settings(settings: Settings) -> WebSettings:
     admitted = [entry for entry in os.environ.get("COPAIR_FETCH_ALLOW", "").split(",") if entry.strip()]
     return msgspec.structs.replace(settings.values.web, allow=[*settings.values.web.allow, *admitted])
 

@@ -29,13 +29,13 @@ class Profile(Section, frozen=True):
     codex: Choice = Choice()
 
 
-class Roles(Section, frozen=True):
+class RoleSettings(Section, frozen=True):
     reviewer: AgentName
     implementer: AgentName | None = None
     lead: AgentName | None = None
 
 
-class Review(Section, frozen=True):
+class ReviewSettings(Section, frozen=True):
     lens: str
     fail_on: Severity
     max_parts: Count
@@ -52,13 +52,13 @@ class Lens(Section, frozen=True):
     investigations: Annotated[list[str], Meta(max_length=4)] = []
 
 
-class Patience(Section, frozen=True):
+class Timeouts(Section, frozen=True):
     turn_seconds: Seconds
     offline_seconds: Seconds
     stall_seconds: Seconds | None = None
 
 
-class Widening(Section, frozen=True):
+class ExtraPermissions(Section, frozen=True):
     add_dirs: list[str] = []
     web_domains: list[str] = []
     mcp_configs: list[str] = []
@@ -81,13 +81,13 @@ class WorkspaceSettings(Section, frozen=True):
     copy_mb: Count = 2000
 
 
-class Build(Section, frozen=True):
+class BuildSettings(Section, frozen=True):
     rounds: Count
     plans: str
     risky: list[str]
 
 
-class Work(Section, frozen=True):
+class WorkSettings(Section, frozen=True):
     parallel: Annotated[int, Meta(ge=1, le=32)]
     lease_seconds: Annotated[float, Meta(ge=1, le=86_400)]
 
@@ -96,36 +96,36 @@ class BoardServer(Section, frozen=True):
     url: str
 
 
-class Loop(Section, frozen=True):
+class LoopSettings(Section, frozen=True):
     stall_rounds: Count
 
 
-class Guard(Section, frozen=True):
+class GuardSettings(Section, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=1700)]
 
 
-class Search(Section, frozen=True):
+class SearchSettings(Section, frozen=True):
     reserve_model: str
 
 
-class Web(Section, frozen=True):
+class WebSettings(Section, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=600)]
     allow: list[str]
     proxy_resolves: bool
 
 
 class Values(Section, frozen=True):
-    roles: Roles
-    review: Review
-    build: Build
-    work: Work
+    roles: RoleSettings
+    review: ReviewSettings
+    build: BuildSettings
+    work: WorkSettings
     checks: Checks
     workspace: WorkspaceSettings
-    loop: Loop
-    guard: Guard
-    search: Search
-    web: Web
-    limits: Patience
+    loop: LoopSettings
+    guard: GuardSettings
+    search: SearchSettings
+    web: WebSettings
+    limits: Timeouts
     profiles: dict[str, Profile]
     lenses: dict[str, Lens]
-    fence: Widening = Widening()
+    fence: ExtraPermissions = ExtraPermissions()

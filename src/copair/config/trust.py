@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from copair import records
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.project import Project, private_folder
 from copair.config.layers import PROJECT_FILE, Settings
-from copair.errors import Refused
-from copair.project import Project, private_folder
 
 
 def grant(project: Project, settings: Settings) -> list[str]:

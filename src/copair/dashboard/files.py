@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from copair import records
+from copair.base import records
+from copair.base.errors import Failure, Refused
+from copair.base.text import storable
 from copair.board import mirror, scratch
 from copair.board.foreign import read_foreign
 from copair.dashboard import loop_order
 from copair.dashboard.sources import BoardView
-from copair.errors import Failure, Refused
-from copair.text import storable
 
 _MAX_COPY_ATTEMPTS = 5
 

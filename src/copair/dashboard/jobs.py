@@ -4,13 +4,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from copair import records
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import Project
 from copair.board.model import Fields
 from copair.dashboard.questions import NotFound, QueryParams, Questions
-from copair.errors import Failure
-from copair.jobs import spending
+from copair.jobs import usage_log
 from copair.jobs.folder import JobFolder, Progress, all_jobs, job_ids
-from copair.project import Project
 
 # Older jobs are listed too, but a change to one of them does not refresh the page.
 NEWEST_WATCHED = 500
@@ -59,7 +59,7 @@ def _record(folder: JobFolder, in_full: bool) -> Fields:
         record = folder.status()
         steps = _steps(folder) if in_full or record.state == "running" else []
         findings = _findings(folder)
-        spent = spending.total(spending.entries(folder))
+        spent = usage_log.total(usage_log.entries(folder))
     except Failure as failure:
         problem = {"kind": failure.kind, "message": failure.message}
         return {"id": folder.id, "title": folder.id, "state": "unreadable", "error": problem}

@@ -7,8 +7,8 @@ import sqlite3
 import sys
 from pathlib import Path
 
-from copair.errors import Refused
-from copair.process.command import CommandFailed, run
+from copair.base.errors import Refused
+from copair.base.process.command import CommandFailed, run
 
 SECONDS_FOR_THE_TOOL = 20
 

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from copair.crashes import as_failure
-from copair.errors import Failure
-from copair.project import state_home
+from copair.base.crashes import as_failure
+from copair.base.errors import Failure
+from copair.base.project import state_home
 
 MAX_PAGE_SIZE = 200
 _Text = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]

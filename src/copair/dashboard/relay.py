@@ -12,10 +12,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 from websockets.uri import parse_uri
 
+from copair.base.errors import Refused
+from copair.base.text import decode
 from copair.dashboard.questions import Questions, answer, error_response
 from copair.dashboard.watcher import Watcher
-from copair.errors import Refused
-from copair.text import decode
 
 PROTOCOL = 1
 MAX_QUESTION_BYTES = 65_536

@@ -12,7 +12,9 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 
-from copair.board import opening
+from copair.base.errors import Refused
+from copair.base.project import Project
+from copair.board import lifecycle
 from copair.dashboard import boards, jobs
 from copair.dashboard.app import create_app
 from copair.dashboard.demo import DemoBoard
@@ -21,8 +23,6 @@ from copair.dashboard.questions import Questions
 from copair.dashboard.relay import Relay, publish
 from copair.dashboard.sources import BoardSource, ProjectBoard
 from copair.dashboard.watcher import Watcher
-from copair.errors import Refused
-from copair.project import Project
 
 
 @contextmanager
@@ -50,10 +50,10 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
         sources: list[BoardSource] = []
         if project is None:
             sources.append(DemoBoard(scratch / "demo.db"))
-        elif opening.exists(project) or not files:
+        elif lifecycle.exists(project) or not files:
             sources.append(ProjectBoard(project))
             # To copy a file that this process has open as a database would drop its locks.
-            files = {path: tool for path, tool in files.items() if path != opening.board_file(project).resolve()}
+            files = {path: tool for path, tool in files.items() if path != lifecycle.board_file(project).resolve()}
         for path, tool in files.items():
             board = stack.enter_context(closing(FileBoard(path, tool, scratch)))
             sources.append(board)

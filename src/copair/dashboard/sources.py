@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, Protocol
 
-from copair.board import opening
+from copair.base.errors import Failure
+from copair.base.project import Project
+from copair.board import lifecycle
 from copair.board.board import Board
 from copair.board.foreign import ForeignBoard
 from copair.board.reader import BoardReader
-from copair.errors import Failure
-from copair.project import Project
 
 
 class BoardView(NamedTuple):
@@ -43,18 +43,18 @@ class ProjectBoard:
 
     @contextmanager
     def view(self) -> Iterator[BoardView]:
-        with opening.open_board(self.project, "dashboard") as board, board.reading():
+        with lifecycle.open_board(self.project, "dashboard") as board, board.reading():
             yield BoardView(board)
 
     def version(self) -> str:
-        if url := opening.server_url(self.project):
+        if url := lifecycle.server_url(self.project):
             return self._version_on_server(url)
         with self.view() as view:
             return str(view.board.revision())
 
     def _version_on_server(self, url: str) -> str:
         """Read the version over one lasting connection, since this runs several times a second."""
-        server = self._server or opening.read_server(url)
+        server = self._server or lifecycle.read_server(url)
         self._server = server
         try:
             return str(server.revision())

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
 
-from copair import records
+from copair.base import records
 
 SECONDS_BETWEEN_POLLS = 0.15
 

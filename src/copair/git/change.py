@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from copair.base.secrets import is_secret_file
+from copair.base.text import storable
 from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
-from copair.secrets import is_secret_file
-from copair.text import storable
 
 _FOLDER_MODE = "040000"
 _ABSENT_MODE = "000000"

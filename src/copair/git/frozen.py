@@ -9,13 +9,14 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from copair import __version__, records
+from copair import __version__
+from copair.base import records
+from copair.base.process.locks import try_lock
+from copair.base.project import Project, private_folder
+from copair.base.secrets import is_secret_file, mask
+from copair.base.text import decode, is_binary
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Blobs, Store, join_paths, split_paths
 from copair.git.update import remove_file
-from copair.process.locks import try_lock
-from copair.project import Project, private_folder
-from copair.secrets import is_secret_file, mask
-from copair.text import decode, is_binary
 
 INERT = ".inert"
 _AGENT_FILE = re.compile(

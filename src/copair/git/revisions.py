@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from copair.errors import Refused
+from copair.base.errors import Refused
 from copair.git.store import Store
 
 USUAL_DEFAULT_BRANCHES = (("main", "master", "trunk", "mainline"), ("develop", "development", "dev", "default"))

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from copair.errors import Refused
+from copair.base.errors import Refused
+from copair.base.process.command import CommandFailed
+from copair.base.project import SHARED_FOLDER, is_confined
+from copair.base.secrets import is_secret_file
+from copair.base.text import decode, is_binary, storable
 from copair.git.store import Store, is_under, join_paths, split_paths
-from copair.process.command import CommandFailed
-from copair.project import SHARED_FOLDER, is_confined
-from copair.secrets import is_secret_file
-from copair.text import decode, is_binary, storable
 
 MAX_UNTRACKED_BYTES = 100_000_000
 

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from copair import records
-from copair.errors import Failure
-from copair.process.command import CommandFailed, run
-from copair.project import Project, git_environment, private_folder
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.process.command import CommandFailed, run
+from copair.base.project import Project, git_environment, private_folder
 
 MAX_FILE_BYTES = 5_000_000
 LINK_MODE = "120000"

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from copair.base.process.command import CommandFailed
 from copair.git.change import Entry, changed_files, moved_on
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
-from copair.process.command import CommandFailed
 
 _NOBODY = {
     f"GIT_{role}_{field}": value

@@ -8,9 +8,8 @@ import os
 import re
 from pathlib import Path
 
-from copair.hosts import programs
-from copair.process.command import run
-from copair.project import (
+from copair.base.process.command import run
+from copair.base.project import (
     CONFINED_VARIABLE,
     FULL_PATH_VARIABLE,
     Project,
@@ -19,6 +18,7 @@ from copair.project import (
     refuse_if_confined,
     repository_at,
 )
+from copair.hosts import programs
 
 # With these, git would run a program of the repository's choosing on the project's files.
 _GIT_PROGRAMS = ("filter.", "lfs.extension.", "lfs.customtransfer.")
@@ -63,9 +63,9 @@ def _top(folder: Path) -> Path:
 
 def _session_folder() -> Path | None:
     """Codex lets a command name any working folder. Claude Code asks before it leaves the project."""
-    from copair.agents import roster
+    from copair.agents import drivers
 
-    if not (session := roster.session_id("codex")):
+    if not (session := drivers.session_id("codex")):
         return None
     from copair.agents.codex.rollout import session_folder
 

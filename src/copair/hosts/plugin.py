@@ -6,12 +6,12 @@ import shlex
 import shutil
 from pathlib import Path
 
-from copair import records
-from copair.agents import roster
+from copair.agents import drivers
+from copair.base import records
+from copair.base.errors import Failure, Refused
+from copair.base.project import data_home, repository_at
 from copair.config.model import AGENTS, AgentName
-from copair.errors import Failure, Refused
 from copair.hosts import programs
-from copair.project import data_home, repository_at
 
 NAME = "copair"
 SHIPPED = Path(__file__).with_name("plugin_files")
@@ -35,10 +35,10 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
     programs.remember_path()
     done = {}
     for name, executable in hosts.items():
-        registry = roster.plugin_registry(name)
+        registry = drivers.plugin_registry(name)
         registry.register(executable, marketplace(), NAME)
         done[name] = (
-            f"{roster.agent(name).title}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
+            f"{drivers.agent(name).title}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
         )
     if "codex" in done:
         done["codex"] += "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
@@ -56,8 +56,8 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
 def uninstall(only: AgentName | None) -> dict[AgentName, str]:
     done = {}
     for name, executable in _hosts(only).items():
-        roster.plugin_registry(name).unregister(executable, NAME)
-        done[name] = f"{roster.agent(name).title}: removed."
+        drivers.plugin_registry(name).unregister(executable, NAME)
+        done[name] = f"{drivers.agent(name).title}: removed."
     if not any(is_installed(name) for name in AGENTS if name not in done):
         shutil.rmtree(marketplace(), ignore_errors=True)
         programs.forget_path()
@@ -66,7 +66,7 @@ def uninstall(only: AgentName | None) -> dict[AgentName, str]:
 
 def is_installed(name: AgentName) -> bool:
     executable = shutil.which(name)
-    return bool(executable and roster.plugin_registry(name).is_enabled(executable, NAME))
+    return bool(executable and drivers.plugin_registry(name).is_enabled(executable, NAME))
 
 
 def notice_if_missing() -> str | None:
@@ -88,7 +88,7 @@ def marketplace() -> Path:
 def _hosts(only: AgentName | None) -> dict[AgentName, str]:
     found = {name: path for name in ([only] if only else AGENTS) if (path := shutil.which(name))}
     if not found:
-        ways = " or ".join(f"`{roster.agent(name).install_command}`" for name in ([only] if only else AGENTS))
+        ways = " or ".join(f"`{drivers.agent(name).install_command}`" for name in ([only] if only else AGENTS))
         raise Failure(
             "not_installed", f"{only or 'Neither claude nor codex'} {'is not' if only else 'is'} on PATH. Run {ways}."
         )

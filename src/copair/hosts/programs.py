@@ -5,9 +5,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from copair import records
+from copair.base import records
+from copair.base.project import data_home, is_confined, private_folder
 from copair.config.model import AGENTS
-from copair.project import data_home, is_confined, private_folder
 
 NEEDED = (*AGENTS, "node", "git", "bwrap")
 

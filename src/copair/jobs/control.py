@@ -8,12 +8,12 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from copair import records
-from copair.errors import Exit, Failure, Refused
+from copair.base import records
+from copair.base.errors import Exit, Failure, Refused
+from copair.base.process.locks import try_lock, wait_for_lock
+from copair.base.process.orphans import end_orphans
+from copair.base.project import Project, private_folder
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, job_ids
-from copair.process.locks import try_lock, wait_for_lock
-from copair.process.strays import end_strays
-from copair.project import Project, private_folder
 
 SECONDS_TO_STOP = 10
 CLOCK_TOLERANCE_SECONDS = 2
@@ -77,7 +77,7 @@ def stop_worker(folder: JobFolder) -> None:
 def cancel(folder: JobFolder) -> None:
     stop_worker(folder)
     with take_over(folder):
-        end_strays(folder.id)
+        end_orphans(folder.id)
         record = folder.stored()
         if record.state in (*UNFINISHED, "failed"):
             problem = Problem("cancelled", "The job was cancelled.", "The job was cancelled.")

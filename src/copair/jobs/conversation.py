@@ -10,22 +10,22 @@ from typing import IO, TypeVar
 import msgspec
 from msgspec import Struct
 
-from copair import records
-from copair.agents import replies, roster
+from copair.agents import drivers, replies
 from copair.agents.prompt import Material, compose, instructions, material_in
 from copair.agents.runner import Supervision, run_turn
-from copair.agents.turn import Fence, Json, Offline, Speaker, Thread, ThreadLost, Transcript, Turn, Usage
-from copair.config.model import Patience
-from copair.errors import Failure
-from copair.jobs import spending
+from copair.agents.turn import Fence, Json, ModelChoice, Offline, Thread, ThreadLost, Transcript, Turn, Usage
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.process.locks import wait_for_lock
+from copair.config.model import Timeouts
+from copair.jobs import usage_log
 from copair.jobs.job import Job, Stop
-from copair.process.locks import wait_for_lock
 
 T = TypeVar("T")
 SECONDS_BETWEEN_TRIES_AT_A_LIMIT = 60
 
 
-class Said(Struct, frozen=True):
+class TurnResult(Struct, frozen=True):
     """A finished turn."""
 
     text: str
@@ -41,7 +41,7 @@ class Said(Struct, frozen=True):
 class LastTurn(Struct, frozen=True):
     """The conversation that `jobs attach` continues."""
 
-    speaker: Speaker
+    model_choice: ModelChoice = msgspec.field(name="speaker")
     thread_id: str
     folder: Path
     locks: list[Path]
@@ -60,11 +60,11 @@ class _Intent(Struct, frozen=True):
 @dataclass
 class Conversation:
     job: Job
-    speaker: Speaker
+    model_choice: ModelChoice
     fence: Fence
-    patience: Patience
+    timeouts: Timeouts
     thread: Thread | None = None
-    turns: list[Said] = field(default_factory=list)
+    turns: list[TurnResult] = field(default_factory=list)
     locks: list[IO[bytes]] = field(default_factory=list)
     """Held until the agent is gone, even if the worker goes first."""
     sleeps_through_limits: bool = True
@@ -77,14 +77,13 @@ class Conversation:
     def say(self, step: str, prompt: str, schema: Json | None = None, check: Callable[[str], object] = str) -> str:
         """The answer. If `check` raises, the step has failed, and a resume asks again."""
 
-        def take(folder: Path) -> Said:
-            # The keeper of an earlier run holds this lock until its agent is gone.
+        def take(folder: Path) -> TurnResult:
+            # The supervisor of an earlier run holds this lock until its agent is gone.
             with wait_for_lock(folder / "turn.lock", self.job.check) as lock:
                 said = _Attempts(self, step, folder, prompt, schema, [lock, *self.locks]).until_answered()
             if self.fence.kind == "web" and not any(turn.searched for turn in (*self.turns, said)):
-                problem = (
-                    f"{roster.agent(self.speaker.agent).title} answered without searching, so its answer was dropped."
-                )
+                title = drivers.agent(self.model_choice.agent).title
+                problem = f"{title} answered without searching, so its answer was dropped."
                 raise Failure(
                     "bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent."
                 )
@@ -93,7 +92,7 @@ class Conversation:
             return said
 
         # Not our own wording, which an upgrade may change while the job waits.
-        said = self.job.step(step, Said, take, inputs=[self.speaker, material_in(prompt)])
+        said = self.job.step(step, TurnResult, take, inputs=[self.model_choice, material_in(prompt)])
         self.job.exchanges[said.thread.id] = [*self.so_far, (prompt, said.text)]
         self.thread = said.thread
         self.turns.append(said)
@@ -146,12 +145,12 @@ class _Attempts:
             self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is put again
         self.shown_activity = ""
 
-    def until_answered(self) -> Said:
-        agent = self.conversation.speaker.agent
+    def until_answered(self) -> TurnResult:
+        agent = self.conversation.model_choice.agent
         while True:
             if agent in self.job.agents_down:
                 raise self.job.agents_down[agent]
-            spending.check_budget(self.job.folder, self.job.limits)
+            usage_log.check_budget(self.job.folder, self.job.limits)
             try:
                 return self._attempt()
             except ThreadLost:
@@ -171,17 +170,17 @@ class _Attempts:
                     self.job.agents_down[agent] = failure
                 raise
 
-    def _attempt(self) -> Said:
-        speaker, before = self.conversation.speaker, self.intent
+    def _attempt(self) -> TurnResult:
+        model_choice, before = self.conversation.model_choice, self.intent
         prompt = instructions(__file__, "continue") if before.prompt_kept else self._prompt_for(before.thread)
-        turn = Turn(speaker, self.conversation.fence, prompt, self.schema, before.thread)
+        turn = Turn(model_choice, self.conversation.fence, prompt, self.schema, before.thread)
         record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
         record.mkdir()
         transcript = Transcript()
         if before.thread:
             self._publish(before.thread, before.prompt_kept)
-        self.job.report(self.step, f"asking {roster.agent(speaker.agent).title}", milestone=True)
-        supervision = Supervision(self.job.id, record, self._patience(), lambda: self._on_tick(transcript), self.locks)
+        self.job.report(self.step, f"asking {drivers.agent(model_choice.agent).title}", milestone=True)
+        supervision = Supervision(self.job.id, record, self._timeouts(), lambda: self._on_tick(transcript), self.locks)
         try:
             run_turn(turn, transcript, supervision)
         finally:
@@ -189,9 +188,9 @@ class _Attempts:
                 self._account(transcript, before)
         if self.intent.thread is None:
             raise Failure(
-                "agent_error", f"{roster.agent(speaker.agent).title} answered without naming its conversation."
+                "agent_error", f"{drivers.agent(model_choice.agent).title} answered without naming its conversation."
             )
-        return Said(
+        return TurnResult(
             transcript.answer,
             self.intent.thread,
             transcript.model,
@@ -204,18 +203,20 @@ class _Attempts:
 
     def _prompt_for(self, thread: Thread | None) -> str:
         """In place of a thread that was lost, it begins with all that was said there."""
-        talk = self.conversation
-        if not (talk.thread and talk.so_far) or (thread and thread.id == talk.thread.id):
+        conversation = self.conversation
+        if not (conversation.thread and conversation.so_far) or (thread and thread.id == conversation.thread.id):
             return self.prompt
-        retold = [compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in talk.so_far]
+        retold = [
+            compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in conversation.so_far
+        ]
         return "\n".join([instructions(__file__, "retold"), *retold, self.prompt])
 
-    def _patience(self) -> Patience:
-        limits, patience = self.job.limits, self.conversation.patience
+    def _timeouts(self) -> Timeouts:
+        limits, timeouts = self.job.limits, self.conversation.timeouts
         return msgspec.structs.replace(
-            patience,
-            turn_seconds=float("inf") if limits.timeout else patience.turn_seconds,  # the job's own limit takes over
-            stall_seconds=limits.stall_seconds or patience.stall_seconds,
+            timeouts,
+            turn_seconds=float("inf") if limits.timeout else timeouts.turn_seconds,  # the job's own limit takes over
+            stall_seconds=limits.stall_seconds or timeouts.stall_seconds,
         )
 
     def _on_tick(self, transcript: Transcript) -> None:
@@ -238,9 +239,9 @@ class _Attempts:
         self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or limited)
         if transcript.total_usage and self.intent.thread:
             used = transcript.total_usage.since(before.thread.used if before.thread else Usage())
-            agent, billed = self.conversation.speaker.agent, transcript.api_key_billed
-            entry = spending.Entry(time.time(), self.job.kind, self.step, agent, transcript.model, billed, used)
-            spending.record(self.job.folder, self.job.project, entry)
+            agent, billed = self.conversation.model_choice.agent, transcript.api_key_billed
+            entry = usage_log.Entry(time.time(), self.job.kind, self.step, agent, transcript.model, billed, used)
+            usage_log.record(self.job.folder, self.job.project, entry)
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
 
     def _remember(self, **changes: object) -> None:
@@ -251,12 +252,12 @@ class _Attempts:
                 self._publish(intent.thread, intent.prompt_kept)
 
     def _publish(self, thread: Thread, prompt_kept: bool) -> None:
-        talk = self.conversation
-        folder = talk.fence.folder if talk.fence.kind == "write" else self.job.project.root
-        locks = [Path(lock.name) for lock in talk.locks]
-        records.write(self.job.folder.last_turn_file, LastTurn(talk.speaker, thread.id, folder, locks))
-        if talk.keep_thread and prompt_kept:
-            talk.keep_thread(thread)
+        conversation = self.conversation
+        folder = conversation.fence.folder if conversation.fence.kind == "write" else self.job.project.root
+        locks = [Path(lock.name) for lock in conversation.locks]
+        records.write(self.job.folder.last_turn_file, LastTurn(conversation.model_choice, thread.id, folder, locks))
+        if conversation.keep_thread and prompt_kept:
+            conversation.keep_thread(thread)
 
     def _sleep_through(self, limit: Failure) -> None:
         left = (limit.resets_at or 0) - time.time()

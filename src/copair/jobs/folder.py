@@ -10,11 +10,11 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from copair import records
-from copair.errors import ErrorKind, Exit, Failure, Refused
-from copair.process.locks import is_locked
-from copair.project import Project, private_folder
-from copair.text import listed
+from copair.base import records
+from copair.base.errors import ErrorKind, Exit, Failure, Refused
+from copair.base.process.locks import is_locked
+from copair.base.project import Project, private_folder
+from copair.base.text import listed
 
 FORMAT = 2
 _DIED = "The job's worker died."
@@ -50,7 +50,7 @@ class Gate(Struct, frozen=True):
     takes_tolerate: bool = False
 
 
-class Answer(Struct, frozen=True):
+class GateAnswer(Struct, frozen=True):
     action: Literal["approve", "reply", "more_rounds"]
     text: str = ""
     commit: bool = True
@@ -89,7 +89,7 @@ class Record(Struct, frozen=True):
         return self.error.kind if self.error else self.summary
 
 
-class Work(Struct, frozen=True):
+class WorkSoFar(Struct, frozen=True):
     """What a writer has changed so far."""
 
     base: str

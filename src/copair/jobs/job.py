@@ -8,12 +8,12 @@ from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from copair import records
-from copair.errors import Exit, Failure
-from copair.jobs.folder import Answer, Gate, JobFolder, Progress
-from copair.process.locks import try_lock, wait_for_lock
-from copair.project import Project, private_folder
-from copair.text import duration, one_line
+from copair.base import records
+from copair.base.errors import Exit, Failure
+from copair.base.process.locks import try_lock, wait_for_lock
+from copair.base.project import Project, private_folder
+from copair.base.text import duration, one_line
+from copair.jobs.folder import Gate, GateAnswer, JobFolder, Progress
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -33,7 +33,7 @@ class Stop(Failure):
     """A failure of the whole job, which no workflow may take for that of one step."""
 
 
-class Waiting(Exception):
+class AtGate(Exception):
     """Ends the worker at a gate."""
 
     def __init__(self, gate: Gate, outcome: Outcome) -> None:
@@ -121,13 +121,13 @@ class Job:
         objection: str | None = None,
         takes_rounds: bool = False,
         takes_tolerate: bool = False,
-    ) -> Answer:
+    ) -> GateAnswer:
         """The user's answer. Until there is one, the job waits, with `so_far` as its result."""
-        if answer := records.read_optional(self.folder.answer_file(step), Answer):
+        if answer := records.read_optional(self.folder.answer_file(step), GateAnswer):
             return answer
         (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
         gate_id = records.digest([self.id, step, tree])[:8]
-        raise Waiting(Gate(gate_id, step, question, objection, takes_rounds, takes_tolerate), so_far)
+        raise AtGate(Gate(gate_id, step, question, objection, takes_rounds, takes_tolerate), so_far)
 
     def lock(self, path: Path, holder: str) -> BinaryIO:
         """Wait for a lock that other jobs take too. The wait is not working time."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from copair import records
+from copair.base import records
 from copair.jobs.folder import FORMAT, JobFolder
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from copair import records
+from copair.base import records
+from copair.base.process.locks import is_locked, try_lock
 from copair.jobs.folder import JobFolder, Progress
 from copair.jobs.job import Job
-from copair.process.locks import is_locked, try_lock
 
 Batches = Iterable[list[Progress]]
 

@@ -7,14 +7,14 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from copair import records
 from copair.agents.turn import Thread
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.process.locks import try_lock
+from copair.base.project import Project
 from copair.config.model import AgentName
-from copair.errors import Refused
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
-from copair.process.locks import try_lock
-from copair.project import Project
 
 FORMAT = 1
 
@@ -46,16 +46,16 @@ def lock(job: Job, name: str) -> BinaryIO:
     return job.lock(_lock_file(job.project, name), f"the thread {name} to be free")
 
 
-def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
+def join(conversation: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
     """Make `talk` go on in the thread, whose lock the caller holds. True if that has had the opening for such work."""
-    job, agent = talk.job, talk.speaker.agent
+    job, agent = conversation.job, conversation.model_choice.agent
     if fresh:
         job.once("thread/fresh", lambda: _file(job.project, name).unlink(missing_ok=True))
     if known := find(job.project, name):
         check_agent(known, agent)
-        talk.thread = known.thread
+        conversation.thread = known.thread
     was_there = job.step("thread/was-there", bool, lambda _: known is not None)
-    talk.inherited = known is not None and (was_there or known.last_job != job.id)
+    conversation.inherited = known is not None and (was_there or known.last_job != job.id)
     briefed = known is not None and known.briefed_as_writer
 
     def keep(thread: Thread) -> None:
@@ -63,7 +63,7 @@ def join(talk: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
             _file(job.project, name), NamedThread(name, agent, thread, job.id, time.time(), briefed or as_writer)
         )
 
-    talk.keep_thread = keep
+    conversation.keep_thread = keep
     return job.step("thread/briefed", bool, lambda _: briefed if as_writer else was_there)
 
 

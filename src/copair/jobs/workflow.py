@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from copair import records
+from copair.base import records
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
 

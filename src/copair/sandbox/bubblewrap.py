@@ -4,7 +4,7 @@ import os
 from itertools import takewhile
 from pathlib import Path
 
-from copair.sandbox.policy import Policy, Rule, access_to
+from copair.sandbox.policy import PathRule, Policy, access_to
 
 SYSTEM_FOLDERS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
@@ -24,7 +24,7 @@ def command_prefix(program: str, policy: Policy) -> list[str]:
         words.append("--share-net")
     else:  # a read-only mount does not stop a connection to a socket, such as a database's
         sockets = [path for path in _listening_sockets() if access_to(path, mounts) != "none" and path.is_socket()]
-        mounts += [Rule(path, "none") for path in sockets]
+        mounts += [PathRule(path, "none") for path in sockets]
     covered = []
     for path, access in mounts:
         if access != "none":
@@ -47,26 +47,26 @@ def variables(policy: Policy) -> dict[str, str]:
     return {"TMPDIR": "/tmp"}
 
 
-def _folders_between(path: Path, mounted: list[Rule]) -> list[Path]:
+def _folders_between(path: Path, mounted: list[PathRule]) -> list[Path]:
     """Return the folders above a path that lie below the nearest mount, outermost first."""
     mount_points = {rule.path for rule in mounted}
     return list(takewhile(lambda folder: folder not in mount_points, path.parents))[::-1]
 
 
-def _mounts(rules: list[Rule]) -> list[Rule]:
+def _mounts(rules: list[PathRule]) -> list[PathRule]:
     """Return the rules that change what the ones before them allow."""
-    mounts: list[Rule] = []
+    mounts: list[PathRule] = []
     for rule in rules:
         around = access_to(rule.path, mounts)
         if around == "write" and rule.access != "write":
             # A mount point cannot be renamed out of the way.
-            mounts += [Rule(folder, "write") for folder in _folders_between(rule.path, mounts)]
+            mounts += [PathRule(folder, "write") for folder in _folders_between(rule.path, mounts)]
         if rule.access != around or (around == "none" and _needs_a_cover(rule.path, mounts)):
             mounts.append(rule)
     return mounts
 
 
-def _needs_a_cover(path: Path, mounts: list[Rule]) -> bool:
+def _needs_a_cover(path: Path, mounts: list[PathRule]) -> bool:
     """Tell whether a hidden folder that nothing opens should still be there, empty and read-only.
 
     A write to the home folder then fails with a clear message. Below /tmp, it could be made and written to.

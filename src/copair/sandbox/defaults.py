@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from copair.project import cache_home, config_home, state_home
+from copair.base.project import cache_home, config_home, state_home
+from copair.base.secrets import is_secret_file, looks_secret
 from copair.sandbox import backend, programs
-from copair.secrets import is_secret_file, looks_secret
 
 # These lie inside toolchains' folders, which may be opened whole.
 _CREDENTIALS_OF_TOOLCHAINS = (

@@ -11,7 +11,7 @@ Access = Literal["read", "write", "none"]
 MAX_LINKS = 40
 
 
-class Rule(NamedTuple):
+class PathRule(NamedTuple):
     path: Path
     """A real path, with no symbolic link in it."""
     access: Access
@@ -33,7 +33,7 @@ class Policy:
     hidden: list[Path] = field(default_factory=list)
     network: bool = False
 
-    def rules(self) -> list[Rule]:
+    def rules(self) -> list[PathRule]:
         """Return a rule for each path that exists, outermost first. Of two for one path, the stricter wins."""
         groups: dict[Access, list[Path]] = {
             "write": [self.temporary, *self.writable],
@@ -45,7 +45,7 @@ class Policy:
             for path in paths:
                 if os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
                     access_of[os.path.realpath(path)] = access
-        return [Rule(Path(path), access_of[path]) for path in sorted(access_of)]
+        return [PathRule(Path(path), access_of[path]) for path in sorted(access_of)]
 
     def links(self) -> list[Link]:
         """Return the symbolic links that a command must follow to reach what it may read, by its usual name."""
@@ -53,7 +53,7 @@ class Policy:
         return sorted(found)
 
 
-def access_to(path: Path, rules: list[Rule]) -> Access:
+def access_to(path: Path, rules: list[PathRule]) -> Access:
     """Return what `rules`, which are in the order of `Policy.rules`, allow at a real path."""
     name = f"{path}/"
     for rule in reversed(rules):

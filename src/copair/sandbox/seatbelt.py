@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from copair.sandbox.policy import Policy, Rule, access_to
+from copair.sandbox.policy import PathRule, Policy, access_to
 
 SYSTEM_FOLDERS = (
     *("/usr", "/bin", "/sbin", "/etc", "/opt", "/System", "/Applications", "/nix/store", "/run/current-system"),
@@ -158,7 +158,7 @@ def variables(policy: Policy) -> dict[str, str]:
 
 
 def _file_lines(policy: Policy, parameters: Parameters) -> list[str]:
-    rules: list[Rule] = []
+    rules: list[PathRule] = []
     lines = []
     for rule in policy.rules():
         if rule.access == "none" and access_to(rule.path, rules) == "none":
@@ -179,7 +179,7 @@ def _file_lines(policy: Policy, parameters: Parameters) -> list[str]:
     return lines
 
 
-def _access_lines(rule: Rule, parameters: Parameters) -> list[str]:
+def _access_lines(rule: PathRule, parameters: Parameters) -> list[str]:
     below = f"(subpath {parameters.reference(rule.path)})"
     reading = "deny" if rule.access == "none" else "allow"
     writing = "allow" if rule.access == "write" else "deny"

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from copair.process.supervised import output_lines, supervised
+from copair.base.process.supervised import output_lines, supervised
+from copair.base.secrets import StreamMasker
 from copair.sandbox import backend
 from copair.sandbox.policy import Policy
-from copair.secrets import StreamMasker
 
 # These tell Python or the system's loader where to find code, and for a command they can lead to a model's files.
 _LOADER_PREFIXES = ("PYTHON", "LD_", "DYLD_")

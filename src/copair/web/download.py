@@ -14,7 +14,7 @@ import httpx2
 from safehttpx import SecureTransport, is_public_ip
 
 from copair import __version__
-from copair.config.model import Web
+from copair.config.model import WebSettings
 
 MAX_PAGE_BYTES = 20_000_000
 MAX_REDIRECTS = 5
@@ -37,7 +37,7 @@ class Page(NamedTuple):
     charset: str | None
 
 
-def fetch(link: str, settings: Web) -> Page:
+def fetch(link: str, settings: WebSettings) -> Page:
     try:
         url = httpx2.URL(link)
         for _ in range(MAX_REDIRECTS + 1):
@@ -49,7 +49,7 @@ def fetch(link: str, settings: Web) -> Page:
     raise PageUnreachable(f"it redirects more than {MAX_REDIRECTS} times")
 
 
-def _get(url: httpx2.URL, settings: Web) -> Page | httpx2.URL:
+def _get(url: httpx2.URL, settings: WebSettings) -> Page | httpx2.URL:
     """Return the page, or the URL that it redirects to."""
     failure = None
     for transport in _transports(url, settings):
@@ -65,7 +65,7 @@ def _get(url: httpx2.URL, settings: Web) -> Page | httpx2.URL:
     raise PageUnreachable(f"no connection: {failure}")
 
 
-def _transports(url: httpx2.URL, settings: Web) -> Iterator[httpx2.BaseTransport]:
+def _transports(url: httpx2.URL, settings: WebSettings) -> Iterator[httpx2.BaseTransport]:
     if url.scheme not in DEFAULT_PORTS or not url.host:
         raise PageUnreachable("only http and https links are fetched")
     host, port = url.raw_host.decode(), url.port or DEFAULT_PORTS[url.scheme]

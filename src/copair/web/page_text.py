@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from copair.text import decode, is_binary
+from copair.base.text import decode, is_binary
 from copair.web.download import Page, PageUnreachable
 from copair.web.quotes import SUPERSCRIPT
 

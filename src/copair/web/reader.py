@@ -11,9 +11,9 @@ import sys
 import msgspec
 from msgspec import Struct
 
-from copair.config.model import Web
-from copair.errors import Failure
-from copair.process.command import CommandFailed, run
+from copair.base.errors import Failure
+from copair.base.process.command import CommandFailed, run
+from copair.config.model import WebSettings
 
 
 class PageQuotes(Struct, frozen=True):
@@ -25,10 +25,10 @@ class PageQuotes(Struct, frozen=True):
 class _PageRequest(Struct):
     url: str
     quotes: list[str]
-    settings: Web
+    settings: WebSettings
 
 
-def read_page(url: str, quotes: list[str], settings: Web) -> PageQuotes:
+def read_page(url: str, quotes: list[str], settings: WebSettings) -> PageQuotes:
     request = msgspec.json.encode(_PageRequest(url, quotes, settings))
     try:
         output = run(

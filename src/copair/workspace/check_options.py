@@ -5,16 +5,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from copair.agents import roster, widening
+from copair.agents import drivers, permissions
+from copair.base.errors import Failure, Refused
+from copair.base.project import Project, is_confined
+from copair.base.secrets import MASK
+from copair.base.text import storable
 from copair.config import trust
 from copair.config.layers import Settings
-from copair.config.model import AgentName, Checks, Widening, WorkspaceSettings
-from copair.errors import Failure, Refused
+from copair.config.model import AgentName, Checks, ExtraPermissions, WorkspaceSettings
 from copair.git.store import Store
-from copair.project import Project, is_confined
 from copair.sandbox import backend
-from copair.secrets import MASK
-from copair.text import storable
 from copair.workspace.toolchains import detection
 
 
@@ -86,19 +86,19 @@ def typed_in(project: Project) -> str:
     return storable("/".join(here.relative_to(project.root).parts)) if here.is_relative_to(project.root) else ""
 
 
-def writer_notices(writer: AgentName, fence: Widening) -> list[str]:
+def writer_notices(writer: AgentName, fence: ExtraPermissions) -> list[str]:
     """Return what the user should know if a writer has no sandbox. Refuse one that could not even edit."""
     if fence.unrestricted or not (problem := backend.problem()):
         return []
-    agent = roster.agent(writer)
+    agent = drivers.agent(writer)
     if not agent.has_file_tools:
         raise Failure("fence", f"{agent.title} cannot edit files without a sandbox. {problem}")
     return [f"{agent.title} could edit files, but could run no command of its own. {problem}"]
 
 
-def widened(fence: Widening, checks: Checks) -> list[str]:
+def widened(fence: ExtraPermissions, checks: Checks) -> list[str]:
     """Return, for a report, the options that let a writer or its checks do more."""
-    flags = widening.as_flags(fence)
+    flags = permissions.as_flags(fence)
     return [*flags, "--checks-outside-sandbox"] if checks.outside_sandbox else flags
 
 

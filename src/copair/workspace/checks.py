@@ -11,11 +11,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from copair.base.secrets import MASK, mask
+from copair.base.text import duration, listed, one_line, storable
 from copair.git.change import changed_files
 from copair.git.store import join_paths
 from copair.sandbox.shell import Shell
-from copair.secrets import MASK, mask
-from copair.text import duration, listed, one_line, storable
 from copair.workspace import masks
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces

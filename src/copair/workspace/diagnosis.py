@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from copair.secrets import is_secret_file
-from copair.text import listed, one_line
+from copair.base.secrets import is_secret_file
+from copair.base.text import listed, one_line
 from copair.workspace.checks import CheckResult, failures
 from copair.workspace.toolchains import names
 from copair.workspace.workspaces import Workspaces
@@ -76,7 +76,7 @@ def _missing_files(workspaces: Workspaces, text: str) -> Iterator[str]:
         if is_secret_file(path):
             yield f'It needs {path}, a secret file. In your own config, checks.carry = ["{path}"] gives it that.'
         yield f"It needs {path}, which the settings under [workspace] leave out."
-    root, added = workspaces.project.root, workspaces.context.widening.add_dirs
+    root, added = workspaces.project.root, workspaces.context.permissions.add_dirs
     for sibling in _siblings_named(root, workspaces.checks.folder, text):
         if not any(sibling.is_relative_to(folder) for folder in added):
             yield f"It needs {sibling}, which is outside the project. Pass --add-dir {os.path.relpath(sibling)}."
@@ -94,7 +94,7 @@ def _siblings_named(root: Path, folder: str, text: str) -> Iterator[Path]:
 def _sandbox_limits(workspaces: Workspaces, text: str) -> Iterator[str]:
     if re.search(_NEEDS_A_SERVICE, text):
         yield "It connects to a service, which the sandbox keeps out of reach. Pass --checks-outside-sandbox."
-    if re.search(_NEEDS_THE_NETWORK, text) and not workspaces.context.widening.network:
+    if re.search(_NEEDS_THE_NETWORK, text) and not workspaces.context.permissions.network:
         yield f"It needs the network, which the sandbox lacks. {_INSTALL_FIRST} Or pass --network."
     if written := re.search(r".*(?:Read-only file system|EROFS).*", text):
         yield f"It writes outside the project ({one_line(written[0], 150)}). Pass --checks-outside-sandbox."

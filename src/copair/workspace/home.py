@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from copair.project import Project, private_folder
-from copair.workspace.copying import files, history, inventory
-from copair.workspace.copying.inventory import Role
-from copair.workspace.copying.mirror import Copier, Mirror
-from copair.workspace.copying.relocation import Relocation
+from copair.base.project import Project, private_folder
+from copair.workspace.sync import files, history, inventory
+from copair.workspace.sync.inventory import Role
+from copair.workspace.sync.mirror import Copier, Mirror
+from copair.workspace.sync.relocation import Relocation
 from copair.workspace.toolchains.model import HomeSetup
 from copair.workspace.toolchains.table import TOOLCHAINS
 

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from copair.errors import Failure
+from copair.base.errors import Failure
+from copair.base.secrets import mask
+from copair.base.text import listed, one_line, storable
 from copair.git import snapshot
 from copair.git.change import changed_files, changed_paths
-from copair.secrets import mask
-from copair.text import listed, one_line, storable
 from copair.workspace import leftovers
 from copair.workspace.checks import run_logged, tree_with
-from copair.workspace.copying import history
+from copair.workspace.sync import history
 from copair.workspace.toolchains import detection, names
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
 from copair.workspace.writer import WorkspaceWriter
 
 
-class Offer(Struct, frozen=True):
+class InstallOffer(Struct, frozen=True):
     command: str
     manifests: list[str]
 
@@ -52,17 +52,17 @@ def run_setup(workspaces: Workspaces, tree: str) -> None:
     _repeat_if_needed(workspaces, command, tree)
 
 
-def offer_for(workspaces: Workspaces, installed: str, tree: str) -> Offer | None:
+def offer_for(workspaces: Workspaces, installed: str, tree: str) -> InstallOffer | None:
     """Return the command to offer, if a manifest differs from the tree that dependencies were `installed` for."""
     store, checks = workspaces.store, workspaces.checks
     manifests = [path for path in changed_paths(store, installed, tree) if names.is_manifest(posixpath.basename(path))]
     if checks.setup and manifests:
-        return Offer(checks.setup, manifests)
+        return InstallOffer(checks.setup, manifests)
     if not checks.detects_install:
         return None
     manifests = [path for path in manifests if detection.changes_dependencies(store, installed, tree, path)]
     command = detection.install_command(store, tree, manifests)
-    return Offer(command, manifests) if command else None
+    return InstallOffer(command, manifests) if command else None
 
 
 def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> Installed:

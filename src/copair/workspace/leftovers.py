@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from copair import records
+from copair.base import records
+from copair.base.project import SHARED_FOLDER
+from copair.base.text import is_binary, storable
 from copair.git import snapshot
 from copair.git.store import Store, is_under
-from copair.project import SHARED_FOLDER
-from copair.text import is_binary, storable
 from copair.workspace.toolchains import names
 from copair.workspace.workspace import Workspace
 

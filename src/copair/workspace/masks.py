@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from copair.base.secrets import MASK, mask
+from copair.base.text import storable
 from copair.git import snapshot
 from copair.git.store import Store, split_paths
-from copair.secrets import MASK, mask
-from copair.text import storable
 from copair.workspace import leftovers
 
 _MASK = MASK.encode()

@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from copair import records
-from copair.errors import Failure
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.process.locks import try_lock
+from copair.base.project import Project, cache_home, private_folder
 from copair.jobs.folder import JobFolder
-from copair.process.locks import try_lock
-from copair.project import Project, cache_home, private_folder
-from copair.workspace.copying import files
+from copair.workspace.sync import files
 
 Purpose = Literal["write", "check", "base"]
 

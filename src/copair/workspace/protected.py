@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from copair.project import SHARED_FOLDER, Project, private_folder
+from copair.base.project import SHARED_FOLDER, Project, private_folder
+from copair.base.text import listed
 from copair.sandbox.shell import Shell
-from copair.text import listed
 from copair.workspace.repository import hooks_folder
 
 PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from copair.base.process.command import run
+from copair.base.project import Project, git_environment
 from copair.git.store import Store, join_paths
-from copair.process.command import run
-from copair.project import Project, git_environment
 
 
 def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from copair import records
-from copair.errors import Failure
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import private_folder
+from copair.base.secrets import is_secret_file, values_in
+from copair.base.text import decode, is_binary
 from copair.git.store import Store, split_paths
-from copair.project import private_folder
 from copair.sandbox.defaults import secret_files_in
-from copair.secrets import is_secret_file, values_in
-from copair.text import decode, is_binary
 
 MOST_FILE_BYTES = 500_000
 MOST_COMMITS = 20_000

@@ -11,25 +11,25 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair import records
-from copair.agents import roster
-from copair.config.model import Widening
-from copair.errors import Failure
+from copair.agents import drivers
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
+from copair.base.secrets import is_secret_file
+from copair.base.text import listed, storable
+from copair.config.model import ExtraPermissions
 from copair.git.store import SUBMODULE_MODE, Store, is_under, join_paths, split_paths
 from copair.git.update import remove_file
-from copair.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
 from copair.sandbox import defaults, programs
 from copair.sandbox.policy import Policy
 from copair.sandbox.shell import Shell
-from copair.secrets import is_secret_file
-from copair.text import listed, storable
 from copair.workspace import home, pool
-from copair.workspace.copying import files, history, inventory, prebuilt
-from copair.workspace.copying.inventory import Inventory, Role, Selection
-from copair.workspace.copying.mirror import Copier, Mirror
-from copair.workspace.copying.prebuilt import Prebuilt
-from copair.workspace.copying.relocation import Relocation, other_names
 from copair.workspace.pool import Slot
+from copair.workspace.sync import files, history, inventory, prebuilt
+from copair.workspace.sync.inventory import FileSelection, Inventory, Role
+from copair.workspace.sync.mirror import Copier, Mirror
+from copair.workspace.sync.prebuilt import Prebuilt
+from copair.workspace.sync.relocation import Relocation, other_names
 from copair.workspace.toolchains import python
 from copair.workspace.toolchains.model import HomeSetup
 
@@ -48,7 +48,7 @@ class Origin(Struct, frozen=True):
     lent_secrets: list[Path] = []
 
 
-class Contents(Struct, frozen=True):
+class WorkspaceContents(Struct, frozen=True):
     """What the last reset found, for a worker that takes the workspace up again."""
 
     origin: Origin
@@ -64,21 +64,21 @@ class Contents(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Context:
+class WorkspaceContext:
     """What all of a job's workspaces have in common."""
 
     project: Project
     store_folder: Path
     head: tuple[str | None, str | None]
     """The commit and the branch that the work starts from."""
-    widening: Widening
+    permissions: ExtraPermissions
     most_bytes: int
     job_id: str
     locks: Sequence[IO[bytes]] = field(default_factory=list)
 
 
 class Workspace:
-    def __init__(self, slot: Slot, context: Context, root: Path | None = None) -> None:
+    def __init__(self, slot: Slot, context: WorkspaceContext, root: Path | None = None) -> None:
         self.slot = slot
         self.context = context
         self.root = root or _place_in(slot, context)
@@ -91,12 +91,12 @@ class Workspace:
         """Those that the origin's own index has."""
         self._prebuilt = Prebuilt(slot.folder / "prebuilt")
         self._state = ""
-        self._contents: Contents | None = None
+        self._contents: WorkspaceContents | None = None
         self._home: HomeSetup | None = None
 
     @property
-    def contents(self) -> Contents:
-        self._contents = self._contents or records.read(self.slot.folder / "contents.json", Contents)
+    def contents(self) -> WorkspaceContents:
+        self._contents = self._contents or records.read(self.slot.folder / "contents.json", WorkspaceContents)
         return self._contents
 
     def as_origin(self) -> Origin:
@@ -104,7 +104,7 @@ class Workspace:
         virtualenv = self.virtualenv if contents.origin.virtualenv else None
         return Origin(self.root, virtualenv, contents.readable, contents.hidden)
 
-    def reset(self, origin: Origin, selection: Selection, tree: str, on_tick: Callable[[], None]) -> None:
+    def reset(self, origin: Origin, selection: FileSelection, tree: str, on_tick: Callable[[], None]) -> None:
         """Make this a copy of `origin` with `tree` for its source. Nothing that was done here before survives."""
         self._clear_surroundings()
         listed_files, built_from = self._copy(origin, selection, on_tick)
@@ -117,7 +117,7 @@ class Workspace:
         self._link_added_folders()
         self._remember(origin, listed_files, objects)
 
-    def take_over_from(self, origin: Origin, selection: Selection, on_tick: Callable[[], None]) -> None:
+    def take_over_from(self, origin: Origin, selection: FileSelection, on_tick: Callable[[], None]) -> None:
         """Take the dependencies and generated files of a new origin, and leave every other file as it is."""
         listed_files = inventory.of_project(origin.root, self._complete(selection))
         dependencies = {path for path, folder in listed_files.folders.items() if folder.role == Role.DEPENDENCY}
@@ -153,16 +153,16 @@ class Workspace:
         self, sandboxed: bool, secrets: Sequence[str], on_tick: Callable[[], None], read_only: Sequence[Path] = ()
     ) -> Shell:
         context, contents = self.context, self.contents
-        given = roster.command_environment(sandboxed)
+        given = drivers.command_environment(sandboxed)
         values = self.relocated("\0".join(given.values())).split("\0")
         environment = dict(zip(given, values, strict=True)) | self._python_variables(given)
         environment["COPAIR_JOB"] = context.job_id
         locks = [self.slot.lock, *context.locks]
         if not sandboxed:
             return Shell(self.root, environment | {"PYTHONDONTWRITEBYTECODE": "1"}, None, secrets, locks)
-        network, checkouts = context.widening.network, context.project.checkouts()
+        network, checkouts = context.permissions.network, context.project.checkouts()
         self._home = self._home or home.prepare(self.slot.folder, context.project, self.root, not network, on_tick)
-        added = [Path(folder) for folder in context.widening.add_dirs]
+        added = [Path(folder) for folder in context.permissions.add_dirs]
         readable = [*defaults.readable_paths(given.get("PATH", ""), checkouts), *self._home.readable, *added]
         readable += [self.slot.folder / "files", *contents.objects, *contents.interpreters, *contents.readable]
         hidden = [*defaults.hidden_paths(), pool.root(), *checkouts, *contents.hidden]
@@ -187,7 +187,7 @@ class Workspace:
         return variables
 
     def _copy(
-        self, origin: Origin, selection: Selection, on_tick: Callable[[], None]
+        self, origin: Origin, selection: FileSelection, on_tick: Callable[[], None]
     ) -> tuple[Inventory, bytes | None]:
         """Copy until the origin holds still. Return its inventory, and the tree of any prebuilt files in it."""
         selection = self._complete(selection)
@@ -208,7 +208,7 @@ class Workspace:
         self._copy_virtualenv(origin, selection, on_tick)
         return listed_files, built_from
 
-    def _copy_virtualenv(self, origin: Origin, selection: Selection, on_tick: Callable[[], None]) -> None:
+    def _copy_virtualenv(self, origin: Origin, selection: FileSelection, on_tick: Callable[[], None]) -> None:
         if not origin.virtualenv:
             files.remove(self.virtualenv)
             return
@@ -216,10 +216,10 @@ class Workspace:
         mirror = Mirror(self.virtualenv, self.slot.folder / "venv.manifest")
         mirror.update(inventory.of_folder(origin.virtualenv, Role.DEPENDENCY), copier)
 
-    def _complete(self, selection: Selection) -> Selection:
+    def _complete(self, selection: FileSelection) -> FileSelection:
         project, most_bytes = self.context.project, self.context.most_bytes
         skipped = [*project.checkouts(), project.root / SHARED_FOLDER, state_home(), cache_home(), pool.root()]
-        return Selection(
+        return FileSelection(
             # Where the home folder is the repository, what git ignores is everything that the user has.
             for_model=selection.for_model or project.root == Path.home().resolve(),
             is_excluded=selection.is_excluded,
@@ -236,7 +236,7 @@ class Workspace:
         self,
         origin: Origin,
         source: Path,
-        selection: Selection,
+        selection: FileSelection,
         on_tick: Callable[[], None],
         listed_files: Inventory | None = None,
     ) -> Copier:
@@ -317,7 +317,7 @@ class Workspace:
     def _link_added_folders(self) -> None:
         """Put a link where `../sibling` leads from the copy, for each folder that the user has added."""
         root = self.context.project.root
-        added = [Path(folder) for folder in self.context.widening.add_dirs]
+        added = [Path(folder) for folder in self.context.permissions.add_dirs]
         while added:
             folder = added.pop()
             link = Path(os.path.normpath(self.root / os.path.relpath(folder, root)))
@@ -332,7 +332,7 @@ class Workspace:
     def _remember(self, origin: Origin, listed_files: Inventory, objects: list[Path]) -> None:
         virtualenvs = [*(self.root / path for path in listed_files.virtualenvs), self.virtualenv]
         lent = [storable(path) for path in listed_files.lent]
-        self._contents = Contents(
+        self._contents = WorkspaceContents(
             origin=origin,
             objects=objects,
             interpreters=sorted({path for folder in virtualenvs for path in programs.base_interpreter(folder)}),
@@ -347,10 +347,10 @@ class Workspace:
         records.write(self.slot.folder / "contents.json", self._contents)
 
 
-def _place_in(slot: Slot, context: Context) -> Path:
+def _place_in(slot: Slot, context: WorkspaceContext) -> Path:
     """Return where the copy goes: deep enough for each added folder to have its place beside it."""
     root = context.project.root
-    depths = [Path(os.path.relpath(folder, root)).parts.count("..") for folder in context.widening.add_dirs]
+    depths = [Path(os.path.relpath(folder, root)).parts.count("..") for folder in context.permissions.add_dirs]
     parts = root.parts[1:][-max([1, *(depth for depth in depths if depth <= MOST_LEVELS_UP)]) :]
     return slot.folder.joinpath("files", *map(pool.safe_name, parts))
 

@@ -11,24 +11,24 @@ from typing import IO, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair import records
-from copair.config.model import Widening
-from copair.errors import Failure
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import Project
+from copair.base.secrets import is_secret_file
+from copair.config.model import ExtraPermissions
 from copair.git import snapshot
 from copair.git.patterns import matcher
 from copair.git.store import Store
 from copair.jobs.conversation import LastTurn
-from copair.jobs.folder import JobFolder, Work
+from copair.jobs.folder import JobFolder, WorkSoFar
 from copair.jobs.job import Job
-from copair.project import Project
-from copair.secrets import is_secret_file
 from copair.workspace import leftovers, pool, secret_values
 from copair.workspace.check_options import JobChecks
-from copair.workspace.copying import files
-from copair.workspace.copying.inventory import Selection
 from copair.workspace.pool import Purpose, Slot
+from copair.workspace.sync import files
+from copair.workspace.sync.inventory import FileSelection
 from copair.workspace.toolchains import python
-from copair.workspace.workspace import Context, Origin, Workspace
+from copair.workspace.workspace import Origin, Workspace, WorkspaceContext
 
 MOST_NAMED = 200
 
@@ -40,7 +40,7 @@ class Reserved(Struct, frozen=True):
     root: Path
 
 
-class State(Struct, frozen=True):
+class WorkspacesState(Struct, frozen=True):
     """What a job keeps of its workspaces from one worker to the next."""
 
     project: Project
@@ -57,17 +57,19 @@ class State(Struct, frozen=True):
 class Workspaces:
     """Each is taken from the pool when it is first needed, and unlocked at the end of the `with` block."""
 
-    def __init__(self, job: Job, project: Project, head: Head, checks: JobChecks, widening: Widening) -> None:
+    def __init__(
+        self, job: Job, project: Project, head: Head, checks: JobChecks, permissions: ExtraPermissions
+    ) -> None:
         self.job = job
         self.project = project
         self.checks = checks
         self.store = Store(project, job.folder.store, agent_wrote_here=True)
         self.locks: list[IO[bytes]] = []
         """Held until whatever runs in a workspace is gone."""
-        self.context = Context(
-            project, job.folder.store, head, widening, checks.workspace.copy_mb * 10**6, job.id, self.locks
+        self.context = WorkspaceContext(
+            project, job.folder.store, head, permissions, checks.workspace.copy_mb * 10**6, job.id, self.locks
         )
-        self.state = records.read_optional(job.folder.workspaces_file, State) or State(project)
+        self.state = records.read_optional(job.folder.workspaces_file, WorkspacesState) or WorkspacesState(project)
         self.restore_base: Callable[[], object] | None = None
         """Makes the base again, where the job had one and gave it back."""
         self._resources = ExitStack()
@@ -158,9 +160,9 @@ class Workspaces:
         base = self.held("base")
         return base.as_origin() if base else self._checkout(will_install=False)
 
-    def selection(self, for_model: bool, is_granted: Callable[[str], bool] = lambda path: False) -> Selection:
+    def selection(self, for_model: bool, is_granted: Callable[[str], bool] = lambda path: False) -> FileSelection:
         generated = {path for path in self.state.generated if not (for_model and is_secret_file(path))}
-        return Selection(
+        return FileSelection(
             for_model,
             is_excluded=matcher(self.checks.workspace.exclude),
             is_granted=lambda path: path in generated or is_granted(path),
@@ -175,7 +177,7 @@ class Workspaces:
 
 def release(job: JobFolder) -> None:
     """Give an ended job's workspaces back to the pool. What was edited there stays in its patch, or is set aside."""
-    state = records.read_optional(job.workspaces_file, State)
+    state = records.read_optional(job.workspaces_file, WorkspacesState)
     if job.stored().complete:
         shutil.rmtree(job.old_worktrees, ignore_errors=True)
     if not state or not state.reserved:
@@ -190,16 +192,16 @@ def release(job: JobFolder) -> None:
         pool.give_back(reserved.slot, job)
 
 
-def _save_edits(job: JobFolder, state: State, writer: Reserved) -> str:
+def _save_edits(job: JobFolder, state: WorkspacesState, writer: Reserved) -> str:
     """Return the tree that the writer's workspace holds, and make that the job's patch if it was not approved."""
-    context = Context(state.project, job.store, (None, None), Widening(), 0, job.id)
+    context = WorkspaceContext(state.project, job.store, (None, None), ExtraPermissions(), 0, job.id)
     with pool.lock_file(writer.slot).open("ab") as lock:
         workspace = Workspace(Slot(writer.slot, lock), context, writer.root)
         workspace.store.leaves_out = leftovers.never_lands(workspace, state.generated)
         tree = snapshot.of_files(workspace.store).tree
         leftovers.keep_copies(workspace.root, leftovers.in_workspace(workspace, tree), job.set_aside)
-    if not job.stored().complete and (work := records.read_optional(job.work_file, Work)):
-        records.write(job.work_file, Work(work.base, tree))
+    if not job.stored().complete and (work := records.read_optional(job.work_file, WorkSoFar)):
+        records.write(job.work_file, WorkSoFar(work.base, tree))
     return tree
 
 

@@ -10,16 +10,16 @@ from typing import IO, BinaryIO
 
 from msgspec.structs import replace
 
-from copair import records
-from copair.agents import roster
+from copair.agents import drivers
 from copair.agents.turn import CheckTool, Fence
-from copair.errors import Failure
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import SHARED_FOLDER, Project, private_folder
 from copair.git import snapshot
 from copair.git.store import Store
 from copair.git.update import merge, update_files
-from copair.jobs.folder import Work
+from copair.jobs.folder import WorkSoFar
 from copair.jobs.job import Job, Stop
-from copair.project import SHARED_FOLDER, Project, private_folder
 from copair.sandbox import defaults, programs
 from copair.sandbox.policy import Policy
 from copair.sandbox.shell import Shell
@@ -71,7 +71,7 @@ class Writer(ABC):
             yield
         except Failure:
             with suppress(Failure, OSError):
-                records.write(self.job.folder.work_file, Work(base, self.snapshot_of_work()))
+                records.write(self.job.folder.work_file, WorkSoFar(base, self.snapshot_of_work()))
             raise
 
     def _check_tool(self) -> CheckTool | None:
@@ -114,7 +114,7 @@ class WorkspaceWriter(Writer):
             "write",
             root,
             [str(workspace.virtualenv / "lib")] if workspace.contents.origin.virtualenv else [],
-            self.workspaces.context.widening,
+            self.workspaces.context.permissions,
             WriterCommands(root, make_shell, self.job.folder.set_aside),
             self._check_tool(),
             deny_write=[*(str(root / name) for name in names), *map(str, read_only)],
@@ -175,7 +175,7 @@ class CheckoutWriter(Writer):
             "write",
             root,
             self._dependencies,
-            self.workspaces.context.widening,
+            self.workspaces.context.permissions,
             WriterCommands(
                 root, lambda sandboxed: self._shell(sandboxed, read_only, unreadable), self.job.folder.set_aside
             ),
@@ -190,16 +190,20 @@ class CheckoutWriter(Writer):
         update_files(self.store, current, merge(self.store, before, current, after).tree)
 
     def _shell(self, sandboxed: bool, read_only: list[Path], unreadable: list[Path]) -> Shell:
-        project, widening, secrets = self.workspaces.project, self.workspaces.context.widening, self.workspaces.secrets
-        environment = roster.command_environment(sandboxed) | {"COPAIR_JOB": self.job.id}
+        project, permissions, secrets = (
+            self.workspaces.project,
+            self.workspaces.context.permissions,
+            self.workspaces.secrets,
+        )
+        environment = drivers.command_environment(sandboxed) | {"COPAIR_JOB": self.job.id}
         if not sandboxed:
             return Shell(project.root, environment, None, secrets, self.locks)
         scratch = tempfile.TemporaryDirectory(
             prefix="shell-", dir=private_folder(pool.root() / project.key), ignore_cleanup_errors=True
         )
         folder = Path(self._resources.enter_context(scratch))
-        private_home = home.prepare(folder, project, project.root, not widening.network, self.job.check)
-        checkouts, added = project.checkouts(), [Path(path) for path in widening.add_dirs]
+        private_home = home.prepare(folder, project, project.root, not permissions.network, self.job.check)
+        checkouts, added = project.checkouts(), [Path(path) for path in permissions.add_dirs]
         virtualenvs = [Path(path).parent for path in self._dependencies if Path(path).name == "lib"]
         readable = [*defaults.readable_paths(environment.get("PATH", ""), checkouts), *private_home.readable, *added]
         readable += [path for virtualenv in virtualenvs for path in programs.base_interpreter(virtualenv)]
@@ -210,7 +214,7 @@ class CheckoutWriter(Writer):
             readable=[*readable, *read_only, *filter(None, [project.common_dir])],
             writable=[project.root, *home.writable_folders(folder, private_home)],
             hidden=[path for path in hidden if path != project.root],
-            network=widening.network,
+            network=permissions.network,
         )
         return Shell(project.root, environment | private_home.variables, policy, secrets, self.locks)
 

@@ -2,8 +2,8 @@ import pytest
 
 from copair.agents.tools import files
 from copair.agents.turn import Fence
-from copair.config.model import Widening
-from copair.errors import Refused
+from copair.base.errors import Refused
+from copair.config.model import ExtraPermissions
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def fence(tmp_path):
     (folder / ".env").write_text("Canary")
     (folder / "image").write_bytes(b"\0Canary")
     (folder / "key.txt").write_text(f"-----BEGIN PRIVATE KEY-----\n{'Canary' * 10}\n-----END PRIVATE KEY-----\n")
-    return Fence("read", folder, [], Widening())
+    return Fence("read", folder, [], ExtraPermissions())
 
 
 @pytest.mark.parametrize("path", ["../outside", "link", "up/outside", ".env", "image", ".", "a\0"])

@@ -4,8 +4,8 @@ import pytest
 
 from copair.agents.tools.reads import note_command
 from copair.agents.turn import Fence, Transcript
-from copair.config.model import Widening
-from copair.standin import Call, Shell
+from copair.config.model import ExtraPermissions
+from copair.testing import Call, Shell
 from tests.world import review
 
 MISSING = "cat: gone.py: No such file or directory"
@@ -31,7 +31,7 @@ def test_a_command_counts_for_what_it_read(tmp_path, command, output, code, good
     (tmp_path / "a.py").touch()
     (tmp_path / "b.py").touch()
     transcript = Transcript()
-    note_command(transcript, Fence("read", tmp_path, [], Widening()), command, output, code)
+    note_command(transcript, Fence("read", tmp_path, [], ExtraPermissions()), command, output, code)
     assert (transcript.good_reads, transcript.failed_reads, transcript.opened) == (good, failed, opened)
 
 

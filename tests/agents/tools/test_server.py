@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from copair.agents.tools.server import RELAY
-from copair.standin import Call, Say, Shell
+from copair.testing import Call, Say, Shell
 from tests.sandbox.machines import ask_to_run, wrap_codex
 from tests.world import CLIS, eventually
 

@@ -5,8 +5,8 @@ import json
 from copair.agents.claude import rules
 from copair.agents.claude.setup import GATEWAY_KEY, kept_settings
 from copair.agents.mcp import OWN_SERVER, mcp_servers
-from copair.agents.turn import Launch, Scratch, Speaker, Turn
-from copair.config.model import Widening
+from copair.agents.turn import Launch, ModelChoice, Scratch, Turn
+from copair.config.model import ExtraPermissions
 
 # A model that calls the shell it was trained on reaches `run`, whose argument has the same name.
 _SHELL_ALIAS = {
@@ -16,7 +16,7 @@ _SHELL_ALIAS = {
 }
 
 
-def check_widening(widening: Widening) -> None:
+def check_permissions(permissions: ExtraPermissions) -> None:
     """Claude Code can honour every option."""
 
 
@@ -24,15 +24,15 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     fence = turn.fence
     command = [executable, "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
     # The first system prompt names the folder, which a resumed turn may not share.
-    command += ["--effort", turn.speaker.effort, "--system-prompt-snapshot", "off"]
-    if turn.speaker.model:
-        command.append(f"--model={turn.speaker.model}")
+    command += ["--effort", turn.model_choice.effort, "--system-prompt-snapshot", "off"]
+    if turn.model_choice.model:
+        command.append(f"--model={turn.model_choice.model}")
     if turn.thread:
         command += ["--resume", turn.thread.id]
     if turn.schema:
         command += ["--json-schema", json.dumps(turn.schema)]
     command += _each("--add-dir", fence.read_only)
-    servers = mcp_servers(fence.widening)
+    servers = mcp_servers(fence.permissions)
     if own := scratch.server:
         program, *arguments = own.command
         servers[OWN_SERVER] = {"command": program, "args": arguments, "alwaysLoad": True, "timeout": own.seconds * 1000}
@@ -41,7 +41,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         command += ["--mcp-config", str(scratch.private / "mcp.json")]
     command += _each("--allowedTools", rules.allowed(fence, servers))
     kept = kept_settings()
-    if not fence.widening.unrestricted:
+    if not fence.permissions.unrestricted:
         # One key that it does not like makes it drop a whole settings file, so the rules go in flags.
         (scratch.private / "settings.json").write_text(json.dumps(kept.sign_in))
         command += ["--restricted", "--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk"]
@@ -50,7 +50,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     environment = {
         **environment,
         **kept.environment,
-        "CLAUDE_CODE_EFFORT_LEVEL": turn.speaker.effort,  # the user's own value would beat the flag
+        "CLAUDE_CODE_EFFORT_LEVEL": turn.model_choice.effort,  # the user's own value would beat the flag
         "CLAUDE_CODE_TMPDIR": str(scratch.temporary),
         "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
@@ -63,8 +63,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     return Launch(command, environment, "".join(f"{json.dumps(line)}\n" for line in lines).encode(), billed)
 
 
-def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:
-    return [executable, "--resume", thread_id, "--effort", speaker.effort]
+def interactive(executable: str, model_choice: ModelChoice, thread_id: str) -> list[str]:
+    return [executable, "--resume", thread_id, "--effort", model_choice.effort]
 
 
 def _each(flag: str, values: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from copair.agents.claude.shapes import Limit, Message, Result, Start
 from copair.agents.claude.startup import confirm_start
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.turn import SANDBOX_DENIAL, Json, Retry, ThreadLost, Transcript, Turn, Usage
-from copair.errors import ErrorKind, Failure
+from copair.base.errors import ErrorKind, Failure
 
 _ERROR_KINDS: dict[str, ErrorKind] = {
     "authentication_failed": "signed_out",

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from copair.agents.installed import ask
+from copair.agents.installed import run_cli
 
 
 def invocation(plugin: str, skill: str) -> str:
@@ -11,15 +11,17 @@ def invocation(plugin: str, skill: str) -> str:
 
 
 def register(executable: str, marketplace: Path, plugin: str) -> None:
-    ask(executable, "plugin", "marketplace", "add", str(marketplace))
-    ask(executable, "plugin", "install", f"{plugin}@{plugin}", "--json")
+    run_cli(executable, "plugin", "marketplace", "add", str(marketplace))
+    run_cli(executable, "plugin", "install", f"{plugin}@{plugin}", "--json")
 
 
 def unregister(executable: str, plugin: str) -> None:
     if _listed(executable, plugin) is not None:
-        ask(executable, "plugin", "uninstall", f"{plugin}@{plugin}", "--json")
-    if any(entry["name"] == plugin for entry in json.loads(ask(executable, "plugin", "marketplace", "list", "--json"))):
-        ask(executable, "plugin", "marketplace", "remove", plugin)
+        run_cli(executable, "plugin", "uninstall", f"{plugin}@{plugin}", "--json")
+    if any(
+        entry["name"] == plugin for entry in json.loads(run_cli(executable, "plugin", "marketplace", "list", "--json"))
+    ):
+        run_cli(executable, "plugin", "marketplace", "remove", plugin)
 
 
 def is_enabled(executable: str, plugin: str) -> bool:
@@ -33,5 +35,5 @@ def untrusted_hooks(executable: str, plugin: str) -> list[str]:
 
 def _listed(executable: str, plugin: str) -> bool | None:
     """Whether it is enabled, or None if it is not installed."""
-    entries = json.loads(ask(executable, "plugin", "list", "--json"))
+    entries = json.loads(run_cli(executable, "plugin", "list", "--json"))
     return next((bool(entry["enabled"]) for entry in entries if entry["id"] == f"{plugin}@{plugin}"), None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from copair.agents.turn import Fence
-from copair.secrets import SECRET_FILES
+from copair.base.secrets import SECRET_FILES
 
 READ_TOOLS = ("Read", "Grep", "Glob")
 WEB_TOOLS = ("WebFetch", "WebSearch")
@@ -16,9 +16,9 @@ def tools(fence: Fence) -> list[str]:
     names = list(READ_TOOLS)
     if fence.kind == "write":
         names += ["Edit", "Write"]
-    if fence.widening.network:
+    if fence.permissions.network:
         names += WEB_TOOLS
-    elif fence.widening.web_domains:
+    elif fence.permissions.web_domains:
         names.append("WebFetch")
     return names
 
@@ -26,13 +26,13 @@ def tools(fence: Fence) -> list[str]:
 def allowed(fence: Fence, servers: Iterable[str]) -> list[str]:
     """Return the rules for what it may do without asking."""
     rules = [f"mcp__{name}" for name in servers]
-    rules += [f"WebFetch(domain:{domain})" for domain in fence.widening.web_domains]
+    rules += [f"WebFetch(domain:{domain})" for domain in fence.permissions.web_domains]
     if fence.kind == "write":
         rules.append("Edit(./**)")
-    if fence.widening.network or fence.kind == "web":
+    if fence.permissions.network or fence.kind == "web":
         rules += WEB_TOOLS
-    if fence.widening.unrestricted:
-        rules += [rule for command in fence.widening.allow for rule in (f"Bash({command})", f"Bash({command} *)")]
+    if fence.permissions.unrestricted:
+        rules += [rule for command in fence.permissions.allow for rule in (f"Bash({command})", f"Bash({command} *)")]
     return rules
 
 

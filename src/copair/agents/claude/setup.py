@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from copair.agents.installed import ask
-from copair.agents.turn import Json, SignIn, Speaker
+from copair.agents.installed import run_cli
+from copair.agents.turn import Json, ModelChoice, SignIn
+from copair.base.errors import Failure
+from copair.base.process.command import CommandFailed
+from copair.base.text import read_text
 from copair.config.model import Effort
-from copair.errors import Failure
-from copair.process.command import CommandFailed
-from copair.text import read_text
 
 # --restricted ignores the user's settings, and with them these ways of signing in.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides", "model")
@@ -58,18 +58,18 @@ def key_variables() -> list[str]:
     return []
 
 
-def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
+def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
     """It resolves its aliases itself. But another provider may serve only the model that the user has set."""
     kept = kept_settings()
     elsewhere = any(kept.variable(name).lower() not in ("", "0", "false") for name in _PROVIDER_VARIABLES)
     has_own = elsewhere and (kept.variable("ANTHROPIC_MODEL") or kept.sign_in.get("model"))
     keeps_own = has_own and model and not chosen and not kept.providers_name_for(model)
-    return Speaker("claude", None if keeps_own else model, effort)
+    return ModelChoice("claude", None if keeps_own else model, effort)
 
 
 def sign_in_status(executable: str) -> SignIn:
     try:
-        output = ask(executable, "auth", "status")
+        output = run_cli(executable, "auth", "status")
     except CommandFailed as signed_out:
         output = signed_out.stdout
     try:

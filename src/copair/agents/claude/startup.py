@@ -16,7 +16,7 @@ _MCP_TOOLS = ("mcp__", "ListMcpResources", "ReadMcpResource")
 def confirm_start(start: Start, turn: Turn, own_tools: list[str]) -> None:
     """Raise unless it has the folder, the model and the tools that it was asked to have."""
     differences = [*_folder(start, turn), *_model(start, turn)]
-    if not turn.fence.widening.unrestricted:
+    if not turn.fence.permissions.unrestricted:
         differences += _tools(start, turn, {f"mcp__{OWN_SERVER}__{name}" for name in own_tools})
     require_fence(not differences, "Claude Code", "; ".join(differences))
 
@@ -29,7 +29,7 @@ def _folder(start: Start, turn: Turn) -> list[str]:
 
 
 def _model(start: Start, turn: Turn) -> list[str]:
-    asked, got = (turn.speaker.model or "default").partition("[")[0], start.model.partition("[")[0]
+    asked, got = (turn.model_choice.model or "default").partition("[")[0], start.model.partition("[")[0]
     if asked in _OPEN_ALIASES or asked.lower() in got.lower():
         return []
     # A gateway or a cloud provider has its own name for a model.
@@ -45,7 +45,7 @@ def _tools(start: Start, turn: Turn, own_tools: set[str]) -> list[str]:
     if turn.schema:
         asked.add("StructuredOutput")
     extra, missing = set(start.tools) - asked, asked - set(start.tools)
-    if mcp_servers(turn.fence.widening):
+    if mcp_servers(turn.fence.permissions):
         extra = {tool for tool in extra if not tool.startswith(_MCP_TOOLS)}
     if missing:
         missing -= set(kept_settings().denied)

@@ -2,12 +2,12 @@
 
 import json
 
-from copair.agents.codex import permissions, setup
+from copair.agents.codex import profile, setup
 from copair.agents.codex.servers import given_servers
 from copair.agents.mcp import OWN_SERVER
-from copair.agents.turn import Fence, Json, Launch, Scratch, Speaker, ToolConnection, Turn
-from copair.config.model import Widening
-from copair.errors import Failure, Refused
+from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
+from copair.base.errors import Failure, Refused
+from copair.config.model import ExtraPermissions
 from copair.sandbox import backend
 
 MAX_PROMPT_CHARACTERS = 1_048_576
@@ -16,10 +16,10 @@ DISABLED_FEATURES = (
 )
 
 
-def check_widening(widening: Widening) -> None:
-    if widening.web_domains and not (widening.network or widening.unrestricted):
+def check_permissions(permissions: ExtraPermissions) -> None:
+    if permissions.web_domains and not (permissions.network or permissions.unrestricted):
         raise Refused("Codex cannot be held to certain web domains. Use --network, or give the work to Claude Code.")
-    given_servers(widening)
+    given_servers(permissions)
 
 
 def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch:
@@ -27,11 +27,15 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         raise Failure("too_long", f"Codex takes at most {MAX_PROMPT_CHARACTERS:,} characters in a prompt.")
     fence = turn.fence
     command = [executable, "exec", "--json", "--skip-git-repo-check", "--cd", str(fence.folder)]
-    servers, server_variables = given_servers(fence.widening)
-    config: Json = {"approval_policy": "never", "model_reasoning_effort": turn.speaker.effort, "mcp_servers": servers}
+    servers, server_variables = given_servers(fence.permissions)
+    config: Json = {
+        "approval_policy": "never",
+        "model_reasoning_effort": turn.model_choice.effort,
+        "mcp_servers": servers,
+    }
     if fence.kind == "web":
         config["web_search"] = "live"
-    if not fence.widening.unrestricted:
+    if not fence.permissions.unrestricted:
         disabled = list(DISABLED_FEATURES)
         if fence.kind == "web" or backend.problem():  # without a sandbox, nothing would hold it to the folder
             disabled.append("view_image")
@@ -43,8 +47,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     elif turn.thread:
         config |= setup.own_permissions()
     command += _config_flags(config)
-    if turn.speaker.model:
-        command.append(f"--model={turn.speaker.model}")
+    if turn.model_choice.model:
+        command.append(f"--model={turn.model_choice.model}")
     if turn.schema:
         (scratch.private / "schema.json").write_text(json.dumps(turn.schema))
         command += ["--output-schema", str(scratch.private / "schema.json")]
@@ -61,9 +65,9 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     )
 
 
-def interactive(executable: str, speaker: Speaker, thread_id: str) -> list[str]:
-    model = [f"--model={speaker.model}"] if speaker.model else []
-    config = {"model_reasoning_effort": speaker.effort, **setup.own_permissions()}
+def interactive(executable: str, model_choice: ModelChoice, thread_id: str) -> list[str]:
+    model = [f"--model={model_choice.model}"] if model_choice.model else []
+    config = {"model_reasoning_effort": model_choice.effort, **setup.own_permissions()}
     return [executable, "resume", "--cd", ".", *model, *_config_flags(config), thread_id]
 
 
@@ -75,7 +79,7 @@ def _fence_config(fence: Fence, executable: str) -> Json:
     return {
         # Adding --sandbox would silently discard this profile.
         "default_permissions": "copair",
-        "permissions.copair": permissions.profile(fence, executable),
+        "profile.copair": profile.for_fence(fence, executable),
         "include_permissions_instructions": False,  # they describe the profile, which `run` is not held to
         "projects": {str(fence.folder): {"trust_level": "untrusted"}},
         "project_root_markers": [],
@@ -84,7 +88,7 @@ def _fence_config(fence: Fence, executable: str) -> Json:
         "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
         "agents.enabled": False,
         "notify": [],
-        "web_search": "live" if fence.widening.network or fence.kind == "web" else "disabled",
+        "web_search": "live" if fence.permissions.network or fence.kind == "web" else "disabled",
         "features.mcp_connection_sharing": False,  # else Codex 0.177 lingers for 2 s after each turn
         "features.code_mode_only_strict_3p_tools": False,  # else `run` would be hidden behind a tool search
         "shell_environment_policy.inherit": "none",  # in case an administrator has pinned its own shell on

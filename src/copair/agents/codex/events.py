@@ -9,7 +9,7 @@ from msgspec import Struct, convert
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.tools.command_rules import words_in
 from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transcript, Turn, Usage, require_fence
-from copair.errors import ErrorKind, Failure
+from copair.base.errors import ErrorKind, Failure
 
 _ERROR_WORDING: dict[ErrorKind, str] = {
     "usage_limit": r"hit your usage limit|Quota exceeded|last status: 429",
@@ -52,7 +52,7 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
             thread_id = convert(event.get("thread_id"), ThreadId)
             if turn.thread and thread_id != turn.thread.id:  # it starts a new one without a word
                 raise ThreadLost("Codex", turn.thread.id)
-            transcript.thread_id, transcript.model = thread_id, turn.speaker.model
+            transcript.thread_id, transcript.model = thread_id, turn.model_choice.model
             transcript.activity = "thinking"
         case "item.started" | "item.updated" | "item.completed" if not transcript.finished:
             return _read_item(convert(event.get("item"), _Item), event["type"] == "item.completed", turn, transcript)
@@ -104,7 +104,7 @@ def _read_tool_use(item: _Item, completed: bool, turn: Turn, transcript: Transcr
         transcript.searched |= completed
         transcript.activity = f"searching {item.query or ''}"
     elif item.type == "command_execution":
-        require_fence(turn.fence.widening.unrestricted, "Codex", "it has a shell of its own")
+        require_fence(turn.fence.permissions.unrestricted, "Codex", "it has a shell of its own")
         transcript.activity = "thinking" if completed else f"running {_script(item.command)}"
         if completed:
             transcript.note_read(turn.fence, words_in(_script(item.command)), failed=False)

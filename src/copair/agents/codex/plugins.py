@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 
 from copair import __version__
-from copair.agents import roster
+from copair.agents import drivers
 from copair.agents.codex.setup import configured, home
-from copair.agents.installed import ask
+from copair.agents.installed import run_cli
 from copair.agents.json_lines import json_object
 from copair.agents.turn import Json
-from copair.errors import Failure
-from copair.process.supervised import output_lines, supervised
+from copair.base.errors import Failure
+from copair.base.process.supervised import output_lines, supervised
 
 SECONDS_TO_ANSWER = 15
 
@@ -26,19 +26,19 @@ def register(executable: str, marketplace: Path, plugin: str) -> None:
     home().mkdir(parents=True, exist_ok=True)
     if configured("marketplaces").get(plugin, {}).get("source", str(marketplace)) != str(marketplace.resolve()):
         _remove_marketplace(executable, plugin)
-    ask(executable, "plugin", "marketplace", "add", str(marketplace))
-    ask(executable, "plugin", "add", f"{plugin}@{plugin}")
+    run_cli(executable, "plugin", "marketplace", "add", str(marketplace))
+    run_cli(executable, "plugin", "add", f"{plugin}@{plugin}")
 
 
 def unregister(executable: str, plugin: str) -> None:
     _rule_file(plugin).unlink(missing_ok=True)
     if f"{plugin}@{plugin}" in configured("plugins"):
-        ask(executable, "plugin", "remove", f"{plugin}@{plugin}")
+        run_cli(executable, "plugin", "remove", f"{plugin}@{plugin}")
     _remove_marketplace(executable, plugin)
 
 
 def is_enabled(executable: str, plugin: str) -> bool:
-    entries = json.loads(ask(executable, "plugin", "list", "--json"))["installed"]
+    entries = json.loads(run_cli(executable, "plugin", "list", "--json"))["installed"]
     return any(entry["pluginId"] == f"{plugin}@{plugin}" and entry["enabled"] for entry in entries)
 
 
@@ -66,7 +66,7 @@ def _rule_file(plugin: str) -> Path:
 
 def _remove_marketplace(executable: str, name: str) -> None:
     if name in configured("marketplaces"):
-        ask(executable, "plugin", "marketplace", "remove", name)
+        run_cli(executable, "plugin", "marketplace", "remove", name)
 
 
 def _app_server_call(executable: str, method: str, params: Json) -> Json:
@@ -80,7 +80,7 @@ def _app_server_call(executable: str, method: str, params: Json) -> Json:
         supervised(
             [executable, "app-server"],
             cwd=Path("/"),
-            env=roster.base_environment(),
+            env=drivers.base_environment(),
             stdin=stdin,
             stderr=subprocess.DEVNULL,
         ) as server,

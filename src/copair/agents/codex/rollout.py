@@ -10,7 +10,7 @@ import msgspec
 
 from copair.agents.codex.setup import home
 from copair.agents.json_lines import json_object
-from copair.process.supervised import MAX_LINE_BYTES
+from copair.base.process.supervised import MAX_LINE_BYTES
 
 
 class _Payload(msgspec.Struct):

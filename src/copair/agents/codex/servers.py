@@ -2,15 +2,15 @@
 
 from copair.agents.mcp import expanded, mcp_servers
 from copair.agents.turn import Json
-from copair.config.model import Widening
-from copair.errors import Refused
+from copair.base.errors import Refused
+from copair.config.model import ExtraPermissions
 
 
-def given_servers(widening: Widening) -> tuple[dict[str, Json], dict[str, str]]:
+def given_servers(permissions: ExtraPermissions) -> tuple[dict[str, Json], dict[str, str]]:
     """The servers, and the variables in which their keys travel, since anyone can read a command line."""
     servers: dict[str, Json] = {}
     variables: dict[str, str] = {}
-    for name, written in mcp_servers(widening).items():
+    for name, written in mcp_servers(permissions).items():
         given = expanded(written)
         server: Json
         if given.command:

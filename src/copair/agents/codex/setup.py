@@ -10,12 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from copair.agents.installed import ask, cached
-from copair.agents.turn import Json, SignIn, Speaker
+from copair.agents.installed import cached, run_cli
+from copair.agents.turn import Json, ModelChoice, SignIn
+from copair.base.errors import Failure
+from copair.base.process.command import CommandFailed
+from copair.base.text import read_text
 from copair.config.model import EFFORTS, Effort
-from copair.errors import Failure
-from copair.process.command import CommandFailed
-from copair.text import read_text
 
 SYSTEM_FOLDER = Path("/etc/codex")
 
@@ -78,18 +78,18 @@ def denied_commands() -> list[str]:
     return patterns
 
 
-def speaker(executable: str, model: str | None, effort: Effort, chosen: bool) -> Speaker:
+def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
     if model is None or (custom_provider() is not None and not chosen):
-        return Speaker("codex", None, "xhigh" if effort == "max" else effort)  # not every model has max
+        return ModelChoice("codex", None, "xhigh" if effort == "max" else effort)  # not every model has max
     models = cached(f"models of {home()}", executable, list[_Model], lambda: _catalog(executable))
     family = [entry for entry in models if entry.visibility == "list" and entry.slug.endswith(f"-{model}")]
     named = next((entry for entry in models if entry.slug == model), None)
     entry = named or max(family, key=lambda entry: [int(n) for n in re.findall(r"\d+", entry.slug)], default=None)
     if entry is None:
-        return Speaker("codex", model if chosen else None, effort)
+        return ModelChoice("codex", model if chosen else None, effort)
     supported = {level.effort for level in entry.supported_reasoning_levels}
     fitting = [level for level in EFFORTS[: EFFORTS.index(effort) + 1] if level in supported]
-    return Speaker("codex", entry.slug, fitting[-1] if fitting else effort)
+    return ModelChoice("codex", entry.slug, fitting[-1] if fitting else effort)
 
 
 def own_files(executable: str) -> list[str]:
@@ -126,7 +126,7 @@ def sign_in_status(executable: str) -> SignIn:
     if os.environ.get("CODEX_API_KEY"):
         return SignIn(True, "uses a key", "CODEX_API_KEY")
     try:
-        status = ask("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
+        status = run_cli("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
     except Failure:
         return SignIn(False, "not signed in")
     return SignIn(True, "signed in", "stored by `codex login`" if b"API key" in status else None)
@@ -148,7 +148,7 @@ def _catalog(executable: str) -> list[_Model]:
     # The account's own catalog needs the network. The one built into the binary does not.
     for options in ([], ["--bundled"]):
         with suppress(Failure, msgspec.DecodeError):
-            output = ask(executable, "debug", "models", *options, timeout=5)
+            output = run_cli(executable, "debug", "models", *options, timeout=5)
             return msgspec.json.decode(output, type=_Catalog).models
     return []
 
@@ -157,7 +157,7 @@ def _real_binary(executable: str) -> str:
     """Inside its sandbox, Codex offers `apply_patch` as a link to itself."""
     script = 'readlink "$(command -v apply_patch)"'
     try:
-        output = ask(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
+        output = run_cli(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
     except CommandFailed:
         output = b""
     found = Path(os.fsdecode(output).strip()[:4096].partition("\n")[0])

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from copair.agents.turn import Fence
-from copair.errors import Refused
-from copair.secrets import mask
-from copair.text import decode, is_binary, split_lines, storable
+from copair.base.errors import Refused
+from copair.base.secrets import mask
+from copair.base.text import decode, is_binary, split_lines, storable
 
 MAX_FILE_BYTES = 5_000_000
 LINES_PER_READ = 500

@@ -16,7 +16,7 @@ from copair.agents.mcp import OWN_SERVER
 from copair.agents.tools.relay import GOODBYE
 from copair.agents.tools.toolbox import Toolbox
 from copair.agents.turn import Agent, Json, ToolConnection, Transcript, Turn, require_fence
-from copair.text import storable
+from copair.base.text import storable
 
 RELAY = Path(__file__).with_name("relay.py")
 # The tools have their own deadlines, and the turn has one too.

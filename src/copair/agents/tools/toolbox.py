@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from copair.agents.tools import command_rules, files, reads
 from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
-from copair.errors import Refused
+from copair.base.errors import Refused
+from copair.base.secrets import mask
+from copair.base.text import duration, one_line
 from copair.sandbox import backend
 from copair.sandbox.shell import script
-from copair.secrets import mask
-from copair.text import duration, one_line
 
 COMMAND_SECONDS = 3600
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
@@ -62,7 +62,7 @@ class Toolbox:
     def tools(self) -> dict[str, Tool]:
         """Return the tools for this fence by name. An agent that keeps its own set-up gets none."""
         fence, tools = self.fence, {}
-        if fence.commands is None or fence.widening.unrestricted:
+        if fence.commands is None or fence.permissions.unrestricted:
             return {}
         # Also with no sandbox: a call to a tool that is not there would fail unseen, and could not be counted.
         tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
@@ -74,22 +74,22 @@ class Toolbox:
         return tools
 
     def _describe_run(self) -> str:
-        widening = self.fence.widening
+        permissions = self.fence.permissions
         sentences = [_RUN]
         if backend.problem():
             sentences = ["This machine has no sandbox, so this tool refuses commands. Use your tools for files."]
         else:
             sentences.append(_RUN_LIMITS[self.fence.kind])
-            sentences.append("It has the network." if widening.network else "It has no network but loopback.")
-        if widening.allow:
-            named = ", ".join(f"`{command}`" for command in widening.allow)
+            sentences.append("It has the network." if permissions.network else "It has no network but loopback.")
+        if permissions.allow:
+            named = ", ".join(f"`{command}`" for command in permissions.allow)
             sentences.append(f"On their own, without pipes or redirections, these run with no such limits: {named}.")
         return " ".join(sentences)
 
     def _run(self, arguments: dict[str, str], tick: Tick) -> str:
         command, commands = arguments["command"], self.fence.commands
         assert commands
-        sandboxed = not command_rules.is_allowed(command, self.fence.widening.allow)
+        sandboxed = not command_rules.is_allowed(command, self.fence.permissions.allow)
         if reason := self._refusal(command, sandboxed):
             self.transcript.refused.append(command)
             self.transcript.note_read(self.fence, [], failed=True)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from copair.errors import Failure
+from copair.base.errors import Failure
 
 SECONDS_TO_WAIT_FOR_A_WRITER = 30
 Row = tuple[Any, ...]

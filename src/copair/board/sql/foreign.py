@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from copair.base.errors import Refused
 from copair.board.model import Fields
-from copair.errors import Refused
 
 MAX_BYTES = 1_000_000_000
 Tables = dict[str, list[Fields]]

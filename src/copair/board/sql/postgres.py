@@ -8,10 +8,10 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
+from copair.base.errors import Failure, Refused
+from copair.base.text import one_line
 from copair.board.model import BoardUnreachable
 from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
-from copair.errors import Failure, Refused
-from copair.text import one_line
 
 _WRITERS_LOCK = int.from_bytes(b"copair")
 # A server that has gone away must end a command, and not hang it.

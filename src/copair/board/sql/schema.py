@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from copair.base.errors import NewerFormat
 from copair.board.sql.connection import Database, damaged
-from copair.errors import NewerFormat
 
 MIGRATIONS = (
     """

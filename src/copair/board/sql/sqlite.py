@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from copair.base.errors import SANDBOX_ADVICE, Failure
 from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row, damaged
-from copair.errors import SANDBOX_ADVICE, Failure
 
 
 class Sqlite(Database):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from copair.board import edits, opening, transfer
+from copair.base.errors import Refused
+from copair.base.project import find_project, refuse_inside_job, repository_at
+from copair.base.text import count, listed
+from copair.board import edits, lifecycle, transfer
 from copair.board.model import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
-from copair.errors import Refused
-from copair.project import find_project, refuse_inside_job, repository_at
-from copair.text import count, listed
 
 
 @click.command()
@@ -26,9 +26,9 @@ def init(here: bool, as_json: bool) -> None:
     """
     refuse_inside_job()
     project = repository_at(Path.cwd()) if here else find_project()
-    created = opening.create(project)
-    notices = opening.notices_for_a_new_board(project) if created else []
-    with opening.open_board(project, "init") as board:  # one that was there already may be damaged
+    created = lifecycle.create(project)
+    notices = lifecycle.notices_for_a_new_board(project) if created else []
+    with lifecycle.open_board(project, "init") as board:  # one that was there already may be damaged
         path = board.name
     if as_json:
         print_json({"board": path, "created": created, "notices": notices})
@@ -137,7 +137,7 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
       copair todo restore
     """
     refuse_inside_job()
-    source, aside = opening.restore(find_project(), backup, replace)
+    source, aside = lifecycle.restore(find_project(), backup, replace)
     with the_board() as board:
         total = board.count(Filter())
     if as_json:
@@ -160,10 +160,10 @@ def sync(name: str | None, as_json: bool) -> None:
     from tempfile import TemporaryDirectory
 
     from copair.git.store import Store
-    from copair.work import syncing
+    from copair.workflows.work import board_sync
 
     with the_board(name, write=True) as board, TemporaryDirectory() as folder:
-        closed, waiting = syncing.sync(board, Store.create(find_project(), Path(folder)))
+        closed, waiting = board_sync.sync(board, Store.create(find_project(), Path(folder)))
     if as_json:
         print_json({"closed": [task.id for task in closed], "waiting": [task.id for task in waiting]})
         return

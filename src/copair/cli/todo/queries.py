@@ -4,23 +4,14 @@ from pathlib import Path
 
 import click
 
+from copair.base.errors import Exit, Refused
+from copair.base.text import one_line
 from copair.board import picker, verification
 from copair.board.board import Board
 from copair.board.model import STATUSES, Filter, Task
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import (
-    TEXT,
-    area_option,
-    as_option,
-    names,
-    own_name,
-    task_argument,
-    the_board,
-    write_out,
-)
-from copair.errors import Exit, Refused
-from copair.text import one_line
-from copair.views import tasks as view
+from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_out
+from copair.cli.views import tasks as view
 
 
 @click.command("next")

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import click
 
-from copair import records
 from copair.agents.sessions import sessions
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.project import find_project, refuse_inside_job
+from copair.base.text import decode, one_line
 from copair.board.board import Board
+from copair.board.lifecycle import open_board
 from copair.board.model import Task
-from copair.board.opening import open_board
 from copair.cli.output import print_json
-from copair.errors import Refused
-from copair.project import find_project, refuse_inside_job
-from copair.text import decode, one_line
-from copair.views.tasks import state
+from copair.cli.views.tasks import state
 
 MAX_FIELD_CHARACTERS = 100_000
 
@@ -51,7 +51,7 @@ def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
     project = find_project()
     with open_board(project, own_name(name) or getpass.getuser()) as board:
         if sessions():
-            from copair.laws.loops import areas_for
+            from copair.hosts.loop.loops import areas_for
 
             board.areas = areas_for(project, list(sessions().values()))
         yield board

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from copair.base.errors import Refused
+from copair.base.text import listed
 from copair.board import edits, picker, verification
 from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
-from copair.errors import Refused
-from copair.text import listed
 
 note_option = click.option("--note", type=TEXT, help="Add a note.")
 evidence_option = click.option("--evidence", type=TEXT, help="What was run, and what it showed.")

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
+from copair.base.text import decode
 from copair.git.store import Store, split_paths
-from copair.text import decode
 from copair.workspace.toolchains.model import ProjectFolder
 from copair.workspace.toolchains.table import TOOLCHAINS
 

@@ -1,0 +1,131 @@
+"""Which agents there are, which of them can work here, and with what model."""
+
+import shutil
+from pathlib import Path
+from typing import assert_never
+
+from msgspec import Struct
+
+from copair.agents.sessions import sessions
+from copair.agents.turn import Agent, ModelChoice, PluginRegistry
+from copair.base.errors import Failure, Refused
+from copair.base.project import FULL_PATH_VARIABLE, is_switched_off, without_git_variables
+from copair.base.text import listed
+from copair.config.layers import DEFAULT, Settings
+from copair.config.model import AGENTS, AgentName, Effort
+from copair.sandbox import defaults
+
+
+class Overrides(Struct, frozen=True):
+    """--model and --effort, by agent. The key "" stands for whichever agent does the work."""
+
+    models: dict[str, str] = {}
+    efforts: dict[str, Effort] = {}
+
+
+def agent(name: AgentName) -> Agent:
+    """Return an agent's driver, which is imported only now."""
+    match name:
+        case "claude":
+            from copair.agents.claude.driver import CLAUDE
+
+            return CLAUDE
+        case "codex":
+            from copair.agents.codex.driver import CODEX
+
+            return CODEX
+        case _:
+            assert_never(name)
+
+
+def plugin_registry(name: AgentName) -> PluginRegistry:
+    match name:
+        case "claude":
+            from copair.agents.claude import plugins as claude_plugins
+
+            return claude_plugins
+        case "codex":
+            from copair.agents.codex import plugins as codex_plugins
+
+            return codex_plugins
+        case _:
+            assert_never(name)
+
+
+def other(name: AgentName) -> AgentName:
+    return next(candidate for candidate in AGENTS if candidate != name)
+
+
+def is_available(name: AgentName) -> bool:
+    return bool(shutil.which(name)) and not is_switched_off(name)
+
+
+def executable(name: AgentName) -> str:
+    if is_switched_off(name):
+        raise Failure("switched_off", f"{agent(name).title} is switched off. To use it, unset COPAIR_{name.upper()}.")
+    if not (path := shutil.which(name)):
+        message = (
+            f"{agent(name).title} is not installed, or `{name}` is not on PATH. Run `{agent(name).install_command}`."
+        )
+        raise Failure("not_installed", message)
+    return str(Path(path).absolute())
+
+
+def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
+    """A default gives way to the only agent that is installed, with a notice. One that is switched off does not."""
+    if not shutil.which(name) and not is_switched_off(name) and is_available(other(name)):
+        return other(name), [f"{agent(name).title} is not installed, so {agent(other(name)).title} does the work."]
+    return name, []
+
+
+def session_id(name: AgentName) -> str | None:
+    return sessions().get(name)
+
+
+def hosts() -> list[AgentName]:
+    """The agents whose sessions this process runs under: two, where one was started from the other."""
+    return [name for name in AGENTS if session_id(name)]
+
+
+def host() -> AgentName | None:
+    return found[0] if len(found := hosts()) == 1 else None
+
+
+def base_environment() -> dict[str, str]:
+    """This process's variables, without what ties them to a host's session or to another repository."""
+    session = tuple(prefix for name in AGENTS for prefix in agent(name).session_variables)
+    withheld = (*session, "TYPESAFE_API_KEY", "COPAIR_BOARD_URL")  # these two are copair's own
+    return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
+
+
+def command_environment(sandboxed: bool) -> dict[str, str]:
+    """Return the variables for a check or a model's command. In the sandbox, none of them is secret."""
+    environment = base_environment()
+    if not sandboxed:
+        return environment
+    # `copair --confined` keeps the project's own folders off its PATH. In the sandbox they do no harm.
+    if full_path := environment.pop(FULL_PATH_VARIABLE, None):
+        environment["PATH"] = full_path
+    for name in AGENTS:
+        for variable in agent(name).key_variables():
+            environment.pop(variable, None)
+    return defaults.with_ripgrep(defaults.safe_variables(environment))
+
+
+def model_choice(
+    name: AgentName, settings: Settings, profile: str, overrides: Overrides, effort: Effort | None = None
+) -> ModelChoice:
+    """The profile's choice for this agent, unless `effort` or the command line says otherwise."""
+    profiles = settings.values.profiles
+    if profile not in profiles:
+        raise Refused(f"There is no profile {profile!r}. Choose from {listed(sorted(profiles), 20)}.")
+    choice = getattr(profiles[profile], name)
+    model = overrides.models.get(name) or overrides.models.get("")
+    chosen = bool(model) or settings.origin(f"profiles.{profile}.{name}.model") != DEFAULT
+    effort = overrides.efforts.get(name) or overrides.efforts.get("") or effort or choice.effort
+    return agent(name).model_choice(executable(name), model or choice.model, effort, chosen)
+
+
+def for_second_agent(overrides: Overrides) -> Overrides:
+    """A model given without an agent's name was meant for the job's main agent."""
+    return Overrides({name: model for name, model in overrides.models.items() if name}, overrides.efforts)

@@ -1,0 +1,54 @@
+"""The options that widen a fence: checked, merged with the user's settings, and put into words."""
+
+import re
+from pathlib import Path
+
+from copair.agents.mcp import mcp_servers
+from copair.base.errors import Refused
+from copair.config.layers import named_path
+from copair.config.model import ExtraPermissions
+
+
+def combined(settings: ExtraPermissions, flags: ExtraPermissions) -> ExtraPermissions:
+    """Both together, with absolute paths."""
+    for domain in (domains := [*settings.web_domains, *flags.web_domains]):
+        if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", domain):
+            raise Refused(f"--web-domain takes a host name such as docs.python.org, not {domain!r}.")
+    for command in (commands := [*settings.allow, *flags.allow]):
+        if not command.strip() or re.search(r"[()\n]", command):
+            raise Refused(f"--allow takes the first words of a command, without parentheses, not {command!r}.")
+    permissions = ExtraPermissions(
+        add_dirs=list(dict.fromkeys(map(_narrow_folder, (*settings.add_dirs, *flags.add_dirs)))),
+        web_domains=domains,
+        mcp_configs=[str(named_path(path)) for path in (*settings.mcp_configs, *flags.mcp_configs)],
+        allow=commands,
+        network=settings.network or flags.network,
+        unrestricted=settings.unrestricted or flags.unrestricted,
+    )
+    mcp_servers(permissions)  # so that a mistake is refused before the job starts
+    return permissions
+
+
+def may_write(permissions: ExtraPermissions) -> bool:
+    """Whether something could now change the folder that the agent works in."""
+    return bool(permissions.unrestricted or permissions.allow or permissions.mcp_configs)
+
+
+def as_flags(permissions: ExtraPermissions) -> list[str]:
+    return [
+        *(f"--add-dir {path}" for path in permissions.add_dirs),
+        *(f"--web-domain {domain}" for domain in permissions.web_domains),
+        *(f"--mcp-config {path}" for path in permissions.mcp_configs),
+        *(f"--allow {command}" for command in permissions.allow),
+        *(["--network"] if permissions.network else []),
+        *(["--unrestricted"] if permissions.unrestricted else []),
+    ]
+
+
+def _narrow_folder(path: str) -> str:
+    folder = named_path(path)
+    if not folder.is_dir():
+        raise Refused(f"--add-dir {path}: there is no such folder.")
+    if Path.home().resolve().is_relative_to(folder):
+        raise Refused(f"--add-dir {path} would open your whole home folder. Name a narrower one.")
+    return str(folder)

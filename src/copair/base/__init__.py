@@ -1,0 +1,1 @@
+"""What every other package builds on: errors, text, records, secrets, the project and processes."""

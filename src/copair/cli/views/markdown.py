@@ -1,0 +1,47 @@
+"""A review as Markdown, fit for a pull request's comment."""
+
+import re
+
+from copair.base.text import as_markdown, one_line, printable
+from copair.cli.views import wording
+from copair.workflows.review.findings import Finding
+from copair.workflows.review.model import Result
+
+
+def review(result: Result) -> str:
+    blocks = [f"# {wording.VERDICTS[result.verdict]}", wording.reason(result), as_markdown(result.summary)]
+    for finding in result.findings:
+        blocks += _finding(finding, result)
+    for heading, items in (
+        ("Risks", result.risks),
+        ("Blind spots", result.blind_spots),
+        ("Notes", wording.notices(result)),
+    ):
+        if items:
+            blocks += [f"## {heading}", "\n".join(f"- {as_markdown(item)}" for item in items)]
+    blocks += ["## Coverage", "\n".join(f"- **{label}:** {as_markdown(text)}" for label, text in wording.facts(result))]
+    return "\n\n".join(block for block in blocks if block)
+
+
+def _finding(finding: Finding, result: Result) -> list[str]:
+    code = "\n".join(finding.excerpt.lines) if finding.excerpt else finding.quote
+    return [
+        f"## {finding.id}, {finding.severity}: {as_markdown(finding.title)}",
+        f"{_code_span(one_line(finding.place))} ({', '.join(wording.tags(finding, result))})",
+        _code_block(printable(code), re.sub(r"\W", "", finding.file.rpartition(".")[2]) if "." in finding.file else ""),
+        *(f"**{label}:** {as_markdown(text)}" for label, text in wording.paragraphs(finding)),
+    ]
+
+
+def _code_span(text: str) -> str:
+    ticks = _longer_run_of_ticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def _code_block(text: str, language: str) -> str:
+    ticks = _longer_run_of_ticks(text, 3)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def _longer_run_of_ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

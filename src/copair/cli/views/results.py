@@ -1,0 +1,82 @@
+"""Prints a job's result in the format that was asked for."""
+
+import json
+import sys
+from typing import assert_never
+
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.project import Project
+from copair.base.text import printable
+from copair.git.change import patch
+from copair.git.store import Store
+from copair.jobs.folder import JobFolder, Record, WorkSoFar
+from copair.workflows.registry import kind_of
+
+
+def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
+    """Print a job's result or, for a kind that has one, its handoff note. Only that kind's view is imported."""
+    file = folder.result_file if has_result else folder.handoff_file
+    match kind := kind_of(record):
+        case "review":
+            _print_review(folder, form)
+        case "ask":
+            from copair.cli.views.ask import print_answer
+
+            print_answer(folder)
+        case "plan" | "build":
+            from copair.cli.views.build import print_build
+
+            print_build(file, record)
+        case "work":
+            from copair.cli.views.work import print_run
+
+            print_run(file, record)
+        case "search" | "cite" | "research" | "roast":
+            from copair.cli.views import research
+
+            printers = {
+                "search": research.print_search,
+                "cite": research.print_citations,
+                "research": research.print_research,
+                "roast": research.print_roast,
+            }
+            printers[kind](folder)
+        case _:
+            assert_never(kind)
+
+
+def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:
+    """Byte for byte where it is piped, so that `git apply` takes it."""
+    if not (work := records.read_optional(folder.work_file, WorkSoFar)):
+        raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
+    data = patch(Store(project, folder.store), work.base, _tree_of_round(folder, number) if number else work.tree)
+    if as_json:
+        print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))
+    elif sys.stdout.isatty():
+        print(printable(data.decode(errors="replace")), end="")
+    else:
+        sys.stdout.buffer.write(data)
+
+
+def _tree_of_round(folder: JobFolder, number: int) -> str:
+    from copair.workflows.build.model import Result
+
+    result = records.read_optional(folder.handoff_file, Result) if folder.stored().kind == "build" else None
+    if not result or number > len(result.rounds):
+        raise Refused(f"Job {folder.id} has no round {number}.")
+    return result.rounds[number - 1].tree
+
+
+def _print_review(folder: JobFolder, form: str) -> None:
+    from copair.workflows.review.model import Result
+
+    result = records.read(folder.result_file, Result)
+    if form == "text":
+        from copair.cli.views import terminal
+
+        terminal.show(*terminal.review_blocks(result, folder.id))
+    else:
+        from copair.cli.views import annotations, markdown
+
+        print({"markdown": markdown.review, "sarif": annotations.sarif, "github": annotations.github}[form](result))

@@ -1,0 +1,76 @@
+"""Parses front matter as people type it, which is often not strict YAML: `completion_promise: DONE: all green`."""
+
+import re
+from typing import NamedTuple
+
+from copair.base.text import one_line
+
+OWN_KEYS = ("completion_promise", "max_iterations", "areas", "board", "session", "driver")
+_OPENING = re.compile(r"((?:\s|#[^\n]*\n|<!--(?:(?!-->).)*-->)*)---[ \t]*(?:#[^\n]*)?\n", re.DOTALL)
+_MISTYPED_OPENING = re.compile(r"\s*+[-\u2013\u2014]++[ \t]*+\n+")  # editors turn three hyphens into a dash
+_CLOSING = re.compile(r"(?m)^[ \t]*(?:---|\.\.\.)[ \t]*(?:#.*)?$")
+_ENTRY = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(.*)""")
+_OWN_ENTRY = re.compile(rf"(?im)^[ \t]*(?:{'|'.join(OWN_KEYS)})[ \t]*:")
+
+
+class FrontMatter(NamedTuple):
+    fields: dict[str, list[str]]
+    """Each key's values, one for each line or item. As much as could be read, if there is a problem."""
+    text: str
+    problem: str | None = None
+
+
+def split(text: str) -> FrontMatter:
+    text = re.sub(r"\r\n?", "\n", text)
+    if not (opening := _OPENING.match(text)):
+        if (dashes := _MISTYPED_OPENING.match(text)) and _OWN_ENTRY.match(text, dashes.end()):
+            return split(f"---\n{text[dashes.end() :]}")._replace(problem="the first line must be exactly `---`")
+        return FrontMatter({}, text)
+    closing = _CLOSING.search(text, opening.end())
+    block = text[opening.end() : closing.start() if closing else None]
+    if (opening[1].strip() or not closing) and not _OWN_ENTRY.search(block):
+        return FrontMatter({}, text)  # a horizontal rule
+    fields, problems = _fields(block.split("\n"))
+    if not closing:
+        return FrontMatter(fields, "", "the front matter has no closing `---`")
+    return FrontMatter(fields, text[closing.end() :], next(iter(problems), None))
+
+
+def _fields(lines: list[str]) -> tuple[dict[str, list[str]], list[str]]:
+    fields: dict[str, list[str]] = {}
+    problems = []
+    key = ""
+    key_depth = 0
+    is_block = False
+    for line in filter(str.strip, lines):
+        content = line.strip()
+        values = fields.get(key, [])
+        depth = len(line) - len(line.lstrip())
+        is_inside = bool(key) and depth > key_depth
+        entry = _ENTRY.fullmatch(content)
+        if is_block and is_inside:
+            values.append(content)
+        elif entry and is_inside and key not in OWN_KEYS and not values:
+            if entry[1].lower() in OWN_KEYS:
+                problems.append(f"{entry[1]} is indented under {key}, and must stand by itself")
+        elif entry and (not is_inside or entry[1].lower() in OWN_KEYS):
+            key = entry[1].lower()
+            key_depth = depth
+            is_block = bool(re.fullmatch(r"\s*[>|][-+0-9]{0,2}(?:\s+#.*)?\s*", entry[2]))
+            fields[key] = [] if is_block else _values(entry[2])
+        elif item := re.fullmatch(r"-(\s.*|)", content):
+            values += _values(item[1])
+        elif is_inside or (values and values[0].startswith("[") and not values[-1].endswith("]")):
+            values += _values(content)
+        elif not content.startswith("#") and ":" not in content:
+            problems.append(
+                f"the front matter's line {one_line(content, 60)!r} is not `key: value`; a closing `---` may be missing"
+            )
+    return fields, problems
+
+
+def _values(text: str) -> list[str]:
+    if quoted := re.fullmatch(r"""(["'“‘])(.*?)["'”’](?:\s+#.*)?""", text.strip()):  # noqa: RUF001 (as editors curl them)
+        return [quoted[2]] if quoted[2] else []
+    plain = re.sub(r"(?:^|\s)#.*", "", text).strip()
+    return [] if plain in ("", "null", "~") else [plain]

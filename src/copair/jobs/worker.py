@@ -1,0 +1,246 @@
+"""The detached process that runs a job's workflow and records how it ended, and the commands that start one."""
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+from copair.agents.turn import ThreadLost
+from copair.base import records
+from copair.base.crashes import as_failure
+from copair.base.errors import ErrorKind, Exit, Refused
+from copair.base.process.detach import detach, restore_signals
+from copair.base.process.orphans import end_orphans
+from copair.base.project import Project, is_confined
+from copair.base.secrets import mask
+from copair.base.text import one_line
+from copair.jobs import control, migration
+from copair.jobs.control import WorkerProcess, take_over
+from copair.jobs.folder import Gate, GateAnswer, JobFolder, Limits, Problem, Record, State
+from copair.jobs.job import AtGate, Job, Outcome
+from copair.jobs.workflow import Workflow
+
+# It calls `main` with the registry of workflows, which lies above this package.
+ENTRY_POINT = "copair.workflows"
+_WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
+_STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
+
+
+class NewWorker:
+    """The worker of a job that is being prepared. It starts up meanwhile, and then waits to be told to begin."""
+
+    def __init__(self, folder: JobFolder, project: Project, kind: str) -> None:
+        self._folder = folder
+        self._project = project
+        self._kind = kind
+
+    def __enter__(self) -> Self:
+        with take_over(self._folder) as lock:
+            self._go = _spawn(self._folder, self._project, self._kind, lock)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._go.close()  # a worker that finds no record ends
+
+    def start(self, title: str, request: object, limits: Limits, parent: str | None = None) -> None:
+        folder, now = self._folder, time.time()
+        records.write(folder.request_file, request)
+        record = Record(
+            id=folder.id,
+            kind=self._kind,
+            title=one_line(mask(title), 200),
+            root=str(self._project.root),
+            created=now,
+            limits=limits,
+            parent=parent,
+            confined=is_confined(),
+            updated=now,
+        )
+        records.write(folder.record_file, record)
+        self._go.close()
+
+
+def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
+    with take_over(folder) as lock:
+        if not folder.stored().complete:
+            _restart(folder, project, limits, lock)
+
+
+def answer(
+    folder: JobFolder,
+    project: Project,
+    given: GateAnswer,
+    gate_id: str | None,
+    as_is: bool = False,
+    limits: Limits | None = None,
+) -> None:
+    """Answer the gate at which the job waits, and go on."""
+    with take_over(folder) as lock:
+        record = folder.stored()
+        if gate := record.gate:
+            _refuse_unfit_answer(record, gate, given, gate_id, as_is)
+            # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
+            records.write(folder.answer_file(gate.step), given)
+            folder.update(approved=gate.id if given.action == "approve" else None)
+        elif not _repeats_an_approval(record, given, gate_id):
+            state = "crashed" if record.state == "running" else record.state
+            advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"
+            raise Refused(f"Job {folder.id} is {state}, and has no question for you. See {advice}.")
+        _restart(folder, project, limits or record.limits, lock)
+
+
+def cancel(folder: JobFolder, workflow: Workflow[Any]) -> None:
+    control.cancel(folder)
+    if folder.stored().state != "cancelled":
+        return
+    if workflow.on_end:
+        workflow.on_end(folder)
+    if workflow.on_cancel:
+        workflow.on_cancel(folder, workflow.request_of(folder))
+
+
+def main(arguments: list[str], workflow_of: Callable[[Record], Workflow[Any]]) -> None:
+    """Run a job in this process, which `_spawn` has started with these arguments."""
+    path, lock, go, *places = arguments
+    folder, project = JobFolder(Path(path)), Project(*map(Path, places))
+    restore_signals()
+    os.chdir("/")
+    os.set_inheritable(int(lock), False)
+    with os.fdopen(int(lock), "ab"):
+        with os.fdopen(int(go), "rb") as signal:
+            signal.read()
+        if folder.record_file.exists():
+            _work(Job(folder, project), workflow_of)
+
+
+def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> str:
+    """Return how to go on with a job that has failed in this way."""
+    resume = f"copair jobs resume {job_id}"
+    if kind == "usage_limit":
+        when = datetime.fromtimestamp(resets_at).astimezone() if resets_at else None
+        resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
+        return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
+    if kind in _WORTH_ANOTHER_TRY:
+        return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
+    return ""
+
+
+def _refuse_unfit_answer(record: Record, gate: Gate, given: GateAnswer, gate_id: str | None, as_is: bool) -> None:
+    show = f"See `copair jobs show {record.id}`."
+    if gate_id not in (None, gate.id):
+        raise Refused(f"Gate {gate_id} is stale: the job now asks something else. {show}")
+    if given.action == "approve" and gate.objection and not as_is:
+        raise Refused(f"Not approved. {gate.objection} To take it anyway, run `copair approve {record.id} --as-is`.")
+    if given.action == "more_rounds" and not gate.takes_rounds:
+        raise Refused(f"Job {record.id} waits for something other than rounds. {show}")
+    if given.tolerate and not gate.takes_tolerate:
+        raise Refused(f"--tolerate is for checks that fail before any edit. {show}")
+    if given.message and not (record.kind == "build" and gate.step.startswith("end-")):
+        raise Refused("--message is for the approval that commits a build. This one makes no commit of its own.")
+
+
+def _repeats_an_approval(record: Record, given: GateAnswer, gate_id: str | None) -> bool:
+    """Tell whether the job's worker died after an approval, which this answer would only finish."""
+    was_approved = record.state == "running" and record.approved is not None
+    return was_approved and given.action == "approve" and gate_id in (None, record.approved)
+
+
+def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
+    migration.upgrade(folder)
+    record = folder.stored()
+    worked = record.worked
+    if limits.timeout is not None and worked >= limits.timeout:
+        worked = 0  # to resume a job that ran out of time is to grant it that time again
+    folder.cancel_file.unlink(missing_ok=True)
+    folder.update(
+        state="running", error=None, exit_code=Exit.WAITING, resets_at=None, gate=None, limits=limits, worked=worked
+    )
+    folder.progress_file.unlink(missing_ok=True)
+    folder.result_file.unlink(missing_ok=True)
+    _spawn(folder, project, record.kind, lock).close()
+
+
+def _spawn(folder: JobFolder, project: Project, kind: str, lock: BinaryIO) -> BinaryIO:
+    """Start a worker, and return a pipe that it waits on until that is closed.
+
+    It inherits the lock, so at no moment does a running job look crashed.
+    """
+    folder.worker_file.unlink(missing_ok=True)
+    waits_on, go = os.pipe()
+    places = [str(path) for path in (project.root, project.git_dir, project.common_dir) if path]
+    arguments = [kind, str(folder.path), str(lock.fileno()), str(waits_on), *places]
+    try:
+        detach([sys.executable, "-P", "-m", ENTRY_POINT, *arguments], folder.log_file, [lock.fileno(), waits_on])
+    finally:
+        os.close(waits_on)
+    return os.fdopen(go, "wb")
+
+
+def _work(job: Job, workflow_of: Callable[[Record], Workflow[Any]]) -> None:
+    folder = job.folder
+    try:
+        records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()))
+        with _without_orphans(folder):
+            _run(job, workflow_of(folder.stored()))
+    except Exception as error:
+        if folder.record_file.exists():
+            _fail(job, error)
+        else:
+            shutil.rmtree(folder.path, ignore_errors=True)  # what was written while it was being deleted
+
+
+@contextmanager
+def _without_orphans(folder: JobFolder) -> Iterator[None]:
+    """Stop the processes that an earlier run of the job left behind. A first run has none to look for."""
+    resumed = folder.steps.exists()
+    if resumed:
+        end_orphans(folder.id)
+    try:
+        yield
+    finally:
+        if resumed:
+            end_orphans(folder.id)
+
+
+def _run(job: Job, workflow: Workflow[Any]) -> None:
+    try:
+        outcome = workflow.run(job, workflow.request_of(job.folder))
+    except AtGate as waiting:
+        records.write(job.folder.result_file, waiting.outcome.result)
+        job.folder.update(state="waiting", gate=waiting.gate, summary=waiting.outcome.summary, worked=job.worked())
+        return
+    _finish(job, outcome)
+    if outcome.shortfall is None and workflow.on_end:
+        workflow.on_end(job.folder)
+
+
+def _finish(job: Job, outcome: Outcome) -> None:
+    records.write(job.folder.result_file, outcome.result)
+    if outcome.shortfall and outcome.shortfall.kind in ("usage_limit", "budget"):
+        raise outcome.shortfall
+    complete = outcome.shortfall is None
+    job.folder.update(
+        state="done", exit_code=outcome.exit_code, summary=outcome.summary, complete=complete, worked=job.worked()
+    )
+
+
+def _fail(job: Job, error: Exception) -> None:
+    failure = as_failure(error, job.folder.log_file)
+    if isinstance(error, OSError):
+        advice = f"After you fix that, `copair jobs resume {job.id}` goes on."
+    elif isinstance(error, ThreadLost):
+        advice = ""
+    else:
+        advice = advice_for(failure.kind, job.id, failure.resets_at)
+    job.folder.update(
+        state=_STATES.get(failure.kind, "failed"),
+        error=Problem(failure.kind, mask(f"{failure.message} {advice}".strip()), mask(failure.cause)),
+        exit_code=Exit.WAITING if failure.kind == "usage_limit" else Exit.FAILED,
+        resets_at=failure.resets_at,
+        worked=job.worked(),
+    )

@@ -1,1 +1,0 @@
-"""jev, the optional judge. A job never depends on it."""

@@ -1,0 +1,1 @@
+"""What a job can do. `registry` names each workflow, and each has a folder here."""

@@ -1,0 +1,133 @@
+"""Everything that an ask needs before a model is called."""
+
+from msgspec import Struct
+
+from copair.agents import drivers
+from copair.agents.prompt import Material, compose, instructions
+from copair.base.errors import Refused
+from copair.base.project import Project
+from copair.base.secrets import is_secret_file
+from copair.base.text import listed, storable
+from copair.config import guidance
+from copair.config.model import AgentName, ExtraPermissions
+from copair.git import revisions, snapshot
+from copair.git.store import Store
+from copair.jobs import threads
+from copair.jobs.folder import JobFolder
+from copair.workflows.ask.model import Request
+from copair.workflows.job_setup import JobSetup, PreparedJob
+from copair.workspace.apply import CheckoutState, checkout_state
+from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, typed_in, writer_notices
+from copair.workspace.writer_prompts import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
+
+LOGGED_COMMITS = 10
+MAX_LOG_CHARACTERS = 8000
+
+
+class Options(Struct, frozen=True):
+    question: str
+    attachments: dict[str, str]
+    agent: AgentName | None
+    profile: str | None
+    thread: str | None
+    session_thread: bool
+    fresh: bool
+    write: bool
+    worktree: bool
+    checks: CheckOptions
+    law: str
+    """The instructions of the calling session's loop, if it has one."""
+
+
+def prepare(setup: JobSetup, options: Options) -> PreparedJob:
+    project, store, settings, fence = setup.project, setup.store, setup.settings, setup.permissions
+    agent, thread, notices = _agent_and_thread(setup, options)
+    model_choice = setup.model(agent, options.profile or ("code" if options.write else "ask"))
+    if project.git_dir:
+        taken = snapshot.of_files(store)
+        start, dependencies = checkout_state(store, taken.tree), taken.dependencies
+    elif options.write:
+        raise Refused(f"{project.root} is not in a git repository, so what a writer changed could not be told.")
+    else:
+        start, dependencies = CheckoutState(store.empty_tree, None, None), []
+        notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
+    checks, about_checks = choose_checks(
+        store, start.tree, settings, options.checks, options.question, in_workspace=options.worktree, from_project=False
+    )
+    notices += about_checks
+    if options.write and not fence.unrestricted:
+        notices += writer_notices(agent, fence)
+        if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path)]:
+            notices.append(f"Hidden from the writer and the checks, though git tracks it: {storable(listed(hidden))}.")
+    if options.worktree and thread and not options.fresh:
+        _refuse_to_leave_work_behind(project, thread)
+    attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
+    opening, left_out = _opening(store, start, options, checks, fence)
+    task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
+    request = Request(
+        source=project,
+        model_choice=model_choice,
+        opening=compose(*opening, *attached, task),
+        follow_up=compose(instructions(__file__, "write-again" if options.write else "read-again"), *attached, task),
+        thread=thread,
+        fresh=options.fresh,
+        write=options.write,
+        worktree=options.worktree,
+        checks=checks,
+        start=start,
+        withheld=setup.withheld(start.tree),
+        dependencies=dependencies,
+        permissions=fence,
+        timeouts=settings.values.limits,
+        notices=notices + left_out,
+    )
+    return PreparedJob(request, options.question)
+
+
+def _agent_and_thread(setup: JobSetup, options: Options) -> tuple[AgentName, str | None, list[str]]:
+    project, host = setup.project, setup.options.host
+    agent, thread = options.agent, options.thread
+    notices: list[str] = []
+    if thread is not None:
+        threads.check_name(thread)
+        if not options.fresh and (known := threads.find(project, thread)):
+            threads.check_agent(known, agent or known.agent)
+            agent = known.agent
+    if agent is None:
+        agent, notices = setup.usual_agent()
+    if options.session_thread and thread is None:
+        if not (session := host and drivers.session_id(host)):
+            raise Refused("--session-thread works only inside a host's session. Name a thread with --thread NAME.")
+        thread = f"{agent}-for-{session}"
+    return agent, thread, notices
+
+
+def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
+    """A new workspace would lack the edits that the thread remembers making."""
+    if known := threads.find(project, thread):
+        earlier = JobFolder(project.state / "jobs" / known.last_job)
+        if earlier.record_file.exists() and earlier.stored().gate:
+            raise Refused(
+                f"This thread's work waits in job {earlier.id}. Continue it with `copair reply {earlier.id} TEXT`, "
+                "approve or cancel it, or use another --thread."
+            )
+
+
+def _opening(
+    store: Store, start: CheckoutState, options: Options, checks: JobChecks, fence: ExtraPermissions
+) -> tuple[list[str | Material], list[str]]:
+    """With notices of any guidance that was left out."""
+    log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS] if start.head else ""
+    history = Material("log", log, "The latest commits, newest first:")
+    if not options.write:
+        return [instructions(__file__, "read"), history], []
+    advice, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
+    return [
+        instructions(__file__, "write"),
+        tools_for_prompt(fence, in_workspace=options.worktree),
+        Material("guidance", advice, "The project's guidance. Follow it:"),
+        law_for_prompt(options.law),
+        commands_for_prompt(checks),
+        where_typed(typed_in(store.project)),
+        history,
+    ], notices

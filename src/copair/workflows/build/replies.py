@@ -1,0 +1,44 @@
+"""What the lead, the implementer and the reviewer reply."""
+
+from typing import Literal
+
+from msgspec import UNSET, UnsetType
+
+from copair.agents.replies import Reply
+from copair.workflows.review.model import ReviewReply
+
+
+class FindingAnswer(Reply, frozen=True):
+    finding: str
+    action: Literal["fixed", "rebutted", "deferred"]
+    reason: str
+
+
+class Draft(Reply, frozen=True):
+    advice: str | None
+    title: str
+    approach: str | None
+    steps: list[str]
+    scope: list[str]
+    success: str
+    risky: bool
+    questions: list[str]
+    answers: list[FindingAnswer]
+
+
+class Report(Reply, frozen=True):
+    summary: str
+    answers: list[FindingAnswer]
+    question: str | None
+    wider_scope: list[str]
+    unfinished: list[str] | UnsetType = UNSET
+
+
+class Ruling(Reply, frozen=True):
+    finding: str
+    action: Literal["confirm", "withdraw", "insist"]
+    reason: str
+
+
+class FollowUp(ReviewReply, frozen=True):
+    rulings: list[Ruling]

@@ -1,0 +1,103 @@
+"""Prepares and starts a new job. The steps that keep a job safe are taken here, for every workflow."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from copair.agents import drivers, permissions
+from copair.agents.drivers import Overrides
+from copair.agents.turn import ModelChoice
+from copair.base.errors import Refused
+from copair.base.project import Project
+from copair.config import layers
+from copair.config.layers import Settings
+from copair.config.model import AgentName, Effort, ExtraPermissions
+from copair.git import revisions
+from copair.git.change import changed_files, renamed_secrets
+from copair.git.store import Store
+from copair.jobs import worker
+from copair.jobs.folder import JobFolder, Limits
+
+
+class CommonOptions(Struct, frozen=True):
+    """What the user can choose for any job."""
+
+    host: AgentName | None = None
+    overrides: Overrides = Overrides()
+    limits: Limits = Limits()
+    permissions: ExtraPermissions = ExtraPermissions()
+
+
+class PreparedJob(NamedTuple):
+    request: object
+    title: str
+    identity: object = None
+    """While a job with the same identity is unfinished, no other is started."""
+
+
+class JobSetup:
+    """What a workflow prepares its request with. Models come only from here, so each of them has been vetted."""
+
+    def __init__(self, project: Project, folder: JobFolder, options: CommonOptions) -> None:
+        self.project = project
+        self.folder = folder
+        self.options = options
+
+    @cached_property
+    def store(self) -> Store:
+        return Store.create(self.project, self.folder.store)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """With the project's file as it is on disk. A review replaces them with those of the change's base."""
+        return layers.load(self.project)
+
+    @cached_property
+    def permissions(self) -> ExtraPermissions:
+        """What the settings and the options open, together."""
+        return permissions.combined(self.settings.values.fence, self.options.permissions)
+
+    def open_only_the_web(self) -> None:
+        """Keep what the settings open for work on the project from an agent that reads the web."""
+        self.permissions = permissions.combined(ExtraPermissions(), self.options.permissions)
+        if self.permissions.add_dirs or self.permissions.allow or self.permissions.web_domains:
+            raise Refused("--add-dir, --allow and --web-domain do not apply, since this job has no files and no shell.")
+
+    def model(
+        self, agent: AgentName, profile: str, effort: Effort | None = None, is_second: bool = False
+    ) -> ModelChoice:
+        """Return an agent's model for a profile. Refuse one that cannot honour the job's permissions or budget.
+
+        A model that the user gave without an agent's name was not meant for one that `is_second`.
+        """
+        driver = drivers.agent(agent)
+        driver.check_permissions(self.permissions)
+        if self.options.limits.budget_usd is not None and not driver.reports_cost:
+            raise Refused(f"{driver.title} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
+        overrides = drivers.for_second_agent(self.options.overrides) if is_second else self.options.overrides
+        return drivers.model_choice(agent, self.settings, profile, overrides, effort)
+
+    def usual_agent(self) -> tuple[AgentName, list[str]]:
+        """Return the agent that gives a second opinion unless the user names one, with any notice of that choice."""
+        host = self.options.host
+        return drivers.preferred_or_only(drivers.other(host) if host else self.settings.values.roles.reviewer)
+
+    def withheld(self, tree: str) -> list[str]:
+        """Return the files of `tree` that are secret though their names do not say so, because they were renamed."""
+        return renamed_secrets(changed_files(self.store, revisions.head(self.store) or self.store.empty_tree, tree))
+
+
+@contextmanager
+def new_job(project: Project, kind: str, options: CommonOptions) -> Iterator[tuple[JobSetup, worker.NewWorker]]:
+    """Yield a job to prepare, and the worker that is to run it. Unless that is started, both are removed."""
+    folder = JobFolder.create(project)
+    try:
+        with worker.NewWorker(folder, project, kind) as waiting:
+            yield JobSetup(project, folder, options), waiting
+    finally:
+        if not folder.record_file.exists():
+            shutil.rmtree(folder.path, ignore_errors=True)

@@ -1,0 +1,48 @@
+"""Turns the change that the user or the guard has selected into a review job's request."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair.base.errors import Refused
+from copair.config.layers import Settings
+from copair.config.model import AgentName, ExtraPermissions
+from copair.git.store import Store
+from copair.workflows.job_setup import JobSetup
+from copair.workflows.review import reviewers
+from copair.workflows.review.model import Request
+from copair.workflows.review.prepare import Options, prepare
+from copair.workflows.review.scope import Scope
+
+
+class ReviewerOptions(Struct, frozen=True):
+    """What the user has said about who reviews. The defaults leave it to copair and the lens."""
+
+    by: reviewers.By | None = None
+    challenge: bool | None = None
+    fresh: bool = False
+
+
+def preview(
+    setup: JobSetup, store: Store, scope: Scope, options: Options, by: reviewers.By | None
+) -> tuple[Request, list[AgentName], list[str]]:
+    """Return a request without reviewers, the agents that would review it, and notices of that choice."""
+    if by == "both" and "" in setup.options.overrides.models:
+        raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
+
+    def permissions_under(settings: Settings) -> ExtraPermissions:
+        setup.settings = settings
+        return setup.permissions
+
+    request = prepare(store, scope, options, permissions_under)
+    return request, *reviewers.choose(setup, by, request.author or setup.options.host)
+
+
+def request_for(
+    setup: JobSetup, store: Store, scope: Scope, options: Options, chosen_by_user: ReviewerOptions
+) -> Request:
+    request, names, notices = preview(setup, store, scope, options, chosen_by_user.by)
+    if not request.assignments:
+        return request
+    writer = request.author or setup.options.host
+    chosen = [reviewers.for_lens(setup, name, request.lens, name != writer, chosen_by_user.challenge) for name in names]
+    return replace(request, reviewers=chosen, fresh=chosen_by_user.fresh, notices=request.notices + notices)

@@ -1,0 +1,94 @@
+"""What a review job is given, what a reviewer replies, and what the job returns."""
+
+import msgspec
+from msgspec import Struct
+
+from copair.agents.replies import Reply
+from copair.agents.turn import ModelChoice
+from copair.base.project import Project
+from copair.config.model import AgentName, Effort, ExtraPermissions, Severity, Timeouts
+from copair.git.snapshot import Skipped
+from copair.jobs.usage_log import Spending
+from copair.workflows.review.evidence import Evidence
+from copair.workflows.review.findings import Claim, Finding, Verdict
+
+
+class ReviewReply(Reply, frozen=True):
+    findings: list[Claim]
+    unable: str | None
+    summary: str
+    risks: list[str]
+    blind_spots: list[str]
+
+
+class Assignment(Struct, frozen=True):
+    """One part of the change and, under a lens with several, one investigation."""
+
+    name: str
+    prompt: str
+    code: str
+    files: list[str]
+
+
+class Reviewer(Struct, frozen=True):
+    model_choice: ModelChoice = msgspec.field(name="speaker")
+    challenger: ModelChoice | None
+    independent: bool
+
+
+class Coverage(Struct, frozen=True):
+    reviewed: list[str]
+    skipped: list[Skipped]
+
+    @property
+    def unread(self) -> list[Skipped]:
+        """What should have been read, and was not."""
+        return [skipped for skipped in self.skipped if not skipped.by_rule]
+
+
+class Request(Struct, frozen=True):
+    source: Project
+    scope: str
+    base: str | None
+    lens: str
+    fail_on: Severity
+    evidence: Evidence
+    coverage: Coverage
+    """As it will be if every turn succeeds."""
+    assignments: list[Assignment]
+    dependencies: list[str]
+    permissions: ExtraPermissions = msgspec.field(name="widening")
+    timeouts: Timeouts = msgspec.field(name="patience")
+    parallel: int
+    notices: list[str]
+    author: AgentName | None
+    reviewers: list[Reviewer] = []
+    fresh: bool = False
+
+
+class Credit(Struct, frozen=True):
+    agent: AgentName
+    model: str | None
+    effort: Effort
+    independent: bool
+
+
+class Result(Struct, frozen=True):
+    verdict: Verdict
+    findings: list[Finding]
+    coverage: Coverage
+    base: str | None
+    tree: str
+    scope: str
+    lens: str
+    fail_on: Severity
+    reviewers: list[Credit]
+    summary: str
+    risks: list[str]
+    blind_spots: list[str]
+    opened: list[str]
+    widened: list[str]
+    notices: list[str]
+    moved_on: list[str] = []
+    usage: Spending = Spending()
+    reused_from: str | None = None

@@ -1,0 +1,43 @@
+"""Splits a change into parts that each fit one turn: by file, and within a file only where one is too big."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from copair.workflows.review.material import FileDiff
+
+
+@dataclass
+class Part:
+    files: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    size: int = 0
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.pieces)
+
+
+def split(file_diffs: list[FileDiff], room: int) -> list[Part]:
+    parts: list[Part] = []
+    for file_diff in file_diffs:
+        for piece in _pieces(file_diff, room):
+            size = len(piece.encode()) + 2
+            if not parts or parts[-1].size + size > room:
+                parts.append(Part())
+            parts[-1].files.append(file_diff.path)
+            parts[-1].pieces.append(piece)
+            parts[-1].size += size
+    return parts
+
+
+def _pieces(file_diff: FileDiff, room: int) -> Iterator[str]:
+    if len((whole := f"=== {file_diff.heading}\n{file_diff.body}").encode()) <= room:
+        yield whole
+        return
+    body, start, slices = file_diff.body.encode() + b"\n", 0, []
+    while start < len(body):
+        end = max(body.rfind(b"\n", start, start + room), body.find(b"\n", start)) + 1
+        slices.append(body[start : end - 1].decode())
+        start = end
+    for number, text in enumerate(slices, 1):
+        yield f"=== {file_diff.heading}, piece {number} of {len(slices)}\n{text}"

@@ -1,0 +1,52 @@
+"""A complete result answers a later request for the very same review."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from copair import __version__
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.project import Project, private_folder
+from copair.jobs.folder import JobFolder
+from copair.jobs.job import Job
+from copair.workflows.review.model import Request, Result
+
+
+def offer(job: Job, request: Request) -> None:
+    if request.assignments:
+        records.write(_pointer(job, request), job.id)
+
+
+def earlier_results(job: Job, request: Request) -> list[Result]:
+    """One or none."""
+    if request.fresh or not request.assignments:
+        return []
+    try:
+        earlier = JobFolder(job.folder.path.with_name(records.read(_pointer(job, request), str)))
+        result = records.read(earlier.result_file, Result)
+    except (FileNotFoundError, Failure):
+        return []
+    return [msgspec.structs.replace(result, reused_from=earlier.id, notices=request.notices)]
+
+
+def forget_pruned(project: Project) -> None:
+    for pointer in (project.state / "reuse").glob("[!.]*"):
+        with suppress(FileNotFoundError, Failure):
+            if not (project.state / "jobs" / records.read(pointer, str)).exists():
+                pointer.unlink()
+
+
+def _pointer(job: Job, request: Request) -> Path:
+    same_review = [
+        __version__,
+        request.base,
+        request.evidence.tree,
+        [records.digest(assignment.prompt) for assignment in request.assignments],
+        request.reviewers,
+        request.fail_on,
+        request.lens,
+        request.permissions,
+    ]
+    return private_folder(job.project.state / "reuse") / records.digest(same_review)

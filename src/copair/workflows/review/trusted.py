@@ -1,0 +1,98 @@
+"""The project's own word on how to review it comes from the base, so that no change instructs its own reviewer."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from copair.base.errors import Refused
+from copair.base.secrets import is_secret_file
+from copair.base.text import MAX_SETTINGS_BYTES, as_text, listed, read_text
+from copair.config import layers
+from copair.config.guidance import GUIDANCE_FILES, ReadFile, disk_reader
+from copair.config.layers import PROJECT_FILE, Settings, user_file
+from copair.git import revisions
+from copair.git.store import LINK_MODE, Blobs, Store
+from copair.workflows.review.scope import Scope
+
+MAX_LINKS = 5
+MAX_LENS_CHARACTERS = 64_000
+
+
+def trusted_commit(store: Store, scope: Scope) -> str | None:
+    """Whole files have no base of their own, so they take that of the work in progress."""
+    if not scope.whole_files:
+        return scope.base_tree
+    if not (head := revisions.head(store)):
+        return None
+    try:
+        return revisions.default_base(store, head).commit
+    except Refused:
+        return head
+
+
+def settings_of(store: Store, read: ReadFile, changed: list[str]) -> tuple[Settings, list[str]]:
+    """A mistake in the base's settings must not stop the review of the change that mends it."""
+    try:
+        return layers.load_with(store.project, read(PROJECT_FILE), f"{PROJECT_FILE} in the base of the change"), []
+    except Refused as mistake:
+        if PROJECT_FILE not in changed:
+            raise
+        return layers.load_with(store.project, None, ""), [f"{mistake.message} That file was ignored."]
+
+
+@contextmanager
+def files_of(store: Store, commit: str | None) -> Iterator[ReadFile]:
+    """Reads the files of a commit or, with none, those on disk."""
+    if commit:
+        with store.blobs() as blobs:
+            yield partial(_read_following_links, store, blobs, commit)
+    else:
+        yield disk_reader(store.root)
+
+
+def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
+    """A lens's file is looked for beside the settings that name it."""
+    path, origin = settings.lens(name).prompt, settings.origin(f"lenses.{name}.prompt")
+    if origin.layer == "project":
+        text = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
+    else:
+        folder = Path(__file__).with_name("lenses") if origin.layer == "default" else user_file().parent
+        file = layers.named_path(path) if path.startswith("~") else folder / path
+        text = read_text(file) if file.exists() else None
+    if not text or not text.strip():
+        raise Refused(f"{origin.name}: the prompt of the lens {name!r}, {path}, is missing or empty.")
+    if len(text) > MAX_LENS_CHARACTERS:
+        raise Refused(f"The prompt of the lens {name!r}, {path}, is over {MAX_LENS_CHARACTERS:,} characters.")
+    return text
+
+
+def changed_guidance(settings: Settings, changed: Iterable[str]) -> list[str]:
+    lenses = {
+        lens.prompt
+        for name, lens in settings.values.lenses.items()
+        if settings.origin(f"lenses.{name}.prompt").layer == "project"
+    }
+    files = sorted(
+        {path for path in changed if path in (PROJECT_FILE, *lenses) or PurePosixPath(path).name in GUIDANCE_FILES}
+    )
+    if not files:
+        return []
+    return [f"The change's own {listed(files)} differs from the base. Guidance and settings were taken from the base."]
+
+
+def _read_following_links(store: Store, blobs: Blobs, commit: str, path: str) -> str | None:
+    """CLAUDE.md is often a link to AGENTS.md. One that leads to a secret file is not followed."""
+    for _ in range(MAX_LINKS):
+        blob = None if is_secret_file(path) or path.startswith(("/", "..")) else blobs.read_path(commit, path)
+        if blob is None:
+            return None
+        name = f"{path} in the base of the change"
+        if blob.too_large:
+            raise Refused(f"{name} is over {MAX_SETTINGS_BYTES:,} bytes, which is the limit.")
+        if b"\n" in blob.data or not store.line("ls-tree", commit, "--", path).startswith(LINK_MODE):
+            return as_text(blob.data, name)
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(blob.data)))
+    return None

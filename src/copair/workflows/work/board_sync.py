@@ -1,0 +1,42 @@
+"""Holding the board's integrated tasks against git: which were merged, and which are gone."""
+
+from copair.base.errors import Refused
+from copair.base.text import listed
+from copair.board import leases
+from copair.board.board import Board
+from copair.board.model import Filter, Task
+from copair.git import revisions
+from copair.git.store import Store
+from copair.workflows.work import branch
+from copair.workflows.work.child import job_trailer
+from copair.workflows.work.model import Target
+
+
+def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
+    """Those that were closed, and those that still wait."""
+    refs, closed, waiting = revisions.default_branch_refs(store), [], []
+    for task in board.tasks(Filter(statuses=["integrated"])):
+        if not (ref := next((ref for ref in refs if _has_reached(store, task, ref)), None)):
+            waiting.append(task)
+            continue
+        with board.writing():
+            if board.get(task.id) == task:
+                closed.append(leases.close(board, task, f"Its commit has reached {ref.split('/', 2)[2]}."))
+    return closed, waiting
+
+
+def require_integrated_work(board: Board, store: Store, target: Target) -> None:
+    """After a branch was deleted or reset, a run would build on dependencies that are not there."""
+    tasks = [task for task in board.tasks(Filter(statuses=["integrated"])) if task.branch == target.name]
+    tip = branch.tip(store, target) if tasks else ""
+    if missing := [task.id for task in tasks if not _has_reached(store, task, tip)]:
+        raise Refused(
+            f"{target.name} lacks the commits of {listed(missing)}, which the board has as integrated there. "
+            "If they were merged, run `copair todo sync`; if they were thrown away, `copair todo move ID backlog`."
+        )
+
+
+def _has_reached(store: Store, task: Task, ref: str) -> bool:
+    if task.commit_id and revisions.contains(store, ref, task.commit_id):
+        return True
+    return bool(task.job and store.line("rev-list", "-1", "--fixed-strings", f"--grep={job_trailer(task.job)}", ref))

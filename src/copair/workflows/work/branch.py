@@ -1,0 +1,100 @@
+"""The integration branch. It only ever moves forward, and only from the tip on which the work was checked."""
+
+import os
+import time
+
+from copair.base.errors import Failure, Refused
+from copair.base.process.command import CommandFailed
+from copair.git import revisions
+from copair.git.store import Store
+from copair.workflows.work.model import Target
+from copair.workspace.repository import adopt_commit, user_git
+
+LOOKS_AFTER_A_REFUSAL = 4
+MAX_NAME_BYTES = 200
+
+
+def chosen(store: Store, name: str, remote: str | None) -> Target:
+    project = store.project
+    if not (head := revisions.head(store)):
+        raise Refused("This repository has no commit yet. A run starts from one.")
+    _refuse_a_bad_name(store, name)
+    if remote and remote not in store.line("remote").split():
+        raise Refused(f"There is no remote {remote!r}. `git remote` lists them.")
+    if name in revisions.default_branch_names(store):
+        raise Refused(f"{name} is the default branch, and nobody has approved this work yet. Choose another --branch.")
+    try:
+        user_git(project, "var", "GIT_COMMITTER_IDENT")
+    except CommandFailed as error:
+        raise Refused("git does not know who commits. Set user.name and user.email.") from error
+    target = Target(name, head, remote)
+    _refuse_if_checked_out(store, target)
+    return Target(name, tip(store, target), remote)
+
+
+def exists(store: Store, target: Target) -> bool:
+    return _existing_tip(store, target) is not None
+
+
+def tip(store: Store, target: Target) -> str:
+    return _existing_tip(store, target) or target.first_tip
+
+
+def advance(store: Store, target: Target, old: str, new: str) -> bool:
+    """False if somebody else has moved it first."""
+    ref = _ref(target)
+    _refuse_if_checked_out(store, target)
+    adopt_commit(store, new, old)
+    try:
+        if target.remote:
+            user_git(store.project, "push", "--quiet", "--no-follow-tags", "--", target.remote, f"{new}:{ref}")
+        else:
+            expected = old if _existing_tip(store, target) else ""
+            store.git("update-ref", "-m", "copair work", ref, new, expected)  # the store runs no hook
+    except CommandFailed:
+        # Whoever holds the reference's lock has not moved it yet.
+        for _ in range(LOOKS_AFTER_A_REFUSAL):
+            if tip(store, target) != old:
+                return False
+            time.sleep(0.5)
+        raise
+    return True
+
+
+def make_commit(store: Store, tree: str, parents: list[str], message: str) -> str:
+    """Without the user's hooks, which would run code that no person has read, outside any sandbox."""
+    return store.line("commit-tree", tree, *(f"-p{parent}" for parent in parents), stdin=message.encode())
+
+
+def _existing_tip(store: Store, target: Target) -> str | None:
+    ref = _ref(target)
+    if not target.remote:
+        return store.query("rev-parse", "--quiet", "--verify", ref)
+    listed = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().split()
+    commit = dict(zip(listed[1::2], listed[::2], strict=True)).get(ref)
+    if commit:
+        # Even if the commit is here, since a fetch that is under way writes it before its files.
+        # It updates no reference, so builds can fetch side by side.
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap=")
+        user_git(store.project, "fetch", *quietly, "--", target.remote, ref)
+    return commit
+
+
+def _refuse_a_bad_name(store: Store, name: str) -> None:
+    """Now, and not once the first task is ready to join."""
+    if len(os.fsencode(name)) > MAX_NAME_BYTES:
+        raise Refused(f"The branch's name is over {MAX_NAME_BYTES} bytes, which is the limit.")
+    if name.startswith("-") or name == "HEAD" or store.query("check-ref-format", f"refs/heads/{name}") is None:
+        raise Refused(f"git does not take {name!r} as the name of a branch.")
+    for other in store.line("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines():
+        if name.startswith(f"{other}/") or other.startswith(f"{name}/"):
+            raise Refused(f"git cannot have a branch {name} beside {other}. Choose another --branch.")
+
+
+def _refuse_if_checked_out(store: Store, target: Target) -> None:
+    if not target.remote and (folder := store.line("for-each-ref", "--format=%(worktreepath)", _ref(target))):
+        raise Failure("refused", f"{target.name} is checked out in {folder}, so it cannot be moved. Switch away.")
+
+
+def _ref(target: Target) -> str:
+    return f"refs/heads/{target.name}"

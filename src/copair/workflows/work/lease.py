@@ -1,0 +1,58 @@
+"""A build's hold on its task."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
+
+from copair.base.errors import Failure
+from copair.board import leases
+from copair.board.board import Board
+from copair.board.lifecycle import open_board
+from copair.board.model import BoardUnreachable
+from copair.jobs.job import Job
+
+BEATS_PER_LEASE = 4
+SECONDS_TO_WAIT_FOR_A_SERVER = 600
+SECONDS_BETWEEN_TRIES = 2
+
+
+@contextmanager
+def board_as(job: Job, build_id: str) -> Iterator[Board]:
+    """It waits for a server that is away, so that a restart does not cost the night."""
+    give_up_at = time.monotonic() + SECONDS_TO_WAIT_FOR_A_SERVER
+    with ExitStack() as stack:
+        for attempt in count():
+            try:
+                board = stack.enter_context(open_board(job.project, leases.holder_for(build_id)))
+                break
+            except BoardUnreachable as failure:
+                if time.monotonic() > give_up_at:
+                    raise
+                job.report("waiting", failure.message, milestone=attempt == 0)
+                job.sleep(SECONDS_BETWEEN_TRIES)
+        yield board
+
+
+@contextmanager
+def heartbeat(job: Job, task_id: str, seconds: float) -> Iterator[None]:
+    """From a thread, so that it goes on through a long turn or a usage limit. A build that loses its task stops."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(seconds / BEATS_PER_LEASE):
+            with suppress(Failure, OSError):  # the board may be back by the next beat
+                try:
+                    with open_board(job.project, leases.holder_for(job.id)) as board:
+                        leases.renew(board, task_id, seconds)
+                except leases.LeaseLost:
+                    job.folder.cancel_file.touch()
+
+    with board_as(job, job.id) as board:
+        leases.renew(board, task_id, seconds)
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

@@ -1,0 +1,252 @@
+"""Keeping a run's slots busy: claim a task, start its build, and settle with the board when that ends."""
+
+import shutil
+import time
+
+from msgspec.structs import asdict, replace
+
+from copair.base import records
+from copair.base.errors import Failure
+from copair.base.secrets import mask
+from copair.base.text import one_line
+from copair.board import edits, leases
+from copair.board.board import Board
+from copair.board.model import Filter, Task
+from copair.git.store import Store
+from copair.jobs import control, usage_log, worker
+from copair.jobs.folder import JobFolder, Limits, Progress, Record
+from copair.jobs.job import Job
+from copair.workflows.build import board_tasks, stop_reasons
+from copair.workflows.build.model import Result as BuildResult
+from copair.workflows.work import branch
+from copair.workflows.work.child import TASK_BUILD
+from copair.workflows.work.lease import board_as
+from copair.workflows.work.model import Attempt, Request, TaskRequest
+from copair.workspace.apply import CheckoutState
+
+SECONDS_BETWEEN_LOOKS_AT_THE_BOARD = 2
+DEATHS_BEFORE_A_BLOCK = 3
+FAILURES_IN_A_ROW = 3
+# These say nothing about the task, and the next one would meet them too.
+_STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
+_DIED = "Its worker died."
+
+
+def attempts_of(folder: JobFolder) -> list[Attempt]:
+    return records.read_optional(folder.path / "attempts.json", list[Attempt]) or []
+
+
+def build_result(folder: JobFolder) -> BuildResult | None:
+    return records.read_optional(folder.result_file, BuildResult) or records.read_optional(
+        folder.handoff_file, BuildResult
+    )
+
+
+def stop_builds(folder: JobFolder) -> None:
+    builds = [folder.sibling(attempt.job) for attempt in attempts_of(folder) if attempt.state == "building"]
+    for build in builds:  # all are asked before any is waited for
+        if build.has_worker():
+            build.cancel_file.touch()
+    for build in builds:
+        control.stop_worker(build)
+
+
+class Scheduler:
+    def __init__(self, job: Job, request: Request) -> None:
+        self.job, self.request = job, request
+        self.attempts = attempts_of(job.folder)
+        self.stopped: str | None = None
+        self._failures_in_a_row = 0
+        self._progress: dict[str, tuple[int, str]] = {}
+        """For each build, how much of its progress has been read, and its latest step."""
+        self._last_line = ""
+
+    def drain(self) -> None:
+        """Until nothing can be started, and nothing that is being built could change that."""
+        try:
+            for attempt in self._building():
+                self._take_up(attempt)
+            self._supervise()
+        except Failure as failure:
+            if failure.kind in ("cancelled", "timeout"):
+                stop_builds(self.job.folder)
+            if failure.kind != "timeout":
+                raise
+            self.stopped = failure.message
+            for attempt in self._building():
+                if (folder := self._folder(attempt)).record_file.exists() and folder.stored().state != "cancelled":
+                    self._settle(attempt)  # it ended before it could be stopped
+
+    def _supervise(self) -> None:
+        running, look_at = self._building(), 0.0
+        while True:
+            self.job.check()
+            for attempt in [one for one in running if not self._folder(one).has_worker()]:
+                running.remove(attempt)
+                self._settle(attempt)
+                look_at = 0
+            if time.monotonic() >= look_at:
+                while len(running) < self.request.parallel and (started := self._start_next(running)):
+                    running.append(started)
+                if not running and not self._others_are_at_work():
+                    return
+                look_at = time.monotonic() + SECONDS_BETWEEN_LOOKS_AT_THE_BOARD
+            self._show(running)
+            time.sleep(0.05)
+
+    def _start_next(self, running: list[Attempt]) -> Attempt | None:
+        job, request = self.job, self.request
+        if not self._may_take_more():
+            return None
+        # A build that was resumed, or whose machine slept, has yet to renew its lease.
+        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=[one.task for one in running])
+        folder = JobFolder.create(job.project)
+        try:
+            with board_as(job, folder.id) as board:
+                task = leases.claim_next(board, wanted, request.target.name, request.lease_seconds)
+            if not task:
+                return None
+            slot = min(set(range(1, request.parallel + 1)) - {one.slot for one in running})
+            self.attempts.append(attempt := Attempt(task.id, mask(task.title), folder.id, slot))
+            self._save()
+            assignment = self._assignment(Store.create(job.project, folder.store), task, slot)
+            with worker.NewWorker(folder, job.project, "build") as build:
+                build.start(f"{task.id} {task.title}", assignment, self._limits(), parent=job.id)
+        finally:
+            if not folder.record_file.exists():
+                shutil.rmtree(folder.path)
+        self._announce(task.id, f"started as job {folder.id}: {attempt.title}")
+        return attempt
+
+    def _assignment(self, store: Store, task: Task, slot: int) -> TaskRequest:
+        target = self.request.target
+        tip = branch.tip(store, target)  # after the claim, so that it has what the task depends on
+        start = CheckoutState(store.tree_of(tip), tip, target.name, clean=True)
+        text = f"{mask(board_tasks.as_request(task))}\n\n{self.request.build.task}".strip()
+        common = replace(self.request.build, task=text, task_id=task.id, start=start)
+        return TaskRequest(
+            **asdict(common),
+            target=replace(target, first_tip=tip),
+            title=mask(task.title),
+            slot=slot,
+            lease_seconds=self.request.lease_seconds,
+            earlier_commit=task.commit_id,
+        )
+
+    def _may_take_more(self) -> bool:
+        try:
+            usage_log.check_budget(self.job.folder, self.job.limits)
+        except Failure as failure:
+            self.stopped = failure.message
+        return not self.stopped
+
+    def _only_tasks(self) -> list[str]:
+        """Once it has as many as it may take, these. It may still try one of them again."""
+        taken = {attempt.task for attempt in self.attempts if attempt.state != "lost"}
+        return sorted(taken) if self.request.max_tasks and len(taken) >= self.request.max_tasks else []
+
+    def _others_are_at_work(self) -> bool:
+        """What they finish may free more tasks, and what they drop is offered again."""
+        if not self._may_take_more() or self._only_tasks():
+            return False
+        with board_as(self.job, self.job.id) as board, board.reading():
+            name = self.request.target.name
+            others = board.being_built(name)
+            waits = bool(others or board.first_startable(Filter(self.request.areas), None, name))
+        if others:
+            self._state("waiting", f"for other workers on {', '.join(task.id for task in others)}")
+        return waits
+
+    def _take_up(self, attempt: Attempt) -> None:
+        """A build that an earlier run left unfinished goes on where it stopped."""
+        folder = self._folder(attempt)
+        if folder.record_file.exists() and not folder.has_worker() and folder.stored().state != "waiting":
+            worker.resume(folder, self.job.project, self._limits())
+
+    def _settle(self, attempt: Attempt) -> None:
+        folder = self._folder(attempt)
+        record = folder.status() if folder.record_file.exists() else None
+        with board_as(self.job, attempt.job) as board, board.writing():
+            task, result = board.find(attempt.task), build_result(folder)
+            if task and ((result and result.applied) or (task.status, task.job) == ("integrated", attempt.job)):
+                attempt.state, attempt.commit, self._failures_in_a_row = "integrated", task.commit_id, 0
+            elif not leases.held(board, attempt.task):
+                attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
+            elif record and record.error and record.error.kind in _STOPS_THE_RUN:
+                self.stopped = (
+                    f"{record.error.cause or record.error.message} `copair jobs resume {self.job.id}` goes on."
+                )
+                return
+            else:
+                self._block_or_give_back(board, attempt, record, result)
+        if record and not record.complete:
+            worker.cancel(folder, TASK_BUILD)
+        self._save()
+        self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
+
+    def _block_or_give_back(
+        self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
+    ) -> None:
+        died = record is None or record.state == "crashed"
+        deaths = 1 + sum((one.task, one.reason) == (attempt.task, _DIED) for one in self.attempts)
+        if died and deaths < DEATHS_BEFORE_A_BLOCK:
+            leases.give_back(board, attempt.task)
+            attempt.state, attempt.reason = "lost", _DIED
+            return
+        attempt.state, attempt.reason = "blocked", _DIED if died or not record else _why(record, result)
+        if record and record.gate and record.gate.step.endswith("/setup-gate"):
+            commands = f"copair todo move {attempt.task} unblocked && copair build --task {attempt.task}"
+            attempt.reason += f" To answer that, build the task by itself: `{commands}`."
+        deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
+        board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
+        edits.move(board, attempt.task, "backlog", {})
+        edits.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
+        self._failures_in_a_row = self._failures_in_a_row + 1 if record and record.error else 0
+        if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+            self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
+
+    def _show(self, running: list[Attempt]) -> None:
+        for attempt in running:
+            position, step = self._progress.get(attempt.job, (0, "starting"))
+            batch, position = records.read_lines(self._folder(attempt).progress_file, Progress, position)
+            for progress in batch:
+                step = progress.step
+                if progress.milestone:
+                    self._announce(f"{attempt.task} {step}", progress.text)
+            self._progress[attempt.job] = position, step
+        if running:
+            steps = (f"{one.task} {'/'.join(self._progress[one.job][1].split('/')[:2])}" for one in running)
+            self._state("building", " | ".join(steps))
+
+    def _announce(self, step: str, text: str) -> None:
+        self.job.report(step, text, milestone=True)
+        self._last_line = text
+
+    def _state(self, step: str, text: str) -> None:
+        """A live display shows only the last line, so this is said again after each announcement."""
+        if text != self._last_line:
+            self.job.report(step, text)
+            self._last_line = text
+
+    def _limits(self) -> Limits:
+        return replace(self.job.limits, timeout=None, wait_for_limit=True)
+
+    def _building(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.state == "building"]
+
+    def _folder(self, attempt: Attempt) -> JobFolder:
+        return self.job.folder.sibling(attempt.job)
+
+    def _save(self) -> None:
+        records.write(self.job.folder.path / "attempts.json", self.attempts)
+        self.job.folder.update(worked=self.job.worked())  # else a crash would forget the hours so far
+
+
+def _why(record: Record, result: BuildResult | None) -> str:
+    if record.gate:
+        questions = " ".join(result.plan.questions) if result and result.plan else ""
+        return one_line(f"It needs you: {record.gate.question} {questions}", 1000)
+    if record.error:
+        return one_line(record.error.cause or record.error.message, 1000)
+    assert result and result.outcome
+    return one_line(f"{stop_reasons.objection(result.outcome)} {result.advice or ''}", 1000)

@@ -1,0 +1,126 @@
+"""Gives a workspace a `.git` of its own: the user's history, branches and tags, but no remote and no credential."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from copair.base.process.command import run
+from copair.base.project import Project, git_environment
+from copair.workspace.repository import user_git
+from copair.workspace.sync import files
+
+Settings = list[tuple[str, str]]
+
+_CARRIED_SETTINGS = re.compile(
+    r"user\.(name|email)|core\.(autocrlf|eol|filemode|ignorecase|precomposeunicode|symlinks)|extensions\.objectformat"
+    r"|init\.defaultbranch|filter\.lfs\..*|submodule\..*\.active"
+)
+_OWN_SETTINGS = [
+    ("core.repositoryformatversion", "1"),
+    # With these, the user's index is valid for copies of their files, which need not be hashed again.
+    ("core.checkStat", "minimal"),
+    ("core.trustctime", "false"),
+    ("core.untrackedCache", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+]
+
+
+def settings_of(project: Project) -> Settings:
+    """Return git's settings as they resolve in the user's repository, where an includeIf may choose who they are."""
+    entries = os.fsdecode(user_git(project, "config", "--list", "-z")).split("\0")[:-1]
+    parts = (entry.partition("\n") for entry in entries)
+    return [(key, value if has_value else "true") for key, has_value, value in parts]
+
+
+def recreate(
+    folder: Path, project: Project, head: tuple[str | None, str | None] | None, lfs_storage: Path
+) -> list[Path]:
+    """Write `folder/.git` afresh, and return the folders from which it borrows objects.
+
+    `head` is the commit and the branch to be on. None stands for those of `project`.
+    """
+    assert project.git_dir and project.common_dir
+    git_dir, settings = folder / ".git", settings_of(project)
+    files.remove(git_dir)
+    for name in ("objects/info", "refs/heads", "refs/tags", "info"):
+        (git_dir / name).mkdir(parents=True)
+    (git_dir / "objects/info/alternates").write_bytes(bytes(project.common_dir / "objects") + b"\n")
+    kept = [(key, value) for key, value in settings if _CARRIED_SETTINGS.fullmatch(key)]
+    # Git calls a submodule uninitialised unless it has an address. The real one may hold a token.
+    kept += [(key, "./") for key, _ in settings if re.fullmatch(r"submodule\..*\.url", key)]
+    add_settings(git_dir, [*_OWN_SETTINGS, *kept, ("lfs.storage", str(lfs_storage))])
+    _copy_rules(project.common_dir, git_dir, dict(settings))
+    for index in (project.git_dir / "index", *project.git_dir.glob("sharedindex.*")):
+        if index.exists():
+            shutil.copy2(index, git_dir)
+    current = _copy_references(project, git_dir)
+    commit, branch = head or current
+    if branch and commit:
+        (reference := git_dir / "refs/heads" / branch).parent.mkdir(parents=True, exist_ok=True)
+        reference.write_text(f"{commit}\n")
+    (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{branch}\n" if branch else f"{commit}\n"))
+    if commit != current[0]:
+        own_git(folder, "read-tree", *(["--reset", "-i", commit] if commit else ["--empty"]))
+    return _object_folders(project.common_dir / "objects")
+
+
+def own_git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
+    """Run git on a workspace's own `.git`. Only for one that no model's code has had a chance to change."""
+    return run(["git", *args], cwd=folder, env=git_environment(), stdin=stdin)
+
+
+def add_settings(git_dir: Path, settings: Iterable[tuple[str, str]]) -> None:
+    with (git_dir / "config").open("a", encoding="utf-8", errors="surrogateescape") as config:
+        config.writelines(config_line(key, value) for key, value in settings)
+
+
+def ignore(folder: Path, paths: Iterable[str]) -> None:
+    """Have a workspace's own git ignore these paths."""
+    with (folder / ".git/info/exclude").open("ab") as exclude:
+        exclude.writelines(os.fsencode("\n/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)) for path in paths)
+
+
+def config_line(key: str, value: str) -> str:
+    section, _, rest = key.partition(".")
+    subsection, _, name = rest.rpartition(".")
+    quoted_value, quoted_subsection = (json.dumps(text, ensure_ascii=False) for text in (value, subsection))
+    return f"[{section}{' ' + quoted_subsection if subsection else ''}]\n{name} = {quoted_value}\n"
+
+
+def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> None:
+    """Copy the ignore rules and attributes that are not in the tree, the user's global ones included."""
+    config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    sources = {
+        "info/exclude": settings.get("core.excludesfile", config_home / "git/ignore"),
+        "info/attributes": settings.get("core.attributesfile", config_home / "git/attributes"),
+    }
+    for name, global_file in sources.items():
+        found = [path for path in (Path(global_file).expanduser(), common_dir / name) if path.is_file()]
+        (git_dir / name).write_bytes(b"\n".join(path.read_bytes() for path in found))
+    if (common_dir / "shallow").exists():
+        shutil.copy(common_dir / "shallow", git_dir)
+
+
+def _copy_references(project: Project, git_dir: Path) -> tuple[str | None, str | None]:
+    """Copy the branches and tags, and return the commit and the branch that the user is on."""
+    listing = user_git(
+        project, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
+    ).splitlines()
+    (git_dir / "packed-refs").write_bytes(b"".join(line[1:] + b"\n" for line in listing))
+    for line in listing:
+        if line.startswith(b"*"):
+            commit, _, reference = os.fsdecode(line[1:]).partition(" ")
+            return commit, reference.removeprefix("refs/heads/")
+    if branch := os.fsdecode(user_git(project, "branch", "--show-current")).strip():
+        return None, branch
+    return user_git(project, "rev-parse", "HEAD").decode().strip(), None
+
+
+def _object_folders(objects: Path) -> list[Path]:
+    alternates = objects / "info/alternates"
+    lines = os.fsdecode(alternates.read_bytes()).splitlines() if alternates.exists() else []
+    return [objects, *((objects / line).resolve() for line in lines if line and not line.startswith("#"))]

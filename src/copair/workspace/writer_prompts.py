@@ -1,0 +1,30 @@
+"""What a writer is told about its sandbox and its checks."""
+
+from copair.agents.prompt import Material, instructions
+from copair.config.model import ExtraPermissions
+from copair.workspace.check_options import JobChecks
+
+
+def tools_for_prompt(permissions: ExtraPermissions, in_workspace: bool) -> str:
+    paragraphs = [] if permissions.unrestricted else [instructions(__file__, "commands")]
+    if in_workspace:
+        paragraphs.append(instructions(__file__, "workspace"))
+    return "\n".join(paragraphs)
+
+
+def commands_for_prompt(checks: JobChecks) -> Material:
+    where = f"in the folder {checks.folder}/" if checks.folder else "at the top of the project"
+    lines = [
+        f"{command}  # this failed before any edit, and need not pass" if command in checks.tolerated else command
+        for command in checks.commands
+    ]
+    return Material("checks", "\n".join(lines), f"These checks will be run on the work, {where}, and must pass:")
+
+
+def where_typed(folder: str) -> Material:
+    return Material("folder", folder, "The user gave this task in the following folder, so their paths start there:")
+
+
+def law_for_prompt(law: str) -> Material:
+    introduction = "The session that hands you this works under this law. Keep to what it says of the work itself:"
+    return Material("law", law, introduction)
