@@ -4,13 +4,16 @@ BIN := .venv/bin
 CLIS := .venv/clis
 READY := .venv/.ready
 
-.PHONY: demo test lint bench chaos docs
+.PHONY: demo test test-fast lint bench chaos docs
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(CLIS):$$PATH" $(BIN)/copair demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+test-fast: $(READY)
+	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

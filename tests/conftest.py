@@ -40,6 +40,12 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that lacks a program, and do not skip it.")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"empty_world", "need"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def need(pytestconfig):
     """The path of a program that not every developer has."""

@@ -14,13 +14,25 @@ from pathlib import Path
 import psutil
 
 from copair.base import records
-from copair.testing import Reply, StandIn, in_order, isolated_environment
+from copair.testing import HttpError, Reply, StandIn, in_order, isolated_environment
+from copair.testing.home import DUMMY_KEY
 from copair.workspace.sync.files import remove
 
 CLIS = Path(sys.prefix, "clis")
 COPAIR = Path(sys.prefix, "bin/copair")
 BEFORE = "def average(values):\n    if not values:\n        return 0\n    return sum(values) / len(values)\n"
 AFTER = "def average(values):\n    total = sum(values)\n    return total / len(values)\n"
+TRICKY = 'Why?\n`touch ran` $(touch ran) $HOME --write\n  "indented" é'
+
+
+def usage_limit(world, agent, resets_at):
+    if agent == "codex":
+        return HttpError(429, {"type": "usage_limit_reached", "message": "limit", "resets_at": resets_at})
+    world.env.pop("ANTHROPIC_API_KEY", None)
+    world.env["CLAUDE_CODE_OAUTH_TOKEN"] = DUMMY_KEY
+    limit = {"status": "rejected", "reset": str(resets_at), "representative-claim": "five_hour"}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+    return HttpError(429, {"type": "rate_limit_error", "message": "limit"}, headers)
 
 
 def finding(**changes):

@@ -79,7 +79,7 @@ def _fence_config(fence: Fence, executable: str) -> Json:
     return {
         # Adding --sandbox would silently discard this profile.
         "default_permissions": "copair",
-        "profile.copair": profile.for_fence(fence, executable),
+        "permissions.copair": profile.for_fence(fence, executable),
         "include_permissions_instructions": False,  # they describe the profile, which `run` is not held to
         "projects": {str(fence.folder): {"trust_level": "untrusted"}},
         "project_root_markers": [],

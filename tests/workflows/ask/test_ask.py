@@ -7,10 +7,7 @@ import time
 import pytest
 
 from copair.testing import Call, Say, Shell, Silence
-from tests.test_agents import usage_limit
-from tests.world import CLIS, eventually
-
-TRICKY = 'Why?\n`touch ran` $(touch ran) $HOME --write\n  "indented" é'
+from tests.world import CLIS, TRICKY, eventually, usage_limit
 
 
 def answers(world):

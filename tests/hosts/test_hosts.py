@@ -11,11 +11,10 @@ import pytest
 
 from copair.hosts.plugin import SHIPPED
 from copair.testing import Call, Say, Shell
-from tests.test_ask import TRICKY
-from tests.test_command_line import COMMANDS
-from tests.world import COPAIR, finding, review
+from tests.cli.helpers import COMMANDS
+from tests.world import COPAIR, TRICKY, finding, review
 
-SOURCE = Path(__file__).parent.parent
+SOURCE = Path(__file__).parents[2]
 HEADLESS = {"claude": ["claude", "-p"], "codex": ["codex", "exec", "-s", "workspace-write", "-"]}
 INVOKE = {"claude": "/copair:", "codex": "$copair:"}
 

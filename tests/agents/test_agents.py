@@ -8,17 +8,7 @@ import pytest
 
 from copair.testing import HttpError, Say, Shell, Silence
 from copair.testing.home import DUMMY_KEY
-from tests.world import CLIS, eventually, review
-
-
-def usage_limit(world, agent, resets_at):
-    if agent == "codex":
-        return HttpError(429, {"type": "usage_limit_reached", "message": "limit", "resets_at": resets_at})
-    world.env.pop("ANTHROPIC_API_KEY", None)
-    world.env["CLAUDE_CODE_OAUTH_TOKEN"] = DUMMY_KEY
-    limit = {"status": "rejected", "reset": str(resets_at), "representative-claim": "five_hour"}
-    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
-    return HttpError(429, {"type": "rate_limit_error", "message": "limit"}, headers)
+from tests.world import CLIS, eventually, review, usage_limit
 
 
 @pytest.mark.parametrize(

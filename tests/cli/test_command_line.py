@@ -6,9 +6,7 @@ import shlex
 import click
 import pytest
 
-from scripts.command_reference import every_command
-
-COMMANDS = {context.command_path: context.command for context in every_command()}
+from tests.cli.helpers import COMMANDS
 
 
 def parse(words):

@@ -28,7 +28,7 @@ from copair.workflows.review.findings import Claim
 from copair.workflows.review.model import ReviewReply
 from tests.world import AFTER, BEFORE, finding, new_world, review
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).parents[1]
 THREAD = "01a2cbe9-cf2f-7c72-a92e-dac0c62c4a21"
 REMARK, ANSWER = review(summary="I will look.").value, review(finding()).value
 

@@ -5,8 +5,7 @@ import time
 import pytest
 
 from tests.pair import BUG, BUGGY, GUARDED, build, fates, pair, role_of, rule, turns_of, work
-from tests.test_agents import usage_limit
-from tests.world import BEFORE, finding, review
+from tests.world import BEFORE, finding, review, usage_limit
 
 pytestmark = pytest.mark.usefixtures("committed")
 FIRST = work({"app.py": BUGGY})
