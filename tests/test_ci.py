@@ -20,17 +20,20 @@ def test_the_hook_reviews_what_the_commit_would_hold(world, how):
     world.write("untracked.py", "NOT_IN_THE_COMMIT = 1\n")
     world.script(review(finding()))
     refused = world.run("git", "commit", "-m", "Drop the guard", *how)
-    assert refused.code == 1 and "Division by zero" in refused.err and "NOT_IN_THE_COMMIT" not in world.sent
+    assert refused.code == 1
+    assert "Division by zero" in refused.err
+    assert "NOT_IN_THE_COMMIT" not in world.sent
     world.write("app.py", f"{BEFORE}# harmless\n")
     world.script(review())
-    assert world.run("git", "commit", "-m", "Add a comment", *how).code == 0 and "# harmless" in world.sent
+    assert world.run("git", "commit", "-m", "Add a comment", *how).code == 0
+    assert "# harmless" in world.sent
 
 
 @pytest.mark.parametrize(
     ("answer", "code", "findings"),
     [(review(), 0, 0), (review(finding()), 3, 1), (HttpError(400, {"type": "invalid", "message": "no"}), 1, None)],
 )
-def test_the_review_step_of_the_workflow(world, answer, code, findings):
+def test_the_workflows_review_step_reports_only_a_review_that_finished(world, answer, code, findings):
     step = re.search(r"(?s)id: review.*?run: \|\n(.*?)\n\n", (ROOT / "examples/copair-review.yml").read_text())[1]
     world.git("update-ref", "refs/remotes/origin/main", "HEAD")
     world.git("checkout", "--detach")
@@ -39,6 +42,8 @@ def test_the_review_step_of_the_workflow(world, answer, code, findings):
     output, summary = world.write("~/output", ""), world.write("~/summary", "")
     runner = {"RUNNER_TEMP": str(world.home), "GITHUB_OUTPUT": str(output), "GITHUB_STEP_SUMMARY": str(summary)}
     assert world.run("bash", "-ec", textwrap.dedent(step), BASE="origin/main", **runner).code == code
-    assert bool(output.read_text()) == bool(summary.read_text()) == (findings is not None)
-    if findings is not None:
+    has_finished = findings is not None
+    assert bool(output.read_text()) == has_finished
+    assert bool(summary.read_text()) == has_finished
+    if has_finished:
         assert len(json.loads(world.path("~/copair.sarif").read_text())["runs"][0]["results"]) == findings

@@ -31,11 +31,11 @@ READS = {
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("break_sandbox", "cause"),
     [(remove_sandbox, "bubblewrap is not installed"), (block_sandbox, BLOCKED), (open_sandbox, "does not hold")],
 )
-def test_no_command_runs_and_the_cause_is_named(world, spoil, cause):
-    spoil(world)
+def test_without_a_sandbox_no_command_runs_and_the_cause_is_named(world, break_sandbox, cause):
+    break_sandbox(world)
     write = Call("Write", {"file_path": "new.py", "content": "x"})
     commands = ["touch ran", "echo a; touch ran", "echo $(touch ran)", "echo 'ALLOWED;' too", write]
     run, results = ask_to_run(world, commands, "--write", "--agent", "claude", "--allow", "echo")
@@ -50,7 +50,7 @@ def test_no_command_runs_and_the_cause_is_named(world, spoil, cause):
     assert cause in refusal["message"]
 
 
-def test_a_named_check_runs_outside_a_missing_sandbox_only_at_the_users_word(world):
+def test_a_named_check_runs_without_a_sandbox_only_if_the_user_allows_it(world):
     remove_sandbox(world)
     world.script(Say("Done."))
     args = ["Do it.", "--write", "--agent", "claude", "--check", "true"]

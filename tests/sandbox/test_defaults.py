@@ -1,6 +1,5 @@
 import pytest
 
-from copair.base.secrets import values_in
 from copair.sandbox.defaults import safe_variables
 
 
@@ -21,14 +20,3 @@ def test_a_variable_whose_name_or_value_looks_secret_is_dropped(name, value):
 def test_ordinary_variables_are_kept():
     given = {"PATH": "/a1B2/bin:/usr/bin", "CFLAGS": "-O2", "URL": "http://db:5432/x", "TARGET": "x86_64-linux-gnu"}
     assert safe_variables(given) == given
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        *("A=hunter22", "export A='hunter22' # note", "a: hunter22", '  "a": "hunter22",', "hunter22"),
-        *('{"a": "hunter22", "b": 1}', "A=postgres://me:hunter22@db/x", "machine a login me password hunter22"),
-    ],
-)
-def test_the_value_on_a_line_of_a_secret_file_is_found(line):
-    assert "hunter22" in values_in(line)

@@ -243,7 +243,7 @@ both_back_ends = pytest.mark.parametrize("back_end", [Seatbelt, pytest.param(Bub
         ("serve_socket", "home/tools/socket", False),
     ],
 )
-def test_files(back_end, policy, root, action, name, allowed):
+def test_a_file_can_be_used_only_as_the_policy_says(back_end, policy, root, action, name, allowed):
     assert getattr(back_end(policy), action)(root / name) == allowed
 
 

@@ -104,7 +104,7 @@ def test_an_allowed_command_leaves_the_sandbox_and_is_still_masked(world, agent)
     assert "VISIBLE" not in results[1]
 
 
-def test_a_mask_that_a_writer_copies_does_not_land(world, agent):
+def test_a_mask_that_a_writer_copies_does_not_replace_the_key(world, agent):
     line = "key = 'sk-ant-api03-" + "Zx9" * 20 + "'\n"
     world.commit({"config.py": line})
     rewrite = "printf '%s\\n' \"key = '[masked]'\" 'more = 1' > config.py"
@@ -133,7 +133,7 @@ def test_cancelling_ends_a_running_command_and_undoes_its_protected_names(world,
     assert not world.path(".mcp.json").exists()
 
 
-def test_the_check_tool_runs_the_checks_on_only_what_would_land(world, agent):
+def test_the_check_tool_checks_only_what_would_be_applied(world, agent):
     world.commit({".gitignore": "ignored\n.env\n"})
     world.write(".env", "A=canary one\n")
     world.write("~/.config/copair/config.toml", '[checks]\ncarry = [".env"]\n')

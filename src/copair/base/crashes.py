@@ -1,4 +1,4 @@
-"""Whatever goes wrong reaches the user as one message. A traceback goes to a log file."""
+"""Turns any exception into one message for the user. The traceback goes to a log file."""
 
 import traceback
 from pathlib import Path
@@ -9,6 +9,7 @@ from copair.base.secrets import mask
 
 
 def as_failure(error: Exception, log: Path) -> Failure:
+    """Return the failure to report for `error`. An unexpected error also has its traceback appended to `log`."""
     if isinstance(error, Failure):
         return error
     try:
@@ -18,8 +19,9 @@ def as_failure(error: Exception, log: Path) -> Failure:
         details = f" The details are in {log}."
     except OSError:
         details = ""
-    if isinstance(error, OSError):
-        return Failure(
-            "storage", f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.{details}"
-        )
-    return Failure("internal", mask(f"copair has a bug: {error!r}.{details}"))
+    if not isinstance(error, OSError):
+        return Failure("internal", mask(f"copair has a bug: {error!r}.{details}"))
+    cause = str(error.strerror or error)
+    if error.filename:
+        cause += f": {error.filename}"
+    return Failure("storage", f"{cause}.{details}")

@@ -1,4 +1,4 @@
-"""The ways in which a command can end."""
+"""Exit codes, and the exceptions that report an expected failure."""
 
 from enum import IntEnum
 from typing import Literal
@@ -37,10 +37,13 @@ SANDBOX_ADVICE = "Inside a sandbox, run the same command outside it; in Codex, a
 
 
 class Failure(Exception):
-    """An expected failure. Its message names the cause and what to do next."""
+    """An expected failure. Its message names the cause and what to do next.
+
+    Advice that names a job goes in `advice`, apart from `cause`, since another job may report the cause as its own.
+    `resets_at` is the Unix time at which a usage limit ends.
+    """
 
     def __init__(self, kind: ErrorKind, cause: str, resets_at: float | None = None, advice: str = "") -> None:
-        """Give `advice` apart from the cause where it names a job, since another job may pass the failure on."""
         self.kind: ErrorKind = kind
         self.cause = cause
         self.message = f"{cause} {advice}" if advice else cause
@@ -49,11 +52,15 @@ class Failure(Exception):
 
     @property
     def exit_code(self) -> Exit:
-        return {"refused": Exit.REFUSED, "usage_limit": Exit.WAITING}.get(self.kind, Exit.FAILED)
+        if self.kind == "refused":
+            return Exit.REFUSED
+        if self.kind == "usage_limit":
+            return Exit.WAITING
+        return Exit.FAILED
 
 
 class Refused(Failure):
-    """Wrong usage, or input that copair will not take."""
+    """Wrong usage, or input that copair does not accept."""
 
     def __init__(self, message: str) -> None:
         super().__init__("refused", message)

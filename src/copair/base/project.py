@@ -1,4 +1,4 @@
-"""Which project a folder belongs to, and where copair keeps what it knows about it."""
+"""Finds the project that a folder belongs to, copair's own folders, and the switches set in the environment."""
 
 import hashlib
 import os
@@ -14,11 +14,11 @@ from copair.base.text import storable
 SHARED_FOLDER = ".copair"
 BOARD_FILE = f"{SHARED_FOLDER}/board.db"
 APPROVED_VARIABLE = "COPAIR_APPROVED"
-"""For the user's commit hooks: the job whose approved work is being committed."""
+"""Tells the user's commit hooks which job's approved work is being committed."""
 CONFINED_VARIABLE = "COPAIR_CONFINED"
 FULL_PATH_VARIABLE = "COPAIR_FULL_PATH"
 """PATH as it was before `--confined` took the project's own folders out."""
-# These say how git is installed, how it connects and who is at work. Others could lead it to another repository.
+# These say how git is installed, how it connects and who commits. Others could point it to another repository.
 _HARMLESS_GIT_VARIABLES = (
     "GIT_EXEC_PATH",
     "GIT_SSH",
@@ -38,20 +38,25 @@ class Project(msgspec.Struct, frozen=True):
 
     @property
     def main_root(self) -> Path:
-        """The same for every worktree of a repository."""
-        if self.common_dir in (None, self.git_dir):
+        """The top of the main worktree or, if the repository is bare, its folder. All worktrees agree on it."""
+        if self.common_dir is None or self.common_dir == self.git_dir:
             return self.root
-        common = self.common_dir or self.root
-        return common.parent if common.name == ".git" else common
+        if self.common_dir.name == ".git":
+            return self.common_dir.parent
+        return self.common_dir
 
     def checkouts(self) -> list[Path]:
         """Return the top of each of the repository's worktrees."""
-        pointers = self.common_dir.glob("worktrees/*/gitdir") if self.common_dir else ()
-        linked = [(pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent.resolve() for pointer in pointers]
-        return sorted({self.root, self.main_root, *linked})
+        roots = {self.root, self.main_root}
+        if self.common_dir:
+            for pointer in self.common_dir.glob("worktrees/*/gitdir"):
+                dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().strip())
+                roots.add(dot_git.parent.resolve())
+        return sorted(roots)
 
     @property
     def key(self) -> str:
+        """The name of the project's state and cache folders, which all of its worktrees share."""
         return hashlib.sha256(bytes(self.common_dir or self.root)).hexdigest()[:16]
 
     @property
@@ -88,31 +93,37 @@ def find_project(folder: Path | None = None) -> Project:
     for marker in (BOARD_FILE, SHARED_FOLDER):
         for root in (found.root, *found.root.parents):
             if os.path.exists(root / marker):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
-                _take_over_jobs(found, Project(root))
+                _migrate_jobs(found, Project(root))
                 return Project(root)
     return found
 
 
-def _take_over_jobs(folder: Project, project: Project) -> None:
+def _migrate_jobs(folder: Project, project: Project) -> None:
     """Move a folder's jobs and threads to the project above it. 0.1.0 kept them apart for each folder."""
     if folder == project or not folder.state.is_dir() or not can_write(folder.state):
         return
     for kind in ("jobs", "threads"):
         for path in list(folder.state.glob(f"{kind}/*")):
-            if not (target := private_folder(project.state / kind) / path.name).exists():
+            target = private_folder(project.state / kind) / path.name
+            if not target.exists():
                 path.rename(target)
 
 
 def refuse_if_shared_folder_is_tracked(project: Project) -> None:
-    """Records that came with a clone could hold anything, and a change of branch would replace them."""
-    if project.git_dir and run(
-        ["git", "-c", "core.fsmonitor=", "ls-files", "--", SHARED_FOLDER], cwd=project.root, env=git_environment()
-    ):
+    """Refuse to go on if git tracks `.copair/`.
+
+    Records that came with a clone could hold anything, and a change of branch would replace them.
+    """
+    if not project.git_dir:
+        return
+    command = ["git", "-c", "core.fsmonitor=", "ls-files", "--", SHARED_FOLDER]
+    tracked_files = run(command, cwd=project.root, env=git_environment())
+    if tracked_files:
         raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")
 
 
 def is_confined() -> bool:
-    """Whether this process, or the command that started its job, runs as `copair --confined`."""
+    """Tell whether this process, or the command that started its job, runs as `copair --confined`."""
     return CONFINED_VARIABLE in os.environ
 
 
@@ -124,6 +135,7 @@ def refuse_if_confined(action: str) -> None:
 
 
 def is_switched_off(service: str) -> bool:
+    """Tell whether a variable such as `COPAIR_CODEX=off` disables a service."""
     return os.environ.get(f"COPAIR_{service.upper()}", "").strip().lower() in ("off", "no", "false", "0")
 
 
@@ -133,6 +145,7 @@ def refuse_inside_job() -> None:
 
 
 def without_git_variables() -> dict[str, str]:
+    """Return this process's variables, without those that could point git to another repository."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -141,9 +154,12 @@ def without_git_variables() -> dict[str, str]:
 
 
 def git_environment() -> dict[str, str]:
-    # A partial clone fetches what it lacks, with whatever program its configuration names.
-    offline = {"GIT_ALLOW_PROTOCOL": ""} if is_confined() else {}
-    return {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **offline}
+    """Return the variables under which git speaks English, never prompts, and takes no optional lock."""
+    environment = {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    if is_confined():
+        # A partial clone fetches what it lacks, with whatever program its configuration names.
+        environment["GIT_ALLOW_PROTOCOL"] = ""
+    return environment
 
 
 def state_home() -> Path:
@@ -162,14 +178,19 @@ def config_home() -> Path:
     return _xdg_folder("CONFIG", ".config")
 
 
-def _xdg_folder(kind: str, usual: str) -> Path:
-    """Not from platformdirs, whose import would add a tenth to every short command."""
-    chosen = Path(os.environ.get(f"XDG_{kind}_HOME", ""))
-    return (chosen if chosen.is_absolute() else Path.home() / usual) / "copair"
+def _xdg_folder(kind: str, default: str) -> Path:
+    """Return copair's folder below `$XDG_<kind>_HOME` or, if that is unset or relative, below `~/<default>`."""
+    parent = Path(os.environ.get(f"XDG_{kind}_HOME", ""))
+    if not parent.is_absolute():
+        parent = Path.home() / default
+    return parent / "copair"
 
 
 def shared_folder(root: Path) -> Path:
-    """`.copair/`, which ignores itself. A host that leaves its text there may have been the first to create it."""
+    """Create and return `.copair/`, with a `.gitignore` that ignores all of it.
+
+    The folder may already exist without that file, if a host wrote there first.
+    """
     folder = root / SHARED_FOLDER
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
@@ -179,8 +200,9 @@ def shared_folder(root: Path) -> Path:
 
 
 def can_write(folder: Path) -> bool:
-    """Or create it. Inside a sandbox, the answer is no for most."""
-    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
+    """Tell whether `folder` can be written to, or created. Inside a sandbox, most folders cannot."""
+    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return os.access(nearest_existing, os.W_OK)
 
 
 def require_writable(folder: Path) -> None:

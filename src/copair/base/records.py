@@ -15,11 +15,12 @@ from copair.base.errors import Failure, NewerFormat
 T = TypeVar("T")
 
 
-class _Stamp(msgspec.Struct):
+class _FormatVersion(msgspec.Struct):
     format: int = 1
 
 
 def write_bytes(path: Path, data: bytes) -> None:
+    """Replace a file atomically, so that no reader sees half of it."""
     partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
     try:
         partial.write_bytes(data)
@@ -33,10 +34,14 @@ def write(path: Path, value: object) -> None:
 
 
 def read(path: Path, kind: type[T]) -> T:
-    """Read a record. If its type has a field `format`, the default of that is the newest version that is known."""
+    """Read a record, and fail if it is damaged or was written by a newer release.
+
+    If its type has a `format` field, the default of that field is the newest version that this release knows.
+    """
     data = path.read_bytes()
+    newest = _newest_format(kind)
     try:
-        if (newest := _newest_format(kind)) and msgspec.json.decode(data, type=_Stamp).format > newest:
+        if newest and msgspec.json.decode(data, type=_FormatVersion).format > newest:
             raise NewerFormat(str(path))
         return msgspec.json.decode(data, type=kind, dec_hook=_as_path)
     except msgspec.DecodeError as error:
@@ -62,17 +67,20 @@ def append(path: Path, value: object) -> None:
 
 
 def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]:
-    """The complete lines from byte `start` on, and where the next one will begin."""
+    """Return the records on the complete lines from byte `start` on, and the offset at which to read next."""
     try:
         with path.open("rb") as file:
             file.seek(start)
-            complete = file.read().rpartition(b"\n")[0]
+            complete_lines = file.read().rpartition(b"\n")[0]
     except FileNotFoundError:
         return [], start
+    if not complete_lines:
+        return [], start
     try:
-        return msgspec.json.Decoder(kind).decode_lines(complete), start + len(complete) + bool(complete)
+        values = msgspec.json.Decoder(kind).decode_lines(complete_lines)
     except msgspec.DecodeError as error:
         raise Failure("storage", f"{path} is damaged: {error}") from error
+    return values, start + len(complete_lines) + len(b"\n")
 
 
 def digest(value: object) -> str:
@@ -80,7 +88,9 @@ def digest(value: object) -> str:
 
 
 def _newest_format(kind: type) -> int | None:
-    names, defaults = getattr(kind, "__struct_fields__", ()), getattr(kind, "__struct_defaults__", ())
+    """Return the default of the type's `format` field, if it has one."""
+    names = getattr(kind, "__struct_fields__", ())
+    defaults = getattr(kind, "__struct_defaults__", ())  # for the last fields only
     return dict(zip(reversed(names), reversed(defaults), strict=False)).get("format")
 
 
@@ -89,5 +99,5 @@ def _encode(value: object) -> bytes:
 
 
 def _as_path(kind: type, text: str) -> Path:
-    """Paths are the one type in a record that JSON lacks."""
+    """Decode a path, which is the one type in a record that JSON lacks."""
     return Path(text)

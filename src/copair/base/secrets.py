@@ -1,4 +1,4 @@
-"""Which files are secret, and how keys in text are masked."""
+"""Recognises secret files and variables, and masks keys in text."""
 
 import fnmatch
 import os
@@ -9,26 +9,14 @@ MASK = "[masked]"
 
 # Patterns for a file's name, or for the end of its path.
 SECRET_FILES = (
-    *(
-        ".env",
-        ".env.*",
-        ".env[_-]*",
-        "*.env",
-        "env.local",
-        ".envrc",
-        ".envrc.*",
-        ".dev.vars",
-        ".netrc",
-        ".npmrc",
-        ".pypirc",
-        ".pgpass",
-    ),
-    *(".git-credentials", ".htpasswd", ".vault-token", ".s3cfg", "kubeconfig", "*.tfvars", "*.tfstate"),
-    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx"),
-    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", ".credentials.json", "client_secret*.json"),
-    *("service-account*.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", ".ssh/*", ".gnupg/*"),
-    *(".aws/credentials", ".docker/config.json", ".kube/config", ".codex/auth.json"),
-)
+    ".env", ".env.*", ".env[_-]*", "*.env", "env.local", ".envrc", ".envrc.*", ".dev.vars",
+    ".netrc", ".npmrc", ".pypirc", ".pgpass",
+    ".git-credentials", ".htpasswd", ".vault-token", ".s3cfg", "kubeconfig", "*.tfvars", "*.tfstate",
+    "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx",
+    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", ".credentials.json", "client_secret*.json",
+    "service-account*.json", "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", ".ssh/*", ".gnupg/*",
+    ".aws/credentials", ".docker/config.json", ".kube/config", ".codex/auth.json",
+)  # fmt: skip
 # These names say that the file is a template or source code, such as .env.example or .env.d.ts.
 _NOT_SECRET = (".example", ".sample", ".template", ".dist", ".md", ".py", ".js", ".ts")
 _BACKUP_SUFFIX = re.compile(r"(?<=[^/])(~|\.(bak|backup|old|orig|save|swp))$")
@@ -36,10 +24,8 @@ _SECRET_FILE = re.compile("|".join(fnmatch.translate(pattern) for pattern in SEC
 
 # Each format is a literal prefix, which makes it quick to search for, and the rest of the key.
 _KEY_FORMATS = (
-    (
-        "sk-",
-        r"(?:(?:ant|proj|svcacct)-[\w-]{16,}|(?:\w{1,10}-){0,3}[A-Za-z0-9]{20,}[\w-]*)",
-    ),  # Anthropic, OpenAI and their imitators
+    # Anthropic, OpenAI and their imitators
+    ("sk-", r"(?:(?:ant|proj|svcacct)-[\w-]{16,}|(?:\w{1,10}-){0,3}[A-Za-z0-9]{20,}[\w-]*)"),
     ("sk_", r"(?:live|test)_\w{16,}"),  # Stripe
     ("rk_live_", r"\w{16,}"),
     ("whsec_", r"\w{24,}"),
@@ -72,7 +58,7 @@ _NAMED_VALUE = r"""(?x)
       | Bearer[ ] | Basic[ ] )
     (?: \\?["'`] (?P<quoted>[^\s"'`\\]{16,2000}+) | (?P<bare>[\w+/=-]{16,2000}+) (?![.(\[]) )
 """
-# Up to its closing line or, if that was cut off, for as long as it looks like a key.
+# A PEM block, up to its closing line or, if that was cut off, for as long as it looks like a key.
 _PRIVATE_KEY = (
     r"(?s)BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,20}-----"
     r"(?:(?:(?!BEGIN ).){0,16000}?-----END|(?:.{1,40}?[A-Za-z0-9+/=]{40,}+)++)"
@@ -85,21 +71,32 @@ _SECRET_VARIABLE = (
 )
 _SETTING = r"""\s*(?:export\s+)?["']?(?P<name>[\w./:@-]+?)["']?\s*(?:=|:(?!//))\s*(?P<value>.*)"""
 _VALUES_INSIDE_A_LINE = (
-    r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)",  # an address
+    r"(?i)(?:://[^/:@]*:|password=)([^@&;\s]+)",  # a URL or a connection string
     r'"\s*:\s*"((?:\\.|[^"\\])+)"',  # JSON
     r"(?:^|\s)password\s+(\S+)\s*$",  # .netrc
 )
 SHORTEST_MASKED_VALUE = 5
 _LONGEST_PRIVATE_KEY_LINES = 250
 _CONTEXT_LINES = 2
+_SHORTEST_API_KEY = 8
+_SHORTEST_OTHER_KEY = 16
+# Random text switches often from lower to upper case, and between letters and digits. Words seldom do.
+_FEWEST_SWITCHES = 4
+_SWITCH_RATE_WITH_DIGITS = 0.2
+_SWITCH_RATE_WITHOUT_DIGITS = 0.3
 
 
 def is_secret_file(path: str) -> bool:
-    parts = _BACKUP_SUFFIX.sub("", path.lower()).split("/")
-    if parts[-1].endswith(_NOT_SECRET):
+    """Tell by its name whether a file, or the file that it is a backup of, holds secrets."""
+    *folders, name = _BACKUP_SUFFIX.sub("", path.lower()).split("/")
+    if name.endswith(_NOT_SECRET):
         return False
-    in_secret_folder = len(parts) > 1 and parts[-2].startswith(".") and not parts[-2].startswith(".env")
-    return bool(_SECRET_FILE.match(parts[-1]) or (in_secret_folder and _SECRET_FILE.match("/".join(parts[-2:]))))
+    if _SECRET_FILE.match(name):
+        return True
+    # A folder named .env is a virtual environment.
+    if not folders or not folders[-1].startswith(".") or folders[-1].startswith(".env"):
+        return False
+    return bool(_SECRET_FILE.match(f"{folders[-1]}/{name}"))
 
 
 def looks_secret(name: str, value: str) -> bool:
@@ -113,10 +110,12 @@ def values_in(text: str) -> set[str]:
     """Return the values in a secret file: what follows `=` or `:` on each line, or else the line."""
     values = set()
     for line in text.splitlines():
-        if line.startswith("-----"):  # the frame of a key, which shows what was masked
+        if line.startswith("-----"):  # a key's BEGIN and END lines stay, to show what was masked
             continue
         setting = re.fullmatch(_SETTING, line)
-        value = setting["value"] if setting and setting["value"].strip("=") else line
+        value = line
+        if setting and setting["value"].strip("="):  # not just the padding of base64
+            value = setting["value"]
         inner = [found for pattern in _VALUES_INSIDE_A_LINE for found in re.findall(pattern, value)]
         for form in (value, value.partition(" #")[0], *inner):
             values.add(form.strip(" \t,\"'"))
@@ -124,14 +123,16 @@ def values_in(text: str) -> set[str]:
 
 
 def keys_in(environment: Mapping[str, str]) -> list[str]:
-    """The values of variables that hold a key. A short password may be an ordinary word, so it is left out."""
-    return [
-        value
-        for name, value in environment.items()
-        if name.endswith(("KEY", "TOKEN", "SECRET", "PASSWORD"))
-        and len(value) >= (8 if name.endswith("API_KEY") else 16)
-        and not value.startswith("/")
-    ]
+    """Return the values of the variables that hold a key. A short one may be an ordinary word, so it is left out."""
+    return [value for name, value in environment.items() if _holds_key(name, value)]
+
+
+def _holds_key(name: str, value: str) -> bool:
+    if value.startswith("/"):  # the path of a key file
+        return False
+    if name.endswith("API_KEY"):
+        return len(value) >= _SHORTEST_API_KEY
+    return name.endswith(("KEY", "TOKEN", "SECRET", "PASSWORD")) and len(value) >= _SHORTEST_OTHER_KEY
 
 
 _OWN_KEYS = keys_in(os.environ)
@@ -146,27 +147,36 @@ def mask(text: str, keys: Iterable[str] = ()) -> str:
     for prefix, pattern in _KEYS:
         if prefix in text:
             text = re.sub(pattern, _mask_key, text)
-    return re.sub(_NAMED_VALUE, _mask_if_random, re.sub(_URL_PASSWORD, rf"\1{MASK}", text))
+    text = re.sub(_URL_PASSWORD, rf"\1{MASK}", text)
+    return re.sub(_NAMED_VALUE, _mask_if_random, text)
 
 
 def _mask_key(key: re.Match[str]) -> str:
-    """Where it begins inside one of JSON's escapes, that is left whole."""
-    escape = key.string.endswith("\\", 0, key.start()) and re.match(r"u[0-9a-fA-F]{4}|[bfnrt/]", key[0])
-    return escape[0] + MASK if escape else MASK
+    """Return the mask for a key. If the match begins inside one of JSON's escapes, that escape is kept whole."""
+    follows_backslash = key.string.endswith("\\", 0, key.start())
+    escape = re.match(r"u[0-9a-fA-F]{4}|[bfnrt/]", key[0])
+    if follows_backslash and escape:
+        return escape[0] + MASK
+    return MASK
 
 
 def _mask_if_random(match: re.Match[str]) -> str:
     value = match["quoted"] or match["bare"]
-    return match[0].removesuffix(value) + MASK if _is_random(value) else match[0]
+    if _is_random(value):
+        return match[0].removesuffix(value) + MASK
+    return match[0]
 
 
 def _is_random(value: str) -> bool:
-    """Tell random text from words, which seldom go from a small letter to a capital, or between letters and digits."""
+    """Tell whether a value looks like random text rather than words."""
     if re.fullmatch(r"[a-z]*(?:[A-Z][a-z]+)+", value):  # camelCase
         return False
     letters = re.sub(r"[\W_]", "", value)
-    changes = len(re.findall(r"[a-z](?=[A-Z])|\d(?=\D)|\D(?=\d)", letters))
-    return changes >= max(len(letters) * (0.2 if re.search(r"\d", value) else 0.3), 4)
+    switches = len(re.findall(r"[a-z](?=[A-Z])|\d(?=\D)|\D(?=\d)", letters))
+    rate = _SWITCH_RATE_WITHOUT_DIGITS
+    if re.search(r"\d", value):
+        rate = _SWITCH_RATE_WITH_DIGITS
+    return switches >= max(len(letters) * rate, _FEWEST_SWITCHES)
 
 
 class StreamMasker:
@@ -188,7 +198,8 @@ class StreamMasker:
 
     def flush(self) -> None:
         """Pass on the lines so far, unless a private key has begun whose end is still to come."""
-        if not 0 < self._lines_in_key < _LONGEST_PRIVATE_KEY_LINES:
+        is_inside_key = 0 < self._lines_in_key < _LONGEST_PRIVATE_KEY_LINES
+        if not is_inside_key:
             self.close()
 
     def close(self) -> None:
@@ -196,6 +207,9 @@ class StreamMasker:
         if not self._pending:
             return
         lines = [*self._earlier, *self._pending]
-        for line in mask("\n".join(lines), self._keys).split("\n")[len(self._earlier) :]:
+        masked_lines = mask("\n".join(lines), self._keys).split("\n")
+        for line in masked_lines[len(self._earlier) :]:
             self._on_line(line)
-        self._earlier, self._pending, self._lines_in_key = lines[-_CONTEXT_LINES:], [], 0
+        self._earlier = lines[-_CONTEXT_LINES:]
+        self._pending = []
+        self._lines_in_key = 0

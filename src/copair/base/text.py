@@ -1,4 +1,4 @@
-"""Bytes to text, and text that is safe to show."""
+"""Decodes bytes, makes text safe to show, and words counts, lists and durations."""
 
 import os
 import re
@@ -7,21 +7,23 @@ from pathlib import Path
 from copair.base.errors import Refused
 
 MAX_SETTINGS_BYTES = 1_000_000
+SAMPLE_BYTES = 8000
+"""How much of a file's start is enough to tell whether it is binary."""
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
 def decode(data: bytes) -> str:
+    """Decode with the first of `ENCODINGS` that fits. The library's own best guess garbles some valid UTF-8."""
     from charset_normalizer import from_bytes
 
-    # The first that fits, and not the library's best guess, which garbles some valid UTF-8.
     fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def read_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
-    """A file that a person wrote. A pipe is refused, since to open one can take for ever."""
+    """Read a text file that a person wrote. A pipe is refused, since opening one can block for ever."""
     if not (path.is_file() or path.samefile(os.devnull)):
         raise Refused(f"{path} is not a regular file.")
     with path.open("rb") as file:
@@ -29,61 +31,80 @@ def read_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
 
 
 def as_text(data: bytes, name: str, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
+    """Decode the content of the file `name`, with Unix line endings. Refuse it if it is binary or too large."""
     if len(data) > most_bytes:
         raise Refused(f"{name} is over {most_bytes:,} bytes, which is the limit.")
-    if is_binary(text := decode(data)):
+    text = decode(data)
+    if is_binary(text):
         raise Refused(f"{name} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
     return re.sub("\r\n?", "\n", text)
 
 
 def is_binary(text: str) -> bool:
-    """Stricter than git, for which one NUL in a comment would hide a source file from its review."""
-    head = text[:8000]
+    """Tell whether text is really binary data.
+
+    One NUL is not enough, as it is for git 2.39: put in a comment, it would hide a source file from its review.
+    """
+    head = text[:SAMPLE_BYTES]
     return "\0" in head and len(_C0_CONTROL.findall(head)) > len(head) / 20
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as git and editors count them: a form feed does not end one."""
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    """Split text into lines as git and editors count them: a form feed does not end one."""
+    if not text:
+        return []
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
 def printable(text: str) -> str:
-    """Spell out whatever could move a terminal's cursor, or reorder what it shows."""
+    """Escape whatever could move a terminal's cursor, or reorder what it shows."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def storable(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which JSON cannot. They are spelt out."""
+    """Escape the bytes that are not UTF-8, which a file's name can hold and JSON cannot."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def one_line(text: str, width: int | None = None) -> str:
+    """Return text as one printable line, cut to `width` with an ellipsis."""
     line = printable(" ".join(text.split()))
-    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+    if width is None or len(line) <= width:
+        return line
+    return line[: width - 1] + "…"
 
 
 def as_markdown(text: str) -> str:
-    """On one line, and unable to become a link, an image, HTML, a heading or a mention."""
+    """Escape text as one line of Markdown that cannot become a link, an image, HTML, a heading or a mention."""
     plain = re.sub(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]", r"\\\g<0>", one_line(text))
     return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
 
 
 def links_in(text: str) -> list[str]:
+    """Return the distinct web addresses in text, in order."""
     found = re.findall(r"""https?://(?:[^\s<>()\[\]"'`]|\([^\s<>()]*\))+""", text)
     return list(dict.fromkeys(link.rstrip(".,;:!?*") for link in found))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Return a number with its noun, such as "1 file" or "1,200 files"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def listed(names: list[str], most: int = 5) -> str:
-    rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+    """Join the first `most` names with commas, and say how many more there are."""
+    shown = ", ".join(names[:most])
+    if len(names) <= most:
+        return shown
+    return f"{shown} and {len(names) - most:,} more"
 
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+    if minutes:
+        return f"{minutes} min {rest} s"
+    return f"{rest} s"

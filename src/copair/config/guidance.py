@@ -1,4 +1,4 @@
-"""What a project tells the agents that work on it."""
+"""Collects a project's instructions for agents, from AGENTS.md, CLAUDE.md and the review settings."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -12,28 +12,36 @@ GUIDANCE_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 MAX_GUIDANCE_CHARACTERS = 64_000
 
 ReadFile = Callable[[str], str | None]
-"""None if the project has no such file to show. One that is too large, or not text, is refused."""
+"""Returns the text of a project's file, or None if there is none to show. Refuses one that is binary or too large."""
 
 
 def disk_reader(root: Path) -> ReadFile:
+    """Return a reader of the files below `root` that shows no secret file and follows no link out."""
+
     def read(path: str) -> str | None:
         file = Path(os.path.realpath(root / path))
-        fit = file.is_relative_to(root) and file.is_file() and not is_secret_file(str(file))
-        return read_text(file) if fit else None
+        if not file.is_relative_to(root) or not file.is_file() or is_secret_file(str(file)):
+            return None
+        return read_text(file)
 
     return read
 
 
 def project_guidance(read: ReadFile, from_settings: str, changed: Iterable[str]) -> tuple[str, list[str]]:
-    """The guidance at the top and in the folders above the changed files, and notices of what is left out."""
+    """Return the guidance at the top and in the folders above the changed files, and notices of what is left out."""
     folders = {folder for path in changed for folder in PurePosixPath(path).parents} | {PurePosixPath()}
-    sources, notices = {from_settings.strip(): "the review settings"}, []
-    for path in (str(folder / name) for folder in sorted(folders) for name in GUIDANCE_FILES):
+    paths = [str(folder / name) for folder in sorted(folders) for name in GUIDANCE_FILES]
+    # Keyed by content, since CLAUDE.md is often a link to AGENTS.md.
+    source_of = {from_settings.strip(): "the review settings"}
+    notices = []
+    for path in paths:
         try:
-            sources.setdefault((read(path) or "").strip(), path)  # one is often a link to the other
-        except Refused as unfit:
-            notices.append(f"{unfit.message} Its guidance was left out.")
-    text = "\n\n".join(f"From {source}:\n{words}" for words, source in sources.items() if words)
+            content = read(path) or ""
+        except Refused as refusal:
+            notices.append(f"{refusal.message} Its guidance was left out.")
+            continue
+        source_of.setdefault(content.strip(), path)
+    text = "\n\n".join(f"From {source}:\n{content}" for content, source in source_of.items() if content)
     if len(text) > MAX_GUIDANCE_CHARACTERS:
         notices.append(f"The project's guidance was cut to its first {MAX_GUIDANCE_CHARACTERS:,} characters.")
         text = f"{text[:MAX_GUIDANCE_CHARACTERS]}\n({notices[-1]})"

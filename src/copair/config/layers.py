@@ -1,4 +1,4 @@
-"""Settings are merged from the defaults, the user's file, the project's file and the environment, in that order."""
+"""Merges the settings from the defaults, the user's file, the project's file and the environment, in that order."""
 
 import os
 import tomllib
@@ -11,6 +11,7 @@ import msgspec
 from copair.base.errors import Refused
 from copair.base.project import Project, config_home, is_confined
 from copair.base.text import listed, read_text
+from copair.config.mistakes import explain
 from copair.config.model import BoardServer, ExtraPermissions, Lens, Values, WebSettings
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
@@ -18,33 +19,39 @@ PROJECT_FILE = "copair.toml"
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
 USER_ONLY = ("board", "fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
 
+_MAX_LISTED_LENSES = 20
+
 Table = dict[str, Any]
 
 
-class Origin(msgspec.Struct, frozen=True):
+class SettingSource(msgspec.Struct, frozen=True):
+    """Where a value was set: the layer, and the name of its file or variable."""
+
     layer: Literal["default", "user", "project", "environment"]
     name: str
 
 
-DEFAULT = Origin("default", "default")
+DEFAULT = SettingSource("default", "default")
 
 
 class Settings(msgspec.Struct, frozen=True):
     values: Values
-    origins: dict[str, Origin]
+    origins: dict[str, SettingSource]
 
-    def origin(self, key: str) -> Origin:
+    def origin(self, key: str) -> SettingSource:
         return self.origins.get(key, DEFAULT)
 
     def lens(self, name: str) -> Lens:
         if name not in self.values.lenses:
+            choices = listed(sorted(self.values.lenses), _MAX_LISTED_LENSES)
             raise Refused(
-                f"There is no lens {name!r}. Choose from {listed(sorted(self.values.lenses), 20)}. "
+                f"There is no lens {name!r}. Choose from {choices}. "
                 f"A lens in {PROJECT_FILE} counts once it is in the base of the change."
             )
         return self.values.lenses[name]
 
     def flattened(self) -> Table:
+        """Return every value by its dotted key, such as `review.fail_on`."""
         return dict(_leaves(msgspec.to_builtins(self.values)))
 
 
@@ -53,21 +60,26 @@ def user_file() -> Path:
 
 
 def named_path(text: str) -> Path:
-    """Absolute, with `~` and links resolved. pathlib would raise for an unknown `~user` or a loop of links."""
+    """Return a path that the user wrote as an absolute one, with `~` and links resolved.
+
+    This avoids pathlib, which raises for an unknown `~user` or a loop of links.
+    """
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
 
 
 def shipped() -> Settings:
+    """Return the default settings."""
     return Settings(msgspec.convert(tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")), Values), {})
 
 
 def load(project: Project) -> Settings:
-    """The settings with the project's file as it is on disk."""
+    """Load the settings, with the project's file as it is on disk."""
     path = project.root / PROJECT_FILE
     return load_with(project, _read(path), str(path))
 
 
 def load_with(project: Project, project_file: str | None, file_name: str) -> Settings:
+    """Load the settings, with `project_file` as the text of the project's file. Messages call it `file_name`."""
     settings = shipped()
     for origin, table in (*_user_layers(project), _project_layer(project_file, file_name)):
         table.pop("board", None)  # it holds a password, so it stays out of what is shown and recorded
@@ -75,12 +87,14 @@ def load_with(project: Project, project_file: str | None, file_name: str) -> Set
     for key, value in settings.flattened().items():
         variable = "COPAIR_" + key.replace(".", "_").upper()
         if os.environ.get(variable) and not key.startswith(USER_ONLY) and not isinstance(value, list):
-            table = _nested(key, os.environ[variable])
-            settings = _overlay(settings, table, Origin("environment", variable))
-    return _confined(settings) if is_confined() else settings
+            table = _nest(key, os.environ[variable])
+            settings = _overlay(settings, table, SettingSource("environment", variable))
+    if is_confined():
+        return _confine(settings)
+    return settings
 
 
-def _confined(settings: Settings) -> Settings:
+def _confine(settings: Settings) -> Settings:
     """Keep only the permissions that run nothing outside the sandbox."""
     values = settings.values
     fence = ExtraPermissions(
@@ -91,48 +105,55 @@ def _confined(settings: Settings) -> Settings:
 
 
 def board_url(project: Project) -> str | None:
+    """Return the address of the project's PostgreSQL board, if the user's file names one."""
     url = None
     for origin, table in _user_layers(project):
+        if "board" not in table:
+            continue
         try:
-            url = msgspec.convert(table["board"], BoardServer).url if "board" in table else url
+            url = msgspec.convert(table["board"], BoardServer).url
         except msgspec.ValidationError as error:
             raise Refused(f'{origin.name}: [board] takes only url = "postgresql://...".') from error
     return url or None
 
 
 def web_settings(settings: Settings) -> WebSettings:
-    admitted = [entry for entry in os.environ.get("COPAIR_FETCH_ALLOW", "").split(",") if entry.strip()]
-    return msgspec.structs.replace(settings.values.web, allow=[*settings.values.web.allow, *admitted])
+    """Return the `web` settings, with the hosts in COPAIR_FETCH_ALLOW added to `allow`."""
+    from_environment = [entry for entry in os.environ.get("COPAIR_FETCH_ALLOW", "").split(",") if entry.strip()]
+    return msgspec.structs.replace(settings.values.web, allow=[*settings.values.web.allow, *from_environment])
 
 
-def _user_layers(project: Project) -> Iterator[tuple[Origin, Table]]:
+def _user_layers(project: Project) -> Iterator[tuple[SettingSource, Table]]:
+    """Yield the user's file, then each of its `[projects."PATH"]` tables that names this project."""
     table = _parse(_read(user_file()), str(user_file()))
     try:
         sections = msgspec.convert(table.pop("projects", {}), dict[str, Table])
     except msgspec.ValidationError as error:
         raise Refused(f'{user_file()}: settings for a project go in a table named [projects."PATH"].') from error
-    yield Origin("user", str(user_file())), table
+    yield SettingSource("user", str(user_file())), table
     for path, section in sections.items():
         if named_path(path) in (project.root, project.main_root):
-            yield Origin("user", f"{user_file()}, for {path}"), section
+            yield SettingSource("user", f"{user_file()}, for {path}"), section
 
 
-def _project_layer(text: str | None, name: str) -> tuple[Origin, Table]:
+def _project_layer(text: str | None, name: str) -> tuple[SettingSource, Table]:
     table = _parse(text, name)
     for key, _ in _leaves(table):
         if key.startswith(USER_ONLY):
             raise Refused(f"{name}: a repository may not set {key}. Move it to {user_file()}.")
-    return Origin("project", name), table
+    return SettingSource("project", name), table
 
 
 def _read(path: Path) -> str | None:
-    return read_text(path) if path.exists() else None
+    if not path.exists():
+        return None
+    return read_text(path)
 
 
 def _parse(text: str | None, name: str) -> Table:
     try:
         table = tomllib.loads(text or "")
-        list(_leaves(table))  # dotted keys nest to any depth without troubling the parser
+        list(_leaves(table))  # raises RecursionError for deeply dotted keys, which the parser accepts
     except tomllib.TOMLDecodeError as error:
         raise Refused(f"{name} is not valid TOML: {error}.") from error
     except (RecursionError, ValueError) as error:
@@ -140,24 +161,23 @@ def _parse(text: str | None, name: str) -> Table:
     return table
 
 
-def _overlay(settings: Settings, table: Table, origin: Origin) -> Settings:
-    merged = _merged(msgspec.to_builtins(settings.values), table)
+def _overlay(settings: Settings, table: Table, origin: SettingSource) -> Settings:
+    merged = _merge(msgspec.to_builtins(settings.values), table)
     try:
         values = msgspec.convert(merged, Values, strict=origin.layer != "environment")
     except msgspec.ValidationError as error:
-        from copair.config.mistakes import explained
-
-        raise Refused(f"{origin.name}: {explained(error, settings.flattened())}") from error
+        raise Refused(f"{origin.name}: {explain(error, settings.flattened())}") from error
     return Settings(values, {**settings.origins, **{key: origin for key, _ in _leaves(table)}})
 
 
-def _merged(below: Any, above: Any) -> Any:
+def _merge(below: Any, above: Any) -> Any:
     if isinstance(below, dict) and isinstance(above, dict):
-        return {**below, **{key: _merged(below.get(key), value) for key, value in above.items()}}
+        return {**below, **{key: _merge(below.get(key), value) for key, value in above.items()}}
     return above
 
 
 def _leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value that is not a table, with its dotted key."""
     for key, value in table.items():
         if isinstance(value, dict):
             yield from _leaves(value, f"{prefix}{key}.")
@@ -165,6 +185,9 @@ def _leaves(table: Table, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + key, value
 
 
-def _nested(key: str, value: object) -> Table:
+def _nest(key: str, value: object) -> Table:
+    """Return the table in which a dotted key has this value."""
     first, _, rest = key.partition(".")
-    return {first: _nested(rest, value) if rest else value}
+    if rest:
+        return {first: _nest(rest, value)}
+    return {first: value}

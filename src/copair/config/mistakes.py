@@ -1,4 +1,4 @@
-"""A mistake in the settings, in the user's terms and not the library's."""
+"""Rewords msgspec's validation errors as mistakes in the user's settings."""
 
 import re
 from collections.abc import Iterable
@@ -15,25 +15,31 @@ _TYPES = {
     "array": "a list",
     "object": "a table",
 }
+_MIN_SIMILARITY = 0.8
 
 
-def explained(error: Exception, known: Iterable[str]) -> str:
+def explain(error: Exception, known_keys: Iterable[str]) -> str:
+    """Return a sentence that names the wrong setting and says what it takes."""
     problem, _, place = str(error).partition(" - at `$.")
     key = place.removesuffix("`").replace("[...]", ".NAME")
     if unknown := re.fullmatch(r"(?s)Object contains unknown field `(.*)`", problem):
-        return _unknown(f"{key}.{unknown[1]}".lstrip("."), known)
+        return _explain_unknown_key(f"{key}.{unknown[1]}".lstrip("."), known_keys)
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"{key}.{missing[1]} is missing."
     if choices := _CHOICES.get(key.rpartition(".")[2]):
         return f"{key} takes one of {', '.join(choices)}."
     wanted = problem.removeprefix("Expected ").partition(", got ")[0]
-    return f"{key} takes {re.sub(r'`([a-z]+)[^`]*`', lambda name: _TYPES.get(name[1], name[1]), wanted)}."
+    wanted = re.sub(r"`([a-z]+)[^`]*`", lambda name: _TYPES.get(name[1], name[1]), wanted)
+    return f"{key} takes {wanted}."
 
 
-def _unknown(key: str, known: Iterable[str]) -> str:
-    names = {re.sub(r"^(profiles|lenses)\.[^.]+", r"\1.NAME", name) for name in known}
+def _explain_unknown_key(key: str, known_keys: Iterable[str]) -> str:
+    names = {re.sub(r"^(profiles|lenses)\.[^.]+", r"\1.NAME", name) for name in known_keys}
     names |= {name.partition(".")[0] for name in names}
-    # A key that stands above its table's heading is a usual slip.
-    likely = sorted(name for name in names if name.endswith(f".{key}")) or get_close_matches(key, sorted(names), 1, 0.8)
-    advice = f"Did you mean {likely[0]}?" if likely else "`copair config --defaults` shows every setting."
-    return f"there is no setting {key}. {advice}"
+    # A common mistake is to write a key above its table's heading.
+    likely = sorted(name for name in names if name.endswith(f".{key}"))
+    if not likely:
+        likely = get_close_matches(key, sorted(names), n=1, cutoff=_MIN_SIMILARITY)
+    if likely:
+        return f"there is no setting {key}. Did you mean {likely[0]}?"
+    return f"there is no setting {key}. `copair config --defaults` shows every setting."

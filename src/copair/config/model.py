@@ -15,27 +15,29 @@ Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=10**9)]  # a record cannot hold infinity
 
 
-class Section(Struct, forbid_unknown_fields=True, frozen=True):
-    pass
+class SettingsTable(Struct, forbid_unknown_fields=True, frozen=True):
+    """A table of the settings file. An unknown key in it is an error."""
 
 
-class Choice(Section, frozen=True):
+class ModelSettings(SettingsTable, frozen=True):
     model: str | None = None
     effort: Effort = "high"
 
 
-class Profile(Section, frozen=True):
-    claude: Choice = Choice()
-    codex: Choice = Choice()
+class Profile(SettingsTable, frozen=True):
+    """The model and effort that each agent uses for one kind of work."""
+
+    claude: ModelSettings = ModelSettings()
+    codex: ModelSettings = ModelSettings()
 
 
-class RoleSettings(Section, frozen=True):
+class RoleSettings(SettingsTable, frozen=True):
     reviewer: AgentName
     implementer: AgentName | None = None
     lead: AgentName | None = None
 
 
-class ReviewSettings(Section, frozen=True):
+class ReviewSettings(SettingsTable, frozen=True):
     lens: str
     fail_on: Severity
     max_parts: Count
@@ -45,20 +47,22 @@ class ReviewSettings(Section, frozen=True):
     exclude: list[str]
 
 
-class Lens(Section, frozen=True):
+class Lens(SettingsTable, frozen=True):
     prompt: str
     challenge: bool = False
     effort: Effort | None = None
     investigations: Annotated[list[str], Meta(max_length=4)] = []
 
 
-class Timeouts(Section, frozen=True):
+class Timeouts(SettingsTable, frozen=True):
     turn_seconds: Seconds
     offline_seconds: Seconds
     stall_seconds: Seconds | None = None
 
 
-class ExtraPermissions(Section, frozen=True):
+class ExtraPermissions(SettingsTable, frozen=True):
+    """What the user allows an agent beyond the default fence."""
+
     add_dirs: list[str] = []
     web_domains: list[str] = []
     mcp_configs: list[str] = []
@@ -67,7 +71,7 @@ class ExtraPermissions(Section, frozen=True):
     unrestricted: bool = False
 
 
-class Checks(Section, frozen=True):
+class Checks(SettingsTable, frozen=True):
     timeout_seconds: Seconds
     commands: list[str] = []
     setup: str = ""
@@ -76,45 +80,45 @@ class Checks(Section, frozen=True):
     one_at_a_time: bool = False
 
 
-class WorkspaceSettings(Section, frozen=True):
+class WorkspaceSettings(SettingsTable, frozen=True):
     exclude: list[str] = []
     copy_mb: Count = 2000
 
 
-class BuildSettings(Section, frozen=True):
+class BuildSettings(SettingsTable, frozen=True):
     rounds: Count
     plans: str
     risky: list[str]
 
 
-class WorkSettings(Section, frozen=True):
+class WorkSettings(SettingsTable, frozen=True):
     parallel: Annotated[int, Meta(ge=1, le=32)]
     lease_seconds: Annotated[float, Meta(ge=1, le=86_400)]
 
 
-class BoardServer(Section, frozen=True):
+class BoardServer(SettingsTable, frozen=True):
     url: str
 
 
-class LoopSettings(Section, frozen=True):
+class LoopSettings(SettingsTable, frozen=True):
     stall_rounds: Count
 
 
-class GuardSettings(Section, frozen=True):
+class GuardSettings(SettingsTable, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=1700)]
 
 
-class SearchSettings(Section, frozen=True):
+class SearchSettings(SettingsTable, frozen=True):
     reserve_model: str
 
 
-class WebSettings(Section, frozen=True):
+class WebSettings(SettingsTable, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=600)]
     allow: list[str]
     proxy_resolves: bool
 
 
-class Values(Section, frozen=True):
+class Values(SettingsTable, frozen=True):
     roles: RoleSettings
     review: ReviewSettings
     build: BuildSettings

@@ -9,14 +9,20 @@ from copair.config.layers import PROJECT_FILE, Settings
 
 
 def grant(project: Project, settings: Settings) -> list[str]:
-    commands = _from_project(settings)
-    records.write(private_folder(project.state) / _file(project).name, commands)
+    """Trust the commands that the project's file has now, and return them."""
+    commands = _project_commands(settings)
+    private_folder(project.state)
+    records.write(_trust_file(project), commands)
     return [command for group in commands.values() for command in group]
 
 
 def require(project: Project, settings: Settings, keys: list[str]) -> None:
-    commands = _from_project(settings)
-    if commands.keys().isdisjoint(keys) or records.read_optional(_file(project), dict[str, list[str]]) == commands:
+    """Refuse if the project's file sets any of `keys`, unless the user has trusted its commands as they are now."""
+    commands = _project_commands(settings)
+    if commands.keys().isdisjoint(keys):
+        return
+    trusted = records.read_optional(_trust_file(project), dict[str, list[str]])
+    if trusted == commands:
         return
     listing = "".join(f"\n  {command}" for group in commands.values() for command in group)
     raise Refused(
@@ -24,11 +30,16 @@ def require(project: Project, settings: Settings, keys: list[str]) -> None:
     )
 
 
-def _from_project(settings: Settings) -> dict[str, list[str]]:
+def _project_commands(settings: Settings) -> dict[str, list[str]]:
+    """Return the commands that come from the project's file, by the key of their setting."""
     checks = settings.values.checks
-    groups = {"checks.setup": [checks.setup] if checks.setup else [], "checks.commands": checks.commands}
-    return {key: group for key, group in groups.items() if group and settings.origin(key).layer == "project"}
+    groups = {}
+    if checks.setup:
+        groups["checks.setup"] = [checks.setup]
+    if checks.commands:
+        groups["checks.commands"] = checks.commands
+    return {key: group for key, group in groups.items() if settings.origin(key).layer == "project"}
 
 
-def _file(project: Project) -> Path:
+def _trust_file(project: Project) -> Path:
     return project.state / "trusted-v1.json"

@@ -1,1 +1,1 @@
-"""Snapshots, changes and frozen checkouts. Nothing here depends on how the user likes git to look."""
+"""Snapshots, diffs, merges and frozen checkouts. None depends on the user's display settings for git."""

@@ -1,4 +1,4 @@
-"""What differs between two trees, file by file."""
+"""Compares two trees, file by file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,12 @@ from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
 
 _FOLDER_MODE = "040000"
 _ABSENT_MODE = "000000"
+_RENAME_LIMIT = 2000
 
 
 class Version(NamedTuple):
+    """A file as one tree has it."""
+
     path: str
     mode: str
     object_id: str
@@ -34,10 +37,17 @@ class Entry(NamedTuple):
 
 
 def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = (), renames: bool = True) -> list[Entry]:
-    """The entries that differ. The store keeps what they refer to, so that it outlasts a `git gc`."""
+    """Return the files that differ between two trees.
+
+    The objects that they refer to are copied into the store, so that they outlast a `git gc`.
+    """
     options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"]
-    options += ["--find-renames", "-l2000"] if renames else ["--no-renames"]
-    entries = list(_entries(split_paths(store.git("diff-tree", *options, base, tree, "--", *paths))))
+    if renames:
+        options += ["--find-renames", f"-l{_RENAME_LIMIT}"]
+    else:
+        options.append("--no-renames")
+    output = store.git("diff-tree", *options, base, tree, "--", *paths)
+    entries = list(_parse_entries(split_paths(output)))
     if entries:
         versions = [version for entry in entries for version in entry.versions if version.mode != SUBMODULE_MODE]
         roots = store.line("rev-parse", f"{base}^{{tree}}", f"{tree}^{{tree}}").split()
@@ -46,41 +56,49 @@ def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = (),
 
 
 def changed_paths(store: Store, base: str, tree: str) -> list[str]:
+    """Return the paths that differ between two trees, with both names of a renamed file."""
     return sorted({storable(version.path) for entry in changed_files(store, base, tree) for version in entry.versions})
 
 
 def renamed_secrets(entries: list[Entry]) -> list[str]:
-    """A secret file stays one under a new name."""
+    """Return the current paths of the changed files that had a secret name. A rename leaves a file secret."""
     return [entry.path for entry in entries if entry.old and entry.new and is_secret_file(entry.old.path)]
 
 
 def line_counts(store: Store, base: str, tree: str) -> tuple[int, int]:
-    """How many lines were added, and how many removed."""
+    """Return how many lines were added, and how many removed."""
     rows = re.findall(rb"(?m)^(\d+)\t(\d+)\t", store.git("diff-tree", "-r", "--numstat", "--find-renames", base, tree))
     return sum(int(added) for added, _ in rows), sum(int(removed) for _, removed in rows)
 
 
 def patch(store: Store, base: str, tree: str, binary: bool = True) -> bytes:
-    """With binary files, it is as `git apply` takes it."""
-    return store.git("diff-tree", "--binary" if binary else "--patch", "--find-renames", "--no-ext-diff", base, tree)
-
-
-def _entries(fields: list[str]) -> Iterator[Entry]:
-    remaining = iter(fields)
-    for header in remaining:
-        old_mode, new_mode, old_id, new_id, status = header.lstrip(":").split()
-        old_path = next(remaining)
-        new_path = next(remaining) if status.startswith("R") else old_path
-        yield Entry(
-            Version(old_path, old_mode, old_id) if old_mode != _ABSENT_MODE else None,
-            Version(new_path, new_mode, new_id) if new_mode != _ABSENT_MODE else None,
-        )
+    """Return the diff between two trees. With `binary`, it holds binary files too, as `git apply` needs."""
+    patch_option = "--binary" if binary else "--patch"
+    return store.git("diff-tree", patch_option, "--find-renames", "--no-ext-diff", base, tree)
 
 
 def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
-    """Those of `paths` that are no longer on disk as they are in `tree`."""
+    """Return those of `paths` whose files on disk differ from `tree`."""
     listing = (entry.split("\t", 1) for entry in split_paths(store.git("ls-tree", "-r", "-z", tree)))
     wanted = join_paths(f"{details}\t{path}" for details, path in listing if path in paths)
     with store.index_of() as index:
         store.git("update-index", "-z", "--index-info", stdin=wanted, env=index)
         return split_paths(store.git("ls-files", "--modified", "-z", env=index))
+
+
+def _parse_entries(fields: list[str]) -> Iterator[Entry]:
+    """Parse the fields that `git diff-tree --raw -z` prints."""
+    remaining = iter(fields)
+    for header in remaining:
+        old_mode, new_mode, old_id, new_id, status = header.lstrip(":").split()
+        old_path = next(remaining)
+        new_path = old_path
+        if status.startswith("R"):
+            new_path = next(remaining)
+        yield Entry(old=_version(old_path, old_mode, old_id), new=_version(new_path, new_mode, new_id))
+
+
+def _version(path: str, mode: str, object_id: str) -> Version | None:
+    if mode == _ABSENT_MODE:
+        return None
+    return Version(path, mode, object_id)

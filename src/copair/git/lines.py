@@ -1,4 +1,4 @@
-"""What differs between two texts, line by line."""
+"""Compares texts, line by line."""
 
 import os
 import re
@@ -29,11 +29,11 @@ class LineDiffer:
             (self._folder / side / str(number)).write_bytes("\n".join([*lines, ""]).encode())
 
     def edits(self) -> dict[int, list[Edit]]:
-        """The edits of each pair that differs, by its number."""
-        bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
+        """Return the edits of each pair that differs, by its number."""
+        no_config = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
         options = ["--no-index", "--text", "--unified=0", "--no-renames", "--no-ext-diff", "--no-color"]
         try:
-            output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | bare)
+            output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | no_config)
         except CommandFailed as error:
             if error.status != 1 or not error.stdout:
                 raise
@@ -41,14 +41,18 @@ class LineDiffer:
         edits: dict[int, list[Edit]] = {}
         for match in re.finditer(rb"(?m)^(?:diff --git \S+/(\d+) |@@ -(\S+) \+(\S+) @@)", output):
             if match[1]:
-                current = edits[int(match[1])] = []
+                current: list[Edit] = []
+                edits[int(match[1])] = current
             else:
                 current.append(Edit(_hunk_range(match[2]), _hunk_range(match[3])))
         return edits
 
 
 def _hunk_range(text: bytes) -> range:
+    """Convert `START,LENGTH` from a hunk's header to a range that counts from 0."""
     start, _, length = text.partition(b",")
     size = int(length or 1)
-    first = int(start) - 1 if size else int(start)  # an empty range is named by the line before it
+    first = int(start) - 1
+    if size == 0:
+        first += 1  # an empty range is named by the line before it
     return range(first, first + size)

@@ -9,13 +9,13 @@ EVERYTHING = "**"
 
 
 def matcher(patterns: list[str]) -> Callable[[str], bool]:
-    """A malformed pattern matches nothing, as in git."""
+    """Return a function that tells whether a path matches. A malformed pattern matches nothing, as in git."""
     if not patterns:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
     valid = []
-    for pattern in map(_normal, patterns):
+    for pattern in map(_normalize, patterns):
         with suppress(ValueError):
             GitIgnoreSpec.from_lines([pattern])
             valid.append(pattern)
@@ -28,14 +28,21 @@ def from_the_top(pattern: str, folder: str) -> str:
     """Return a pattern that was written in `folder` as it would be written at the project's top."""
     if not folder:
         return pattern
-    pattern = _normal(pattern)
-    negation, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    pattern = _normalize(pattern)
+    negation = "!" if pattern.startswith("!") else ""
+    body = pattern.removeprefix("!")
     is_anchored = "/" in body.rstrip("/") or body.rstrip("/") in (EVERYTHING, "..")
-    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", folder)
-    path = posixpath.normpath(f"{escaped}/{body}" if is_anchored else f"{escaped}/**/{body}")
+    if not is_anchored:
+        body = f"**/{body}"
+    escaped_folder = re.sub(r"[\\*?\[]", r"\\\g<0>", folder)
+    path = posixpath.normpath(f"{escaped_folder}/{body}")
     if path == ".":
         return negation + EVERYTHING
-    return f"{negation}{'' if '/' in path else '/'}{path}{'/' if body.endswith('/') else ''}"
+    if "/" not in path:
+        path = f"/{path}"  # or it would match at any depth
+    if pattern.endswith("/"):
+        path += "/"
+    return negation + path
 
 
 def matches_everything(patterns: list[str]) -> bool:
@@ -43,12 +50,16 @@ def matches_everything(patterns: list[str]) -> bool:
 
 
 def risky_paths(scope: list[str], risky: list[str], existing: list[str]) -> list[str]:
-    """Among the files that there are, and those that the scope spells out."""
+    """Return the risky paths in a scope, among the existing files and the paths that the scope itself names."""
     in_scope, is_risky = matcher(scope), matcher(risky)
-    named = [pattern for pattern in map(_normal, scope) if not pattern.startswith("!")]
+    named = [pattern for pattern in map(_normalize, scope) if not pattern.startswith("!")]
     return [path for path in (*named, *filter(in_scope, existing)) if is_risky(path.lstrip("/"))]
 
 
-def _normal(pattern: str) -> str:
+def _normalize(pattern: str) -> str:
     pattern = pattern.strip()
-    return EVERYTHING if pattern in (".", "./", "/") else pattern[1:] if pattern.startswith("./") else pattern
+    if pattern in (".", "./", "/"):
+        return EVERYTHING
+    if pattern.startswith("./"):
+        return pattern.removeprefix(".")
+    return pattern

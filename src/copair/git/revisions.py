@@ -1,4 +1,4 @@
-"""Which commit a change is measured from."""
+"""Resolves revisions, and finds the commit from which a change is measured."""
 
 import re
 from typing import NamedTuple
@@ -17,16 +17,18 @@ class Base(NamedTuple):
 
 class _Branch(NamedTuple):
     ref: str
-    current: bool
+    is_current: bool
     upstream: str
     points_to: str
+    """The target of a symbolic ref, such as `refs/remotes/origin/HEAD`."""
 
     @property
     def name(self) -> str:
-        return self.ref.split("/", 2 if self.ref.startswith("refs/heads/") else 3)[-1]
+        return _branch_name(self.ref)
 
 
 def head(store: Store) -> str | None:
+    """Return the id of the current commit, or None before the first one."""
     return store.query("rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 
 
@@ -42,9 +44,10 @@ def is_known(store: Store, commit: str) -> bool:
 
 
 def contains(store: Store, tip: str, commit: str) -> bool:
-    """`commit` may have come from a board, so only a full id counts."""
-    is_id = re.fullmatch(r"[0-9a-f]{40,64}", commit) and is_known(store, commit)
-    return bool(is_id) and store.query("merge-base", "--is-ancestor", commit, tip) is not None
+    """Tell whether `commit` is in the history of `tip`. Only a full id counts, since it may come from a board."""
+    if not re.fullmatch(r"[0-9a-f]{40,64}", commit) or not is_known(store, commit):
+        return False
+    return store.query("merge-base", "--is-ancestor", commit, tip) is not None
 
 
 def default_branch_names(store: Store) -> list[str]:
@@ -55,39 +58,47 @@ def default_branch_names(store: Store) -> list[str]:
 
 
 def default_branch_refs(store: Store) -> list[str]:
-    """The local one and those of the team's remotes, as last fetched."""
-    if not (names := default_branch_names(store)):
+    """Return the refs of the default branch: the local one, and those of the team's remotes as last fetched."""
+    names = default_branch_names(store)
+    if not names:
         raise Refused("Cannot tell which branch is the default. Run `git remote set-head origin --auto`.")
     copies = [branch for branch in _branches(store) if branch.name in names]
     return [branch.ref for branch in copies if _is_shared(branch, copies)]
 
 
 def default_base(store: Store, tip: str) -> Base:
-    """Where the work left the default branch or, on that branch, where it left the upstream."""
+    """Return the commit where the work left the default branch or, on that branch, where it left the upstream."""
     branches = _branches(store)
     names = _default_names(store, branches)
-    name = next((b.name for b in branches if b.current and b.name in names), None)
+    for branch in branches:
+        if branch.is_current and branch.name in names:
+            return _upstream_base(store, tip, branch, branches)
+    # Either the local or the remote copy may be stale, so the newest common commit with any of them counts.
+    copies = [branch for branch in branches if branch.name in names]
     existing = {branch.ref for branch in branches}
-    copies = [b for b in branches if b.name in ([name] if name else names)]
-    upstreams = [b.upstream for b in copies if b.upstream in existing]
-    if name:
-        refs = upstreams or [b.ref for b in copies if b.ref == f"refs/remotes/origin/{name}"]
-        if not refs:
-            return Base(tip, "HEAD")
-        name = refs[0].split("/", 2)[-1]
-    else:
-        # Either the local or the remote copy may be stale, so the newest common commit with any of them counts.
-        refs = [*upstreams, *(b.ref for b in copies if _is_shared(b, copies))]
-        name = " or ".join(names)
+    refs = [branch.upstream for branch in copies if branch.upstream in existing]
+    refs += [branch.ref for branch in copies if _is_shared(branch, copies)]
+    name = " or ".join(names)
     return Base(merge_base(store, _tips(store, tip), refs, name), name)
 
 
+def _upstream_base(store: Store, tip: str, current: _Branch, branches: list[_Branch]) -> Base:
+    """Return the commit where the current branch left its upstream or its copy on origin. With neither, `tip`."""
+    existing = {branch.ref for branch in branches}
+    for ref in (current.upstream, f"refs/remotes/origin/{current.name}"):
+        if ref in existing:
+            name = ref.split("/", 2)[-1]
+            return Base(merge_base(store, _tips(store, tip), [ref], name), name)
+    return Base(tip, "HEAD")
+
+
 def named_base(store: Store, tip: str, revision: str) -> Base:
+    """Return the commit where the work left `revision`."""
     return Base(merge_base(store, _tips(store, tip), [commit_of(store, revision)], revision), revision)
 
 
 def commit_range(store: Store, text: str) -> tuple[str | None, str]:
-    """The base and the last commit of `REV`, `A..B` or `A...B`."""
+    """Return the base and the last commit of `REV`, `A..B` or `A...B`. A root commit has no base."""
     if ".." in text:
         start, _, end = text.replace("...", "..").partition("..")
         last = commit_of(store, end or "HEAD")
@@ -102,26 +113,41 @@ def commit_range(store: Store, text: str) -> tuple[str | None, str]:
 
 
 def merge_base(store: Store, tips: list[str], refs: list[str], name: str) -> str:
-    found = [base for tip in tips if (base := store.query("merge-base", tip, *refs))]
-    if not found:
+    """Return the newest commit that any of `tips` shares with `refs`. A refusal calls the refs `name`."""
+    candidates = [store.query("merge-base", tip, *refs) for tip in tips]
+    bases = [base for base in candidates if base]
+    if not bases:
         raise Refused(
             f"This work shares no history with {name}. In a shallow clone, run `git fetch --unshallow`; "
             "otherwise choose the change with --base REF, --commit REV or --uncommitted."
         )
-    return found[0] if len(found) == 1 else store.line("merge-base", "--independent", *found).split()[0]
+    if len(bases) == 1:
+        return bases[0]
+    return store.line("merge-base", "--independent", *bases).split()[0]
 
 
 def messages(store: Store, base: str | None, last: str, most: int = MAX_COMMITS) -> str:
-    """The messages of the commits after `base`, newest first."""
-    span = [last, f"^{base}"] if base else [last]
+    """Return the messages of the commits after `base`, newest first."""
+    span = [last]
+    if base:
+        span.append(f"^{base}")
     output = store.git("rev-list", f"--max-count={most}", "--encoding=UTF-8", "--format=%B", *span, "--")
     return output.decode(errors="replace").strip()
 
 
 def _tips(store: Store, tip: str) -> list[str]:
-    """In the middle of a merge, the files also hold what is being merged."""
-    merging = store.project.git_dir and (store.project.git_dir / "MERGE_HEAD").exists()
-    return [tip, commit_of(store, "MERGE_HEAD")] if merging else [tip]
+    """Return `tip` and, during a merge, the commit being merged, whose changes the files hold too."""
+    git_dir = store.project.git_dir
+    if git_dir and (git_dir / "MERGE_HEAD").exists():
+        return [tip, commit_of(store, "MERGE_HEAD")]
+    return [tip]
+
+
+def _branch_name(ref: str) -> str:
+    """Return `NAME` for `refs/heads/NAME` or `refs/remotes/REMOTE/NAME`."""
+    if ref.startswith("refs/heads/"):
+        return ref.removeprefix("refs/heads/")
+    return ref.split("/", 3)[-1]
 
 
 def _branches(store: Store) -> list[_Branch]:
@@ -129,37 +155,51 @@ def _branches(store: Store) -> list[_Branch]:
         "for-each-ref", "--format=%(refname)%00%(HEAD)%00%(upstream)%00%(symref)", "refs/heads", "refs/remotes"
     )
     rows = (line.split("\0") for line in output.splitlines())
-    return [_Branch(ref, mark == "*", upstream, target) for ref, mark, upstream, target in rows]
+    return [
+        _Branch(ref, is_current=mark == "*", upstream=upstream, points_to=target)
+        for ref, mark, upstream, target in rows
+    ]
 
 
 def _is_shared(branch: _Branch, copies: list[_Branch]) -> bool:
-    """A colleague's fork may have this very work on its default branch, so other remotes are a last resort."""
+    """Tell whether a copy of the default branch is the team's.
+
+    A colleague's fork may have this very work on its default branch, so other remotes are a last resort.
+    """
     usual = ("refs/heads/", "refs/remotes/origin/", "refs/remotes/upstream/")
     return branch.ref.startswith(usual) or not any(copy.ref.startswith(usual) for copy in copies)
 
 
 def _default_names(store: Store, branches: list[_Branch]) -> list[str]:
-    """More than one where nothing says which of main and master is the stale one."""
-    names = {branch.name for branch in branches if not branch.points_to}
-    remote = {b.name for b in branches if b.ref.startswith("refs/remotes/") and not b.points_to}
-    remote_heads = sorted((b for b in branches if b.points_to), key=lambda b: b.ref != "refs/remotes/origin/HEAD")
-    declared = [name for b in remote_heads if (name := b.points_to.split("/", 3)[-1]) in names]
+    """Return the default branch's name, or several if nothing says which of, say, main and master is stale."""
+    real_branches = [branch for branch in branches if not branch.points_to]
+    names = {branch.name for branch in real_branches}
+    remote_names = {branch.name for branch in real_branches if branch.ref.startswith("refs/remotes/")}
+    declared = [name for name in _remote_head_names(branches) if name in names]
     # A clone of a single branch says nothing about the others, whatever its HEAD is.
-    one_branch_fetched = len(remote) == 1 and not (declared and _fetches_every_branch(store))
-    if declared and not one_branch_fetched:
+    is_single_branch_clone = len(remote_names) == 1 and not (declared and _fetches_every_branch(store))
+    if declared and not is_single_branch_clone:
         return declared[:1]
     for usual in USUAL_DEFAULT_BRANCHES:
         if found := [name for name in usual if name in names]:
             return found
-    if (
-        not one_branch_fetched
-        and (first := _first_branch(store) if len(names) > 1 else min(names, default="")) in names
-    ):
-        return [first]
+    if names and not is_single_branch_clone:
+        if len(names) == 1:
+            return list(names)
+        first = _first_branch(store)
+        if first in names:
+            return [first]
     raise Refused(
         "Cannot tell which branch is the default; this clone may lack it. Name it with --base REF, "
         "or choose the change with --commit REV or --uncommitted."
     )
+
+
+def _remote_head_names(branches: list[_Branch]) -> list[str]:
+    """Return the branch that each remote's HEAD points to, origin's first."""
+    heads = [branch for branch in branches if branch.points_to]
+    heads.sort(key=lambda branch: branch.ref != "refs/remotes/origin/HEAD")
+    return [branch.points_to.split("/", 3)[-1] for branch in heads]
 
 
 def _fetches_every_branch(store: Store) -> bool:
@@ -167,7 +207,9 @@ def _fetches_every_branch(store: Store) -> bool:
 
 
 def _first_branch(store: Store) -> str:
-    """The branch on which this repository began, as far as its reflog goes back."""
+    """Return the branch on which this repository began, as far as its reflog goes back."""
     entries = store.line("log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--").splitlines()
     moves = [entry.split()[3] for entry in entries if entry.startswith("checkout: moving from ")]
-    return moves[-1] if moves else store.query("symbolic-ref", "--quiet", "--short", "HEAD") or ""
+    if moves:
+        return moves[-1]
+    return store.query("symbolic-ref", "--quiet", "--short", "HEAD") or ""

@@ -1,4 +1,4 @@
-"""The files as they stand, as a git tree."""
+"""Records the working files or the index as a git tree, without changing the user's repository."""
 
 import os
 import re
@@ -14,17 +14,20 @@ from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed
 from copair.base.project import SHARED_FOLDER, is_confined
 from copair.base.secrets import is_secret_file
-from copair.base.text import decode, is_binary, storable
+from copair.base.text import SAMPLE_BYTES, decode, is_binary, storable
 from copair.git.store import Store, is_under, join_paths, split_paths
 
 MAX_UNTRACKED_BYTES = 100_000_000
+_RETRIES = 2
 
 
 class Skipped(Struct, frozen=True):
+    """A file or folder that was left out, and why."""
+
     file: str
     reason: str
     by_rule: bool = True
-    """False if it holds something that should have been read."""
+    """False if the file holds something that should have been read."""
 
 
 class Snapshot(Struct, frozen=True):
@@ -41,14 +44,15 @@ class _Status(Struct):
 
 
 def of_files(store: Store, only: Sequence[str] = (), even_if_ignored: Sequence[str] = ()) -> Snapshot:
-    """Everything that `git add --all` would see, but no untracked secret. The user's index is left alone."""
-    for _ in range(2):
-        with suppress(CommandFailed):  # an editor may replace a file under git's hands
-            return _of_files(store, only, even_if_ignored)
-    return _of_files(store, only, even_if_ignored)
+    """Snapshot everything that `git add --all` would see, except untracked secrets. The user's index is left alone."""
+    for _ in range(_RETRIES):
+        with suppress(CommandFailed):  # an editor may replace a file while git reads it
+            return _snapshot_files(store, only, even_if_ignored)
+    return _snapshot_files(store, only, even_if_ignored)
 
 
 def of_index(store: Store) -> Snapshot:
+    """Snapshot what the next commit would hold."""
     with _scratch_index(store, _index_being_committed(store)) as index:
         if store.git("ls-files", "--unmerged", env=index):
             raise Refused("The index has unresolved conflicts. Resolve them, or review with --uncommitted.")
@@ -56,59 +60,76 @@ def of_index(store: Store) -> Snapshot:
 
 
 def _index_being_committed(store: Store) -> Path | None:
-    """Under `git commit -a` or `git commit PATH`, git names to its hooks another index than the usual one."""
+    """Return the temporary index that `git commit -a` or `git commit PATH` passes to its hooks, if any."""
     named = Path(os.environ.get("GIT_INDEX_FILE", "")).resolve()
-    return named if named.parent == store.project.git_dir and named.is_file() else None
+    if named.parent == store.project.git_dir and named.is_file():
+        return named
+    return None
 
 
 def of_tree(store: Store, tree: str) -> Snapshot:
-    status = _status(store, (), {})
-    return Snapshot(tree, [], _readable(store.root, _installed(store.root, status)))
+    """Return an existing tree as a snapshot, with the dependencies that are installed now."""
+    status = _status(store, only=(), index={})
+    installed = _dependency_folders(store.root, status)
+    return Snapshot(tree, left_out=[], dependencies=_readable_dependencies(store.root, installed))
 
 
 def ignored_paths(store: Store) -> list[str]:
-    """A folder that is ignored as a whole stands for all that is in it."""
-    return _status(store, (), {}).ignored
+    """Return the ignored paths. A folder that is ignored as a whole stands for all that is in it."""
+    return _status(store, only=(), index={}).ignored
 
 
-def _of_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str]) -> Snapshot:
+def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str]) -> Snapshot:
     with _scratch_index(store) as index:
-        assumed = _stop_assuming_unchanged(store, index)
+        assumed_unchanged = _stop_assuming_unchanged(store, index)
         status = _status(store, only, index)
         status.untracked += _ignored_files(store, status, even_if_ignored, index)
-        installed = _installed(store.root, status)
-        loose = _loose_dependencies(store, installed, status.untracked, index)
-        untracked = {path for path in status.untracked if not any(is_under(path, folder) for folder in loose)}
-        left_out = [Skipped(folder, "installed dependencies") for folder in sorted(loose)]
+        installed = _dependency_folders(store.root, status)
+        unignored = _unignored_dependencies(store, installed, status.untracked, index)
+        untracked = {path for path in status.untracked if not any(is_under(path, folder) for folder in unignored)}
+        left_out = [Skipped(folder, "installed dependencies") for folder in sorted(unignored)]
         present, absent = [], []
         for path in (*status.modified, *sorted(untracked)):
-            if path in assumed and path not in even_if_ignored:
+            if path in assumed_unchanged and path not in even_if_ignored:
                 left_out.append(Skipped(path, "marked assume-unchanged"))
-            elif not _exists(store.root, path):
+            elif not _exists_for_git(store.root, path):
                 absent.append(path)
-            elif skipped := _unfit(store.root, path, tracked=path not in untracked):
+            elif skipped := _reason_to_skip(store.root, path, tracked=path not in untracked):
                 left_out.append(skipped)
             else:
                 present.append(path)
-        if absent:
-            store.git("update-index", "--force-remove", "-z", "--stdin", stdin=join_paths(absent), env=index)
-        if present:
-            store.git(
-                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_paths(present), env=index
-            )
-        tree = store.line("write-tree", env=index)
-    passed = {*installed, *(path.rstrip("/") for path in status.ignored), *(skipped.file for skipped in left_out)}
-    left_out += _unseen_by_git(store, only or ["."], passed)
+        tree = _write_tree(store, index, present=present, absent=absent)
+    handled = {*installed, *(path.rstrip("/") for path in status.ignored), *(skipped.file for skipped in left_out)}
+    left_out += _unseen_by_git(store, only or ["."], handled)
     left_out = [Skipped(storable(skipped.file), skipped.reason, skipped.by_rule) for skipped in left_out]
-    return Snapshot(tree, left_out, _readable(store.root, installed))
+    return Snapshot(tree, left_out, _readable_dependencies(store.root, installed))
+
+
+def _write_tree(store: Store, index: dict[str, str], *, present: list[str], absent: list[str]) -> str:
+    """Stage the files that are present and the deletion of those that are absent, and return the resulting tree."""
+    if absent:
+        store.git("update-index", "--force-remove", "-z", "--stdin", stdin=join_paths(absent), env=index)
+    if present:
+        options = ["--add", "--remove", "--replace", "-z", "--stdin"]
+        store.git("update-index", *options, stdin=join_paths(present), env=index)
+    return store.line("write-tree", env=index)
+
+
+def _usual_index(store: Store) -> Path | None:
+    if store.own_index and store.own_index.exists():
+        return store.own_index
+    if store.project.git_dir:
+        return store.project.git_dir / "index"
+    return None
 
 
 @contextmanager
 def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[str, str]]:
-    has_own = store.own_index and store.own_index.exists()
-    original = original or (store.own_index if has_own else store.project.git_dir and store.project.git_dir / "index")
+    """Yield the variables that give git a copy of the index. The copy then replaces the store's own, if it has one."""
+    original = original or _usual_index(store)
     # A workspace's index may be on another file system than the store, and a rename cannot cross to it.
-    with store.index_of(inside=store.own_index.parent if store.own_index else None) as index:
+    parent = store.own_index.parent if store.own_index else None
+    with store.index_of(inside=parent) as index:
         if original and original.exists():
             # The copy keeps its time, by which git tells which cached entries it can trust.
             shutil.copy2(original, index["GIT_INDEX_FILE"])
@@ -119,63 +140,86 @@ def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[
 
 def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status:
     # To look inside a submodule, git obeys that repository's configuration, which an agent may have written.
-    submodules = "dirty" if store.agent_wrote_here or is_confined() else "none"
+    submodules = "none"
+    if store.agent_wrote_here or is_confined():
+        submodules = "dirty"
     options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
-    status = _Status([], [], [])
+    status = _Status(modified=[], untracked=[], ignored=[])
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
         state, path = entry[1], entry[3:]
-        if state == "!" or (state == "?" and path.startswith(f"{SHARED_FOLDER}/")):
+        is_untracked = state == "?"
+        if state == "!":
             status.ignored.append(path)
-        elif state == "?":
-            (status.ignored if store.leaves_out(path, True) else status.untracked).append(path)
-        elif state != " " and not store.leaves_out(path, False):
+        elif is_untracked:
+            if path.startswith(f"{SHARED_FOLDER}/") or store.leaves_out(path, is_untracked):
+                status.ignored.append(path)
+            else:
+                status.untracked.append(path)
+        elif state != " " and not store.leaves_out(path, is_untracked):
             status.modified.append(path)
     return status
 
 
 def _stop_assuming_unchanged(store: Store, index: dict[str, str]) -> set[str]:
-    """The files that the user has marked so, often to keep a local password out of git."""
-    marked = [
-        os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h ([^\0]+)", store.git("ls-files", "-v", "-z", env=index))
-    ]
+    """Clear the assume-unchanged marks in the index, and return the paths that the user had marked.
+
+    People often mark a file to keep a local password out of git.
+    """
+    listing = store.git("ls-files", "-v", "-z", env=index)
+    marked = [os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h ([^\0]+)", listing)]
     if not marked:
         return set()
     store.git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=join_paths(marked), env=index)
     marked_by_git = "true" in (store.query("config", "--type=bool", "--get-all", "core.ignoreStat") or "")
-    return set() if marked_by_git else set(marked)
+    if marked_by_git:
+        return set()
+    return set(marked)
 
 
-def _loose_dependencies(store: Store, installed: list[str], untracked: list[str], index: dict[str, str]) -> set[str]:
-    """Those that git does not ignore. Where a virtual environment was made among the sources, only its libraries."""
-    loose = set()
+def _unignored_dependencies(
+    store: Store, installed: list[str], untracked: list[str], index: dict[str, str]
+) -> set[str]:
+    """Return the dependency folders that git does not ignore.
+
+    Of a virtual environment that was created among tracked files, only the libraries count.
+    """
+    unignored = set()
     for folder in installed:
         if any(is_under(path, folder) for path in untracked):
             if store.git("ls-files", "--", folder, env=index):
-                loose |= {str(path.relative_to(store.root)) for path in (store.root / folder).glob("lib/python*")}
+                unignored |= {str(path.relative_to(store.root)) for path in (store.root / folder).glob("lib/python*")}
             else:
-                loose.add(folder)
-    return loose
+                unignored.add(folder)
+    return unignored
 
 
 def _ignored_files(store: Store, status: _Status, named: Sequence[str], index: dict[str, str]) -> list[str]:
+    """Return the ignored files at or below the `named` paths."""
     ignored = [path for path in named if any(is_under(path, entry.rstrip("/")) for entry in status.ignored)]
-    return split_paths(store.git("ls-files", "--others", "-z", "--", *ignored, env=index)) if ignored else []
+    if not ignored:
+        return []
+    return split_paths(store.git("ls-files", "--others", "-z", "--", *ignored, env=index))
 
 
-def _exists(root: Path, path: str) -> bool:
-    """To git, a file is gone when a plain folder has taken its place, or a link that of a folder above it."""
+def _exists_for_git(root: Path, path: str) -> bool:
+    """Tell whether git would find a file at `path`.
+
+    To git, a file is gone once a plain folder has replaced it, or a link has replaced a folder above it.
+    """
     file = root / path
     if file.is_dir() and not file.is_symlink():
         return (file / ".git").exists()
     return os.path.lexists(file) and file.parent.resolve() == file.parent
 
 
-def _unfit(root: Path, path: str, tracked: bool) -> Skipped | None:
+def _reason_to_skip(root: Path, path: str, tracked: bool) -> Skipped | None:
+    """Return why a file cannot go into a snapshot, or None if it can."""
     file = root / path
     try:
         info = file.lstat()
         if stat.S_ISDIR(info.st_mode):
-            return Skipped(path.rstrip("/"), "submodule" if tracked else "nested repository", by_rule=False)
+            kind = "submodule" if tracked else "nested repository"
+            return Skipped(path.rstrip("/"), kind, by_rule=False)
         if not tracked and is_secret_file(path):
             return Skipped(path, "secret")
         if stat.S_ISLNK(info.st_mode):
@@ -184,8 +228,7 @@ def _unfit(root: Path, path: str, tracked: bool) -> Skipped | None:
             return Skipped(path, "replaced by a pipe, socket or device", by_rule=False)
         with file.open("rb") as opened:
             if not tracked and info.st_size > MAX_UNTRACKED_BYTES:
-                binary = is_binary(decode(opened.read(8000)))
-                return Skipped(path, "binary" if binary else "too large", by_rule=binary)
+                return _skip_large_file(path, opened.read(SAMPLE_BYTES))
     except PermissionError:
         return Skipped(path, "no permission to read it", by_rule=False)
     except FileNotFoundError:
@@ -193,8 +236,14 @@ def _unfit(root: Path, path: str, tracked: bool) -> Skipped | None:
     return None
 
 
-def _unseen_by_git(store: Store, starts: Sequence[str], passed: set[str]) -> list[Skipped]:
-    """Git says nothing of pipes, sockets and folders that it cannot open."""
+def _skip_large_file(path: str, sample: bytes) -> Skipped:
+    if is_binary(decode(sample)):
+        return Skipped(path, "binary")
+    return Skipped(path, "too large", by_rule=False)
+
+
+def _unseen_by_git(store: Store, starts: Sequence[str], handled: set[str]) -> list[Skipped]:
+    """Find the pipes, sockets and unreadable folders below `starts`, which `git status` (2.39) does not list."""
     found = {}
     prefix = len(str(store.root).rstrip("/")) + 1
     folders = [str(store.root / start) for start in starts if (store.root / start).is_dir()]
@@ -210,7 +259,7 @@ def _unseen_by_git(store: Store, starts: Sequence[str], passed: set[str]) -> lis
             continue
         for entry in others:
             path = entry.path[prefix:]
-            if entry.name == ".git" or path in passed or entry.is_symlink():
+            if entry.name == ".git" or path in handled or entry.is_symlink():
                 continue
             if entry.is_dir():
                 folders.append(entry.path)
@@ -219,8 +268,8 @@ def _unseen_by_git(store: Store, starts: Sequence[str], passed: set[str]) -> lis
     return list(found.values())
 
 
-def _installed(root: Path, status: _Status) -> list[str]:
-    """Folders that git does not track and that hold dependencies, whether or not they are ignored."""
+def _dependency_folders(root: Path, status: _Status) -> list[str]:
+    """Return the untracked folders that hold dependencies, whether or not they are ignored."""
     folders = set()
     for entry in (*status.ignored, *status.untracked):
         above, found, _ = f"/{entry}/".partition("/node_modules/")
@@ -234,9 +283,17 @@ def _installed(root: Path, status: _Status) -> list[str]:
     return sorted(folders)
 
 
-def _readable(root: Path, installed: list[str]) -> list[str]:
-    """Of a virtual environment, only the libraries: people export keys in its activate script."""
-    folders = [root / path / "lib" if (root / path / "pyvenv.cfg").exists() else root / path for path in installed]
+def _readable_dependencies(root: Path, installed: list[str]) -> list[str]:
+    """Return the dependency folders that an agent may read.
+
+    Of a virtual environment, that is only the libraries: people export keys in its activate script.
+    """
+    folders = []
+    for path in installed:
+        folder = root / path
+        if (folder / "pyvenv.cfg").exists():
+            folder /= "lib"
+        folders.append(folder)
     if active := os.environ.get("VIRTUAL_ENV"):
         folders.append(Path(active).resolve() / "lib")
     return sorted({str(folder) for folder in folders if folder.is_dir() and folder.resolve() == folder})

@@ -13,10 +13,12 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.process.command import CommandFailed, run
 from copair.base.project import Project, git_environment, private_folder
+from copair.base.text import SAMPLE_BYTES
 
 MAX_FILE_BYTES = 5_000_000
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+_CHUNK_BYTES = 1_048_576
 
 # Settings that would run the user's programs, write to their repository or reject their files.
 _OVERRIDES = {
@@ -34,7 +36,7 @@ _OVERRIDES = {
 
 class Blob(NamedTuple):
     data: bytes
-    """All of it, or only its start if it is too large."""
+    """The whole content or, if it is too large, only its start."""
     too_large: bool
 
 
@@ -46,7 +48,7 @@ class Store:
     ) -> None:
         self.agent_wrote_here = agent_wrote_here
         self.own_index = own_index
-        """Snapshots keep it up to date, so that a file stays in them when a writer makes git ignore it."""
+        """An index that snapshots keep up to date, so that a file stays in them when a writer makes git ignore it."""
         self.leaves_out: Callable[[str, bool], bool] = lambda path, untracked: False
         """Tells which differences on disk are no part of a snapshot, though git does not ignore them."""
         self.project = project
@@ -55,11 +57,15 @@ class Store:
 
     @classmethod
     def create(cls, project: Project, folder: Path, also_borrows: "Store | None" = None) -> "Store":
+        """Set up a store in `folder` that can read the project's objects, and those of `also_borrows`."""
         info = private_folder(folder / "objects/info")
         private_folder(folder / "objects/pack")
         if project.common_dir:
-            lenders = [project.common_dir, *([also_borrows.folder] if also_borrows else [])]
-            records.write_bytes(info / "alternates", b"".join(bytes(lender / "objects") + b"\n" for lender in lenders))
+            repositories = [project.common_dir]
+            if also_borrows:
+                repositories.append(also_borrows.folder)
+            alternates = b"".join(bytes(repository / "objects") + b"\n" for repository in repositories)
+            records.write_bytes(info / "alternates", alternates)
         else:
             run(["git", "init", "--quiet", "--bare", "--template=", str(folder)], env=git_environment())
         return cls(project, folder)
@@ -75,7 +81,7 @@ class Store:
         }
         if self.own_index:
             environment["GIT_INDEX_FILE"] = str(self.own_index)
-        return environment | config_variables(_OVERRIDES.items())
+        return environment | _config_variables(_OVERRIDES)
 
     @cached_property
     def empty_tree(self) -> str:
@@ -85,10 +91,11 @@ class Store:
         return run(["git", *args], cwd=self.root, env={**self.environment, **(env or {})}, stdin=stdin)
 
     def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        """Run git, and return its output as stripped text."""
         return os.fsdecode(self.git(*args, stdin=stdin, env=env)).strip()
 
     def query(self, *args: str) -> str | None:
-        """For commands that say "there is none" with exit code 1."""
+        """Run git like `line`, but return None for exit code 1, by which some commands say "there is none"."""
         try:
             return self.line(*args)
         except CommandFailed as error:
@@ -98,7 +105,7 @@ class Store:
 
     @contextmanager
     def index_of(self, tree: str | None = None, inside: Path | None = None) -> Iterator[dict[str, str]]:
-        """The variables that give git a throwaway index, empty or holding `tree`."""
+        """Yield the variables that give git a temporary index, empty or holding `tree`."""
         with tempfile.TemporaryDirectory(dir=inside or self.folder) as folder:
             index = {"GIT_INDEX_FILE": f"{folder}/index"}
             if tree:
@@ -106,7 +113,9 @@ class Store:
             yield index
 
     def tree_of(self, revision: str | None) -> str:
-        return self.line("rev-parse", f"{revision}^{{tree}}") if revision else self.empty_tree
+        if not revision:
+            return self.empty_tree
+        return self.line("rev-parse", f"{revision}^{{tree}}")
 
     def paths_in(self, tree: str) -> list[str]:
         return split_paths(self.git("ls-tree", "-r", "-z", "--name-only", tree))
@@ -128,42 +137,58 @@ class Blobs:
     """Reads any number of files through one git process."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin and process.stdout
-        self._requests, self._answers = process.stdin, process.stdout
+        assert process.stdin
+        assert process.stdout
+        self._requests = process.stdin
+        self._responses = process.stdout
 
     def read(self, object_id: str) -> Blob:
-        if (blob := self._ask(object_id)) is None:
+        blob = self._request(object_id)
+        if blob is None:
             raise Failure("storage", f"git no longer has object {object_id}. Start the job again.")
         return blob
 
     def read_path(self, tree: str, path: str) -> Blob | None:
-        # git would take these for the end of the name, and answer for another file: `.env\r` is `.env` to it.
-        return None if any(end in path for end in "\0\r\n") else self._ask(f"{tree}:{path}")
+        # git 2.39 takes these for the end of the name, and answers for another file: `.env\r` is `.env` to it.
+        if any(character in path for character in "\0\r\n"):
+            return None
+        return self._request(f"{tree}:{path}")
 
-    def _ask(self, name: str) -> Blob | None:
+    def _request(self, name: str) -> Blob | None:
         self._requests.write(os.fsencode(name) + b"\n")
         self._requests.flush()
-        header = self._answers.readline().split()
+        header = self._responses.readline().split()
         if not header:
             raise Failure("command", f"git stopped while reading {name}. Check the repository with `git fsck`.")
-        if not header[-1].isdigit():
+        if not header[-1].isdigit():  # such as "missing"
             return None
         size = int(header[-1])
-        data = self._answers.read(size if size <= MAX_FILE_BYTES else 8000)
-        left = size - len(data) + 1
-        while left and (skipped := self._answers.read(min(left, 1 << 20))):
-            left -= len(skipped)
-        return Blob(data, size > MAX_FILE_BYTES) if header[1] == b"blob" else None
+        too_large = size > MAX_FILE_BYTES
+        data = self._responses.read(SAMPLE_BYTES if too_large else size)
+        self._discard(size - len(data) + len(b"\n"))
+        if header[1] != b"blob":
+            return None
+        return Blob(data, too_large)
+
+    def _discard(self, size: int) -> None:
+        while size > 0:
+            chunk = self._responses.read(min(size, _CHUNK_BYTES))
+            if not chunk:
+                return
+            size -= len(chunk)
 
 
-def config_variables(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
-    variables: dict[str, str] = {}
-    for number, (key, value) in enumerate(settings):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return {**variables, "GIT_CONFIG_COUNT": str(len(variables) // 2)}
+def _config_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that pass these settings to git, as `-c` would."""
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables[f"GIT_CONFIG_KEY_{number}"] = key
+        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+    return variables
 
 
 def split_paths(output: bytes) -> list[str]:
+    """Split the NUL-terminated fields that git prints under `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
 

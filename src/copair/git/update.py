@@ -1,4 +1,4 @@
-"""Merging one tree's changes into another, and bringing files on disk from one tree to the next."""
+"""Merges one tree's changes into another, and updates the files on disk from one tree to the next."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from copair.base.process.command import CommandFailed
 from copair.git.change import Entry, changed_files, moved_on
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
 
-_NOBODY = {
+_FIXED_IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "copair"), ("EMAIL", "copair@example.invalid"), ("DATE", "@1 +0000"))
@@ -26,11 +26,15 @@ class Merge(NamedTuple):
 
 def merge(store: Store, base: str, ours: str, theirs: str) -> Merge:
     """Return `ours` with the changes from `base` to `theirs`. A file in conflict stays as it is in `ours`."""
-    if base in (ours, theirs):
-        return Merge(theirs if ours == base else ours, [])
+    if ours == base:
+        return Merge(theirs, conflicts=[])
+    if theirs == base:
+        return Merge(ours, conflicts=[])
 
     def commit(tree: str, *parents: str) -> str:
-        return store.line("commit-tree", "--no-gpg-sign", "-m", "merge", *parents, f"{tree}^{{tree}}", env=_NOBODY)
+        return store.line(
+            "commit-tree", "--no-gpg-sign", "-m", "merge", *parents, f"{tree}^{{tree}}", env=_FIXED_IDENTITY
+        )
 
     # Before git 2.40, merge-tree takes its base only from the history of two commits.
     root = commit(base)
@@ -41,13 +45,15 @@ def merge(store: Store, base: str, ours: str, theirs: str) -> Merge:
         if error.status != 1 or not error.stdout:
             raise
         tree, *conflicts = filter(None, split_paths(error.stdout))
-        # Where a file and a folder have the same name, git sets the file aside as `name~COMMIT`.
+        # Where a file and a folder have the same name, git 2.39 sets the file aside as `name~COMMIT`.
         names = [re.sub(r"~[0-9a-f]{40,}$", "", path) for path in conflicts]
-        return Merge(without_changes_to(store, ours, tree, [*conflicts, *names]), list(dict.fromkeys(names)))
-    return Merge(split_paths(output)[0], [])
+        tree = without_changes_to(store, ours, tree, paths=[*conflicts, *names])
+        return Merge(tree, conflicts=list(dict.fromkeys(names)))
+    return Merge(split_paths(output)[0], conflicts=[])
 
 
 def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
+    """Return `tree` with a regular file added or replaced."""
     blob = store.line("hash-object", "-w", "--stdin", stdin=content)
     with store.index_of(tree) as index:
         store.git("update-index", "--add", "--replace", "--cacheinfo", "100644", blob, path, env=index)
@@ -56,38 +62,48 @@ def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
 
 def without_changes_to(store: Store, base: str, tree: str, paths: list[str]) -> str:
     """Return `tree` with these paths as they are in `base`."""
-    lines = [
-        f"{entry.old.mode} {entry.old.object_id}\t{entry.path}" if entry.old else f"0 {'0' * len(base)}\t{entry.path}"
-        for entry in changed_files(store, base, tree, paths, renames=False)
-    ]
+    lines = []
+    for entry in changed_files(store, base, tree, paths, renames=False):
+        if entry.old:
+            lines.append(f"{entry.old.mode} {entry.old.object_id}\t{entry.path}")
+        else:
+            lines.append(f"0 {'0' * len(base)}\t{entry.path}")  # mode 0 removes the path
     with store.index_of(tree) as index:
         store.git("update-index", "-z", "--index-info", stdin=join_paths(lines), env=index)
         return store.line("write-tree", env=index)
 
 
 def obstacles(store: Store, current: str, wanted: str) -> list[str]:
-    """What is on disk that `current` does not know of, such as an ignored file, and that `wanted` would replace."""
+    """Return the paths where updating from `current` to `wanted` would destroy something on disk.
+
+    That is anything that `current` does not hold, such as an ignored file.
+    """
     entries = _differences(store, current, wanted)
-    leaving = {store.root / entry.path for entry in entries if not entry.new}
+    deleted = {store.root / entry.path for entry in entries if not entry.new}
 
     def in_the_way(path: Path) -> bool:
         if path.is_dir() and not path.is_symlink():
             return any(map(in_the_way, path.iterdir()))
-        return os.path.lexists(path) and path not in leaving
+        return os.path.lexists(path) and path not in deleted
 
-    def blocked(path: str) -> bool:
-        folders = [store.root / folder for folder in Path(path).parents[:-1]]
-        return in_the_way(store.root / path) or any(in_the_way(f) for f in folders if f.is_symlink() or not f.is_dir())
+    def cannot_create(path: str) -> bool:
+        parents = [store.root / parent for parent in Path(path).parents[:-1]]
+        not_folders = [parent for parent in parents if parent.is_symlink() or not parent.is_dir()]
+        return in_the_way(store.root / path) or any(map(in_the_way, not_folders))
 
+    blocked = [entry.path for entry in entries if not entry.old and cannot_create(entry.path)]
     # A snapshot takes git's word for a file that is marked assume-unchanged or skip-worktree.
     replaced = {entry.path for entry in entries if entry.old and entry.old.mode != SUBMODULE_MODE}
     edited = [path for path in moved_on(store, current, replaced) if os.path.lexists(store.root / path)]
-    return [*(entry.path for entry in entries if not entry.old and blocked(entry.path)), *edited]
+    return [*blocked, *edited]
 
 
 def update_files(store: Store, current: str, wanted: str) -> None:
-    """Each file is replaced in one step, so an update that is killed leaves every file at one version or the other."""
-    entries = [e for e in _differences(store, current, wanted) if all(v.mode != SUBMODULE_MODE for v in e.versions)]
+    """Update the files on disk from the tree `current` to the tree `wanted`.
+
+    Each file is replaced atomically, so an update that is killed leaves every file at one version or the other.
+    """
+    entries = [entry for entry in _differences(store, current, wanted) if not _is_submodule(entry)]
     written = [entry for entry in entries if entry.new]
     with store.index_of(wanted) as index, tempfile.TemporaryDirectory(dir=store.folder) as staging:
         paths = join_paths(entry.path for entry in written)
@@ -100,7 +116,7 @@ def update_files(store: Store, current: str, wanted: str) -> None:
 
 
 def remove_file(root: Path, path: str) -> None:
-    """And the folders that this leaves empty."""
+    """Delete a file, and the folders below `root` that this leaves empty."""
     with suppress(FileNotFoundError, NotADirectoryError):
         (root / path).unlink()
     with suppress(OSError):
@@ -112,16 +128,26 @@ def _differences(store: Store, base: str, tree: str) -> list[Entry]:
     return changed_files(store, base, tree, renames=False)
 
 
+def _is_submodule(entry: Entry) -> bool:
+    return any(version.mode == SUBMODULE_MODE for version in entry.versions)
+
+
+def _is_file_with_same_mode(entry: Entry) -> bool:
+    if not entry.old or not entry.new:
+        return False
+    return entry.old.mode == entry.new.mode and entry.new.mode != LINK_MODE
+
+
 def _replace(source: Path, target: Path, entry: Entry) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_dir() and not target.is_symlink():
         shutil.rmtree(target)
-    # Beside the target, to be on its file system.
+    # The copy goes beside the target, since a rename cannot cross file systems.
     partial = target.with_name(".copair-partial")
     partial.unlink(missing_ok=True)
     try:
         shutil.copy(source, partial, follow_symlinks=False)
-        if entry.old and entry.new and entry.old.mode == entry.new.mode != LINK_MODE and target.exists():
+        if _is_file_with_same_mode(entry) and target.exists():
             shutil.copymode(target, partial)  # git does not know that a file is private
         partial.replace(target)
     finally:

@@ -45,11 +45,15 @@ _ADVICE_FOR_LINUX = (
 )
 
 
+class _ProbeFailed(Exception):
+    """The sandbox cannot be trusted. The message gives the cause and the remedy."""
+
+
 def command_prefix(policy: Policy) -> list[str]:
     """Return the words that, put before a command line, run it under `policy`. Raise if there is no sandbox."""
     if reason := problem():
         raise Failure("fence", reason)
-    return system.command_prefix(_program() or "", policy)
+    return system.command_prefix(_find_program() or "", policy)
 
 
 def variables(policy: Policy) -> dict[str, str]:
@@ -60,45 +64,56 @@ def variables(policy: Policy) -> dict[str, str]:
 @cache
 def problem() -> str | None:
     """Return why no command can be sandboxed here, with the remedy. A pass is remembered until the system changes."""
-    if not (program := _program()):
-        return _missing()
-    return None if _record_of_pass(program).exists() else probe_now()
+    program = _find_program()
+    if not program:
+        return _explain_missing()
+    if _pass_marker(program).exists():
+        return None
+    return probe_now()
 
 
 def probe_now() -> str | None:
     """Try the sandbox's denials on this machine, and return what is wrong, if anything."""
-    if not (program := _program()):
-        return _missing()
-    passed = _record_of_pass(program)
-    if reason := _probe(program):
-        passed.unlink(missing_ok=True)
-        return reason
-    private_folder(passed.parent)
-    passed.touch()
+    program = _find_program()
+    if not program:
+        return _explain_missing()
+    marker = _pass_marker(program)
+    try:
+        _probe(program)
+    except _ProbeFailed as error:
+        marker.unlink(missing_ok=True)
+        return str(error)
+    private_folder(marker.parent)
+    marker.touch()
     return None
 
 
-def _record_of_pass(program: str) -> Path:
+def _pass_marker(program: str) -> Path:
+    """Return the file whose presence says that the probe has passed on this system."""
     return cache_home() / "sandbox" / records.digest(_system_state(program))[:16]
 
 
-def _probe(program: str) -> str | None:
+def _probe(program: str) -> None:
     try:
         leaks = probe.failed_denials(SYSTEM_FOLDERS, lambda policy: system.command_prefix(program, policy))
     except probe.DidNotStart as error:
-        return f"The sandbox is installed, but this system blocks it ({error}). {_advice_when_blocked()}"
+        cause = f"The sandbox is installed, but this system blocks it ({error})."
+        raise _ProbeFailed(f"{cause} {_advice_when_blocked()}") from error
     if leaks:
-        leak = f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}."
-        return f"{leak} Check that {program} is the system's own and up to date, then run `copair doctor --probe`."
-    return None
+        raise _ProbeFailed(
+            f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}. "
+            f"Check that {program} is the system's own and up to date, then run `copair doctor --probe`."
+        )
 
 
 @cache
-def _program() -> str | None:
+def _find_program() -> str | None:
     if sys.platform == "darwin":
         return shutil.which("sandbox-exec", path="/usr/bin")
     found = shutil.which("bwrap") or bundled_with_codex("codex-resources/bwrap")
-    return str(found) if found else None
+    if not found:
+        return None
+    return str(found)
 
 
 def _system_state(program: str) -> list[object]:
@@ -109,12 +124,14 @@ def _system_state(program: str) -> list[object]:
     return state
 
 
-def _missing() -> str:
+def _explain_missing() -> str:
     if sys.platform == "darwin":
         return "There is no sandbox here: /usr/bin/sandbox-exec, which comes with macOS, is missing."
-    commands = (command for manager, command in _INSTALL_COMMANDS.items() if shutil.which(manager))
-    remedy = next((f"Run `{command}`." for command in commands), "Install it with your package manager.")
-    return f"There is no sandbox here, because bubblewrap is not installed. {remedy}"
+    cause = "There is no sandbox here, because bubblewrap is not installed."
+    for manager, command in _INSTALL_COMMANDS.items():
+        if shutil.which(manager):
+            return f"{cause} Run `{command}`."
+    return f"{cause} Install it with your package manager."
 
 
 def _advice_when_blocked() -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from copair.sandbox.policy import PathRule, Policy, access_to
 
 SYSTEM_FOLDERS = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
-    *("/nix/store", "/run/current-system", "/snap", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig"),
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys",
+    "/nix/store", "/run/current-system", "/snap", "/home/linuxbrew/.linuxbrew", "/var/cache/fontconfig",
     "/etc/resolv.conf",  # often a link into /run
-)
+)  # fmt: skip
 # Where copair runs as root, file modes would not keep these from a command.
 SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
 ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -25,19 +25,21 @@ def command_prefix(program: str, policy: Policy) -> list[str]:
     else:  # a read-only mount does not stop a connection to a socket, such as a database's
         sockets = [path for path in _listening_sockets() if access_to(path, mounts) != "none" and path.is_socket()]
         mounts += [PathRule(path, "none") for path in sockets]
-    covered = []
+    emptied = []
     for path, access in mounts:
-        if access != "none":
-            words += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+        if access == "write":
+            words += ["--bind", str(path), str(path)]
+        elif access == "read":
+            words += ["--ro-bind", str(path), str(path)]
         elif path.is_dir():
             words += ["--tmpfs", str(path)]
-            covered.append(str(path))
+            emptied.append(str(path))
         else:
             words += ["--ro-bind", os.devnull, str(path)]
     for link in policy.links():
         if access_to(link.path, mounts) == "none":
             words += ["--symlink", link.target, str(link.path)]
-    for folder in (*covered, "/"):
+    for folder in (*emptied, "/"):
         words += ["--remount-ro", folder]
     return [*words, "--"]
 
@@ -57,26 +59,28 @@ def _mounts(rules: list[PathRule]) -> list[PathRule]:
     """Return the rules that change what the ones before them allow."""
     mounts: list[PathRule] = []
     for rule in rules:
-        around = access_to(rule.path, mounts)
-        if around == "write" and rule.access != "write":
-            # A mount point cannot be renamed out of the way.
+        inherited = access_to(rule.path, mounts)
+        if inherited == "write" and rule.access != "write":
+            # Mount each folder above it too, since a mount point cannot be renamed out of the way.
             mounts += [PathRule(folder, "write") for folder in _folders_between(rule.path, mounts)]
-        if rule.access != around or (around == "none" and _needs_a_cover(rule.path, mounts)):
+        if rule.access != inherited or (inherited == "none" and _needs_empty_mount(rule.path, mounts)):
             mounts.append(rule)
     return mounts
 
 
-def _needs_a_cover(path: Path, mounts: list[PathRule]) -> bool:
+def _needs_empty_mount(path: Path, mounts: list[PathRule]) -> bool:
     """Tell whether a hidden folder that nothing opens should still be there, empty and read-only.
 
-    A write to the home folder then fails with a clear message. Below /tmp, it could be made and written to.
+    A write to the home folder then fails with a clear message. Below /tmp, a command could otherwise create it.
     """
-    if not (str(path).startswith("/tmp/") or path == Path.home().resolve()) or not path.is_dir():
+    is_home_or_temporary = str(path).startswith("/tmp/") or path == Path.home().resolve()
+    if not is_home_or_temporary or not path.is_dir():
         return False
     return not any(path.is_relative_to(mount.path) for mount in mounts)
 
 
 def _listening_sockets() -> set[Path]:
+    """Return the host's Unix sockets that this user could connect to. A path is the eighth column of the listing."""
     rows = (line.split(maxsplit=7) for line in Path("/proc/net/unix").read_bytes().splitlines())
     names = {os.fsdecode(row[7]) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
     return {Path(os.path.realpath(name)) for name in names if os.access(name, os.W_OK)}

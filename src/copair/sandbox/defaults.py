@@ -9,11 +9,11 @@ from copair.base.secrets import is_secret_file, looks_secret
 from copair.sandbox import backend, programs
 
 # These lie inside toolchains' folders, which may be opened whole.
-_CREDENTIALS_OF_TOOLCHAINS = (
-    *(".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml"),
-    *(".gradle/gradle.properties", ".codex/auth.json", ".claude/.credentials.json", ".docker/config.json"),
-)
-# They lead to the user's own folders and services, which a command cannot reach.
+_TOOLCHAIN_CREDENTIALS = (
+    ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
+    ".gradle/gradle.properties", ".codex/auth.json", ".claude/.credentials.json", ".docker/config.json",
+)  # fmt: skip
+# These lead to the user's own folders and services, which a command cannot reach.
 _HOST_VARIABLES = ("XDG_", "SSH_", "GPG_", "DBUS_", "DISPLAY", "WAYLAND_", "TMUX", "BASH_ENV", "OLDPWD")
 _HOST_TEMPORARY_FOLDERS = ("TMP", "TEMP")
 
@@ -27,20 +27,24 @@ def hidden_paths() -> list[Path]:
     """Return what stays closed even inside a folder that is open, such as a home folder under /opt."""
     home = Path.home()
     hidden = [*backend.SYSTEM_SECRETS, home, state_home(), cache_home(), config_home()]
-    hidden += [home / name for name in _CREDENTIALS_OF_TOOLCHAINS]
+    hidden += [home / name for name in _TOOLCHAIN_CREDENTIALS]
     if key_file := os.environ.get("COPAIR_JEV_KEY_FILE"):
         hidden.append(Path(key_file).expanduser())
     return hidden
 
 
 def secret_files_in(folder: Path, skips_dependencies: bool = False) -> Iterator[Path]:
-    """Yield the secret files below a folder. Dependencies ship certificates and test keys that they need."""
+    """Yield the secret files below a folder.
+
+    `skips_dependencies` passes over installed packages, which ship certificates and test keys that they need.
+    """
+    skipped = {".git"}
+    if skips_dependencies:
+        skipped.add("node_modules")
     for parent, folders, files in os.walk(folder):
         if skips_dependencies and "pyvenv.cfg" in files:
             folders.clear()
-        for skipped in (".git", "node_modules") if skips_dependencies else (".git",):
-            if skipped in folders:
-                folders.remove(skipped)
+        folders[:] = [name for name in folders if name not in skipped]
         for name in files:
             # To hide a link is to hide its target, which could be anything.
             if is_secret_file(f"{parent}/{name}") and not Path(parent, name).is_symlink():
@@ -57,7 +61,7 @@ def safe_variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def with_ripgrep(environment: dict[str, str]) -> dict[str, str]:
-    """Add Codex's copy of `rg` to the end of PATH, since its own prompt tells a model to use that."""
+    """Add Codex's copy of `rg` to the end of PATH, since the prompt of Codex 0.177.4 tells a model to use it."""
     if folder := programs.bundled_with_codex("codex-path"):
         return {**environment, "PATH": f"{environment.get('PATH', os.defpath)}{os.pathsep}{folder}"}
     return environment

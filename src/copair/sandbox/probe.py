@@ -10,7 +10,7 @@ from copair.base.process.command import CommandFailed, run
 from copair.base.project import cache_home, private_folder
 from copair.sandbox.policy import Policy
 
-# It prints the name of each attempt that succeeds.
+# This script prints the name of each attempt that succeeds.
 _SCRIPT = """
 import _socket, os, sys
 attempts = {
@@ -52,11 +52,13 @@ def failed_denials(system_folders: list[Path], command_prefix: Callable[[Policy]
             writable=[folder],
             hidden=[Path(scratch), folder / "hidden"],
         )
-        command = [*command_prefix(policy), str(python), "-I", "-S", "-c", _SCRIPT, str(server.getsockname()[1])]
+        port = server.getsockname()[1]
+        command = [*command_prefix(policy), str(python), "-I", "-S", "-c", _SCRIPT, str(port)]
         try:
             succeeded = run(command, cwd=folder, env={}, timeout=30).decode().splitlines()
         except CommandFailed as error:
-            raise DidNotStart(error.said.splitlines()[-1] if error.said else f"exit code {error.status}") from error
+            lines = error.said.splitlines() or [f"exit code {error.status}"]
+            raise DidNotStart(lines[-1]) from error
     if "work" not in succeeded:
         raise DidNotStart("a command could not write in its own folder")
     return [name for name in succeeded if name != "work"]

@@ -12,6 +12,7 @@ _INSTALLATION_PARTS = ("lib", "lib64", "libexec", "pkg", "versions", "installs",
 _SYSTEM_PREFIXES = ("/usr/", "/bin/", "/sbin/", "/opt/", "/nix/", "/snap/", "/System/", "/Library/")
 # Where the npm package of Codex keeps its binaries, from the folder of the script that starts them.
 _CODEX_PACKAGES = ("..", "../node_modules/@openai/codex-*/vendor/*", "../../codex-*/vendor/*", "../vendor/*")
+_MAX_INTERPRETER_LINKS = 5
 
 
 def toolchain_paths(search_path: str, skipped: list[Path]) -> list[Path]:
@@ -27,7 +28,7 @@ def toolchain_paths(search_path: str, skipped: list[Path]) -> list[Path]:
         found.update(_installation(folder))
         for program in _programs_behind(folder):
             found.update(program_paths(program))
-    return sorted(path for path in found if not _holds_home(path) and not _is_inside(path, skipped))
+    return sorted(path for path in found if not _contains_home(path) and not _is_inside(path, skipped))
 
 
 def program_paths(program: Path) -> list[Path]:
@@ -41,23 +42,26 @@ def program_paths(program: Path) -> list[Path]:
             found.append(Path(*folder.parts[: folder.parts.index("node_modules") + 1]))
         elif folder.name == "bin" and not _is_system(folder):
             found += _installation(folder)
-    return [path for path in found if not _holds_home(path)]
+    return [path for path in found if not _contains_home(path)]
 
 
 def base_interpreter(virtualenv: Path) -> list[Path]:
     """Return what must be readable for the Python that a virtual environment was made from."""
     python = virtualenv / "bin/python"
-    for _ in range(5):
+    for _ in range(_MAX_INTERPRETER_LINKS):
         if not (python.is_symlink() and python.is_relative_to(virtualenv)):
             break
         python = python.parent / python.readlink()
     is_python = Path(os.path.realpath(python)).name.lower().startswith(("python", "pypy"))
-    return program_paths(python) if is_python and not python.is_relative_to(virtualenv) else []
+    if not is_python or python.is_relative_to(virtualenv):
+        return []
+    return program_paths(python)
 
 
 def bundled_with_codex(name: str) -> Path | None:
     """Return a file or folder that comes with Codex, such as its bubblewrap or its ripgrep."""
-    if not (codex := shutil.which("codex")):
+    codex = shutil.which("codex")
+    if not codex:
         return None
     folder = Path(codex).resolve().parent
     found = (path for package in _CODEX_PACKAGES for path in folder.glob(f"{package}/{name}"))
@@ -74,7 +78,7 @@ def _installation(folder: Path) -> list[Path]:
         if prefix == Path.home() / ".local":  # its other folders hold any program's data
             return [folder, prefix / "lib", prefix / "libexec"]
         is_a_project = ".git" in beside and "shims" not in beside  # pyenv and its kin are installed as clones
-        if not beside.isdisjoint(_INSTALLATION_PARTS) and not is_a_project and not _holds_home(prefix):
+        if not beside.isdisjoint(_INSTALLATION_PARTS) and not is_a_project and not _contains_home(prefix):
             return [prefix]
     return [folder]
 
@@ -87,24 +91,28 @@ def _programs_behind(folder: Path) -> Iterator[Path]:
                 target = folder / Path(entry.path).readlink()
                 if not _is_system(target):
                     yield target
-            if entry.is_file() and (interpreter := _interpreter(entry.path)) and not _is_system(interpreter):
-                yield interpreter
+            if entry.is_file():
+                interpreter = _interpreter(entry.path)
+                if interpreter and not _is_system(interpreter):
+                    yield interpreter
 
 
 def _interpreter(script: str) -> Path | None:
     try:
         with Path(script).open("rb") as file:
-            named = re.match(rb"#! ?(/\S+)", file.read(256))
+            shebang = re.match(rb"#! ?(/\S+)", file.read(256))
     except OSError:
         return None
-    return Path(os.fsdecode(named[1])) if named else None
+    if not shebang:
+        return None
+    return Path(os.fsdecode(shebang[1]))
 
 
 def _is_system(path: Path) -> bool:
     return f"{path}/".startswith(_SYSTEM_PREFIXES)
 
 
-def _holds_home(path: Path) -> bool:
+def _contains_home(path: Path) -> bool:
     return Path.home().resolve().is_relative_to(os.path.realpath(path))
 
 

@@ -16,18 +16,18 @@ from typing import NamedTuple
 from copair.sandbox.policy import PathRule, Policy, access_to
 
 SYSTEM_FOLDERS = (
-    *("/usr", "/bin", "/sbin", "/etc", "/opt", "/System", "/Applications", "/nix/store", "/run/current-system"),
-    *("/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Fonts"),
-    *("/Library/Perl", "/Library/Python", "/Library/Ruby", "/Library/Preferences/Logging"),
+    "/usr", "/bin", "/sbin", "/etc", "/opt", "/System", "/Applications", "/nix/store", "/run/current-system",
+    "/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Fonts",
+    "/Library/Perl", "/Library/Python", "/Library/Ruby", "/Library/Preferences/Logging",
     "/Library/Preferences/com.apple.dt.Xcode.plist",  # tells Apple's git and cc that Xcode's licence was accepted
-    *("/var/db/timezone", "/var/db/dyld", "/var/db/oah", "/var/db/DarwinDirectory", "/var/select"),
-    *("/var/db/xcode_select_link", "/var/select/developer_dir", "/etc/resolv.conf"),  # links that lead elsewhere
-)
+    "/var/db/timezone", "/var/db/dyld", "/var/db/oah", "/var/db/DarwinDirectory", "/var/select",
+    "/var/db/xcode_select_link", "/var/select/developer_dir", "/etc/resolv.conf",  # links that lead elsewhere
+)  # fmt: skip
 SYSTEM_SECRETS = (
-    *("/etc/master.passwd", "/etc/krb5.keytab", "/etc/kcpassword", "/etc/ssh"),
-    *("/opt/homebrew/var", "/usr/local/var"),  # Homebrew's databases and logs, which belong to the user
+    "/etc/master.passwd", "/etc/krb5.keytab", "/etc/kcpassword", "/etc/ssh",
+    "/opt/homebrew/var", "/usr/local/var",  # Homebrew's databases and logs, which belong to the user
     "/System/Volumes/Data",  # a second way to every home folder
-)
+)  # fmt: skip
 
 BASE = r"""
 (version 1)
@@ -99,6 +99,7 @@ LOOPBACK = """
 """
 READING = "file-read* process-exec"
 WRITING = "file-write* file-link"
+_READ_AND_WRITE_ACTIONS = {"none": ("deny", "deny"), "read": ("allow", "deny"), "write": ("allow", "allow")}
 
 
 class PortListing(NamedTuple):
@@ -158,6 +159,7 @@ def variables(policy: Policy) -> dict[str, str]:
 
 
 def _file_lines(policy: Policy, parameters: Parameters) -> list[str]:
+    """Return the rules for the policy's paths, and for the folders and links that lead to them."""
     rules: list[PathRule] = []
     lines = []
     for rule in policy.rules():
@@ -181,8 +183,7 @@ def _file_lines(policy: Policy, parameters: Parameters) -> list[str]:
 
 def _access_lines(rule: PathRule, parameters: Parameters) -> list[str]:
     below = f"(subpath {parameters.reference(rule.path)})"
-    reading = "deny" if rule.access == "none" else "allow"
-    writing = "allow" if rule.access == "write" else "deny"
+    reading, writing = _READ_AND_WRITE_ACTIONS[rule.access]
     return [
         f"({reading} {READING} {below})",
         f"({writing} {WRITING} {below})",

@@ -29,7 +29,7 @@ class Shell:
     secrets: Sequence[str] = ()
     """Values to mask, beyond those that look like keys."""
     locks: Sequence[IO[bytes]] = field(default_factory=list)
-    """Held until the last process of a command is gone."""
+    """Locks that stay held until the last process of a command is gone."""
 
     def run(
         self,
@@ -38,11 +38,13 @@ class Shell:
         on_line: Callable[[str], None],
         on_tick: Callable[[], None],
     ) -> int | None:
-        """Return the command's exit code, or None if it ran out of time. `on_tick` stops it by raising."""
+        """Run a command, and return its exit code, or None if it ran out of time. `on_tick` can stop it by raising."""
         environment = {**self.environment, "PWD": str(self.folder)}
-        held_back = {name: environment.pop(name) for name in list(environment) if _steers_a_loader(name)}
-        command = ["/usr/bin/env", *(f"{name}={value}" for name, value in held_back.items()), *command]
-        environment |= own_absolute_paths(held_back)
+        # The supervisor and the sandbox's own program run outside the sandbox, so `env` sets these only inside it.
+        loader_names = [name for name in environment if _is_loader_variable(name)]
+        assignments = [f"{name}={environment.pop(name)}" for name in loader_names]
+        command = ["/usr/bin/env", *assignments, *command]
+        environment |= own_absolute_paths(loader_names)
         if self.policy:
             command = [*backend.command_prefix(self.policy), *command]
             environment |= backend.variables(self.policy)
@@ -69,8 +71,7 @@ class Shell:
         return process.returncode
 
 
-def _steers_a_loader(name: str) -> bool:
-    """Tell whether a variable must be kept from the programs that start a command, which run outside the sandbox."""
+def _is_loader_variable(name: str) -> bool:
     return name.startswith(_LOADER_PREFIXES) or name in _LOADER_VARIABLES
 
 
@@ -85,4 +86,6 @@ def own_absolute_paths(names: Iterable[str]) -> dict[str, str]:
 
 def script(text: str) -> list[str]:
     """Return the command line for a model's command. Models write for bash."""
-    return ["/bin/bash" if os.access("/bin/bash", os.X_OK) else "/bin/sh", "-c", text]
+    if os.access("/bin/bash", os.X_OK):
+        return ["/bin/bash", "-c", text]
+    return ["/bin/sh", "-c", text]

@@ -25,6 +25,9 @@ def detach(command: Sequence[str], log: Path, descriptors: Sequence[int]) -> Non
 
 
 def restore_signals() -> None:
-    """In a detached program, undo the shell's ignoring of these, which its children would inherit."""
+    """Restore SIGINT and SIGQUIT in a detached program.
+
+    The shell ignores both in a background job, and the program's children would inherit that.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)

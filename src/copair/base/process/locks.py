@@ -6,12 +6,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+_POLL_SECONDS = 0.05
+
 
 def try_lock(path: Path, shared: bool = False) -> BinaryIO | None:
-    """An open file that holds the lock until it is closed. A child that inherits it holds the lock too."""
-    file = path.open("rb" if shared else "ab")  # a shared lock can be had where nothing may be written
+    """Take a lock without waiting, and return the open file that holds it, or None if it is taken.
+
+    Closing the file frees the lock. A child that inherits the file holds the lock too.
+    """
+    file: BinaryIO
+    if shared:
+        file = path.open("rb")  # so that it works where nothing may be written
+        operation = fcntl.LOCK_SH
+    else:
+        file = path.open("ab")
+        operation = fcntl.LOCK_EX
     try:
-        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        fcntl.flock(file, operation | fcntl.LOCK_NB)
     except BlockingIOError:
         file.close()
         return None
@@ -19,10 +30,10 @@ def try_lock(path: Path, shared: bool = False) -> BinaryIO | None:
 
 
 def wait_for_lock(path: Path, while_waiting: Callable[[], None]) -> BinaryIO:
-    """`while_waiting` ends the wait by raising."""
+    """Wait for an exclusive lock, and return the open file that holds it. `while_waiting` can give up by raising."""
     while not (file := try_lock(path)):
         while_waiting()
-        time.sleep(0.05)
+        time.sleep(_POLL_SECONDS)
     return file
 
 

@@ -1,4 +1,4 @@
-"""Processes that have lost their supervisor, because it was killed before it could stop them."""
+"""Kills the processes of a job whose supervisor was killed before it could stop them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,15 +7,16 @@ SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 
 
 def end_orphans(job_id: str) -> None:
-    """They are known by the variable that every agent and check of the job inherits."""
+    """Kill the job's processes that have no supervisor. Every agent and check of a job inherits `COPAIR_JOB`."""
     import psutil
 
     orphans = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get("COPAIR_JOB") == job_id and not any(
-                SUPERVISOR in one.cmdline() for one in (process, *process.parents())
-            ):
+            if process.environ().get("COPAIR_JOB") != job_id:
+                continue
+            is_supervised = any(SUPERVISOR in ancestor.cmdline() for ancestor in (process, *process.parents()))
+            if not is_supervised:
                 process.kill()
                 orphans.append(process)
     psutil.wait_procs(orphans, timeout=1)

@@ -1,14 +1,14 @@
-"""Everything that differs between Linux and macOS."""
+"""Opens terminals and identifies PID namespaces, which Linux and macOS do differently."""
 
 import os
 import sys
 
 
 def terminal_commands(shell_line: str) -> list[list[str]]:
-    """The ways in which to open a terminal window that runs a command line, best first."""
+    """Return the commands that could open a terminal window running `shell_line`, best first."""
     if sys.platform == "darwin":
-        script = ("on run argv", 'tell application "Terminal" to do script (item 1 of argv)', "end run")
-        return [["osascript", *(word for line in script for word in ("-e", line)), shell_line]]
+        open_terminal = 'tell application "Terminal" to do script (item 1 of argv)'
+        return [["osascript", "-e", "on run argv", "-e", open_terminal, "-e", "end run", shell_line]]
     if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return []
     terminals = (("x-terminal-emulator", "-e"), ("gnome-terminal", "--"), ("konsole", "-e"), ("xterm", "-e"))
@@ -16,5 +16,7 @@ def terminal_commands(shell_line: str) -> list[list[str]]:
 
 
 def pid_namespace() -> str:
-    """A process id means something only where this is the same."""
-    return os.readlink("/proc/self/ns/pid") if sys.platform == "linux" else ""  # noqa: PTH115
+    """Return the name of this process's PID namespace. A process id means something only within one."""
+    if sys.platform != "linux":
+        return ""
+    return os.readlink("/proc/self/ns/pid")  # noqa: PTH115

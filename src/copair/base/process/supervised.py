@@ -1,4 +1,4 @@
-"""Long commands, run under a supervisor and read line by line."""
+"""Runs a long command under a supervisor, and reads its output line by line."""
 
 import os
 import selectors
@@ -13,6 +13,7 @@ from copair.base.process.orphans import SUPERVISOR, end_orphans
 
 TICK_SECONDS = 0.1
 MAX_LINE_BYTES = 16_000_000
+_CHUNK_BYTES = 65_536
 
 
 @contextmanager
@@ -25,8 +26,11 @@ def supervised(
     stderr: IO[bytes] | int,
     locks: Sequence[IO[bytes]] = (),
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """When the block ends, so have the command and all that it started. `locks` stay held until then."""
-    lifeline, holder = os.pipe()
+    """Start a command under a supervisor, and yield the supervisor, whose output and exit code are the command's.
+
+    When the block ends, so have the command and all that it started. `locks` stay held until then.
+    """
+    lifeline, our_end = os.pipe()  # closing our end tells the supervisor to stop
     try:
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-S", SUPERVISOR, str(lifeline), *command],
@@ -39,23 +43,27 @@ def supervised(
             start_new_session=True,
         )
     except OSError:
-        os.close(holder)
+        os.close(our_end)
         raise
     finally:
         os.close(lifeline)
     try:
         yield supervisor
     finally:
-        os.close(holder)
-        for _ in output_lines(supervisor):  # a full pipe would keep the command from ending in good order
+        os.close(our_end)
+        for _ in output_lines(supervisor):  # a full pipe would keep the command from exiting cleanly
             pass
         supervisor.__exit__(None, None, None)
-        if supervisor.returncode < 0 and "COPAIR_JOB" in env:
+        was_killed = supervisor.returncode < 0
+        if was_killed and "COPAIR_JOB" in env:
             end_orphans(env["COPAIR_JOB"])
 
 
 def output_lines(process: subprocess.Popen[bytes]) -> Iterator[bytes | None]:
-    """Each line until the process ends, and None at least once a tick, so that the reader can watch the clock."""
+    """Yield each line of output until the process ends.
+
+    None is yielded at least once a tick, so that the reader can watch the clock.
+    """
     assert process.stdout
     pending = bytearray()
     with selectors.DefaultSelector() as selector:
@@ -63,13 +71,16 @@ def output_lines(process: subprocess.Popen[bytes]) -> Iterator[bytes | None]:
         while True:
             ended = process.poll() is not None
             if selector.select(TICK_SECONDS):
-                if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                chunk = os.read(process.stdout.fileno(), _CHUNK_BYTES)
+                if not chunk:
                     break
                 pending += chunk
-                if b"\n" in chunk or len(pending) > MAX_LINE_BYTES:
-                    *lines, rest = pending.split(b"\n") if b"\n" in chunk else (pending, bytearray())
-                    pending = rest
+                if b"\n" in chunk:
+                    *lines, pending = pending.split(b"\n")
                     yield from map(bytes, lines)
+                elif len(pending) > MAX_LINE_BYTES:
+                    yield bytes(pending)
+                    pending = bytearray()
             elif ended:
                 break
             yield None

@@ -3,7 +3,7 @@
 LIFELINE is a pipe from the worker. It closes when the worker asks for a stop, or dies. Locks that the supervisor
 inherits stay held until the last process is gone.
 
-It starts for every command, so it runs without `site` and imports as little as it can.
+This script starts for every command, so it runs without `site` and imports as little as it can.
 """
 
 import os
@@ -19,31 +19,52 @@ else:
 SECONDS_TO_SAVE_STATE = 3
 SECONDS_FOR_LEFTOVERS = 1
 SECONDS_OF_GRACE = 0.02
+GRACE_PERIODS = 3
+KILL_ATTEMPTS = 5
+SIGNAL_EXIT_BASE = 128  # as in a shell, death by signal N is exit code 128 + N
+EXIT_CANNOT_RUN = 127
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(lifeline: int, command: list[str]) -> int:
     _prctl(PR_SET_CHILD_SUBREAPER, 1)  # become the parent of any descendant whose own parent ends
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    signal.set_wakeup_fd(wake)
+    wakeup_reader, wakeup_writer = os.pipe()
+    os.set_blocking(wakeup_writer, False)
+    signal.set_wakeup_fd(wakeup_writer)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
     child = _start(command)
-    while (status := _reap(child)) is None:
-        ready, _, _ = select.select([lifeline, woken], [], [])
-        if lifeline in ready or signal.SIGTERM in os.read(woken, 1024):
-            break
-    if status is None or _has_lasting_children(woken):
-        _stop_in_stages(child if status is None else None)
+    status = _wait(child, lifeline, wakeup_reader)
+    if status is None:
+        _stop_in_stages(child)
+    elif _has_lasting_children(wakeup_reader):
+        _stop_in_stages(None)
     _kill_group(child)
-    code = -signal.SIGTERM if status is None else os.waitstatus_to_exitcode(status)
-    return code if code >= 0 else 128 - code
+    return _exit_code(status)
+
+
+def _wait(child: int, lifeline: int, wakeup_reader: int) -> int | None:
+    """Return the child's wait status, or None if the supervisor is told to stop first."""
+    while (status := _reap(child)) is None:
+        ready, _, _ = select.select([lifeline, wakeup_reader], [], [])
+        if lifeline in ready or signal.SIGTERM in os.read(wakeup_reader, 1024):
+            return None
+    return status
+
+
+def _exit_code(status: int | None) -> int:
+    if status is None:
+        return SIGNAL_EXIT_BASE + signal.SIGTERM
+    if os.WIFSIGNALED(status):
+        return SIGNAL_EXIT_BASE + os.WTERMSIG(status)
+    return os.WEXITSTATUS(status)
 
 
 def _start(command: list[str]) -> int:
-    if child := os.fork():
+    """Start the command in a session of its own, with only the standard streams open. Return its process id."""
+    child = os.fork()
+    if child:
         return child
     try:
         os.setsid()
@@ -55,24 +76,26 @@ def _start(command: list[str]) -> int:
         os.execvp(command[0], command)
     except OSError as error:
         print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr, flush=True)
-    os._exit(127)
+    os._exit(EXIT_CANNOT_RUN)
 
 
 def _reap(child: int) -> int | None:
-    """The child's status once it has ended. Adopted orphans that ended before it are collected too."""
-    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-        if ended[0] == child:
-            return ended[1]
-    return None
+    """Return the child's wait status if it has ended. Adopted orphans that ended before it are collected too."""
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid == 0:
+            return None
+        if pid == child:
+            return status
 
 
-def _has_lasting_children(woken: int) -> bool:
+def _has_lasting_children(wakeup_reader: int) -> bool:
     """Tell whether any child outlives a moment's grace. bubblewrap always leaves one that is just ending."""
-    for _ in range(3):
+    for _ in range(GRACE_PERIODS):
         if not _has_children():
             return False
-        if select.select([woken], [], [], SECONDS_OF_GRACE)[0]:
-            os.read(woken, 1024)
+        if select.select([wakeup_reader], [], [], SECONDS_OF_GRACE)[0]:
+            os.read(wakeup_reader, 1024)
     return _has_children()
 
 
@@ -86,6 +109,7 @@ def _has_children() -> bool:
 
 
 def _stop_in_stages(child: int | None) -> None:
+    """Terminate the child if it still runs, then terminate every descendant, then kill those that are left."""
     import site
     from contextlib import suppress
 
@@ -99,10 +123,10 @@ def _stop_in_stages(child: int | None) -> None:
         return psutil.wait_procs(processes, seconds)[1]
 
     supervisor = psutil.Process()
-    listed_first = supervisor.children(recursive=True)  # where orphans are not adopted, this is the last chance
-    stop([process for process in listed_first if process.pid == child], signal.SIGTERM, SECONDS_TO_SAVE_STATE)
-    left = stop([*{*listed_first, *supervisor.children(recursive=True)}], signal.SIGTERM, SECONDS_FOR_LEFTOVERS)
-    for _ in range(5):
+    descendants = supervisor.children(recursive=True)  # where orphans are not adopted, this is the last chance
+    stop([process for process in descendants if process.pid == child], signal.SIGTERM, SECONDS_TO_SAVE_STATE)
+    left = stop([*{*descendants, *supervisor.children(recursive=True)}], signal.SIGTERM, SECONDS_FOR_LEFTOVERS)
+    for _ in range(KILL_ATTEMPTS):
         left = stop([*{*left, *supervisor.children(recursive=True)}], signal.SIGKILL, SECONDS_FOR_LEFTOVERS)
 
 

@@ -38,11 +38,13 @@ def test_xdg_config_home_moves_your_file_unless_it_is_empty_or_relative(world):
 def test_a_mistake_is_refused_by_name(world, text, named):
     world.write("copair.toml", text)
     run = world.copair("config")
-    assert run.code == 2 and named in run.err and "copair.toml" in run.err
+    assert run.code == 2
+    assert named in run.err
+    assert "copair.toml" in run.err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_settings_as_windows_saves_them(world, encoding):
+def test_settings_are_read_in_the_encodings_that_windows_saves(world, encoding):
     world.write("copair.toml", '[review]\r\nguidance = "déjà"\r\n'.encode(encoding))
     assert world.copair("config", "--json").json["review.guidance"]["value"] == "déjà"
 
@@ -60,7 +62,7 @@ def test_an_endless_or_huge_file_is_refused_at_once(world):
         assert cause in world.review(*args).error["message"]
 
 
-def test_what_is_too_large_in_the_base_is_never_dropped_in_silence(world):
+def test_an_oversized_file_in_the_base_is_reported(world):
     world.commit({"AGENTS.md": "x\n" * 600_000})
     assert "AGENTS.md" in world.review("--dry-run").result["notices"][0]
     world.commit({"copair.toml": "#\n" * 2_600_000})
@@ -68,6 +70,5 @@ def test_what_is_too_large_in_the_base_is_never_dropped_in_silence(world):
 
 
 def test_a_variable_cannot_widen_the_fence(world):
-    assert (
-        world.copair("config", "--json", COPAIR_FENCE_UNRESTRICTED="true").json["fence.unrestricted"]["value"] is False
-    )
+    settings = world.copair("config", "--json", COPAIR_FENCE_UNRESTRICTED="true").json
+    assert settings["fence.unrestricted"]["value"] is False
