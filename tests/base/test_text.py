@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from copair.base.text import count, decode, duration, listed, one_line, split_lines
 
 
+@pytest.mark.slow
 @given(st.text().filter(lambda text: not text.startswith("\ufeff")))
 def test_utf_8_is_never_mistaken_for_something_else(text):
     assert decode(text.encode()) == text

@@ -129,6 +129,12 @@ def test_a_conflict_does_not_hold_back_the_other_files(store):
     assert files == {"a": TOP_EDITED, "b": "new"}
 
 
+def test_our_new_file_stays_in_a_folder_that_they_renamed(store):
+    files, conflicts = merge_files(store, base={"d/a": TEXT}, ours={"d/a": TEXT, "d/b": "1"}, theirs={"e/a": TEXT})
+    assert conflicts == ["e/b"]
+    assert files == {"e/a": TEXT, "d/b": "1"}
+
+
 def check_out(store, files):
     tree = write_tree(store, files)
     update_files(store, store.empty_tree, tree)

@@ -31,10 +31,23 @@ def merge(store: Store, base: str, ours: str, theirs: str) -> Merge:
     if theirs == base:
         return Merge(ours, conflicts=[])
 
+    tree, unmerged = _merge_tree(store, base, ours, theirs)
+    if not unmerged:
+        return Merge(tree, conflicts=[])
+    # Where a file and a folder have the same name, git 2.39 sets the file aside as `name~COMMIT`.
+    conflicts = list(dict.fromkeys(re.sub(r"~[0-9a-f]{40,}$", "", path) for path in unmerged))
+    # git 2.39 reports a conflict in a moved file only under its new path, and deletes our file at the old one.
+    moves = _renames(store, base, theirs) + _renames(store, ours, tree)
+    old_paths = [old for old, new in moves if new in conflicts]
+    return Merge(without_changes_to(store, ours, tree, paths=[*unmerged, *conflicts, *old_paths]), conflicts)
+
+
+def _merge_tree(store: Store, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """Run git's merge. Return its tree, which may hold conflict markers, and the unmerged paths."""
+
     def commit(tree: str, *parents: str) -> str:
-        return store.line(
-            "commit-tree", "--no-gpg-sign", "-m", "merge", *parents, f"{tree}^{{tree}}", env=_FIXED_IDENTITY
-        )
+        options = ["--no-gpg-sign", "-m", "merge", *parents]
+        return store.line("commit-tree", *options, f"{tree}^{{tree}}", env=_FIXED_IDENTITY)
 
     # Before git 2.40, merge-tree takes its base only from the history of two commits.
     root = commit(base)
@@ -44,12 +57,15 @@ def merge(store: Store, base: str, ours: str, theirs: str) -> Merge:
     except CommandFailed as error:
         if error.status != 1 or not error.stdout:
             raise
-        tree, *conflicts = filter(None, split_paths(error.stdout))
-        # Where a file and a folder have the same name, git 2.39 sets the file aside as `name~COMMIT`.
-        names = [re.sub(r"~[0-9a-f]{40,}$", "", path) for path in conflicts]
-        tree = without_changes_to(store, ours, tree, paths=[*conflicts, *names])
-        return Merge(tree, conflicts=list(dict.fromkeys(names)))
-    return Merge(split_paths(output)[0], conflicts=[])
+        output = error.stdout
+    tree, *unmerged = filter(None, split_paths(output))
+    return tree, unmerged
+
+
+def _renames(store: Store, base: str, tree: str) -> list[tuple[str, str]]:
+    """Return the old and the new path of each file that was renamed between two trees."""
+    entries = changed_files(store, base, tree)
+    return [(old.path, new.path) for old, new in entries if old and new and old.path != new.path]
 
 
 def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
