@@ -232,6 +232,8 @@ both_back_ends = pytest.mark.parametrize("back_end", [Seatbelt, pytest.param(Bub
         ("rename", "home/work/.git", False),
         ("rename", "home/work/.env", False),
         ("rename", "home/work/keys", False),
+        ("rename", "home/work/lib/module", False),
+        ("rename", "home/work/lib", False),
         ("rename", "home/work", False),
         ("hard_link", "home/work/code", True),
         ("hard_link", "home/work/.git/config", False),
