@@ -232,6 +232,8 @@ both_back_ends = pytest.mark.parametrize("back_end", [Seatbelt, pytest.param(Bub
         ("rename", "home/work/.git", False),
         ("rename", "home/work/.env", False),
         ("rename", "home/work/keys", False),
+        ("rename", "home/work/lib/module", False),
+        ("rename", "home/work/lib", False),
         ("rename", "home/work", False),
         ("hard_link", "home/work/code", True),
         ("hard_link", "home/work/.git/config", False),
@@ -243,7 +245,7 @@ both_back_ends = pytest.mark.parametrize("back_end", [Seatbelt, pytest.param(Bub
         ("serve_socket", "home/tools/socket", False),
     ],
 )
-def test_files(back_end, policy, root, action, name, allowed):
+def test_a_file_can_be_used_only_as_the_policy_says(back_end, policy, root, action, name, allowed):
     assert getattr(back_end(policy), action)(root / name) == allowed
 
 
