@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hosts.loop_helpers import OWNER, finishes, law, start, status
+from tests.hosts.loop.helpers import OWNER, finishes, law, start, status
 
 
 @pytest.fixture

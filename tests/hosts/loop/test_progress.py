@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.hosts.loop_helpers import OWNER, PROMISE, finishes, law, start, status
+from tests.hosts.loop.helpers import OWNER, PROMISE, finishes, law, start, status
 
 
 def test_open_tasks_in_its_areas_keep_a_loop_from_finishing(world):

@@ -3,7 +3,7 @@
 import pytest
 
 from copair.hosts.rules.rulesets import rules_in
-from tests.hosts.rule_helpers import OWN, ids
+from tests.hosts.rules.helpers import OWN, ids
 
 
 def test_sets_are_printed_general_first_and_the_projects_last(world):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosts.loop_helpers import law, start
+from tests.hosts.loop.helpers import law, start
 
 
 @pytest.fixture

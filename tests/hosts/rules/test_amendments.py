@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.hosts.rule_helpers import OWN
+from tests.hosts.rules.helpers import OWN
 
 
 def test_set_and_drop_back_up_replace_and_log(world):

@@ -1,6 +1,6 @@
 """Starting, pausing, resuming and stopping a loop."""
 
-from tests.hosts.loop_helpers import OWNER, law, start, status
+from tests.hosts.loop.helpers import OWNER, law, start, status
 
 
 def test_a_session_is_needed_and_can_own_one_law(looping):

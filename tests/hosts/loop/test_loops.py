@@ -3,7 +3,7 @@
 import pytest
 
 from copair.testing import Say
-from tests.hosts.loop_helpers import LAW, OWNER, law, start, status
+from tests.hosts.loop.helpers import LAW, OWNER, law, start, status
 
 
 def test_a_law_that_names_its_session_confines_it_too(world):

@@ -1,6 +1,6 @@
 """A loop that waits for background work."""
 
-from tests.hosts.loop_helpers import status
+from tests.hosts.loop.helpers import status
 
 
 def test_a_wait_for_a_server_is_visible_and_can_be_ended(looping):

@@ -4,7 +4,7 @@ import pytest
 
 from copair.base.errors import Refused
 from copair.hosts.loop import law as laws
-from tests.hosts.loop_helpers import LAW, OWNER, start
+from tests.hosts.loop.helpers import LAW, OWNER, start
 
 CLEAN = "---\ncompletion_promise: ALL DONE\nmax_iterations: 5\nareas: a,b\n---\nTHE_LAW\n"
 

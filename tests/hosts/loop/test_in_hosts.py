@@ -6,7 +6,7 @@ import re
 import pytest
 
 from copair.testing import Costly, Say, Shell
-from tests.hosts.loop_helpers import PROMISE, law, status
+from tests.hosts.loop.helpers import PROMISE, law, status
 from tests.world import COPAIR, finding, review
 
 HEADLESS = {

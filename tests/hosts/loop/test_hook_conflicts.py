@@ -2,7 +2,7 @@
 
 import json
 
-from tests.hosts.loop_helpers import law, start
+from tests.hosts.loop.helpers import law, start
 
 
 def test_another_hook_on_the_same_law_gets_a_warning(world):

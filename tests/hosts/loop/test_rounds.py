@@ -5,7 +5,7 @@ import json
 import pytest
 
 from copair.hosts.loop.rounds import gives_promise
-from tests.hosts.loop_helpers import LAW, PROMISE, law, start, status
+from tests.hosts.loop.helpers import LAW, PROMISE, law, start, status
 from tests.world import COPAIR
 
 
