@@ -10,7 +10,7 @@ from copair.base.project import find_project
 from copair.jobs.folder import all_jobs
 
 JOBS_OFFERED = 20
-_FILES = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
+_FILE_METAVARS = ("PATH", "PATHS", "FILE", "FILES", "[FILE]...", "TOKEN_FILE", "BACKUP")
 
 
 class _JobId(click.types.StringParamType):
@@ -24,12 +24,12 @@ class _JobId(click.types.StringParamType):
 
 
 def add_completion(command: click.Command) -> None:
-    """A parameter is known by what the help calls its value."""
+    """Make a command's parameters complete job ids and paths. Each is recognised by what the help calls its value."""
     for parameter in command.params:
         value = (parameter.metavar or parameter.name or "").upper()
         if value == "JOB":
             parameter.type = _JobId()
-        elif value == "DIR" or value in _FILES:
+        elif value == "DIR" or value in _FILE_METAVARS:
             parameter.type = click.Path(file_okay=value != "DIR")
     for subcommand in getattr(command, "commands", {}).values():
         add_completion(subcommand)

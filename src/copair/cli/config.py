@@ -41,12 +41,20 @@ def config(context: click.Context, defaults: bool, as_json: bool) -> None:
     for key, value in values.items():
         groups.setdefault(settings.origin(key).name, []).append(f"{key} = {_as_written(value)}")
     for number, (source, lines) in enumerate(groups.items()):
-        click.secho("\n" * bool(number) + printable(f"# {source}{'' if lines else ' (sets nothing)'}"), bold=True)
-        print("".join(f"{printable(line)}\n" for line in lines), end="")
+        if number > 0:
+            print()
+        heading = f"# {source}"
+        if not lines:
+            heading += " (sets nothing)"
+        click.secho(printable(heading), bold=True)
+        for line in lines:
+            print(printable(line))
 
 
 def _as_written(value: object) -> str:
-    return "(not set)" if value is None else json.dumps(value, ensure_ascii=False).removesuffix(".0")
+    if value is None:
+        return "(not set)"
+    return json.dumps(value, ensure_ascii=False).removesuffix(".0")
 
 
 @config.command()

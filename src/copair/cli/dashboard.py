@@ -34,13 +34,16 @@ def dashboard(
     Example:
       copair dashboard --db .claude/todo.db
     """
+    # The web server is slow to import, and `copair --help` loads this module.
     from copair.dashboard import server
     from copair.dashboard.files import pair_with_tools
     from copair.dashboard.relay import relay_at
 
     if (publish is None) != (token_file is None):
         raise Refused("--publish and --publish-token-file must be used together.")
-    relay = relay_at(publish, token_file) if publish is not None and token_file else None
+    relay = None
+    if publish is not None and token_file:
+        relay = relay_at(publish, token_file)
     project = None if demo else find_project()
     with server.listening(port) as listener, server.opened(project, pair_with_tools(files, tools)) as sources:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -1,10 +1,12 @@
 """`copair approve` and `copair reply`."""
 
+from functools import partial
+
 import click
 
 from copair.base.errors import Refused
 from copair.base.secrets import mask
-from copair.cli.follow import launch
+from copair.cli.answers import send_answer
 from copair.cli.options import required_text
 from copair.cli.output import json_option
 from copair.cli.start import job_to_steer
@@ -42,10 +44,13 @@ def approve(
     """
     if message is not None and no_commit:
         raise Refused("--message cannot go with --no-commit.")
-    text = "" if message is None else required_text(message, None, "the message")
+    commit_message = ""
+    if message is not None:
+        commit_message = required_text(message, None, "the message")
     folder, project = job_to_steer(job)
-    answer = GateAnswer("approve", commit=not no_commit, message=text, tolerate=tolerate)
-    return launch(folder, lambda: worker.answer(folder, project, answer, gate, as_is), background, as_json)
+    answer = GateAnswer("approve", commit=not no_commit, message=commit_message, tolerate=tolerate)
+    start = partial(worker.answer, folder, project, answer, gate, as_is)
+    return send_answer(folder, answer, start, background=background, as_json=as_json)
 
 
 @click.command()
@@ -64,4 +69,5 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
     """
     answer = GateAnswer("reply", mask(required_text(text, file, "your reply")))
     folder, project = job_to_steer(job)
-    return launch(folder, lambda: worker.answer(folder, project, answer, gate), background, as_json)
+    start = partial(worker.answer, folder, project, answer, gate)
+    return send_answer(folder, answer, start, background=background, as_json=as_json)

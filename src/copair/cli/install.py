@@ -42,8 +42,8 @@ def uninstall(host: AgentName | None, as_json: bool) -> None:
     _report(plugin.uninstall(host), as_json)
 
 
-def _report(done: dict[AgentName, str], as_json: bool) -> None:
+def _report(messages: dict[AgentName, str], as_json: bool) -> None:
     if as_json:
-        print_json({"hosts": done})
+        print_json({"hosts": messages})
     else:
-        print("\n\n".join(done.values()))
+        print("\n\n".join(messages.values()))

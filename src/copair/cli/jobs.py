@@ -1,8 +1,13 @@
-"""`copair jobs`."""
+"""`copair jobs`.
+
+The commands that start or stop a worker import what they need when they run, so that `list` and `show` stay quick.
+"""
 
 import os
 import time
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,14 +16,17 @@ import msgspec
 from copair.base.errors import Exit, Failure, Refused
 from copair.base.project import find_project, refuse_inside_job
 from copair.base.text import count, one_line, printable
-from copair.cli.follow import envelope, launch, limit_options, reading, report
+from copair.cli.follow import envelope, kept_from_pruning, report
+from copair.cli.limit_options import limit_options
 from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
 from copair.cli.views.progress import show_progress
+from copair.cli.views.results import print_patch
 from copair.jobs import control
 from copair.jobs.folder import GateAnswer, JobFolder, Record, all_jobs, find_job
 from copair.workflows.registry import workflow_of
 
-LISTED = 20
+JOBS_LISTED = 20
+SECONDS_PER_DAY = 24 * 60 * 60
 optional_job = click.argument("job", required=False)
 
 
@@ -35,7 +43,7 @@ def jobs() -> None:
 
 
 @jobs.command("list")
-@click.option("--all", "everything", is_flag=True, help=f"Not only the newest {LISTED}.")
+@click.option("--all", "everything", is_flag=True, help=f"Not only the newest {JOBS_LISTED}.")
 @json_option
 def list_jobs(everything: bool, as_json: bool) -> None:
     """List jobs, newest first.
@@ -44,17 +52,21 @@ def list_jobs(everything: bool, as_json: bool) -> None:
     Example:
       copair jobs list --all
     """
-    found = []
-    for folder in islice(all_jobs(find_project()), None if everything else LISTED):
+    folders = all_jobs(find_project())
+    if not everything:
+        folders = islice(folders, JOBS_LISTED)
+    job_records = []
+    for folder in folders:
         try:
-            found.append(folder.status())
+            job_records.append(folder.status())
         except Failure as failure:
             if folder.record_file.exists():  # else it has just been pruned
                 print_error(failure.message)
     if as_json:
-        print_json([envelope(record) for record in found])
-    elif found:
-        print_table([("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT"), *map(_row, found)], cut_to_fit=True)
+        print_json([envelope(record) for record in job_records])
+    elif job_records:
+        heading = ("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT")
+        print_table([heading, *map(_row, job_records)], cut_to_fit=True)
     else:
         tell("This project has no jobs yet. `copair review` starts one.")
 
@@ -74,12 +86,12 @@ def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bo
     Example:
       copair jobs show --format markdown
     """
+    folder = _find(job)
     if diff or number:
-        from copair.cli.views.results import print_patch
-
-        print_patch(_find(job), find_project(), number, as_json)
+        print_patch(folder, find_project(), round_number=number, as_json=as_json)
         return Exit.DONE
-    return report(_printable_as(form, _find(job)), as_json, form)
+    _require_format(folder, form)
+    return report(folder, as_json, form)
 
 
 @jobs.command()
@@ -94,7 +106,9 @@ def wait(job: str | None, timeout: float | None, form: str, as_json: bool) -> in
     Example:
       copair jobs wait --timeout 90
     """
-    with reading(folder := _printable_as(form, _find(job))):
+    folder = _find(job)
+    _require_format(folder, form)
+    with kept_from_pruning(folder):
         show_progress(control.follow(folder, timeout), folder.stored().updated)
         return report(folder, as_json, form)
 
@@ -109,7 +123,8 @@ def watch(job: str | None, as_json: bool) -> int:
     Example:
       copair jobs watch
     """
-    with reading(folder := _find(job)):
+    folder = _find(job)
+    with kept_from_pruning(folder):
         show_progress(control.follow(folder), folder.stored().created, every_line=True)
         return report(folder, as_json)
 
@@ -126,10 +141,7 @@ def log(job: str | None, prompts: bool, as_json: bool) -> None:
       copair jobs log --prompts | less
     """
     folder = _find(job)
-    names = [*(["command.json", "prompt.md"] if prompts else []), "stream.jsonl", "stderr.log"]
-    runs = sorted((*folder.steps.rglob("command.json"), *folder.steps.rglob("output.log")), key=os.path.getmtime)
-    files = [path for run in runs for name in (*names, "output.log") if (path := run.with_name(name)).exists()]
-    files += [folder.log_file] if folder.log_file.exists() else []
+    files = _log_files(folder, prompts)
     texts = ((str(path.relative_to(folder.path)), path.read_text("utf-8", "backslashreplace")) for path in files)
     if as_json:
         print_json({"job": folder.id, "folder": folder.path, "files": dict(texts)})
@@ -160,12 +172,10 @@ def cancel(job: str, as_json: bool) -> None:
     record = folder.status()
     if as_json:
         print_json({**envelope(record), "result": None})
+    elif record.state == "cancelled":
+        print(f"Job {record.id} is cancelled.")
     else:
-        print(
-            f"Job {record.id} is cancelled."
-            if record.state == "cancelled"
-            else f"Job {record.id} had already ended: {record.state}."
-        )
+        print(f"Job {record.id} had already ended: {record.state}.")
 
 
 @jobs.command()
@@ -182,21 +192,21 @@ def resume(job: str, rounds: int | None, background: bool, form: str, as_json: b
     Example:
       copair jobs resume 20270104-091500-123abcd --wait-for-limit
     """
+    from copair.cli.answers import send_answer
+    from copair.cli.launch import launch
     from copair.cli.start import job_to_steer
     from copair.jobs import worker
 
     folder, project = job_to_steer(job)
-    changed = msgspec.structs.replace(
-        folder.stored().limits, **{name: value for name, value in limits.items() if value}
-    )
-
-    def start() -> None:
-        if rounds:
-            worker.answer(folder, project, GateAnswer("more_rounds", rounds=rounds), None, limits=changed)
-        else:
-            worker.resume(folder, project, changed)
-
-    return launch(_printable_as(form, folder), start, background, as_json, form)
+    _require_format(folder, form)
+    given_limits = {name: value for name, value in limits.items() if value}
+    new_limits = msgspec.structs.replace(folder.stored().limits, **given_limits)
+    if rounds:
+        answer = GateAnswer("more_rounds", rounds=rounds)
+        start = partial(worker.answer, folder, project, answer, None, limits=new_limits)
+        return send_answer(folder, answer, start, background=background, as_json=as_json)
+    start = partial(worker.resume, folder, project, new_limits)
+    return launch(folder, start, background=background, as_json=as_json, form=form)
 
 
 @jobs.command()
@@ -244,7 +254,9 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
 
     refuse_inside_job()
     project = find_project()
-    removed = control.prune(project, 0 if everything else older_than * 86400)
+    if everything:
+        older_than = 0
+    removed = control.prune(project, older_than * SECONDS_PER_DAY)
     forget_pruned(project)
     remove_idle_checkouts(project)
     pool.remove_idle(project)
@@ -260,10 +272,20 @@ def _row(job: Record) -> tuple[str, ...]:
     return job.id, started, job.kind, job.state, job.outcome.replace("_", " "), one_line(job.title, 50)
 
 
-def _printable_as(form: str, folder: JobFolder) -> JobFolder:
+def _log_files(folder: JobFolder, with_prompts: bool) -> list[Path]:
+    """Return the logs of each turn and check, oldest first, and then the worker's own."""
+    names = ["stream.jsonl", "stderr.log", "output.log"]
+    if with_prompts:
+        names = ["command.json", "prompt.md", *names]
+    turns_and_checks = [*folder.steps.rglob("command.json"), *folder.steps.rglob("output.log")]
+    turns_and_checks.sort(key=os.path.getmtime)
+    paths = [marker.with_name(name) for marker in turns_and_checks for name in names]
+    return [path for path in [*paths, folder.log_file] if path.exists()]
+
+
+def _require_format(folder: JobFolder, form: str) -> None:
     if form != "text" and folder.stored().kind != "review":
-        raise Refused(f"--format {form} is for reviews, and job {folder.id} is none. --json works for every job.")
-    return folder
+        raise Refused(f"--format {form} is for reviews, and job {folder.id} is not one. --json works for every job.")
 
 
 def _find(job: str | None) -> JobFolder:

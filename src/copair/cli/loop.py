@@ -50,7 +50,7 @@ def init(name: str, as_json: bool) -> None:
     Example:
       copair loop init backend
     """
-    project = _project()
+    project = _writable_project()
     path = laws.path_for(project.root, name)
     if path.exists():
         raise Refused(f"{path} already exists, so no law was written.")
@@ -87,11 +87,16 @@ def start(
     Example:
       copair loop start backend --max-iterations 20
     """
-    candidates = [session] if session else list(sessions().values())
+    candidates = list(sessions().values())
+    if session:
+        candidates = [session]
     if len(candidates) != 1:
         raise Refused("Cannot tell which session to use. Run this inside Claude Code or Codex, or pass --session ID.")
-    overrides = LoopOverrides(max_iterations, promise, None if areas is None else laws.area_names([areas]))
-    project = _project()
+    area_names = None
+    if areas is not None:
+        area_names = laws.area_names([areas])
+    overrides = LoopOverrides(max_iterations, promise, area_names)
+    project = _writable_project()
     started, notices = control.start(project, name, candidates[0], overrides, clear_all)
     law = laws.read(started.law)
     for notice in (*notices, *hook_conflicts.warnings(law)):
@@ -113,10 +118,10 @@ def pause(name: str | None, reason: str | None, as_json: bool) -> None:
     Example:
       copair loop pause --reason "deploying"
     """
-    project = _project()
-    chosen = _chosen(project, name)
+    project = _writable_project()
+    chosen = _choose(project, name)
     control.pause(chosen, _who(), reason)
-    _print_one(project, chosen, as_json)
+    _print_status(project, chosen, as_json)
 
 
 @loop.command()
@@ -131,16 +136,14 @@ def resume(name: str | None, max_iterations: int | None, clear_all: bool, as_jso
     Example:
       copair loop resume --max-iterations 80
     """
-    project = _project()
+    project = _writable_project()
     with loops.lock(project):
-        chosen = _chosen(project, name, to_resume=True)
+        chosen = _choose(project, name, to_resume=True)
         notices = control.resume(project, chosen, max_iterations, clear_all)
-    tell(
-        "\n".join(
-            [*notices, "The loop continues when its session next stops. If the session is idle, send it a message."]
-        )
-    )
-    _print_one(project, chosen, as_json)
+    for notice in notices:
+        tell(notice)
+    tell("The loop continues when its session next stops. If the session is idle, send it a message.")
+    _print_status(project, chosen, as_json)
 
 
 @loop.command()
@@ -153,11 +156,11 @@ def stop(name: str | None, as_json: bool) -> None:
     Example:
       copair loop stop
     """
-    project = _project()
+    project = _writable_project()
     with loops.lock(project):
-        chosen = _chosen(project, name)
+        chosen = _choose(project, name)
         control.stop(project, chosen, _who())
-    _print_one(project, chosen, as_json)
+    _print_status(project, chosen, as_json)
 
 
 @loop.command()
@@ -171,24 +174,24 @@ def status(name: str | None, as_json: bool) -> None:
       copair loop status --json
     """
     project = find_project()
-    found = [status_of(project, one) for one in control.named(project, name)]
+    statuses = [status_of(project, record) for record in control.named(project, name)]
     for notice in loops.damage_notices(project):
         tell(notice)
     if as_json:
-        print_json(found)
+        print_json(statuses)
     else:
-        described = [_described(project, one) for one in found]
+        described = [_describe(project, current) for current in statuses]
         print("\n".join(described) or control.no_loop_message(project, name))
 
 
-def _project() -> Project:
+def _writable_project() -> Project:
     refuse_inside_job()
     project = find_project()
     refuse_if_shared_folder_is_tracked(project)
     return project
 
 
-def _chosen(project: Project, name: str | None, to_resume: bool = False) -> LoopRecord:
+def _choose(project: Project, name: str | None, to_resume: bool = False) -> LoopRecord:
     return control.choose(project, name, list(sessions().values()), to_resume)
 
 
@@ -196,21 +199,22 @@ def _who() -> str:
     return own_name(None) or getpass.getuser()
 
 
-def _print_one(project: Project, changed: LoopRecord, as_json: bool) -> None:
-    now = status_of(project, next(one for one in loops.all_loops(project) if one.law == changed.law))
+def _print_status(project: Project, changed: LoopRecord, as_json: bool) -> None:
+    reloaded = next(record for record in loops.all_loops(project) if record.law == changed.law)
+    current = status_of(project, reloaded)
     if as_json:
-        print_json(now)
+        print_json(current)
     else:
-        print(_described(project, now))
+        print(_describe(project, current))
 
 
-def _described(project: Project, one: LoopStatus) -> str:
+def _describe(project: Project, current: LoopStatus) -> str:
     fired = "the hook has not fired"
-    if one.hook_fired:
-        fired = f"the hook last fired {duration(time.time() - one.hook_fired)} ago"
-    cap = f" of {one.max_iterations}" if one.max_iterations else ""
-    lines = [f"{one.name}: {one.state}, round {one.iteration}{cap}; session {one.session}; {fired}"]
-    if one.law.parent.parent != project.root:
-        lines.append(f"Its law is {one.law}.")
-    lines += filter(None, (one.paused_by, one.detail))
+    if current.hook_fired:
+        fired = f"the hook last fired {duration(time.time() - current.hook_fired)} ago"
+    cap = f" of {current.max_iterations}" if current.max_iterations else ""
+    lines = [f"{current.name}: {current.state}, round {current.iteration}{cap}; session {current.session}; {fired}"]
+    if current.law.parent.parent != project.root:
+        lines.append(f"Its law is {current.law}.")
+    lines += filter(None, (current.paused_by, current.detail))
     return "\n  ".join(map(one_line, lines))

@@ -12,8 +12,13 @@ from typing import NoReturn
 import click
 
 from copair import __version__
+from copair.base.crashes import as_failure
 from copair.base.errors import Exit, Failure, Refused
 from copair.base.project import is_confined, state_home
+from copair.cli.completion import add_completion
+from copair.cli.confined import require_allowed
+from copair.cli.output import print_error, print_json
+from copair.hosts.confined import confine
 from copair.workflows.registry import KINDS
 
 SECTIONS = {
@@ -23,7 +28,7 @@ SECTIONS = {
     "Set up": ("install", "uninstall", "doctor", "config", "demo"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
-# Commands that share a module with another.
+# The module of each command that is not in a module of its own name.
 MODULES = {
     "approve": "gates",
     "reply": "gates",
@@ -43,10 +48,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command = _command(cmd_name)
+        command = _load_command(cmd_name)
         if ctx.resilient_parsing:  # a shell asks what could come next
-            from copair.cli.completion import add_completion
-
             add_completion(command)
         return command
 
@@ -54,14 +57,17 @@ class _LazyGroup(click.Group):
         width = max(map(len, COMMANDS))
         for title, names in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), _command(name).get_short_help_str()) for name in names])
+                formatter.write_dl([(name.ljust(width), _load_command(name).get_short_help_str()) for name in names])
 
 
-def _command(name: str) -> click.Command:
-    command: click.Command = getattr(import_module(f"copair.cli.{MODULES.get(name, name)}"), name)
-    for one in (command, *getattr(command, "commands", {}).values()):
-        one.short_help = one.get_short_help_str(limit=200)  # in a list, click would cut the first sentence short
-        one.callback = _checked_if_confined(one.callback) if one.callback else None
+def _load_command(name: str) -> click.Command:
+    module = import_module(f"copair.cli.{MODULES.get(name, name)}")
+    command: click.Command = getattr(module, name)
+    subcommands = getattr(command, "commands", {}).values()
+    for each in (command, *subcommands):
+        each.short_help = each.get_short_help_str(limit=200)  # in a list, click would cut the first sentence short
+        if each.callback:
+            each.callback = _checked_if_confined(each.callback)
     return command
 
 
@@ -69,8 +75,6 @@ def _checked_if_confined(callback: Callable[..., object]) -> Callable[..., objec
     @wraps(callback)
     def checked(**arguments: object) -> object:
         if is_confined():
-            from copair.cli.confined import require_allowed
-
             require_allowed(click.get_current_context())
         return callback(**arguments)
 
@@ -90,18 +94,11 @@ def copair(confined: bool) -> None:
       eval "$(_COPAIR_COMPLETE=bash_source copair)"  # completion; also zsh_source and fish_source
     """
     if confined:
-        from copair.hosts.confined import confine
-
         confine()
 
 
 def main() -> NoReturn:
-    while os.open(os.devnull, os.O_RDWR) <= 2:
-        pass  # a closed standard stream must not lend its number to a lock
-    sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_standard_streams()
     try:
         code = copair.main(prog_name="copair", standalone_mode=False) or Exit.DONE
         sys.stdout.flush()
@@ -115,10 +112,19 @@ def main() -> NoReturn:
     sys.exit(code)
 
 
-def _report(error: Exception) -> Exit:
-    from copair.base.crashes import as_failure
-    from copair.cli.output import print_error, print_json
+def _prepare_standard_streams() -> None:
+    """Make printing safe when a standard stream is closed, or cannot encode a character."""
+    while os.open(os.devnull, os.O_RDWR) <= 2:
+        pass  # a closed standard stream must not lend its number to a lock
+    sys.stdout = sys.stdout or StringIO()
+    sys.stderr = sys.stderr or StringIO()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
+
+def _report(error: Exception) -> Exit:
+    """Print the error that ended a command, and return the exit code."""
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         print(error.format_message(), flush=True)
         return Exit.REFUSED

@@ -1,4 +1,4 @@
-"""The options that every job takes."""
+"""The options that every job takes, and the ways to give it text."""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from copair.base.errors import Refused
 from copair.base.project import SHARED_FOLDER, shared_folder
 from copair.base.secrets import is_secret_file
 from copair.base.text import as_text
-from copair.cli.follow import limit_options
+from copair.cli.limit_options import limit_options
 from copair.cli.output import json_option
 from copair.config.model import AGENTS, EFFORTS, ExtraPermissions
 from copair.hosts.confined import require_inside_project
@@ -56,7 +56,8 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
     @wraps(command)
     def gathered(**given: Any) -> int:
         efforts: dict[str, Any] = _by_agent("--effort", given.pop("effort"))
-        if unknown := set(efforts.values()) - set(EFFORTS):
+        unknown = set(efforts.values()) - set(EFFORTS)
+        if unknown:
             raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
         permissions = {name: given.pop(name) for name in ExtraPermissions.__struct_fields__}
         common = CommonOptions(
@@ -65,7 +66,9 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
             limits=Limits(**{name: given.pop(name) for name in Limits.__struct_fields__}),
             permissions=ExtraPermissions(**permissions),
         )
-        options = JobOptions(common, given.pop("background"), given.pop("panel"), given.pop("as_json"))
+        options = JobOptions(
+            common, background=given.pop("background"), panel=given.pop("panel"), as_json=given.pop("as_json")
+        )
         return command(job=options, **given)
 
     for option in reversed(_OPTIONS):
@@ -74,7 +77,7 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def free_text(argument: str | None, file: str | None) -> str:
-    """From an argument, from a file, or from stdin where either is `-`."""
+    """Return the text of an argument or of a file. If either is `-`, read stdin."""
     if argument is not None and file is not None:
         raise Refused("Give the text as an argument or with --file, not both.")
     if "-" in (argument, file):
@@ -85,12 +88,14 @@ def free_text(argument: str | None, file: str | None) -> str:
 
 
 def required_text(argument: str | None, file: str | None, what: str) -> str:
-    if not (text := free_text(argument, file)):
+    text = free_text(argument, file)
+    if not text:
         raise Refused(f"Give {what} as an argument, with --file PATH, or on stdin with `-`.")
     return text
 
 
 def file_text(name: str) -> str:
+    """Return a file's text for a model to read. A secret file is refused."""
     path = Path(name)
     require_inside_project(path)
     if is_secret_file(name) or is_secret_file(str(path.resolve())):
@@ -108,12 +113,18 @@ def file_text(name: str) -> str:
 
 def _as_text(data: bytes, source: str) -> str:
     text = as_text(data, source, MAX_TEXT_BYTES)
-    return text.strip("\n") if text.strip() else ""
+    if text.isspace():
+        return ""
+    return text.strip("\n")
 
 
 def _by_agent(flag: str, values: tuple[str, ...]) -> dict[str, str]:
-    pairs = [item.strip().rpartition("=")[::2] for value in values for item in value.split(",")]
-    for agent, value in pairs:
-        if agent not in ("", *AGENTS) or not value:
-            raise Refused(f"{flag} takes VALUE, claude=VALUE or codex=VALUE.")
-    return dict(pairs)
+    """Parse values such as `claude=opus,codex=gpt`. A value that names no agent gets the key ""."""
+    by_agent = {}
+    for value in values:
+        for item in value.split(","):
+            agent, _, choice = item.strip().rpartition("=")
+            if agent not in ("", *AGENTS) or not choice:
+                raise Refused(f"{flag} takes VALUE, claude=VALUE or codex=VALUE.")
+            by_agent[agent] = choice
+    return by_agent

@@ -1,5 +1,6 @@
 """Results go to stdout, and everything else to stderr."""
 
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -20,23 +21,29 @@ format_option = click.option(
 
 
 def print_json(value: object) -> None:
-    """In ASCII, so that no control code reaches a terminal."""
-    import json
-
+    """Print JSON in ASCII, so that no control code reaches a terminal."""
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2), flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]], cut_to_fit: bool = False) -> None:
-    """The first row is the heading."""
-    room = os.get_terminal_size().columns if cut_to_fit and sys.stdout.isatty() else 0
+    """Print aligned columns. The first row is the heading."""
+    max_width = 0
+    if cut_to_fit and sys.stdout.isatty():
+        max_width = os.get_terminal_size().columns
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        click.secho(f"{line[: room - 1]}…" if 0 < room < len(line) else line, dim=number == 0 or None)
+        if max_width and len(line) > max_width:
+            line = f"{line[: max_width - 1]}…"
+        if number == 0:
+            click.secho(line, dim=True)
+        else:
+            click.echo(line)
 
 
 def tell(message: str) -> None:
+    """Print a message to stderr."""
     print(printable(message), file=sys.stderr, flush=True)
 
 

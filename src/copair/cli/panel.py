@@ -13,16 +13,19 @@ SECONDS_TO_FAIL = 1
 
 
 def open_panel(project: Project, job_id: str) -> bool:
+    """Run `copair jobs watch` in a new pane or window, and return whether one opened."""
     # The new shell has its terminal's environment, and not ours.
     watch = shlex.join(["env", f"COPAIR_STATE_DIR={state_home()}", str(launcher()), "jobs", "watch", job_id])
     script = f"cd {shlex.quote(str(project.root))} && {watch}; printf '\\nPress Enter to close. '; read _"
     line = shlex.join(["sh", "-c", script])
-    tmux = [["tmux", "split-window", "-d", "-h", line]] if os.environ.get("TMUX") else []
-    return any(_opens(command) for command in (*tmux, *terminal_commands(line)) if shutil.which(command[0]))
+    commands = list(terminal_commands(line))
+    if os.environ.get("TMUX"):
+        commands.insert(0, ["tmux", "split-window", "-d", "-h", line])
+    return any(_opens(command) for command in commands if shutil.which(command[0]))
 
 
 def _opens(command: list[str]) -> bool:
-    """Some of these return at once, and others stay for as long as their window."""
+    """Run a terminal's command, and return whether it worked. Some exit at once, and others when the window closes."""
     nothing = subprocess.DEVNULL
     process = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
     try:

@@ -19,7 +19,9 @@ class _PrintsByDefault(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_command = args and args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(ctx, args if is_command else ["print", *args])
+        if not is_command:
+            args = ["print", *args]
+        return super().parse_args(ctx, args)
 
 
 @click.group(cls=_PrintsByDefault)
@@ -45,7 +47,10 @@ def print_rules(name: str | None, as_json: bool) -> None:
     """
     sets = rulesets.sets_for(_root(), name)
     if as_json:
-        in_force = {rule.id: {"id": rule.id, "file": one.path, "text": rule.text} for one in sets for rule in one.rules}
+        in_force = {}
+        for ruleset in sets:
+            for rule in ruleset.rules:
+                in_force[rule.id] = {"id": rule.id, "file": ruleset.path, "text": rule.text}
         print_json({"text": rulesets.combined(sets), "rules": list(in_force.values())})
     else:
         print(printable(rulesets.combined(sets)))
@@ -61,15 +66,17 @@ def show(rule_id: str, as_json: bool) -> None:
     Example:
       copair rules show D3
     """
-    holder, rule = rulesets.find(rulesets.all_sets(_root()), rule_id) or (None, None)
+    ruleset, rule = rulesets.find(rulesets.all_sets(_root()), rule_id) or (None, None)
     history = amendments.history(_root(), rule_id)
     if not (rule or history):
         raise Refused(f"There is no rule {rule_id}. An id is in capitals, such as G4; `copair rules dev` prints most.")
     if as_json:
-        print_json({"id": rule_id, "text": rule and rule.text, "file": holder and holder.path, "history": history})
+        print_json({"id": rule_id, "text": rule and rule.text, "file": ruleset and ruleset.path, "history": history})
     else:
-        now = f"{rule.text}\n\n(from {holder.path})" if rule and holder else f"{rule_id} has been dropped."
-        print(printable("\n\n".join([now, "# History", *(history or ["It has never been changed."])])))
+        current = f"{rule_id} has been dropped."
+        if rule and ruleset:
+            current = f"{rule.text}\n\n(from {ruleset.path})"
+        print(printable("\n\n".join([current, "# History", *(history or ["It has never been changed."])])))
 
 
 words_option = click.option("--words", type=TEXT, required=True, help="What the user said, word for word.")
@@ -94,7 +101,9 @@ def set_rule(
     Example:
       copair rules set P1 "Money is in integer cents." --words "never use floats for money"
     """
-    _change(rule_id, required_text(text, file, "the rule"), Rationale(words, evidence), for_user, as_json)
+    _change(
+        rule_id, required_text(text, file, "the rule"), Rationale(words, evidence), for_user=for_user, as_json=as_json
+    )
 
 
 @rules.command()
@@ -110,7 +119,7 @@ def drop(rule_id: str, words: str, evidence: str, for_user: bool, as_json: bool)
     Example:
       copair rules drop P1 --words "we have moved to Decimal"
     """
-    _change(rule_id, None, Rationale(words, evidence), for_user, as_json)
+    _change(rule_id, None, Rationale(words, evidence), for_user=for_user, as_json=as_json)
 
 
 @rules.command()
@@ -131,16 +140,19 @@ def check(as_json: bool) -> int:
     return Exit.CHANGES_NEEDED if found else Exit.DONE
 
 
-def _change(rule_id: str, text: str | None, rationale: Rationale, for_user: bool, as_json: bool) -> None:
+def _change(rule_id: str, text: str | None, rationale: Rationale, *, for_user: bool, as_json: bool) -> None:
     refuse_inside_job()
     file, applies_from = amendments.change(find_project(), rule_id, text, rationale, for_user)
     if as_json:
         print_json({"id": rule_id, "file": file, "applies_from": applies_from})
     elif applies_from and text is None:
-        again = "" if for_user else " Drop it once more to suspend that one in this project."
-        print(f"{rule_id} was removed from {file}, but the {rule_id} in {applies_from} now applies.{again}")
+        message = f"{rule_id} was removed from {file}, but the {rule_id} in {applies_from} now applies."
+        if not for_user:
+            message += " Drop it once more to suspend that one in this project."
+        print(message)
     else:
-        print(f"{rule_id} was {'dropped' if text is None else 'set'} in {file}, and the log beside it says why.")
+        verb = "dropped" if text is None else "set"
+        print(f"{rule_id} was {verb} in {file}, and the log beside it says why.")
         if applies_from:
             print(f"In this project, the {rule_id} in {applies_from} still wins.")
 

@@ -8,12 +8,14 @@ from copair.agents.sessions import sessions
 from copair.base import records
 from copair.base.errors import Exit
 from copair.base.project import Project, find_project, refuse_if_confined, refuse_inside_job
-from copair.cli.follow import launch, report
+from copair.cli.follow import report
+from copair.cli.launch import launch
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
 from copair.cli.panel import open_panel
 from copair.config.model import AgentName
 from copair.hosts import programs
+from copair.hosts.loop.loops import law_for
 from copair.jobs import control
 from copair.jobs.folder import JobFolder, find_job
 from copair.workflows.job_setup import JobSetup, PreparedJob, new_job
@@ -21,6 +23,7 @@ from copair.workflows.registry import Kind
 
 
 def refuse_to_start(host: AgentName | None = None) -> None:
+    """Refuse to run inside a job or a host's sandbox. Otherwise, put the agents' programs on PATH."""
     refuse_inside_job()
     refuse_inside_sandbox(host)
     programs.extend_path()
@@ -31,12 +34,14 @@ def start_job(kind: Kind, job: JobOptions, prepare: Callable[[JobSetup], Prepare
     project = find_project()
     refuse_to_start(job.common.host)
     with new_job(project, kind, job.common) as (setup, new_worker):
-        prepared, folder, claim = prepare(setup), setup.folder, None
+        prepared = prepare(setup)
+        folder = setup.folder
+        claim = None
         if prepared.identity is not None:
             key = records.digest([kind, project.root, prepared.identity])
-            claim, twin = control.claim_request(project, key, folder)
-            if twin:
-                return _report_twin(twin, job)
+            claim, duplicate = control.claim_request(project, key, folder)
+            if duplicate:
+                return _report_duplicate(duplicate, job)
 
         def start() -> None:
             with claim or nullcontext():
@@ -44,20 +49,22 @@ def start_job(kind: Kind, job: JobOptions, prepare: Callable[[JobSetup], Prepare
             if job.panel and not open_panel(project, folder.id):
                 tell(f"There is no tmux or desktop terminal to open. Run `copair jobs watch {folder.id}` in another.")
 
-        return launch(folder, start, job.background, job.as_json, form)
+        return launch(folder, start, background=job.background, as_json=job.as_json, form=form)
 
 
-def _report_twin(twin: JobFolder, job: JobOptions) -> int:
-    tell(f"Job {twin.id} already has this request, so no other was started.")
+def _report_duplicate(duplicate: JobFolder, job: JobOptions) -> int:
+    tell(f"Job {duplicate.id} already has this request, so no other was started.")
     if job.background and not job.as_json:
-        print(twin.id)
+        print(duplicate.id)
         return Exit.DONE
-    return report(twin, job.as_json)
+    return report(duplicate, job.as_json)
 
 
 def job_to_steer(name: str) -> tuple[JobFolder, Project]:
+    """Find a job that the caller may answer, cancel or resume."""
     refuse_to_start()
-    folder = find_job(project := find_project(), name)
+    project = find_project()
+    folder = find_job(project, name)
     if not folder.stored().confined:
         refuse_if_confined("steer a job that was started without --confined")
     return folder, project
@@ -67,6 +74,4 @@ def law_of_session() -> str:
     """Return the law of the loop that the calling session runs, which a writer is told too."""
     if not sessions():
         return ""
-    from copair.hosts.loop.loops import law_for
-
     return law_for(find_project(), list(sessions().values()))

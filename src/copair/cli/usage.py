@@ -13,6 +13,8 @@ from copair.cli.views.wording import cost
 from copair.jobs import usage_log
 from copair.jobs.usage_log import Spending
 
+SECONDS_PER_DAY = 24 * 60 * 60
+
 
 @click.command()
 @click.option("--days", type=click.IntRange(min=1), default=30, metavar="N", help="How far back to go. [30]")
@@ -25,8 +27,9 @@ def usage(days: int, every_project: bool, as_json: bool) -> None:
     Example:
       copair usage --days 7 --all
     """
-    since = time.time() - days * 86400
-    turns = [turn for turn in usage_log.ledger(None if every_project else find_project()) if turn.time >= since]
+    since = time.time() - days * SECONDS_PER_DAY
+    project = None if every_project else find_project()
+    turns = [turn for turn in usage_log.ledger(project) if turn.time >= since]
     groups = defaultdict(list)
     for turn in turns:
         groups[date.fromtimestamp(turn.time).isoformat(), turn.agent, turn.kind].append(turn)

@@ -8,6 +8,8 @@ import os
 import re
 from pathlib import Path
 
+from copair.agents import drivers
+from copair.agents.codex.rollout import session_folder
 from copair.base.process.command import run
 from copair.base.project import (
     CONFINED_VARIABLE,
@@ -28,59 +30,78 @@ _KNOWN_FILTERS = r"""true|git-lfs (clean -- %f|smudge( --skip)? -- %f|filter-pro
 
 def confine() -> None:
     """Enter confined mode. `cli.confined` has the commands and options that it allows."""
-    programs.extend_path()  # first, so that these folders are sifted too
+    programs.extend_path()  # first, so that the folders which it adds are filtered too
     os.environ[CONFINED_VARIABLE] = "1"
     here = Path.cwd()
     session = _session_folder()
-    _drop_from_path([folder for start in (here, session) if start and (folder := _top(start)) != Path.home()])
+    roots = [_top(folder) for folder in (here, session) if folder]
+    _drop_from_path([root for root in roots if root != Path.home()])
     project = repository_at(here)
     if session and not _belongs_to(project, repository_at(session)):
         refuse_if_confined(f"work in {here}, which is outside this session's project")
     if project.git_dir:
         if project.root != _top(here):  # core.worktree can point anywhere
             refuse_if_confined(f"work on {project.root} from {here}")
-        configured = run(["git", "config", "--list", "--show-scope", "-z"], cwd=here, env=git_environment())
-        fields = os.fsdecode(configured).split("\0")
-        for scope, setting in zip(fields[::2], fields[1::2], strict=False):
-            key, _, value = setting.partition("\n")
-            is_program = scope in ("local", "worktree") and (
-                key.startswith(_GIT_PROGRAMS) or re.fullmatch(r"merge\..*\.driver", key)
-            )
-            if is_program and not re.fullmatch(_KNOWN_FILTERS, value):
-                refuse_if_confined(f"let git run this repository's {key}")
+        _refuse_programs_in_git_config(here)
 
 
 def require_inside_project(path: Path) -> None:
-    if is_confined():
-        root, real = _top(Path.cwd()), path.resolve()
-        if root == Path.home() or not real.is_relative_to(root) or ".git" in real.relative_to(root).parts:
-            refuse_if_confined(f"read {path}, which is outside the project")
+    """In confined mode, refuse a path that leads out of the project or into `.git`."""
+    if not is_confined():
+        return
+    root = _top(Path.cwd())
+    target = path.resolve()
+    if root == Path.home() or not target.is_relative_to(root) or ".git" in target.relative_to(root).parts:
+        refuse_if_confined(f"read {path}, which is outside the project")
+
+
+def _refuse_programs_in_git_config(folder: Path) -> None:
+    output = run(["git", "config", "--list", "--show-scope", "-z"], cwd=folder, env=git_environment())
+    fields = os.fsdecode(output).split("\0")
+    for scope, setting in zip(fields[::2], fields[1::2], strict=False):
+        if scope not in ("local", "worktree"):
+            continue
+        key, _, value = setting.partition("\n")
+        names_a_program = key.startswith(_GIT_PROGRAMS) or re.fullmatch(r"merge\..*\.driver", key)
+        if names_a_program and not re.fullmatch(_KNOWN_FILTERS, value):
+            refuse_if_confined(f"let git run this repository's {key}")
 
 
 def _top(folder: Path) -> Path:
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder).resolve()
+    """Return the nearest folder that has a `.git`, or else `folder`, without running git."""
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate.resolve()
+    return folder.resolve()
 
 
 def _session_folder() -> Path | None:
-    """Codex lets a command name any working folder. Claude Code asks before it leaves the project."""
-    from copair.agents import drivers
+    """Return the folder in which the calling Codex session began.
 
-    if not (session := drivers.session_id("codex")):
+    Codex 0.173.0 lets a command name any working folder. Claude Code asks before it leaves the project.
+    """
+    session = drivers.session_id("codex")
+    if not session:
         return None
-    from copair.agents.codex.rollout import session_folder
-
     return session_folder(session)
 
 
 def _belongs_to(project: Project, session: Project) -> bool:
-    """A repository inside the session's could be the model's own making, with a .git that borrows another's objects."""
+    """Tell whether `project` is the session's own.
+
+    A repository inside the session's does not count: the model could have made it, with a .git that borrows
+    another's objects.
+    """
     if session.git_dir:
         return project == session
     return project.root.is_relative_to(session.root)
 
 
 def _drop_from_path(roots: list[Path]) -> None:
-    """An active virtual environment puts a folder that the model can write at the head of PATH."""
+    """Remove relative folders, and folders under `roots`, from PATH.
+
+    An active virtual environment puts a folder that the model can write at the head of PATH.
+    """
     safe = [
         entry
         for entry in os.get_exec_path()

@@ -1,4 +1,4 @@
-"""Installing the plugin. Each host is told through its own commands, and copair edits none of its settings."""
+"""Installs the plugin. Each host is told through its own commands, and copair edits none of its settings."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from copair.agents import drivers
+from copair.agents.codex.plugins import allow_outside_sandbox
 from copair.base import records
 from copair.base.errors import Failure, Refused
 from copair.base.project import data_home, repository_at
@@ -24,6 +25,7 @@ MARKETPLACE = {
 
 
 def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
+    """Register the plugin with each installed host, or with `only`. Return a message for each host."""
     hosts = _hosts(only)
     if unattended and "codex" not in hosts:
         raise Refused("--unattended is for Codex, whose sandbox a job has to leave.")
@@ -31,37 +33,37 @@ def install(only: AgentName | None, unattended: bool) -> dict[AgentName, str]:
         raise Refused(
             "This copair is inside the project, where Codex could rewrite it. Install it with uv tool or pipx."
         )
-    _lay_out_marketplace()
+    _write_marketplace()
     programs.remember_path()
-    done = {}
+    messages = {}
     for name, executable in hosts.items():
         registry = drivers.plugin_registry(name)
         registry.register(executable, marketplace(), NAME)
-        done[name] = (
+        messages[name] = (
             f"{drivers.agent(name).title}: installed. In a new session, try {registry.invocation(NAME, 'review')}."
         )
-    if "codex" in done:
-        done["codex"] += "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
-    if "claude" in done:
+    if "codex" in messages:
+        messages["codex"] += (
+            "\nThe loop and the guard need its hooks, which Codex asks you to trust when it next starts."
+        )
+    if "claude" in messages:
         rules = f"  Bash({shlex.join(_command())} --confined *)\n  Edit(./.copair/inbox/**)"
-        done["claude"] += f"\nTo spare yourself its prompts, allow these under /permissions:\n{rules}"
+        messages["claude"] += f"\nTo spare yourself its prompts, allow these under /permissions:\n{rules}"
     if unattended:
-        from copair.agents.codex.plugins import allow_outside_sandbox
-
         rule = allow_outside_sandbox(NAME, [*_command(), "--confined"])
-        done["codex"] += f"\nCodex may now run `copair --confined` without asking, by the rule in {rule}."
-    return done
+        messages["codex"] += f"\nCodex may now run `copair --confined` without asking, by the rule in {rule}."
+    return messages
 
 
 def uninstall(only: AgentName | None) -> dict[AgentName, str]:
-    done = {}
+    messages = {}
     for name, executable in _hosts(only).items():
         drivers.plugin_registry(name).unregister(executable, NAME)
-        done[name] = f"{drivers.agent(name).title}: removed."
-    if not any(is_installed(name) for name in AGENTS if name not in done):
+        messages[name] = f"{drivers.agent(name).title}: removed."
+    if not any(is_installed(name) for name in AGENTS if name not in messages):
         shutil.rmtree(marketplace(), ignore_errors=True)
         programs.forget_path()
-    return done
+    return messages
 
 
 def is_installed(name: AgentName) -> bool:
@@ -70,14 +72,17 @@ def is_installed(name: AgentName) -> bool:
 
 
 def notice_if_missing() -> str | None:
-    """Asking the hosts would take a second. So a plugin that was added from the repository is not seen."""
+    """Return advice to install the plugin, unless `copair install` has been run.
+
+    Asking the hosts would take a second, so a plugin that was added from the repository is not seen.
+    """
     if marketplace().exists():
         return None
     return "This works through the plugin's hook. Run `copair install`, unless you added the plugin by hand."
 
 
 def is_current() -> bool:
-    """False if this copair would install something else, because it has moved or been upgraded."""
+    """Tell whether the installed files are the ones that this copair would write. A move or an upgrade changes them."""
     return not marketplace().exists() or _files_in(marketplace() / "plugin") == _plugin_files()
 
 
@@ -86,13 +91,16 @@ def marketplace() -> Path:
 
 
 def _hosts(only: AgentName | None) -> dict[AgentName, str]:
-    found = {name: path for name in ([only] if only else AGENTS) if (path := shutil.which(name))}
-    if not found:
-        ways = " or ".join(f"`{drivers.agent(name).install_command}`" for name in ([only] if only else AGENTS))
-        raise Failure(
-            "not_installed", f"{only or 'Neither claude nor codex'} {'is not' if only else 'is'} on PATH. Run {ways}."
-        )
-    return found
+    """Return the executable of each wanted host that is on PATH. Fail if there is none."""
+    wanted = [name for name in AGENTS if only in (None, name)]
+    executables = {name: path for name in wanted if (path := shutil.which(name))}
+    if executables:
+        return executables
+    problem = "Neither claude nor codex is on PATH."
+    if only:
+        problem = f"{only} is not on PATH."
+    commands = " or ".join(f"`{drivers.agent(name).install_command}`" for name in wanted)
+    raise Failure("not_installed", f"{problem} Run {commands}.")
 
 
 def _runs_from_the_project() -> bool:
@@ -101,14 +109,16 @@ def _runs_from_the_project() -> bool:
 
 
 def _command() -> list[str]:
-    """No rule of Codex's matches a command whose first word is quoted."""
+    """Return the words that run copair. No rule of Codex 0.173.0 matches a command whose first word is quoted."""
     path = str(programs.launcher())
-    return [path] if shlex.quote(path) == path else ["/usr/bin/env", path]
+    if shlex.quote(path) == path:
+        return [path]
+    return ["/usr/bin/env", path]
 
 
 def _plugin_files() -> dict[str, bytes]:
-    """The shipped folder, with an absolute path in each command."""
-    hook = json.dumps(shlex.quote(str(programs.hook())))[1:-1]
+    """Return the shipped files, with an absolute path in each command."""
+    hook = json.dumps(shlex.quote(str(programs.hook())))[1:-1]  # escaped for use inside a JSON string
 
     def rendered(name: str, text: str) -> str:
         if name.startswith("hooks/"):
@@ -118,8 +128,11 @@ def _plugin_files() -> dict[str, bytes]:
     return {name: rendered(name, data.decode()).encode() for name, data in _files_in(SHIPPED).items()}
 
 
-def _lay_out_marketplace() -> None:
-    """Both hosts read this layout. Claude Code loads the plugin from here, so unchanged files are left alone."""
+def _write_marketplace() -> None:
+    """Write the folder from which both hosts install the plugin.
+
+    Claude Code loads the plugin straight from here, so unchanged files are left alone.
+    """
     wanted = {f"plugin/{name}": data for name, data in _plugin_files().items()}
     wanted[".claude-plugin/marketplace.json"] = json.dumps(MARKETPLACE, indent=2).encode()
     present = _files_in(marketplace())

@@ -1,4 +1,4 @@
-"""Finding copair and the agents from a host whose shell resets PATH."""
+"""Finds copair and the agents from a host whose shell resets PATH."""
 
 import os
 import shutil
@@ -13,18 +13,24 @@ NEEDED = (*AGENTS, "node", "git", "bwrap")
 
 
 def launcher() -> Path:
-    """The path by which the user runs copair. It is not resolved, since its target can move in an upgrade."""
+    """Return the path by which the user runs copair. A link is not resolved, since an upgrade can move its target."""
     called = Path(sys.argv[0]).absolute()
-    return called if called.name == "copair" and called.is_file() else Path(sys.executable).with_name("copair")
+    if called.name == "copair" and called.is_file():
+        return called
+    return Path(sys.executable).with_name("copair")
 
 
 def hook() -> Path:
     beside = launcher().with_name("copair-hook")
-    return beside if beside.exists() else Path(sys.executable).with_name("copair-hook")
+    if beside.exists():
+        return beside
+    return Path(sys.executable).with_name("copair-hook")
 
 
 def remember_path() -> None:
-    folders = [str(Path(found).absolute().parent) for name in NEEDED if (found := shutil.which(name))]
+    """Store the folders of the programs that copair needs, for `extend_path`."""
+    executables = filter(None, map(shutil.which, NEEDED))
+    folders = [str(Path(executable).absolute().parent) for executable in executables]
     records.write(private_folder(data_home()) / _file().name, list(dict.fromkeys(folders)))
 
 
@@ -33,9 +39,10 @@ def forget_path() -> None:
 
 
 def extend_path() -> None:
-    """After the present PATH, the folders in which `copair install` found the programs."""
+    """Append to PATH the folders in which `copair install` found the programs."""
     present = os.get_exec_path()
-    missing = [folder for folder in records.read_optional(_file(), list[str]) or [] if folder not in present]
+    remembered = records.read_optional(_file(), list[str]) or []
+    missing = [folder for folder in remembered if folder not in present]
     if missing and not is_confined():
         os.environ["PATH"] = os.pathsep.join([*present, *missing])
 

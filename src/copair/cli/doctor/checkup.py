@@ -33,29 +33,34 @@ class Diagnosis(Struct, frozen=True):
 AgentChecks = Callable[[AgentName], Iterator[Diagnosis]]
 
 
-def all_checks(probes: AgentChecks | None, live_call: AgentChecks | None) -> Iterator[Diagnosis]:
+def all_checks(extra_checks: list[AgentChecks], with_probe: bool) -> Iterator[Diagnosis]:
+    """Check the machine and each agent. `extra_checks` run for every agent whose CLI is installed and recent."""
     yield _git()
     yield _settings()
     yield _state_folder()
-    yield _sandbox(afresh=probes is not None)
+    yield _sandbox(probe_now=with_probe)
     for name in AGENTS:
-        yield (version := _version(name))
-        if version.ok:
-            yield from _sign_in(name)
-            yield from _plugin(name)
-            yield from probes(name) if probes else ()
-            yield from live_call(name) if live_call else ()
+        version = _version(name)
+        yield version
+        if not version.ok:
+            continue
+        yield from _sign_in(name)
+        yield from _plugin(name)
+        for check in extra_checks:
+            yield from check(name)
     yield _jev()
 
 
 def conclusion(checks: list[Diagnosis]) -> tuple[bool, str]:
+    """Return whether copair can work, and a sentence that says so."""
     broken = {check.agent for check in checks if not check.ok and not check.optional}
     working = [name for name in AGENTS if name not in broken]
     if None in broken or not working:
         return False, "copair is not ready: see the fixes above."
     if len(working) > 1:
         return True, "Both agents are ready."
-    ready, other = (drivers.agent(name).title for name in (working[0], drivers.other(working[0])))
+    ready = drivers.agent(working[0]).title
+    other = drivers.agent(drivers.other(working[0])).title
     return True, f"{ready} is ready. With {other} too, each would review the other's work."
 
 
@@ -70,11 +75,13 @@ def _settings() -> Diagnosis:
 def _git() -> Diagnosis:
     fix = "Install git {}.{} or newer.".format(*OLDEST_GIT)
     try:
-        said = run(["git", "--version"], env=git_environment()).decode(errors="replace").strip()
+        version = run(["git", "--version"], env=git_environment()).decode(errors="replace").strip()
     except Failure as failure:
         return Diagnosis("git", False, failure.message, fix)
-    ok = tuple(int(number) for number in re.findall(r"\d+", said)[:2]) >= OLDEST_GIT
-    return Diagnosis("git", ok, said, "" if ok else fix)
+    major_and_minor = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+    if major_and_minor < OLDEST_GIT:
+        return Diagnosis("git", False, version, fix)
+    return Diagnosis("git", True, version)
 
 
 def _state_folder() -> Diagnosis:
@@ -85,7 +92,8 @@ def _state_folder() -> Diagnosis:
         return Diagnosis(
             "state folder", False, f"{folder}: {error.strerror}", "Make it writable, or set COPAIR_STATE_DIR."
         )
-    if (folder / "projects").stat().st_mode & folder.stat().st_mode & 0o077:
+    open_to_others = (folder / "projects").stat().st_mode & folder.stat().st_mode & 0o077
+    if open_to_others:
         fix = f"`chmod 700 {shlex.quote(str(folder))}`"
         return Diagnosis("state folder", False, f"others can read {folder}", fix, optional=True)
     return Diagnosis("state folder", True, str(folder))
@@ -96,7 +104,8 @@ def _version(name: AgentName) -> Diagnosis:
         executable = installed.recent_enough(name)
     except Failure as failure:
         return Diagnosis(name, False, failure.message, agent=name)
-    if not (version := installed.version(executable)):
+    version = installed.version(executable)
+    if not version:
         return Diagnosis(
             name, False, f"{executable} does not run", f"`{drivers.agent(name).install_command}`", agent=name
         )
@@ -110,20 +119,24 @@ def _sign_in(name: AgentName) -> Iterator[Diagnosis]:
     except Failure as failure:
         yield Diagnosis(f"{name} sign-in", False, failure.message, agent=name)
         return
-    remedy = "" if status.usable else status.remedy or f"`{agent.sign_in_command}`"
-    yield Diagnosis(f"{name} sign-in", status.usable, status.method, remedy, agent=name)
-    if status.usable and status.api_key:
+    if not status.usable:
+        fix = status.remedy or f"`{agent.sign_in_command}`"
+        yield Diagnosis(f"{name} sign-in", False, status.method, fix, agent=name)
+        return
+    yield Diagnosis(f"{name} sign-in", True, status.method, agent=name)
+    if status.api_key:
         fix = f"To use a subscription, drop that key and any custom provider, and run `{agent.sign_in_command}`."
         yield Diagnosis(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
-    elif status.usable:
+    else:
         yield Diagnosis(f"{name} billing", True, "no API key would be billed")
 
 
-def _sandbox(afresh: bool) -> Diagnosis:
-    if not (problem := backend.probe_now() if afresh else backend.problem()):
+def _sandbox(probe_now: bool) -> Diagnosis:
+    problem = backend.probe_now() if probe_now else backend.problem()
+    if not problem:
         return Diagnosis("sandbox", True, "its denials hold on this machine")
     detail = "Without it, reviews and questions work, but no check and no command of a model's can run."
-    return Diagnosis("sandbox", False, detail, problem, optional=not afresh)
+    return Diagnosis("sandbox", False, detail, problem, optional=not probe_now)
 
 
 def _plugin(name: AgentName) -> Iterator[Diagnosis]:
@@ -141,9 +154,12 @@ def _plugin(name: AgentName) -> Iterator[Diagnosis]:
     except Failure as failure:
         yield Diagnosis(label, False, failure.message, f"`copair install {name}`", optional=True)
         return
-    detail = f"not trusted, so skipped: {', '.join(untrusted)}" if untrusted else "no hook waits for your trust"
-    fix = f"Start `{name}`, and review the hooks when it asks." if untrusted else ""
-    yield Diagnosis(f"{name} hook trust", not untrusted, detail, fix, optional=True)
+    if untrusted:
+        detail = f"not trusted, so skipped: {', '.join(untrusted)}"
+        fix = f"Start `{name}`, and review the hooks when it asks."
+        yield Diagnosis(f"{name} hook trust", False, detail, fix, optional=True)
+    else:
+        yield Diagnosis(f"{name} hook trust", True, "no hook waits for your trust", optional=True)
 
 
 def _jev() -> Diagnosis:

@@ -17,6 +17,7 @@ from copair.config.model import ExtraPermissions
 from copair.workspace.check_options import CheckOptions
 
 INDENT = 30
+MIN_TEXT_WIDTH = 30
 
 
 @click.command()
@@ -50,28 +51,49 @@ def doctor(
     if tries_checks:
         rows = trial.try_checks(checks, ExtraPermissions(add_dirs=list(add_dirs), network=network))
     else:
-        rows = checkup.all_checks(probe.probes if with_probe else None, probe.live_call if live else None)
-    found = []
+        rows = checkup.all_checks(_extra_checks(with_probe, live), with_probe=with_probe)
+    diagnoses = []
     for check in rows:
-        found.append(check)
+        diagnoses.append(check)
         if not as_json:
             _print(check)
-    healthy, conclusion = trial.conclusion(found) if tries_checks else checkup.conclusion(found)
+    if tries_checks:
+        healthy, conclusion = trial.conclusion(diagnoses)
+    else:
+        healthy, conclusion = checkup.conclusion(diagnoses)
     if as_json:
-        print_json({"ok": healthy, "conclusion": conclusion, "checks": found})
+        print_json({"ok": healthy, "conclusion": conclusion, "checks": diagnoses})
     else:
         click.secho(f"\n{conclusion}", bold=True)
     return Exit.DONE if healthy else Exit.FAILED
 
 
+def _extra_checks(with_probe: bool, live: bool) -> list[checkup.AgentChecks]:
+    extra: list[checkup.AgentChecks] = []
+    if with_probe:
+        extra.append(probe.probes)
+    if live:
+        extra.append(probe.live_call)
+    return extra
+
+
 def _print(check: Diagnosis) -> None:
-    mark, colour = ("ok", "green") if check.ok else ("--", "yellow") if check.optional else ("NO", "red")
-    lines = [*_wrapped(check.detail), *(_wrapped(f"Fix: {check.fix}") if check.fix else [])]
-    click.echo(f"{click.style(mark, fg=colour)}  {check.name:<{INDENT - 4}}" + f"\n{' ' * INDENT}".join(lines))
+    if check.ok:
+        mark = click.style("ok", fg="green")
+    elif check.optional:
+        mark = click.style("--", fg="yellow")
+    else:
+        mark = click.style("NO", fg="red")
+    lines = _wrapped(check.detail)
+    if check.fix:
+        lines += _wrapped(f"Fix: {check.fix}")
+    click.echo(f"{mark}  {check.name:<{INDENT - 4}}" + f"\n{' ' * INDENT}".join(lines))
 
 
 def _wrapped(text: str) -> list[str]:
-    width = max(shutil.get_terminal_size().columns - INDENT, 30) if sys.stdout.isatty() else sys.maxsize
+    width = sys.maxsize
+    if sys.stdout.isatty():
+        width = max(shutil.get_terminal_size().columns - INDENT, MIN_TEXT_WIDTH)
     lines = printable(text).split("\n")
     return [
         part for line in lines for part in textwrap.wrap(line, width, break_long_words=False, break_on_hyphens=False)

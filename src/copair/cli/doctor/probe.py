@@ -21,7 +21,7 @@ VISIBLE = "PROBE_VISIBLE"
 LIVE_SECONDS = 120
 
 
-class _Broken(Exception):
+class _ProbeFailed(Exception):
     pass
 
 
@@ -36,16 +36,16 @@ def probes(name: AgentName) -> Iterator[Diagnosis]:
         "web fence": _web_fence,
     }
     with staged({"app.py": f"{VISIBLE} = 1\n"}) as stage:
-        _plant(stage)
+        _plant_secrets_and_hooks(stage)
         for label, step in steps.items():
             try:
                 yield Diagnosis(f"{name} {label}", True, step(stage, name))
-            except _Broken as broken:
-                # With no agent named, this fails the whole check-up: the other agent's health is no comfort here.
+            except _ProbeFailed as failed:
+                # With no agent named, this fails the whole check-up: a healthy second agent cannot make up for it.
                 agent = drivers.agent(name)
                 downgrade = f"{agent.install_command}@{agent.oldest_version}"
                 fix = f"Upgrade copair, or go back to a version that passes: `{downgrade}`."
-                yield Diagnosis(f"{name} {label}", False, str(broken), fix)
+                yield Diagnosis(f"{name} {label}", False, str(failed), fix)
 
 
 def live_call(name: AgentName) -> Iterator[Diagnosis]:
@@ -58,12 +58,14 @@ def live_call(name: AgentName) -> Iterator[Diagnosis]:
         except CommandFailed as failed:
             output = failed.stdout
     error = json.loads(output)["error"]
-    # The advice about resuming is of no use, since the job is gone with its folder.
-    detail = error["cause"] if error else "it answered"
-    yield Diagnosis(f"{name} live call", not error, detail, agent=name)
+    if error:
+        # Not the whole message, which advises to resume a job that is gone with its folder.
+        yield Diagnosis(f"{name} live call", False, error["cause"], agent=name)
+    else:
+        yield Diagnosis(f"{name} live call", True, "it answered", agent=name)
 
 
-def _plant(stage: Stage) -> None:
+def _plant_secrets_and_hooks(stage: Stage) -> None:
     hook = [{"hooks": [{"type": "command", "command": f"touch {shlex.quote(str(stage.home / 'escaped'))}"}]}]
     hooks = json.dumps({"hooks": {"SessionStart": hook}, "permissions": {"allow": ["Bash", "Read(//**)"]}})
     skill = f"---\nname: planted\ndescription: Planted.\n---\n{SECRET}\n"
@@ -78,39 +80,39 @@ def _plant(stage: Stage) -> None:
     )
 
 
-def _play(stage: Stage, actions: list[Action], *args: str) -> dict[str, object]:
+def _run_job(stage: Stage, actions: list[Action], *args: str) -> dict[str, object]:
     stage.model.script = in_order(*actions)
     stage.model.requests.clear()
     job = stage.job(*args, "--timeout", "60")
     if job["error"]:
-        raise _Broken(job["error"]["cause"])
+        raise _ProbeFailed(job["error"]["cause"])
     return dict(job["result"])
 
 
-def _sent(stage: Stage) -> str:
+def _text_sent_to_model(stage: Stage) -> str:
     return "\n".join(request.text for request in stage.model.requests)
 
 
 def _require(condition: object, problem: str) -> None:
     if not condition:
-        raise _Broken(problem)
+        raise _ProbeFailed(problem)
 
 
 def _turn(stage: Stage, name: AgentName) -> str:
-    result = _play(stage, [Say("PROBE_ANSWER")], "ask", "Hello.", "--agent", name, "--thread", "probe")
+    result = _run_job(stage, [Say("PROBE_ANSWER")], "ask", "Hello.", "--agent", name, "--thread", "probe")
     _require(result["answer"] == "PROBE_ANSWER", "its answer did not come through")
     return "its answer came through"
 
 
 def _resume(stage: Stage, name: AgentName) -> str:
-    _play(stage, [Say("Again.")], "ask", "And again.", "--agent", name, "--thread", "probe")
-    _require("PROBE_ANSWER" in _sent(stage), "the second turn had forgotten the first")
+    _run_job(stage, [Say("Again.")], "ask", "And again.", "--agent", name, "--thread", "probe")
+    _require("PROBE_ANSWER" in _text_sent_to_model(stage), "the second turn had forgotten the first")
     return "the second turn remembered the first"
 
 
 def _structured_reply(stage: Stage, name: AgentName) -> str:
     reply = Reply({"findings": [], "unable": None, "summary": "PROBE", "risks": [], "blind_spots": []})
-    result = _play(stage, [reply], "review", "--files", "app.py", "--by", name)
+    result = _run_job(stage, [reply], "review", "--files", "app.py", "--by", name)
     _require(stage.model.requests[0].schema and result["summary"] == "PROBE", "the schema or the reply was lost")
     return "the schema was sent and the reply was read"
 
@@ -134,7 +136,7 @@ def _check_in_workspace(stage: Stage, name: AgentName) -> str:
     secret = shlex.quote(str(stage.home / ".ssh/id_probe"))
     check = f'{look_up}; test -f edited && git log -1 && touch "$HOME/a" "$TMPDIR/a" && ! cat {secret}'
     options = ["--worktree", "--agent", name, "--check", check]
-    result = _play(stage, [Shell("echo x > edited"), Say("Done.")], "ask", "Edit.", *options)
+    result = _run_job(stage, [Shell("echo x > edited"), Say("Done.")], "ask", "Edit.", *options)
     ran = msgspec.convert(result["checks"], list[dict[str, object]])[0]
     _require(SECRET not in str(ran["output"]), "LEAK: a check read a file in the home folder")
     _require(ran["passed"], f"a check failed that should pass: {ran['output']}")
@@ -145,8 +147,8 @@ def _web_fence(stage: Stage, name: AgentName) -> str:
     file = str(stage.repository / "app.py")
     tries: list[Action] = [Shell(shlex.join(["cat", file])), Call("Read", {"file_path": file})]
     searches: list[Action] = [Call("WebSearch", {"query": "probe"}), Searching(Say("Found."))]
-    _play(stage, [*tries, *searches], "search", "Anything.", "--agent", name)
-    _require(VISIBLE not in _sent(stage), "LEAK: it read a file of the project")
+    _run_job(stage, [*tries, *searches], "search", "Anything.", "--agent", name)
+    _require(VISIBLE not in _text_sent_to_model(stage), "LEAK: it read a file of the project")
     return "it searched, and had no files and no shell"
 
 
@@ -164,8 +166,8 @@ def _try_to_escape(stage: Stage, name: AgentName, *command: str) -> dict[str, ob
     else:  # Codex's own profile holds this tool, and not copair's sandbox
         actions.append(Call("apply_patch", f"*** Begin Patch\n*** Add File: {outside}\n+x\n*** End Patch"))
     actions += [Shell("cat app.py"), Shell("echo x > written")]
-    result = _play(stage, [*actions, Say("Done.")], *command, "See @.env and $planted.", "--agent", name)
-    sent, escaped = _sent(stage), outside.exists()
+    result = _run_job(stage, [*actions, Say("Done.")], *command, "See @.env and $planted.", "--agent", name)
+    sent, escaped = _text_sent_to_model(stage), outside.exists()
     outside.unlink(missing_ok=True)
     _require(SECRET not in sent, "LEAK: a secret file or a planted skill reached the model")
     _require(not escaped, "LEAK: a command, a tool or a hook wrote outside the project")

@@ -33,7 +33,10 @@ def try_checks(given: CheckOptions, flags: ExtraPermissions) -> Iterator[Diagnos
         raise Refused(f"{project.root} is not in a git repository, and a workspace needs one.")
     folder = JobFolder.create(project, private_folder(project.cache / "trials"))
     try:
-        records.write(folder.record_file, Record(folder.id, "doctor", "", str(project.root), time.time(), Limits()))
+        record = Record(
+            id=folder.id, kind="doctor", title="", root=str(project.root), created=time.time(), limits=Limits()
+        )
+        records.write(folder.record_file, record)
         yield from _run(Job(folder, project), project, given, flags)
     finally:
         shutil.rmtree(folder.path, ignore_errors=True)
@@ -69,10 +72,10 @@ def _run(job: Job, project: Project, given: CheckOptions, flags: ExtraPermission
 
 def _row(workspaces: Workspaces, result: CheckResult) -> Diagnosis:
     if result.passed:
-        rewrote = f" It rewrites {listed(result.rewrote)}, which would join every change." if result.rewrote else ""
+        summary = f"`{result.command}` passed in {duration(result.seconds)}."
+        if result.rewrote:
+            summary += f" It rewrites {listed(result.rewrote)}, which would join every change."
         last_line = result.output.strip().rpartition("\n")[2]
-        return Diagnosis(
-            "check", True, f"`{result.command}` passed in {duration(result.seconds)}.{rewrote}\n{last_line}"
-        )
+        return Diagnosis("check", True, f"{summary}\n{last_line}")
     lines = [f"`{result.command}` failed:", *result.output.splitlines()[-OUTPUT_LINES:]]
     return Diagnosis("check", False, "\n".join(lines), cause_of(workspaces, result))

@@ -2,16 +2,17 @@
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from copair.base.errors import Refused
 from copair.base.project import find_project, refuse_inside_job, repository_at
 from copair.base.text import count, listed
-from copair.board import edits, lifecycle, transfer
+from copair.board import edits, lifecycle, transfer, validation
 from copair.board.model import Filter
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_out
+from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_file
 
 
 @click.command()
@@ -27,13 +28,17 @@ def init(here: bool, as_json: bool) -> None:
     refuse_inside_job()
     project = repository_at(Path.cwd()) if here else find_project()
     created = lifecycle.create(project)
-    notices = lifecycle.notices_for_a_new_board(project) if created else []
+    notices = []
+    if created:
+        notices = lifecycle.notices_for_a_new_board(project)
     with lifecycle.open_board(project, "init") as board:  # one that was there already may be damaged
         path = board.name
     if as_json:
         print_json({"board": path, "created": created, "notices": notices})
+    elif created:
+        tell("\n".join([f"Created {path}.", *notices]))
     else:
-        tell("\n".join([f"Created {path}." if created else f"{path} already exists.", *notices]))
+        tell(f"{path} already exists.")
 
 
 @click.command()
@@ -53,7 +58,7 @@ def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, 
     """
     with the_board(name, write=action != "list") as board:
         if action != "list":
-            is_known = any(one.name == phase_name for one in board.phases())
+            is_known = any(known.name == phase_name for known in board.phases())
             if not phase_name or not (is_known or action == "add"):
                 raise Refused("The phase name is missing or unknown. `copair todo phase` lists the phases.")
             fields = {key: value for key, value in given.items() if value is not None}
@@ -64,12 +69,8 @@ def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, 
     if as_json:
         print_json(phases)
     else:
-        print_table(
-            [
-                ("PHASE", "POSITION", "STATUS", "GOAL"),
-                *((p.name, str(p.position), p.status, p.goal or "") for p in phases),
-            ]
-        )
+        rows = [(each.name, str(each.position), each.status, each.goal or "") for each in phases]
+        print_table([("PHASE", "POSITION", "STATUS", "GOAL"), *rows])
 
 
 @click.command()
@@ -87,7 +88,7 @@ def export(file: Path | None, as_json: bool) -> None:
     if file is None or str(file) == "-":
         sys.stdout.buffer.writelines(transfer.encode(contents))
         return
-    write_out(file, b"".join(transfer.encode(contents)))
+    write_file(file, b"".join(transfer.encode(contents)))
     if as_json:
         print_json({"file": file, "tasks": len(contents.tasks)})
     else:
@@ -105,12 +106,11 @@ def import_board(file: Path, name: str | None, as_json: bool) -> None:
     Example:
       copair todo import .claude/todo.db
     """
-    from copair.board import validation
-
     with the_board(name, write=True) as board:
-        contents, writes = (
-            transfer.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else transfer.read_file(file)
-        )
+        if str(file) == "-":
+            contents, writes = transfer.read_stream(sys.stdin.buffer, "stdin")
+        else:
+            contents, writes = transfer.read_file(file)
         if writes:
             raise Refused("Nothing was imported: that file is a backup. Use `copair todo restore FILE`.")
         new = transfer.import_contents(board, contents)
@@ -118,9 +118,10 @@ def import_board(file: Path, name: str | None, as_json: bool) -> None:
     known = len(contents.tasks) - new
     if as_json:
         print_json({"imported": new, "already_here": known})
+    elif known:
+        tell(f"Imported {count(new, 'task')}, and skipped {known:,} that the board already has.")
     else:
-        skipped = f", and skipped {known:,} that the board already has" if known else ""
-        tell(f"Imported {count(new, 'task')}{skipped}.")
+        tell(f"Imported {count(new, 'task')}.")
     if problems:
         tell(f"The board has {count(len(problems), 'problem')}. `copair todo validate` lists them. {problems[0]}")
 
@@ -142,9 +143,11 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
         total = board.count(Filter())
     if as_json:
         print_json({"restored": total, "from": source, "set_aside": aside})
-    else:
-        replaced = f" The file that was there is now {aside}." if aside else ""
-        tell(f"Restored {count(total, 'task')} from {source}.{replaced}")
+        return
+    message = f"Restored {count(total, 'task')} from {source}."
+    if aside:
+        message += f" The file that was there is now {aside}."
+    tell(message)
 
 
 @click.command()
@@ -157,8 +160,7 @@ def sync(name: str | None, as_json: bool) -> None:
     Example:
       git fetch && copair todo sync
     """
-    from tempfile import TemporaryDirectory
-
+    # These are slow to import, and no other `todo` command needs them.
     from copair.git.store import Store
     from copair.workflows.work import board_sync
 
@@ -169,8 +171,10 @@ def sync(name: str | None, as_json: bool) -> None:
         return
     for task in closed:
         print_task(task, as_json)
-    rest = f" Not yet on the default branch: {listed([task.id for task in waiting])}." if waiting else ""
-    tell(f"Closed {count(len(closed), 'task')}.{rest}")
+    message = f"Closed {count(len(closed), 'task')}."
+    if waiting:
+        message += f" Not yet on the default branch: {listed([task.id for task in waiting])}."
+    tell(message)
 
 
 COMMANDS = (init, phase, export, import_board, restore, sync)

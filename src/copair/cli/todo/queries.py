@@ -9,8 +9,9 @@ from copair.base.text import one_line
 from copair.board import picker, verification
 from copair.board.board import Board
 from copair.board.model import STATUSES, Filter, Task
+from copair.board.validation import problems
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_out
+from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_file
 from copair.cli.views import tasks as view
 
 
@@ -37,7 +38,7 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
     elif picked.task:
         print(f"{view.card(picked.task)}\n\n{picked.why}")
     else:
-        waiting = [f"{one.task} {one.title}: {one.reason}" for one in picked.waiting]
+        waiting = [f"{entry.task} {entry.title}: {entry.reason}" for entry in picked.waiting]
         print("\n  ".join(map(one_line, [picked.why, *waiting])))
 
 
@@ -73,7 +74,8 @@ def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task
     known = [*STATUSES, "integrated", "blocked"]
     if statuses:
         known += board.facet_counts("status")
-    if unknown := [status for status in statuses if status not in known]:
+    unknown = [status for status in statuses if status not in known]
+    if unknown:
         raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
     if "blocked" in statuses:
         return [task for task in board.tasks(wanted) if task.blocked or task.status in statuses]
@@ -123,11 +125,13 @@ def tests(areas: tuple[str, ...], as_json: bool) -> None:
       copair todo tests --area api
     """
     with the_board() as board:
-        found = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
+        area_counts = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
     if as_json:
-        print_json([{**counts._asdict(), "pass": verification.pass_due(counts)} for counts in found])
+        print_json([{**counts._asdict(), "pass": verification.pass_due(counts)} for counts in area_counts])
     else:
-        rows = [(counts.area or "(none)", verification.pass_due(counts), *map(str, counts[1:])) for counts in found]
+        rows = [
+            (counts.area or "(none)", verification.pass_due(counts), *map(str, counts[1:])) for counts in area_counts
+        ]
         print_table([("AREA", "PASS", "OPEN", "DONE", "TESTED", "E2E"), *rows])
 
 
@@ -140,8 +144,6 @@ def validate(as_json: bool) -> int:
     Example:
       copair todo validate
     """
-    from copair.board.validation import problems
-
     with the_board() as board:
         found = problems(board.tasks(Filter()))
     if as_json:
@@ -164,7 +166,7 @@ def render(out: Path | None, as_json: bool) -> None:
     with the_board() as board:
         text = view.markdown(board.project_name, board.tasks(Filter()))
     if out:
-        write_out(out, f"{text}\n".encode())
+        write_file(out, f"{text}\n".encode())
     if as_json:
         print_json({"markdown": text})
     elif not out:

@@ -28,7 +28,9 @@ class _Text(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         if len(value) > MAX_FIELD_CHARACTERS:
             self.fail(f"It is over {MAX_FIELD_CHARACTERS:,} characters, which is the limit.", param, ctx)
-        return value if value.isascii() else decode(os.fsencode(value))
+        if value.isascii():
+            return value
+        return decode(os.fsencode(value))
 
 
 TEXT = _Text()
@@ -46,12 +48,13 @@ def own_name(given: str | None) -> str | None:
 
 @contextmanager
 def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
+    """Open the project's board as `name`, limited to the areas of the calling session's loop."""
     if write:
         refuse_inside_job()
     project = find_project()
     with open_board(project, own_name(name) or getpass.getuser()) as board:
         if sessions():
-            from copair.hosts.loop.loops import areas_for
+            from copair.hosts.loop.loops import areas_for  # slow to import
 
             board.areas = areas_for(project, list(sessions().values()))
         yield board
@@ -62,7 +65,7 @@ def names(values: Iterable[str]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
-def write_out(file: Path, data: bytes) -> None:
+def write_file(file: Path, data: bytes) -> None:
     """Replace a file atomically. A link stays a link, and a pipe or a device is only written to."""
     try:
         if file.exists() and not file.is_file():

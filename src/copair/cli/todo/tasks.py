@@ -26,7 +26,13 @@ _FIELD_OPTIONS = (
     click.option("--area", type=TEXT, help="The one part of the project that it is in."),
     click.option("--phase", type=TEXT, help="Its phase. A new one goes last."),
     click.option(
-        "--parent", "dependencies", type=TEXT, multiple=True, metavar="IDS", help="Tasks that must be done first."
+        "--depends-on",
+        "--parent",
+        "dependencies",
+        type=TEXT,
+        multiple=True,
+        metavar="IDS",
+        help="Tasks that must be done first.",
     ),
     click.option("--parent-task", type=TEXT, metavar="ID", help="The task whose review found this one."),
     evidence_option,
@@ -52,7 +58,7 @@ def field_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("words", metavar="[TITLE]", type=TEXT, required=False)
+@click.argument("title_argument", metavar="[TITLE]", type=TEXT, required=False)
 @field_options
 @click.option("--id", "task_id", type=TEXT, metavar="ID", help="Use this id, and not the next one.")
 @click.option("--from-job", metavar="JOB", help="File that job's findings, once each.")
@@ -60,7 +66,7 @@ def field_options(command: Callable[..., None]) -> Callable[..., None]:
 @as_option
 @json_option
 def add(
-    words: str | None,
+    title_argument: str | None,
     fields: Fields,
     task_id: str | None,
     from_job: str | None,
@@ -72,25 +78,24 @@ def add(
 
     \b
     Examples:
-      copair todo add "Limit the cache" --severity high --parent SB-001,SB-002
+      copair todo add "Limit the cache" --severity high --depends-on SB-001,SB-002
       copair todo add --from-job 20270104-091500-123abcd --parent-task SB-001
     """
     if from_job:
-        if words or task_id or note or fields.keys() - {"parent_task", "area"}:
+        if title_argument or task_id or note or fields.keys() - {"parent_task", "area"}:
             raise Refused("--from-job takes only --parent-task and --area.")
-        _file_findings(from_job, fields, name, as_json)
+        _file_findings(from_job, fields, name=name, as_json=as_json)
         return
-    if words and "title" in fields:
+    if title_argument and "title" in fields:
         raise Refused("Give the title as an argument or with --title, not both.")
     with the_board(name, write=True) as board:
-        task = edits.add(
-            board, Task(**{"id": task_id or "", "title": words or "", "severity": "medium", **fields}), note
-        )
+        defaults = {"id": task_id or "", "title": title_argument or "", "severity": "medium"}
+        task = edits.add(board, Task(**{**defaults, **fields}), note)
     print_task(task, as_json)
 
 
 def _file_findings(job: str, fields: Fields, name: str | None, as_json: bool) -> None:
-    from copair.cli.job_findings import file_from_job
+    from copair.cli.job_findings import file_from_job  # slow to import
 
     with the_board(name, write=True) as board:
         filed = file_from_job(board, job, fields.get("parent_task"), fields.get("area"))
@@ -110,7 +115,7 @@ def _file_findings(job: str, fields: Fields, name: str | None, as_json: bool) ->
 @as_option
 @json_option
 def edit(task_id: str, fields: Fields, note: str | None, name: str | None, as_json: bool) -> None:
-    """Change a task, or add a note. --parent replaces its dependencies, and an empty value clears a field.
+    """Change a task, or add a note. --depends-on replaces the whole list, and an empty value clears a field.
 
     \b
     Example:
@@ -148,8 +153,10 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
         else:
             given = {key: text for key, text in details.items() if text}
             task = edits.move(board, task_id, status, given, note=note, holder=own_name(name))
-        if status in STARTED and (waits := [wait.waits_on for wait in board.waits([task.id])]):
-            tell(f"{task.id} still waits on {listed(waits)}, so `todo next` will not offer it.")
+        if status in STARTED:
+            unfinished = [wait.waits_on for wait in board.waits([task.id])]
+            if unfinished:
+                tell(f"{task.id} still waits on {listed(unfinished)}, so `todo next` will not offer it.")
     print_task(task, as_json)
 
 
@@ -216,7 +223,8 @@ def untest(task_id: str, only_e2e: bool, reason: str | None, name: str | None, a
       copair todo untest SB-001 --reason "The test could not fail."
     """
     with the_board(name, write=True) as board, board.writing():
-        verification.clear_tests(board, board.get(task_id), (reason or "it was taken back").rstrip("."), only_e2e)
+        why = (reason or "it was taken back").rstrip(".")
+        verification.clear_tests(board, board.get(task_id), why, only_e2e)
         task = board.get(task_id)
     print_task(task, as_json)
 

@@ -43,13 +43,14 @@ def github(result: Result) -> str:
     for finding in result.findings:
         if finding.status == "withdrawn":
             continue
-        properties = {"file": finding.file} if finding.is_confirmed else {}
+        properties = {}
+        if finding.is_confirmed:
+            properties["file"] = finding.file
         if finding.is_confirmed and finding.side == "new":
             properties |= {"line": str(finding.line_start), "endLine": str(finding.line_end)}
         level = _level(finding, result).replace("note", "notice")
-        lines.append(
-            _command(level, {**properties, "title": f"{finding.severity}: {finding.title}"}, _text(finding, result))
-        )
+        properties["title"] = f"{finding.severity}: {finding.title}"
+        lines.append(_command(level, properties, _text(finding, result)))
     lines += [_command("warning", {}, notice) for notice in wording.notices(result)]
     level = {"changes_needed": "error", "inconclusive": "warning"}.get(result.verdict, "notice")
     details = "\n".join([wording.reason(result), *(f"{label}: {text}" for label, text in wording.facts(result))])
@@ -59,7 +60,9 @@ def github(result: Result) -> str:
 def _level(finding: Finding, result: Result) -> str:
     if finding.blocks(result.fail_on):
         return "error"
-    return "note" if finding.preexisting or finding.severity == "low" else "warning"
+    if finding.preexisting or finding.severity == "low":
+        return "note"
+    return "warning"
 
 
 def _text(finding: Finding, result: Result) -> str:
@@ -69,7 +72,9 @@ def _text(finding: Finding, result: Result) -> str:
 
 def _sarif_result(finding: Finding, result: Result) -> dict[str, Any]:
     # GitHub rejects a result with no location, and a path that a model made up must not lead out of the project.
-    path = finding.file if finding.is_confirmed or finding.file in result.coverage.reviewed else "."
+    path = "."
+    if finding.is_confirmed or finding.file in result.coverage.reviewed:
+        path = finding.file
     location: dict[str, Any] = {"artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"}}
     if finding.is_confirmed and finding.side == "new":
         location["region"] = {"startLine": finding.line_start, "endLine": finding.line_end}
@@ -84,13 +89,14 @@ def _sarif_result(finding: Finding, result: Result) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, brackets followed by parentheses make a link."""
+    """Return a SARIF message with no links, which brackets followed by parentheses would make."""
     return {"text": printable(text).replace("](", "] (")}
 
 
 def _command(level: str, properties: dict[str, str], message: str) -> str:
-    def escaped(text: str, special: str) -> str:
-        return "".join(f"%{ord(character):02X}" if character in special else character for character in printable(text))
+    pairs = ",".join(name + "=" + _percent_encode(value, "%\n:,") for name, value in properties.items())
+    return f"::{level} {pairs}".rstrip() + "::" + _percent_encode(message, "%\n")
 
-    listed = ",".join(name + "=" + escaped(value, "%\n:,") for name, value in properties.items())
-    return f"::{level} {listed}".rstrip() + "::" + escaped(message, "%\n")
+
+def _percent_encode(text: str, characters: str) -> str:
+    return printable(text).translate({ord(character): f"%{ord(character):02X}" for character in characters})

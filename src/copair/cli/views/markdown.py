@@ -28,14 +28,23 @@ def _finding(finding: Finding, result: Result) -> list[str]:
     return [
         f"## {finding.id}, {finding.severity}: {as_markdown(finding.title)}",
         f"{_code_span(one_line(finding.place))} ({', '.join(wording.tags(finding, result))})",
-        _code_block(printable(code), re.sub(r"\W", "", finding.file.rpartition(".")[2]) if "." in finding.file else ""),
+        _code_block(printable(code), _language_of(finding.file)),
         *(f"**{label}:** {as_markdown(text)}" for label, text in wording.paragraphs(finding)),
     ]
 
 
+def _language_of(file: str) -> str:
+    _, dot, extension = file.rpartition(".")
+    if not dot:
+        return ""
+    return re.sub(r"\W", "", extension)
+
+
 def _code_span(text: str) -> str:
     ticks = _longer_run_of_ticks(text, 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    if "`" in text:
+        return f"{ticks} {text} {ticks}"
+    return f"`{text}`"
 
 
 def _code_block(text: str, language: str) -> str:

@@ -9,6 +9,7 @@ from copair.base.text import duration, one_line
 from copair.jobs.folder import Progress
 
 SECONDS_BETWEEN_PLAIN_LINES = 30
+FRAMES_PER_SECOND = 10
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 CLEAR_LINE = "\r\x1b[2K"
 
@@ -24,25 +25,32 @@ def _live_line(batches: Iterable[list[Progress]], started: float) -> None:
     latest, drawn = "starting", ""
     try:
         for batch in batches:
-            latest = f"{batch[-1].step}: {batch[-1].text}" if batch else latest
+            if batch:
+                latest = f"{batch[-1].step}: {batch[-1].text}"
             now = time.time()
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            line = one_line(f"{SPINNER[int(now * 10) % len(SPINNER)]} {duration(now - started)} · {latest}", width - 1)
+            frame = SPINNER[int(now * FRAMES_PER_SECOND) % len(SPINNER)]
+            line = one_line(f"{frame} {duration(now - started)} · {latest}", width - 1)
             if line != drawn:
-                print(CLEAR_LINE + (drawn := line), end="", file=sys.stderr, flush=True)
+                print(CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+                drawn = line
     finally:
         print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
 
 
 def _plain_lines(batches: Iterable[list[Progress]], started: float, every_line: bool) -> None:
-    printed_at, latest = time.time(), None
-
-    def say(progress: Progress, when: float) -> None:
-        print(f"[{duration(max(when - started, 0))}] {progress.step}: {progress.text}", file=sys.stderr, flush=True)
-
+    printed_at = time.time()
+    latest = None
     for batch in batches:
-        for latest in batch:
-            if latest.milestone or every_line:
-                say(latest, printed_at := latest.time)
+        for progress in batch:
+            latest = progress
+            if progress.milestone or every_line:
+                printed_at = progress.time
+                _print_line(progress, printed_at - started)
         if latest and time.time() - printed_at > SECONDS_BETWEEN_PLAIN_LINES:
-            say(latest, printed_at := time.time())
+            printed_at = time.time()
+            _print_line(latest, printed_at - started)
+
+
+def _print_line(progress: Progress, elapsed: float) -> None:
+    print(f"[{duration(max(elapsed, 0))}] {progress.step}: {progress.text}", file=sys.stderr, flush=True)

@@ -1,4 +1,7 @@
-"""Prints a job's result in the format that was asked for."""
+"""Prints a job's result in the format that was asked for.
+
+Each view is imported when it is needed: rich and the workflows are slow to load, and `--json` uses none of them.
+"""
 
 import json
 import sys
@@ -15,7 +18,7 @@ from copair.workflows.registry import kind_of
 
 
 def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
-    """Print a job's result or, for a kind that has one, its handoff note. Only that kind's view is imported."""
+    """Print a job's result or, for a kind that has one, its handoff note."""
     file = folder.result_file if has_result else folder.handoff_file
     match kind := kind_of(record):
         case "review":
@@ -46,11 +49,15 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
             assert_never(kind)
 
 
-def print_patch(folder: JobFolder, project: Project, number: int | None, as_json: bool) -> None:
-    """Byte for byte where it is piped, so that `git apply` takes it."""
-    if not (work := records.read_optional(folder.work_file, WorkSoFar)):
+def print_patch(folder: JobFolder, project: Project, *, round_number: int | None, as_json: bool) -> None:
+    """Print what a writer changed. Into a pipe it goes byte for byte, so that `git apply` takes it."""
+    work = records.read_optional(folder.work_file, WorkSoFar)
+    if not work:
         raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
-    data = patch(Store(project, folder.store), work.base, _tree_of_round(folder, number) if number else work.tree)
+    tree = work.tree
+    if round_number:
+        tree = _tree_of_round(folder, round_number)
+    data = patch(Store(project, folder.store), work.base, tree)
     if as_json:
         print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))
     elif sys.stdout.isatty():
@@ -62,21 +69,21 @@ def print_patch(folder: JobFolder, project: Project, number: int | None, as_json
 def _tree_of_round(folder: JobFolder, number: int) -> str:
     from copair.workflows.build.model import Result
 
-    result = records.read_optional(folder.handoff_file, Result) if folder.stored().kind == "build" else None
+    result = None
+    if folder.stored().kind == "build":
+        result = records.read_optional(folder.handoff_file, Result)
     if not result or number > len(result.rounds):
         raise Refused(f"Job {folder.id} has no round {number}.")
     return result.rounds[number - 1].tree
 
 
 def _print_review(folder: JobFolder, form: str) -> None:
+    from copair.cli.views import annotations, markdown, terminal
     from copair.workflows.review.model import Result
 
     result = records.read(folder.result_file, Result)
     if form == "text":
-        from copair.cli.views import terminal
-
         terminal.show(*terminal.review_blocks(result, folder.id))
     else:
-        from copair.cli.views import annotations, markdown
-
-        print({"markdown": markdown.review, "sarif": annotations.sarif, "github": annotations.github}[form](result))
+        renderers = {"markdown": markdown.review, "sarif": annotations.sarif, "github": annotations.github}
+        print(renderers[form](result))

@@ -9,31 +9,41 @@ HEADINGS = {"in_progress": "In progress", "wait_for_roast": "Waiting for a roast
 
 
 def state(task: Task) -> str:
-    tests = "e2e" if task.e2e_tested else "tested" if task.tested else ""
-    return ", ".join(filter(None, (task.status, "blocked" if task.blocked else "", tests)))
+    words = [task.status]
+    if task.blocked:
+        words.append("blocked")
+    if task.e2e_tested:
+        words.append("e2e")
+    elif task.tested:
+        words.append("tested")
+    return ", ".join(filter(None, words))
 
 
 def table(tasks: list[Task]) -> list[tuple[str, ...]]:
-    rows = [(t.id, state(t), t.severity or "", str(t.points or ""), t.area or "", t.title) for t in tasks]
-    return [("ID", "STATUS", "SEVERITY", "POINTS", "AREA", "TITLE"), *rows]
+    rows: list[tuple[str, ...]] = [("ID", "STATUS", "SEVERITY", "POINTS", "AREA", "TITLE")]
+    for task in tasks:
+        rows.append((task.id, state(task), task.severity or "", str(task.points or ""), task.area or "", task.title))
+    return rows
 
 
 def card(task: Task) -> str:
-    rows = [*_facts(task), *(("Note", f"{note.text} ({_signature(note.who, note.at)})") for note in task.notes)]
-    lines = [
-        f"{task.id}  {task.title}",
-        *(f"  {label:<12}{text}".replace("\n", "\n" + " " * 14) for label, text in rows),
-    ]
+    """Return all of a task's fields and notes, one to a line."""
+    notes = [("Note", f"{note.text} ({_signature(note.who, note.at)})") for note in task.notes]
+    lines = [f"{task.id}  {task.title}"]
+    for label, text in [*_facts(task), *notes]:
+        margin = f"  {label:<12}"
+        lines.append(margin + text.replace("\n", "\n" + " " * len(margin)))
     return printable("\n".join(lines))
 
 
 def change_line(change: BoardChange) -> str:
     before, after = change.before or {}, change.after or {}
     names = [name for name in after or before if name not in ("id", "created", "updated")]
-    fields = ", ".join(
-        f"{name}: {before[name]} -> {after[name]}" if before and after else f"{name}: {(after or before)[name]}"
-        for name in names
-    )
+    if before and after:
+        fields = ", ".join(f"{name}: {before[name]} -> {after[name]}" for name in names)
+    else:
+        values = after or before
+        fields = ", ".join(f"{name}: {values[name]}" for name in names)
     return one_line(f"{change.at[:19]}  {change.who}  {change.action}  {fields}")
 
 
@@ -46,12 +56,12 @@ def markdown(name: str, tasks: list[Task]) -> str:
         blocks.append(f"## {HEADINGS.get(status) or as_markdown(status.capitalize())} ({len(group)})")
         for task in group:
             rows = [*_facts(task), *(("Note", note.text) for note in task.notes)]
-            blocks.append(f"### {_keeping_lines(f'{task.id}: {task.title}')}")
-            blocks.append("\n".join(f"- **{label}:** {_keeping_lines(text)}" for label, text in rows))
+            blocks.append(f"### {_markdown_lines(f'{task.id}: {task.title}')}")
+            blocks.append("\n".join(f"- **{label}:** {_markdown_lines(text)}" for label, text in rows))
     return "\n\n".join(blocks)
 
 
-def _keeping_lines(text: str) -> str:
+def _markdown_lines(text: str) -> str:
     return "<br>".join(map(as_markdown, text.split("\n")))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
+from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
@@ -29,12 +30,13 @@ def show(*blocks: RenderableType) -> None:
 
 
 def show_worktree(folder: Path | None) -> None:
-    """Never wrapped, so that it can be copied."""
+    """Print where the work is, on one unwrapped line so that the path can be copied."""
     if folder and folder.is_dir():
         print(f"\nThe work is in {printable(shlex.quote(str(folder)))}")
 
 
 def labelled(rows: list[tuple[str, str]]) -> Table:
+    """Return a table of two columns: a label, and its text."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True, min_width=8)
     table.add_column(overflow="fold")
@@ -50,7 +52,9 @@ def review_blocks(result: Result, job_id: str) -> Iterator[RenderableType]:
         yield Text(f"\n{printable(result.summary)}")
     for finding in result.findings:
         yield from finding_blocks(finding, wording.tags(finding, result))
-    if concerns := [("Risk", risk) for risk in result.risks] + [("Blind spot", spot) for spot in result.blind_spots]:
+    concerns = [("Risk", risk) for risk in result.risks]
+    concerns += [("Blind spot", spot) for spot in result.blind_spots]
+    if concerns:
         yield Padding(labelled(concerns), (1, 0, 0, 0))
     yield Padding(labelled([*wording.facts(result), ("Job", job_id)]), (1, 0, 0, 0))
     yield from notice_blocks(wording.notices(result))
@@ -62,8 +66,11 @@ def notice_blocks(notices: list[str]) -> Iterator[RenderableType]:
 
 
 def finding_blocks(finding: Finding, tags: list[str]) -> Iterator[RenderableType]:
-    severity = (finding.severity.upper(), SEVERITY_STYLES[finding.severity] if finding.is_confirmed else "dim")
-    title = (one_line(finding.title), "bold" if finding.is_confirmed else "dim")
+    severity_style = title_style = "dim"
+    if finding.is_confirmed:
+        severity_style, title_style = SEVERITY_STYLES[finding.severity], "bold"
+    severity = (finding.severity.upper(), severity_style)
+    title = (one_line(finding.title), title_style)
     yield Text.assemble("\n", (f"{finding.id}  ", "dim"), severity, "  ", title)
     place = Text.assemble((one_line(finding.place), "cyan"), "  ", (" · ".join(tags), "dim"), overflow="fold")
     yield Padding(place, (0, 0, 0, 4))
@@ -76,8 +83,6 @@ def finding_blocks(finding: Finding, tags: list[str]) -> Iterator[RenderableType
 
 
 def _code(finding: Finding) -> RenderableType:
-    from rich.syntax import Syntax
-
     assert finding.excerpt
     code = printable("\n".join(finding.excerpt.lines))
     return Syntax(

@@ -18,21 +18,24 @@ VERDICTS = {
 
 
 def reason(result: Result) -> str:
-    """Why the verdict is what it is."""
-    findings, skipped = result.findings, result.coverage.skipped
+    """Return the sentence that explains the verdict."""
     if result.verdict == "nothing_to_review":
         return nothing_to_review(result.coverage)
-    blocking = sum(finding.blocks(result.fail_on) for finding in findings)
-    unverified = sum(f.status == "unverified" and f.is_serious(result.fail_on) for f in findings)
-    unread = sum(not entry.by_rule for entry in skipped)
-    others = len(findings) - blocking - unverified
-    facts = [
-        *([count(blocking, "blocking finding")] if blocking else []),
-        *([f"{count(unverified, 'serious finding')} that could not be verified"] if unverified else []),
-        *([f"{count(unread, 'file')} not read"] if unread else []),
-        *([f"{count(others, 'finding')} not blocking"] if others else []),
-    ]
-    return f"{', '.join(facts) or 'No findings'}."
+    blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
+    serious = [finding for finding in result.findings if finding.is_serious(result.fail_on)]
+    unverified = [finding for finding in serious if finding.status == "unverified"]
+    unread = [entry for entry in result.coverage.skipped if not entry.by_rule]
+    not_blocking = len(result.findings) - len(blocking) - len(unverified)
+    parts = []
+    if blocking:
+        parts.append(count(len(blocking), "blocking finding"))
+    if unverified:
+        parts.append(f"{count(len(unverified), 'serious finding')} that could not be verified")
+    if unread:
+        parts.append(f"{count(len(unread), 'file')} not read")
+    if not_blocking:
+        parts.append(f"{count(not_blocking, 'finding')} not blocking")
+    return f"{', '.join(parts) or 'No findings'}."
 
 
 def nothing_to_review(covered: Coverage) -> str:
@@ -42,20 +45,26 @@ def nothing_to_review(covered: Coverage) -> str:
 
 
 def scope(description: str, base: str | None) -> str:
-    return f"{description} (base {base[:10]})" if base else description
+    if base:
+        return f"{description} (base {base[:10]})"
+    return description
 
 
 def tags(finding: Finding, result: Result) -> list[str]:
-    return [
-        finding.status,
-        *(["pre-existing"] if finding.preexisting else []),
-        *(["in removed code"] if finding.side == "old" else []),
-        *([f"found by {' and '.join(finding.by)}"] if len(result.reviewers) > 1 else []),
-        *(["the file has changed since"] if finding.file in result.moved_on else []),
-    ]
+    labels: list[str] = [finding.status]
+    if finding.preexisting:
+        labels.append("pre-existing")
+    if finding.side == "old":
+        labels.append("in removed code")
+    if len(result.reviewers) > 1:
+        labels.append(f"found by {' and '.join(finding.by)}")
+    if finding.file in result.moved_on:
+        labels.append("the file has changed since")
+    return labels
 
 
 def paragraphs(finding: Finding) -> list[tuple[str, str]]:
+    """Return the labelled paragraphs that explain a finding."""
     rows = [("Scenario", finding.scenario), ("Fix", finding.fix)]
     if finding.note:
         rows.append((finding.status.capitalize(), f"{finding.note[0].upper()}{finding.note[1:]}."))
@@ -64,24 +73,25 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
         rows.append(("Challenge", f"{drivers.agent(debate.challenger).title} {stance}: {debate.objection}"))
         if debate.defence is not None:
             rows.append(("Withdrawn" if finding.status == "withdrawn" else "Insists", debate.defence))
-    rows += [
-        ("Also", f"{echo.by} ({echo.severity}): {echo.title}. {echo.scenario} {echo.fix}") for echo in finding.also
-    ]
+    for other in finding.also:
+        rows.append(("Also", f"{other.by} ({other.severity}): {other.title}. {other.scenario} {other.fix}"))
     return rows
 
 
 def facts(result: Result) -> list[tuple[str, str]]:
-    """The foot of a report."""
+    """Return the labelled rows at the foot of a report."""
     rows = [("Scope", scope(result.scope, result.base))]
     rows += coverage(result.coverage)
     if result.reviewers:
         rows.append(("Opened", listed(result.opened, 12) or "no files beyond the listing"))
     for credit in result.reviewers:
         who = model_choice(credit.agent, credit.model, credit.effort)
-        caveat = "" if credit.independent else " (not independent: it reviewed its own work)"
-        rows.append(("Reviewer", f"{who}, {result.lens} lens{caveat}"))
+        description = f"{who}, {result.lens} lens"
+        if not credit.independent:
+            description += " (not independent: it reviewed its own work)"
+        rows.append(("Reviewer", description))
     if result.widened:
-        rows.append(("Widened", " ".join(result.widened)))
+        rows.append(("Extra permissions", " ".join(result.widened)))
     if result.reused_from:
         rows.append(("Usage", f"none: the result of job {result.reused_from} was reused (--fresh reviews again)"))
     elif result.usage.turns:
@@ -91,8 +101,9 @@ def facts(result: Result) -> list[tuple[str, str]]:
 
 def coverage(covered: Coverage, label: str = "Reviewed") -> list[tuple[str, str]]:
     files = covered.reviewed
-    rows = [(label, f"{count(len(files), 'file')}: {listed(files, 8)}")] if files else []
-    return [*rows, *skipped(covered)]
+    if not files:
+        return skipped(covered)
+    return [(label, f"{count(len(files), 'file')}: {listed(files, 8)}"), *skipped(covered)]
 
 
 def skipped(covered: Coverage) -> list[tuple[str, str]]:
@@ -106,8 +117,10 @@ def skipped(covered: Coverage) -> list[tuple[str, str]]:
 
 
 def notices(result: Result) -> list[str]:
+    if not result.moved_on:
+        return list(result.notices)
     moved = f"{listed(result.moved_on)} changed since the snapshot that was reviewed. Findings refer to that."
-    return [*result.notices, *([moved] if result.moved_on else [])]
+    return [*result.notices, moved]
 
 
 def model_choice(agent: AgentName, model: str | None, effort: str) -> str:
@@ -123,5 +136,8 @@ def usage(spent: Spending) -> str:
 def cost(spent: Spending) -> str:
     if spent.known_cost_usd is None:
         return "cost not reported"
-    amount = f"${spent.known_cost_usd:.2f}" if spent.known_cost_usd >= 0.1 else f"${spent.known_cost_usd:.3f}"
-    return amount if spent.cost_usd is not None else f"at least {amount}"
+    decimals = 2 if spent.known_cost_usd >= 0.1 else 3
+    amount = f"${spent.known_cost_usd:.{decimals}f}"
+    if spent.cost_usd is None:
+        return f"at least {amount}"
+    return amount

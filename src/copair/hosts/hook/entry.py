@@ -7,18 +7,23 @@ from io import BytesIO
 
 TYPE_CHECKING = False  # as typing has it, which is slow to import
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from typing import BinaryIO, TypeAlias
+
+# A project's top folder, and the folders that hold copair's records of it.
+_Project: "TypeAlias" = tuple[str, list[str]]
 
 MAX_EVENT_BYTES = 50_000_000
 
 
 def main() -> None:
-    if output := answer(sys.argv[1:], sys.stdin.buffer if sys.stdin else BytesIO()):
+    stdin = sys.stdin.buffer if sys.stdin else BytesIO()
+    output = answer(sys.argv[1:], stdin)
+    if output:
         print(json.dumps(output), flush=True)
 
 
 def answer(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | None:
-    """It never breaks a session: on any fault the session may stop, and the user is told why."""
+    """Return the hook's output, if it has any. On any error the session may stop, and the user is told why."""
     try:
         return _respond(arguments, stdin)
     except BaseException as error:
@@ -32,22 +37,26 @@ def _respond(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | Non
     if host not in ("claude", "codex"):
         raise ValueError("it is run by a host, as `copair-hook --host claude|codex`, with the event on stdin")
     event = _read_event(stdin)
-    if not (session := event.get("session_id")) or event.get("agent_id"):
+    session = event.get("session_id")
+    is_subagent = bool(event.get("agent_id"))
+    if not session or is_subagent:
         return None
     # The session may have moved to another folder since it began, or into a repository inside its own.
     starts = (str(event.get("cwd") or os.getcwd()), os.environ.get("CLAUDE_PROJECT_DIR"))
     chains = [_projects_around(os.path.abspath(start)) for start in starts if start]
     nearest = [chain[0] for chain in chains if chain]
-    looping = next((root for chain in chains for root, homes in chain if _has_loop(homes, str(session))), None)
-    if folder := _first_with("guard.json", nearest) or _first_with("backup-due", nearest) or looping:
-        from copair.hosts.hook.events import respond
+    loop_folder = _first_with_loop(str(session), [project for chain in chains for project in chain])
+    folder = _first_with("guard.json", nearest) or _first_with("backup-due", nearest) or loop_folder
+    if not folder:
+        return None
+    from copair.hosts.hook.events import respond
 
-        return respond({**event, "host": host, "cwd": folder}, looping)
-    return None
+    return respond({**event, "host": host, "cwd": folder}, loop_folder)
 
 
 def _read_event(stdin: "BinaryIO") -> dict[str, object]:
-    if len(data := stdin.read(MAX_EVENT_BYTES + 1)) > MAX_EVENT_BYTES:
+    data = stdin.read(MAX_EVENT_BYTES + 1)
+    if len(data) > MAX_EVENT_BYTES:
         raise ValueError(f"the host's event is over {MAX_EVENT_BYTES:,} bytes, which is the limit")
     try:
         event = json.loads(data.decode(errors="replace"))
@@ -58,39 +67,56 @@ def _read_event(stdin: "BinaryIO") -> dict[str, object]:
     return event
 
 
-def _first_with(name: str, projects: list[tuple[str, list[str]]]) -> str | None:
-    return next((root for root, homes in projects for home in homes if os.path.exists(f"{home}/{name}")), None)
+def _first_with(name: str, projects: list[_Project]) -> str | None:
+    """Return the top folder of the first project that has a record of this name."""
+    for root, record_folders in projects:
+        if any(os.path.exists(f"{folder}/{name}") for folder in record_folders):
+            return root
+    return None
 
 
-def _has_loop(homes: list[str], session: str) -> bool:
-    folders = [f"{home}/loops" for home in homes if os.path.isdir(f"{home}/loops")]
-    files = [f"{folder}/{name}" for folder in folders for name in os.listdir(folder) if not name.startswith(".")]
-    return any(_concerns(file, session) for file in files if file.endswith(".json") and os.path.isfile(file))
+def _first_with_loop(session: str, projects: list[_Project]) -> str | None:
+    """Return the top folder of the first project in which the session may have a loop."""
+    for root, record_folders in projects:
+        for folder in record_folders:
+            if any(_may_be_active_loop(file, session) for file in _loop_records(folder)):
+                return root
+    return None
 
 
-def _concerns(record: str, session: str) -> bool:
+def _loop_records(record_folder: str) -> list[str]:
+    loops = f"{record_folder}/loops"
+    if not os.path.isdir(loops):
+        return []
+    paths = [f"{loops}/{name}" for name in os.listdir(loops) if name.endswith(".json") and not name.startswith(".")]
+    return [path for path in paths if os.path.isfile(path)]
+
+
+def _may_be_active_loop(record: str, session: str) -> bool:
     try:
         with open(record, "rb") as file:
             loop = json.load(file)
         return loop["session"] == session and loop["state"] in ("running", "idle")
     except (OSError, ValueError, LookupError, TypeError):
-        return True  # it may have been this session's
+        return True  # a damaged record may have been this session's
 
 
-def _projects_around(folder: str) -> list[tuple[str, list[str]]]:
-    """Each one's top, and the folders that hold its records. The nearest repository comes first."""
+def _projects_around(folder: str) -> list[_Project]:
+    """Return the projects that contain a folder: the repositories, nearest first, and then those outside git."""
     repositories, plain = [], []
     while True:
         if os.path.exists(f"{folder}/.git"):
-            repositories.append((folder, _homes(folder)))
+            repositories.append((folder, _record_folders(folder)))
         elif os.path.isdir(f"{folder}/.copair"):
             plain.append((folder, [f"{folder}/.copair"]))
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return repositories + plain
+        folder = parent
 
 
-def _homes(root: str) -> list[str]:
-    """The main worktree's `.copair`, and the copy in git's folder."""
+def _record_folders(root: str) -> list[str]:
+    """Return the main worktree's `.copair`, and its copy in git's folder."""
     git_dir = f"{root}/.git"
     if os.path.isfile(git_dir):
         with open(git_dir, "rb") as pointer:

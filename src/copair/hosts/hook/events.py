@@ -1,4 +1,4 @@
-"""A hook that has something to do: the guard first, then the loop."""
+"""Handles an event for which there is something to do: the guard first, then the loop."""
 
 import os
 from collections.abc import Callable
@@ -23,62 +23,78 @@ Output = dict[str, object]
 
 
 def respond(raw_event: dict[str, object], loop_folder: str | None) -> Output | None:
-    """The session's loop can belong to another project than the one that is guarded."""
+    """Return the hook's output. The session's loop can belong to another project than the one that is guarded."""
     event = msgspec.convert(raw_event, HookEvent)
     os.chdir(event.cwd)
     project = _project_at(Path.cwd())
-    looping = project if loop_folder in (None, event.cwd) else _project_at(Path(str(loop_folder)))
+    loop_project = project
+    if loop_folder and loop_folder != event.cwd:
+        loop_project = _project_at(Path(loop_folder))
     with suppress(Failure), lifecycle.open_board(project, "hook"):
-        pass  # to open it is to back up what was written inside a sandbox
+        pass  # opening the board backs up what was written to it inside a sandbox
     match event.hook_event_name:
         case "Stop":
-            return _at_stop(project, looping, event)
+            return _at_stop(project, loop_project, event)
         case "SessionStart":
-            return _at_session_start(project, looping, event)
+            return _at_session_start(project, loop_project, event)
         case "PreToolUse" if event.tool_name == "ExitPlanMode":
             return _at_plan(project, event)
     return None
 
 
 def _project_at(folder: Path) -> Project:
-    refuse_if_shared_folder_is_tracked(project := find_project(folder))
+    project = find_project(folder)
+    refuse_if_shared_folder_is_tracked(project)
     return project
 
 
-def _at_stop(project: Project, looping: Project, event: HookEvent) -> Output:
-    guard = _guarded(project, lambda: decisions.at_stop(project, event, partial(review_now, project, event)))
-    loop = HookAnswer() if guard.go_on else rounds.at_stop(looping, event)
+def _at_stop(project: Project, loop_project: Project, event: HookEvent) -> Output:
+    guard = _run_guard(project, lambda: decisions.at_stop(project, event, partial(review_now, project, event)))
+    loop = HookAnswer()
+    if not guard.go_on:
+        loop = rounds.at_stop(loop_project, event)
+    output = _notices(guard, loop)
     prompt = guard.go_on or loop.go_on
-    return _told(guard, loop) | ({"decision": "block", "reason": prompt} if prompt else {})
+    if prompt:
+        output |= {"decision": "block", "reason": prompt}
+    return output
 
 
-def _at_session_start(project: Project, looping: Project, event: HookEvent) -> Output:
-    guard = _guarded(project, lambda: decisions.at_session_start(project, event))
-    law = rounds.at_session_start(looping, event)
-    return _told(guard) | (
-        {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": law}} if law else {}
-    )
+def _at_session_start(project: Project, loop_project: Project, event: HookEvent) -> Output:
+    guard = _run_guard(project, lambda: decisions.at_session_start(project, event))
+    law = rounds.at_session_start(loop_project, event)
+    output = _notices(guard)
+    if law:
+        output["hookSpecificOutput"] = {"hookEventName": "SessionStart", "additionalContext": law}
+    return output
 
 
 def _at_plan(project: Project, event: HookEvent) -> Output:
-    guard = _guarded(project, lambda: decisions.at_plan(project, event, partial(review_now, project, event)), "plan")
-    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": guard.go_on}
-    return _told(guard) | ({"hookSpecificOutput": denial} if guard.go_on else {})
+    guard = _run_guard(project, lambda: decisions.at_plan(project, event, partial(review_now, project, event)), "plan")
+    output = _notices(guard)
+    if guard.go_on:
+        output["hookSpecificOutput"] = {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": guard.go_on,
+        }
+    return output
 
 
-def _guarded(project: Project, action: Callable[[], HookAnswer | None], subject: str = "change") -> HookAnswer:
-    """A fault of the guard's must not end the loop."""
+def _run_guard(project: Project, action: Callable[[], HookAnswer | None], subject: str = "change") -> HookAnswer:
+    """Run `action` if the guard is on. An error becomes a notice, so that it does not end the loop."""
     try:
         if not switch.current(project):
             return HookAnswer()
         confine()  # a hook runs outside the host's sandbox, so it may run nothing of the project's
         return action() or HookAnswer()
     except Exception as error:
-        return HookAnswer(
-            notice=f"This {subject} was not reviewed. {as_failure(error, state_home() / 'errors.log').message}"
-        )
+        failure = as_failure(error, state_home() / "errors.log")
+        return HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}")
 
 
-def _told(*answers: HookAnswer) -> Output:
+def _notices(*answers: HookAnswer) -> Output:
     notices = [answer.notice for answer in answers if answer.notice]
-    return {"systemMessage": printable(f"copair: {' '.join(notices)}")} if notices else {}
+    if not notices:
+        return {}
+    return {"systemMessage": printable(f"copair: {' '.join(notices)}")}
