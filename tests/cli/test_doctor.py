@@ -7,7 +7,7 @@ def doctor(world, *args, **options):
     return run.code, {check["name"]: check for check in run.json["checks"]}
 
 
-def test_it_says_what_is_billed_and_what_is_missing(world):
+def test_doctor_says_what_is_billed_and_what_is_missing(world):
     code, checks = doctor(world)
     assert code == 0
     assert checks["claude sign-in"]["ok"]
@@ -20,17 +20,21 @@ def test_it_says_what_is_billed_and_what_is_missing(world):
 def test_one_working_agent_is_enough(world):
     del world.env["ANTHROPIC_API_KEY"]
     code, checks = doctor(world)
-    assert code == 0 and "claude auth login" in checks["claude sign-in"]["fix"]
+    assert code == 0
+    assert "claude auth login" in checks["claude sign-in"]["fix"]
     world.uninstall("codex")
     code, checks = doctor(world)
-    assert code == 1 and "npm install" in checks["codex"]["detail"]
+    assert code == 1
+    assert "npm install" in checks["codex"]["detail"]
 
 
 def test_untrusted_hooks_and_a_stale_plugin_are_shown(world):
     world.copair("install")
     checks = doctor(world)[1]
-    assert checks["codex plugin"]["ok"] and checks["claude hook trust"]["ok"]
-    assert not checks["codex hook trust"]["ok"] and "stop" in checks["codex hook trust"]["detail"]
+    assert checks["codex plugin"]["ok"]
+    assert checks["claude hook trust"]["ok"]
+    assert not checks["codex hook trust"]["ok"]
+    assert "stop" in checks["codex hook trust"]["detail"]
     world.write("~/.local/share/copair/marketplace/plugin/skills/ask/SKILL.md", "older")
     assert doctor(world)[1]["codex plugin"]["detail"] == "out of date"
 
@@ -53,10 +57,11 @@ def test_the_probe_fails_when_a_fence_leaks(world):
     assert "LEAK" in checks["codex write fence"]["detail"]
 
 
-def test_live_makes_one_call_to_each(world):
+def test_live_makes_one_call_to_each_agent(world):
     world.script(
         lambda request: Say("ready") if request.agent == "claude" else HttpError(400, {"message": "no credit"})
     )
     checks = doctor(world, "--live")[1]
-    assert checks["claude live call"]["ok"] and "no credit" in checks["codex live call"]["detail"]
+    assert checks["claude live call"]["ok"]
+    assert "no credit" in checks["codex live call"]["detail"]
     assert len(world.requests) == 2

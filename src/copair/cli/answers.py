@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from copair.base import records
 from copair.base.text import one_line
@@ -27,7 +28,7 @@ class _Shown:
         return cls(
             record=folder.status(),
             work=records.read_optional(folder.work_file, WorkSoFar),
-            result=records.read_optional(folder.result_file, dict[str, object]),
+            result=records.read_optional(folder.result_file, dict[str, Any]),
         )
 
     @property

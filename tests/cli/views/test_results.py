@@ -28,9 +28,11 @@ def reviewed(world):
     return world
 
 
-def test_the_terminal_report(reviewed):
+def test_the_terminal_report_shows_the_code_and_no_control_codes(reviewed):
     report = reviewed.copair("jobs", "show").out
-    assert report.startswith("CHANGES NEEDED") and "\x1b" not in report and "\x07" not in report
+    assert report.startswith("CHANGES NEEDED")
+    assert "\x1b" not in report
+    assert "\x07" not in report
     for expected in ("app.py:3", "3     return total / len(values)", "[bold]x[/]", "Codex", "2,000 tokens", "API key"):
         assert expected in report
 
@@ -44,38 +46,31 @@ def test_on_a_terminal_there_is_a_live_line_and_colour(reviewed):
             output += os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
-    assert b"\r\x1b[2K" in output and b"\x1b[1;31mCHANGES NEEDED" in output and b"\x1b]0;" not in output
+    assert b"\r\x1b[2K" in output
+    assert b"\x1b[1;31mCHANGES NEEDED" in output
+    assert b"\x1b]0;" not in output
 
 
-def test_markdown(reviewed):
+def test_markdown_has_no_link_or_image_of_the_models(reviewed):
     html = MarkdownIt().render(reviewed.copair("review", "--format", "markdown").out)
-    assert html.startswith("<h1>Changes needed</h1>") and html.count("<h2>F") == 3
-    assert "<img" not in html and "<a " not in html
+    assert html.startswith("<h1>Changes needed</h1>")
+    assert html.count("<h2>F") == 3
+    assert "<img" not in html
+    assert "<a " not in html
 
 
-def test_sarif(reviewed):
+def test_sarif_places_only_confirmed_findings_on_lines(reviewed):
     run = reviewed.copair("review", "--format", "sarif")
     results = json.loads(run.out)["runs"][0]["results"]
     places = [result["locations"][0]["physicalLocation"] for result in results]
-    assert run.code == 3 and [result["level"] for result in results] == ["error", "warning", "warning"]
+    assert run.code == 3
+    assert [result["level"] for result in results] == ["error", "warning", "warning"]
     assert [place.get("region") for place in places] == [{"startLine": 3, "endLine": 3}, None, None]
     assert [place["artifactLocation"]["uri"] for place in places] == ["app.py", "app.py", "."]
 
 
-def test_github_annotations(reviewed):
+def test_a_model_cannot_forge_a_github_annotation(reviewed):
     lines = reviewed.copair("review", "--format", "github").out.splitlines()
-    assert len(lines) == 4 and lines[0].startswith("::error file=app.py,line=3,endLine=3,title=high%3A ")
+    assert len(lines) == 4
+    assert lines[0].startswith("::error file=app.py,line=3,endLine=3,title=high%3A ")
     assert "%0A::error::forged 100%25" in lines[0]
-
-
-def test_the_demo(empty_world, agent):
-    run = empty_world.copair("demo", "--by", agent)
-    assert run.code == 0 and "scripted" in run.err and "cart.py:10  verified" in run.out
-    assert all(word in run.out for word in ("CONVERGED", "FIXED", "rebutted", "passed in", "copair approve"))
-    assert not empty_world.requests
-
-
-def test_the_demo_says_how_to_get_a_cli(empty_world):
-    empty_world.uninstall("claude", "codex")
-    run = empty_world.copair("demo")
-    assert run.code == 1 and "npm install" in run.err

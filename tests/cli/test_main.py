@@ -10,11 +10,12 @@ from tests.cli.helpers import COMMANDS
 
 
 def parse(words):
-    """Raises what the command line would refuse, and runs nothing."""
+    """Parse a command line without running it. Raise if copair would refuse it."""
     command = COMMANDS["copair"]
     while True:
         context = command.make_context(words[0], words[1:])
-        if not (words := isinstance(command, click.Group) and [*context._protected_args, *context.args]):
+        words = [*context._protected_args, *context.args]
+        if not words or not isinstance(command, click.Group):
             return
         command = command.resolve_command(context, words)[1]
 
@@ -36,7 +37,7 @@ def test_no_summary_is_cut_short(world):
         assert not re.search(r"(?m)\w,?\.\.\.$", world.copair(*group, "--help").out)
 
 
-def test_completion_in_bash(world):
+def test_bash_completes_commands_options_files_and_jobs(world):
     def offered(line):
         script = """
             eval "$(_COPAIR_COMPLETE=bash_source copair)"

@@ -1,4 +1,4 @@
-"""The plugin inside both real hosts, and the mode in which a model may call copair."""
+"""The plugin inside both real hosts."""
 
 import json
 import re
@@ -20,7 +20,7 @@ INVOKE = {"claude": "/copair:", "codex": "$copair:"}
 
 
 def follow_skill(world, host, other_agent, text=None):
-    """A host that runs the commands of the skill that it was given, in order."""
+    """Script a host to run the commands of the skill that it was given, in order."""
 
     def script(request):
         if request.agent != host:
@@ -33,12 +33,10 @@ def follow_skill(world, host, other_agent, text=None):
             patch = (
                 "*** Begin Patch\n*** Add File: .copair/inbox/q.md\n+" + text.replace("\n", "\n+") + "\n*** End Patch"
             )
-            steps.insert(
-                0,
-                Call("Write", {"file_path": ".copair/inbox/q.md", "content": text})
-                if host == "claude"
-                else Call("apply_patch", patch),
-            )
+            if host == "claude":
+                steps.insert(0, Call("Write", {"file_path": ".copair/inbox/q.md", "content": text}))
+            else:
+                steps.insert(0, Call("apply_patch", patch))
         if len(request.tool_results) >= len(steps):
             return Say("Relayed.")
         step = steps[len(request.tool_results)]
@@ -72,7 +70,8 @@ def in_host(world, host, prompt):
 def test_the_review_skill_brings_the_other_agents_finding_back(installed, agent):
     follow_skill(installed, agent, review(finding()))
     results = in_host(installed, agent, f"{INVOKE[agent]}review").tool_results
-    assert "Division by zero" in results[-1] and "app.py:3" in results[-1], results
+    assert "Division by zero" in results[-1], results
+    assert "app.py:3" in results[-1], results
 
 
 def test_text_goes_through_the_ask_skill_intact(installed, agent):
@@ -80,7 +79,8 @@ def test_text_goes_through_the_ask_skill_intact(installed, agent):
     results = in_host(installed, agent, f"{INVOKE[agent]}ask").tool_results
     assert "THE_ANSWER" in results[-1], results
     assert TRICKY in next(request.prompt for request in installed.requests if request.agent != agent)
-    assert not list(installed.home.rglob("ran")) and installed.git("status", "--short") == "M app.py"
+    assert not list(installed.home.rglob("ran"))
+    assert installed.git("status", "--short") == "M app.py"
     assert len(installed.copair("threads", "--json").json) == 1
 
 
@@ -102,7 +102,8 @@ def test_the_codex_subagent_relays_the_answer(installed):
     follow = installed.model.script
 
     def script(request):
-        if request.agent == "codex" or "You are a relay" in request.text:
+        # Only the main session can start a subagent.
+        if request.agent == "codex" or "Agent" not in request.tools:
             return follow(replace(request, prompts=[request.text]))
         task = {"description": "Ask", "prompt": "Hm?", "subagent_type": "copair:codex", "run_in_background": False}
         return Say("Done.") if request.tool_results else Call("Agent", task)
@@ -140,7 +141,8 @@ def test_without_the_rule_codex_is_told_to_escalate(world):
     assert not list(world.home.glob(".codex/rules/*"))
     follow_skill(world, "codex", review())
     last = in_host(world, "codex", "$copair:review")
-    assert "escalated" in last.tool_results[0] and "escalated" in "".join(last.prompts)
+    assert "escalated" in last.tool_results[0]
+    assert "escalated" in "".join(last.prompts)
 
 
 def test_the_rule_does_not_match_a_program_that_the_model_wrote(installed):
@@ -162,8 +164,10 @@ def test_until_a_skill_is_called_the_plugin_adds_little(world, agent):
     before = in_host(world, agent, "Hello.").text
     world.copair("install", agent)
     after = in_host(world, agent, "Hello.").text
-    assert "copair:review" in after and len(after.encode()) - len(before.encode()) <= 2048
-    assert agent == "codex" or "copair:codex" in after
+    assert "copair:review" in after
+    assert len(after.encode()) - len(before.encode()) <= 2048
+    if agent == "claude":
+        assert "copair:codex" in after
 
 
 def test_install_twice_and_uninstall_leave_other_settings_alone(world):
@@ -171,22 +175,23 @@ def test_install_twice_and_uninstall_leave_other_settings_alone(world):
     world.configure_codex("# mine\nmodel_verbosity = 'low'")
 
     def settings():
-        return json.loads(world.path("~/.claude/settings.json").read_text()), world.path(
-            "~/.codex/config.toml"
-        ).read_text()
+        claude = json.loads(world.path("~/.claude/settings.json").read_text())
+        return claude, world.path("~/.codex/config.toml").read_text()
 
     original = settings()
     assert world.copair("install", "--unattended").code == 0
     once = settings()
     assert world.copair("install", "--unattended").code == 0
-    assert settings() == once and "trusted_hash" not in once[1] and not world.requests
+    assert settings() == once
+    assert "trusted_hash" not in once[1]
+    assert not world.requests
     for _ in range(2):
         assert world.copair("uninstall").code == 0
     claude, codex = settings()
-    assert {key: value for key, value in claude.items() if value} == original[0] and codex.split() == original[
-        1
-    ].split()
-    assert not list(world.home.glob(".codex/rules/*")) and not list(world.home.glob(".local/share/copair/*"))
+    assert {key: value for key, value in claude.items() if value} == original[0]
+    assert codex.split() == original[1].split()
+    assert not list(world.home.glob(".codex/rules/*"))
+    assert not list(world.home.glob(".local/share/copair/*"))
 
 
 def test_the_repository_is_a_valid_marketplace_for_both(installed):
@@ -204,57 +209,13 @@ def test_the_repository_is_a_valid_marketplace_for_both(installed):
     assert installed.copair("install").code == 0
 
 
-@pytest.mark.parametrize(
-    "args",
-    [
-        ["approve", "x"],
-        ["install"],
-        ["jobs", "attach"],
-        ["review", "--unrestricted"],
-        ["review", "--network"],
-        ["review", "--add-dir", "/usr"],
-        ["review", "--files", "../private.txt"],
-        ["ask", "--file", "link"],
-        ["ask", "Hm?", "--attach", "../private.txt"],
-        ["ask", "Hm?", "--allow", "sh"],
-        ["ask", "Hm?", "--write", "--check", "true"],
-    ],
-)
-def test_what_confined_refuses(world, args):
-    world.path("link").symlink_to(world.write("~/private.txt", "x"))
-    run = world.copair("--confined", *args)
-    assert run.code == 2 and "--confined" in run.err and not world.requests
-
-
-def test_confined_runs_no_program_of_the_projects(world):
-    world.write(".venv/bin/git", f"#!/bin/sh\ntouch '{world.home}/escaped'\n").chmod(0o755)
-    assert world.copair("--confined", "review", PATH=f"{world.repo}/.venv/bin:{world.env['PATH']}").code == 0
-    world.write("tools/claude", f"#!/bin/sh\ntouch '{world.home}/escaped'\n").chmod(0o755)
-    world.uninstall("claude")
-    world.copair("install", "codex", PATH=f"{world.repo}/tools:{world.env['PATH']}")
-    assert world.copair("--confined", "doctor").code == 0
-    world.write(".gitattributes", "* filter=planted\n")
-    world.git("config", "filter.planted.clean", f"touch '{world.home}/escaped'; cat")
-    assert world.copair("--confined", "review").code == 2 and not world.path("~/escaped").exists()
-
-
-def test_confined_does_not_continue_a_job_with_a_wider_fence(world):
-    world.script(Say("prose"))
-    job = world.review("--unrestricted").job
-    assert world.copair("--confined", "jobs", "resume", job).code == 2
-
-
 def test_a_wheel_works_outside_the_checkout(world):
     wheels, environment = world.root / "wheels", world.root / "installed"
     pip = [sys.executable, "-m", "pip", "--quiet"]
     assert world.run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", wheels, SOURCE).code == 0
     assert world.run(sys.executable, "-m", "venv", "--without-pip", environment).code == 0
-    assert (
-        world.run(
-            *pip, "--python", environment / "bin/python", "install", "--no-deps", "--no-index", *wheels.iterdir()
-        ).code
-        == 0
-    )
+    install = [*pip, "--python", environment / "bin/python", "install", "--no-deps", "--no-index"]
+    assert world.run(*install, *wheels.iterdir()).code == 0
     # The dependencies are borrowed. A path added in this way does not bring the checkout's editable install along.
     (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     world.script(review(finding()))

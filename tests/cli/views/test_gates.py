@@ -1,0 +1,23 @@
+import pytest
+
+from copair.cli.views.gates import commands_for
+from copair.jobs.folder import Gate
+
+APPROVE = "copair approve JOB --gate G"
+REPLY = 'copair reply JOB --gate G "what to change"'
+MORE_ROUNDS = "copair jobs resume JOB --rounds 2"
+CANCEL = "copair jobs cancel JOB"
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({}, [APPROVE, REPLY, CANCEL]),
+        ({"takes_rounds": True}, [APPROVE, REPLY, CANCEL]),
+        ({"takes_tolerate": True}, [APPROVE, f"{APPROVE} --tolerate", REPLY, CANCEL]),
+        ({"objection": "No."}, [f"{APPROVE} --as-is", REPLY, CANCEL]),
+        ({"objection": "No.", "takes_rounds": True}, [f"{APPROVE} --as-is", REPLY, MORE_ROUNDS, CANCEL]),
+    ],
+)
+def test_a_gate_lists_the_commands_that_can_answer_it(fields, expected):
+    assert commands_for("JOB", Gate("G", "end-1/gate", "Apply?", **fields)) == expected
