@@ -48,7 +48,8 @@ def serving(world, *command):
             yield Served(process, url)
         finally:
             process.terminate()
-    assert "Traceback" not in world.path("~/server.log").read_text()
+    errors = world.path("~/server.log").read_text()
+    assert "Traceback" not in errors, errors
 
 
 def dashboard(world, *options):

@@ -3,10 +3,10 @@
 import json
 import re
 import sys
-import sysconfig
 from dataclasses import replace
 from pathlib import Path
 
+import click
 import pytest
 
 from copair.hosts.plugin import SHIPPED
@@ -217,7 +217,7 @@ def test_a_wheel_works_outside_the_checkout(world):
     install = [*pip, "--python", environment / "bin/python", "install", "--no-deps", "--no-index"]
     assert world.run(*install, *wheels.iterdir()).code == 0
     # The dependencies are borrowed. A path added in this way does not bring the checkout's editable install along.
-    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(Path(click.__file__).parents[1]))
     world.script(review(finding()))
     assert world.run(environment / "bin/copair", "install").code == 0
     assert str(environment) in next(world.home.glob(".codex/plugins/**/review/SKILL.md")).read_text()
