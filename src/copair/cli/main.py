@@ -15,10 +15,8 @@ from copair import __version__
 from copair.base.crashes import as_failure
 from copair.base.errors import Exit, Failure, Refused
 from copair.base.project import is_confined, state_home
-from copair.cli.completion import add_completion
 from copair.cli.confined import require_allowed
 from copair.cli.output import print_error, print_json
-from copair.hosts.confined import confine
 from copair.workflows.registry import KINDS
 
 SECTIONS = {
@@ -50,6 +48,8 @@ class _LazyGroup(click.Group):
             return None
         command = _load_command(cmd_name)
         if ctx.resilient_parsing:  # a shell asks what could come next
+            from copair.cli.completion import add_completion  # slow to import
+
             add_completion(command)
         return command
 
@@ -94,6 +94,8 @@ def copair(confined: bool) -> None:
       eval "$(_COPAIR_COMPLETE=bash_source copair)"  # completion; also zsh_source and fish_source
     """
     if confined:
+        from copair.hosts.confined import confine  # slow to import
+
         confine()
 
 

@@ -1,6 +1,7 @@
 """Prints a job's result in the format that was asked for.
 
-Each view is imported when it is needed: rich and the workflows are slow to load, and `--json` uses none of them.
+Each view is imported when it is needed: rich, git's code and the workflows are slow to load, and `jobs list` and
+`--json` use none of them.
 """
 
 import json
@@ -11,8 +12,6 @@ from copair.base import records
 from copair.base.errors import Refused
 from copair.base.project import Project
 from copair.base.text import printable
-from copair.git.change import patch
-from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
 from copair.workflows.registry import kind_of
 
@@ -51,6 +50,9 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
 
 def print_patch(folder: JobFolder, project: Project, *, round_number: int | None, as_json: bool) -> None:
     """Print what a writer changed. Into a pipe it goes byte for byte, so that `git apply` takes it."""
+    from copair.git.change import patch
+    from copair.git.store import Store
+
     work = records.read_optional(folder.work_file, WorkSoFar)
     if not work:
         raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
