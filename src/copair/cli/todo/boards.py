@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
@@ -161,6 +160,8 @@ def sync(name: str | None, as_json: bool) -> None:
       git fetch && copair todo sync
     """
     # These are slow to import, and no other `todo` command needs them.
+    from tempfile import TemporaryDirectory
+
     from copair.git.store import Store
     from copair.workflows.work import board_sync
 
