@@ -8,7 +8,7 @@ from copair.base.text import printable
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.start import refuse_to_start
 from copair.hosts import plugin
-from copair.hosts.guard import switch
+from copair.hosts.guard import sessions, switch
 
 
 @click.command()
@@ -28,12 +28,25 @@ def guard(action: str, plans: bool, as_json: bool) -> None:
     project = find_project()
     if action != "status":
         refuse_to_start()
-        switch.turn_on(project, plans) if action == "on" else switch.turn_off(project)
-    setting, last = switch.current(project), switch.latest_outcome(project)
-    if setting and (notice := plugin.notice_if_missing()):
-        tell(notice)
+    if action == "on":
+        switch.turn_on(project, plans)
+    elif action == "off":
+        switch.turn_off(project)
+    setting = switch.current(project)
+    last_notice = sessions.latest_notice(project)
+    if setting:
+        plugin_notice = plugin.notice_if_missing()
+        if plugin_notice:
+            tell(plugin_notice)
     if as_json:
-        print_json({"on": setting is not None, "plans": bool(setting and setting.plans), "last": last or None})
+        print_json({"on": setting is not None, "plans": bool(setting and setting.plans), "last": last_notice})
     else:
-        state = "off" if setting is None else "on, for changes and plans" if setting.plans else "on"
-        print(printable(f"The guard is {state}. {last}".strip()))
+        print(printable(f"The guard is {_state(setting)}. {last_notice or ''}".strip()))
+
+
+def _state(setting: switch.Switch | None) -> str:
+    if setting is None:
+        return "off"
+    if setting.plans:
+        return "on, for changes and plans"
+    return "on"

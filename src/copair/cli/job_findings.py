@@ -1,4 +1,4 @@
-"""`todo add --from-job`."""
+"""Files a job's findings as tasks, for `copair todo add --from-job`."""
 
 from msgspec import Struct
 
@@ -22,9 +22,11 @@ class _WithFindings(Struct):
 
 
 def file_from_job(board: Board, name: str, parent: str | None, area: str | None) -> list[Task]:
-    folder = find_job(project := find_project(), name)
+    """Add a task for each finding that is neither resolved nor filed already, and return the new tasks."""
+    project = find_project()
+    folder = find_job(project, name)
     if folder.status().state == "running" or not folder.result_file.exists():
-        raise Refused(f"Job {folder.id} has no result. `copair jobs show {folder.id}` says how it stands.")
+        raise Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")
     result = records.read(folder.result_file, _WithFindings)
     findings = unfinished([*result.plan_findings, *result.findings])
     roast = record.load(project, folder.id)
@@ -32,5 +34,6 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
     filed = file_findings(board, result.reused_from or folder.id, undecided, parent, area)
     if roast:
         tasks = {finding.id: board.filed_from(f"{folder.id}/{finding.id}") for finding in undecided}
-        record.settle(project, folder.id, {name: f"filed as {task.id}" for name, task in tasks.items() if task})
+        fates = {finding_id: f"filed as {task.id}" for finding_id, task in tasks.items() if task}
+        record.add_fates(project, folder.id, fates)
     return filed

@@ -60,7 +60,9 @@ def research(
       copair research --depth deep "How do teams migrate from REST to gRPC, and what goes wrong?"
     """
     text = required_text(question, file, "the question")
-    return start_job("research", job, lambda setup: prepare_research(setup, text, agent, depth, profile, go))
+    return start_job(
+        "research", job, lambda setup: prepare_research(setup, text, agent=agent, depth=depth, profile=profile, go=go)
+    )
 
 
 @click.command()

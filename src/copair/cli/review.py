@@ -76,12 +76,14 @@ def review(
       copair review --lens security src/auth/
       copair review --lens plan --files docs/plan.md
     """
-    if [base is not None, commit is not None, uncommitted, staged, whole_files].count(True) > 1:
+    selectors = [base is not None, commit is not None, uncommitted, staged, whole_files]
+    if selectors.count(True) > 1:
         raise Refused("Choose one of --base, --commit, --uncommitted, --staged and --files.")
-    if staged and (approved := os.environ.get(APPROVED_VARIABLE)):
-        tell(f"This commit is the work that you approved in job {approved}, so it is not reviewed again.")
+    approved_job = os.environ.get(APPROVED_VARIABLE)
+    if staged and approved_job:
+        tell(f"This commit is the work that you approved in job {approved_job}, so it is not reviewed again.")
         if job.as_json:
-            print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": None})
+            _print_json_without_job(None)
         return Exit.DONE
     selection = Selection(
         base=base, commit=commit, uncommitted=uncommitted, staged=staged, whole_files=whole_files, paths=paths
@@ -90,14 +92,15 @@ def review(
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
-            request, names, _ = job_request.preview(setup, *_select(setup, selection), options, by)
-        _print_dry_run(request, names, job.as_json)
+            store, change = _select(setup, selection)
+            request, agents, _ = job_request.preview(setup, store, change, options=options, by=by)
+        _print_dry_run(request, agents, job.as_json)
         return Exit.DONE
 
     def prepare(setup: JobSetup) -> PreparedJob:
-        request = job_request.request_for(
-            setup, *_select(setup, selection), options, ReviewerOptions(by, challenge, fresh)
-        )
+        store, change = _select(setup, selection)
+        reviewer_options = ReviewerOptions(by=by, challenge=challenge, fresh=fresh)
+        request = job_request.request_for(setup, store, change, options=options, reviewer_options=reviewer_options)
         return PreparedJob(request, request.scope)
 
     return start_job("review", job, prepare, form)
@@ -106,25 +109,44 @@ def review(
 def _select(setup: JobSetup, selection: Selection) -> tuple[Store, Scope]:
     for path in selection.paths:
         require_inside_project(Path(path))
-    if (source := scope.source_of(setup.project, selection)) != setup.project:
+    source = scope.source_of(setup.project, selection)
+    if source != setup.project:
         refuse_if_confined("review another repository")
     store = Store.create(source, setup.folder.store)
     return store, scope.resolve(store, selection)
 
 
-def _print_dry_run(request: Request, by: list[AgentName], as_json: bool) -> None:
-    prompts = [{"name": one.name, "files": one.files, "prompt": one.prompt} for one in request.assignments]
+def _print_json_without_job(result: dict[str, object] | None) -> None:
+    print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": result})
+
+
+def _print_dry_run(request: Request, agents: list[AgentName], as_json: bool) -> None:
     if as_json:
-        result = {"dry_run": True, "scope": request.scope, "base": request.base, "tree": request.evidence.tree}
-        details = {"by": by, "coverage": request.coverage, "prompts": prompts, "notices": request.notices}
-        print_json({"job": None, "kind": "review", "state": "done", "error": None, "result": result | details})
+        prompts = [
+            {"name": assignment.name, "files": assignment.files, "prompt": assignment.prompt}
+            for assignment in request.assignments
+        ]
+        _print_json_without_job(
+            {
+                "dry_run": True,
+                "scope": request.scope,
+                "base": request.base,
+                "tree": request.evidence.tree,
+                "by": agents,
+                "coverage": request.coverage,
+                "prompts": prompts,
+                "notices": request.notices,
+            }
+        )
         return
     from copair.cli.views import terminal, wording
 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
-    names = " and ".join(drivers.agent(name).title for name in by)
-    plan = f"{count(len(prompts), 'prompt')} for {names}; no model was called"
-    rows.append(("Dry run", plan if prompts else wording.nothing_to_review(request.coverage)))
+    if request.assignments:
+        names = " and ".join(drivers.agent(agent).title for agent in agents)
+        rows.append(("Dry run", f"{count(len(request.assignments), 'prompt')} for {names}; no model was called"))
+    else:
+        rows.append(("Dry run", wording.nothing_to_review(request.coverage)))
     terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))
     for assignment in request.assignments:
         print(f"\n──── {assignment.name} ────\n{printable(assignment.prompt)}")

@@ -65,11 +65,15 @@ def roast(
         return _dismiss(dismiss or "", reason, job.as_json)
     if ask is None and ask_file is None:
         raise Refused('Say what the work is meant to achieve, or ask your question: --ask "TEXT", or --file PATH.')
-    text, task_ids = required_text(ask, ask_file, "the request"), names(tasks)
+    text = required_text(ask, ask_file, "the request")
+    task_ids = names(tasks)
     documents = {Path(name): file_text(name) for name in files}
-    if empty := [path for path, content in documents.items() if not content]:
-        raise Refused(f"{empty[0]} is empty, so there is nothing to roast.")
-    cards = _cards(task_ids) if task_ids or (mode == "run" and not files) else {}
+    for path, content in documents.items():
+        if not content:
+            raise Refused(f"{path} is empty, so there is nothing to roast.")
+    cards = {}
+    if task_ids or (mode == "run" and not files):
+        cards = _cards(task_ids)
     if sum(map(len, (*documents.values(), *cards.values()))) > MAX_TEXT_BYTES:
         raise Refused(f"The work is over {MAX_TEXT_BYTES:,} characters, which is the limit.")
     options = Options(mode=mode, ask=text, files=documents, tasks=cards, agent=agent, with_web=web, fresh=fresh)
@@ -77,6 +81,7 @@ def roast(
 
 
 def _cards(task_ids: list[str]) -> dict[str, str]:
+    """Return the text of these tasks by id or, given none, that of the tasks that were done last."""
     with the_board() as board:
         tasks = [board.get(name) for name in task_ids]
         if not tasks:
@@ -91,7 +96,12 @@ def _dismiss(name: str, reason: str | None, as_json: bool) -> int:
     refuse_inside_job()
     job_id, _, finding = name.rpartition("/")
     if not (job_id and "/" not in job_id and reason and reason.strip()):
-        raise Refused("To dismiss a finding: copair roast --dismiss JOB/F1 --reason TEXT.")
-    result = record.settle(find_project(), job_id, {finding: f"dismissed: {reason}"})
-    print_json({"record": result.record, "fates": result.fates}) if as_json else print(f"Recorded in {result.record}.")
+        raise Refused(
+            "Nothing was dismissed. Name a finding and a reason: copair roast --dismiss JOB/F1 --reason TEXT."
+        )
+    result = record.add_fates(find_project(), job_id, {finding: f"dismissed: {reason}"})
+    if as_json:
+        print_json({"record": result.record, "fates": result.fates})
+    else:
+        print(f"Recorded in {result.record}.")
     return Exit.DONE

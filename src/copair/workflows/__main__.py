@@ -6,7 +6,8 @@ from copair.jobs import worker
 from copair.workflows import registry
 
 kind, *arguments = sys.argv[1:]
-for known in registry.KINDS:
-    if known == kind:
-        registry.workflow_for(known)  # imported while the command is still preparing the job
+# Import the workflow now, while the command is still preparing the job.
+for known_kind in registry.KINDS:
+    if known_kind == kind:
+        registry.workflow_for(known_kind)
 worker.main(arguments, registry.workflow_of)

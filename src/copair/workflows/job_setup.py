@@ -53,16 +53,16 @@ class JobSetup:
 
     @cached_property
     def settings(self) -> Settings:
-        """With the project's file as it is on disk. A review replaces them with those of the change's base."""
+        """Return the settings as they are on disk. A review replaces them with those of the change's base."""
         return layers.load(self.project)
 
     @cached_property
     def permissions(self) -> ExtraPermissions:
-        """What the settings and the options open, together."""
+        """Return the extra permissions that the settings and the options grant together."""
         return permissions.combined(self.settings.values.fence, self.options.permissions)
 
     def open_only_the_web(self) -> None:
-        """Keep what the settings open for work on the project from an agent that reads the web."""
+        """Drop the settings' extra permissions, which are for work on the project and not for reading the web."""
         self.permissions = permissions.combined(ExtraPermissions(), self.options.permissions)
         if self.permissions.add_dirs or self.permissions.allow or self.permissions.web_domains:
             raise Refused("--add-dir, --allow and --web-domain do not apply, since this job has no files and no shell.")
@@ -78,17 +78,21 @@ class JobSetup:
         driver.check_permissions(self.permissions)
         if self.options.limits.budget_usd is not None and not driver.reports_cost:
             raise Refused(f"{driver.title} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
-        overrides = drivers.for_second_agent(self.options.overrides) if is_second else self.options.overrides
+        overrides = self.options.overrides
+        if is_second:
+            overrides = drivers.for_second_agent(overrides)
         return drivers.model_choice(agent, self.settings, profile, overrides, effort)
 
     def usual_agent(self) -> tuple[AgentName, list[str]]:
         """Return the agent that gives a second opinion unless the user names one, with any notice of that choice."""
-        host = self.options.host
-        return drivers.preferred_or_only(drivers.other(host) if host else self.settings.values.roles.reviewer)
+        if self.options.host:
+            return drivers.preferred_or_only(drivers.other(self.options.host))
+        return drivers.preferred_or_only(self.settings.values.roles.reviewer)
 
     def withheld(self, tree: str) -> list[str]:
         """Return the files of `tree` that are secret though their names do not say so, because they were renamed."""
-        return renamed_secrets(changed_files(self.store, revisions.head(self.store) or self.store.empty_tree, tree))
+        head = revisions.head(self.store) or self.store.empty_tree
+        return renamed_secrets(changed_files(self.store, head, tree))
 
 
 @contextmanager
@@ -96,8 +100,8 @@ def new_job(project: Project, kind: str, options: CommonOptions) -> Iterator[tup
     """Yield a job to prepare, and the worker that is to run it. Unless that is started, both are removed."""
     folder = JobFolder.create(project)
     try:
-        with worker.NewWorker(folder, project, kind) as waiting:
-            yield JobSetup(project, folder, options), waiting
+        with worker.NewWorker(folder, project, kind) as new_worker:
+            yield JobSetup(project, folder, options), new_worker
     finally:
         if not folder.record_file.exists():
             shutil.rmtree(folder.path, ignore_errors=True)

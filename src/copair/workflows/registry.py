@@ -1,4 +1,4 @@
-"""Every workflow, by the kind of job that it runs. Each is imported only when it is needed."""
+"""Finds the workflow for each kind of job. Each is imported only when it is needed."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def workflow_for(kind: Kind) -> Workflow[Any]:
 
 
 def workflow_of(record: Record) -> Workflow[Any]:
-    """Return the workflow that runs a job. A build that a run started joins its branch in place of a last gate."""
+    """Return the workflow that runs a job. A build that `copair work` started has its own, without a last gate."""
     if record.parent:
         from copair.workflows.work.child import TASK_BUILD
 

@@ -1,4 +1,7 @@
-"""The guard's decisions. A reviewer that cannot answer never blocks, and is never taken for a pass."""
+"""Decides whether a session may stop, or leave plan mode.
+
+A reviewer that cannot answer never blocks the session, and its silence is never taken for a pass.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,16 +15,16 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.text import as_text, count, one_line, read_text, storable
-from copair.git import revisions
 from copair.git.snapshot import Skipped
 from copair.git.update import with_file
-from copair.hosts.guard import switch
-from copair.hosts.guard.switch import Watch
+from copair.hosts.guard import sessions, switch
+from copair.hosts.guard.sessions import GuardedSession
+from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 
-MOST_BLOCKS_IN_A_ROW = 3
-MOST_TIMEOUTS_IN_A_ROW = 2
-MOST_FINDINGS_SHOWN = 6
+MAX_BLOCKS_IN_A_ROW = 3
+MAX_TIMEOUTS_IN_A_ROW = 2
+MAX_FINDINGS_SHOWN = 6
 MAX_PLAN_BYTES = 400_000
 PLAN_FILE = "PLAN-UNDER-REVIEW.md"
 
@@ -35,107 +38,129 @@ class SessionChange(NamedTuple):
 
 
 RunReview = Callable[[SessionChange], tuple[str, Result]]
-"""The job's id and its result."""
+"""Reviews a change, and returns the job's id and its result."""
 
 
-class _Judgement(NamedTuple):
+class GuardDecision(NamedTuple):
     answer: HookAnswer
     passed: bool = False
     failure: Failure | None = None
 
 
 def at_session_start(project: Project, event: HookEvent) -> None:
-    if not switch.recall(project, event.session_id):
-        switch.remember(project, event.session_id, Watch(switch.take_snapshot(project).tree))
+    if not sessions.load(project, event.session_id):
+        sessions.begin(project, event.session_id)
 
 
 def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
-    watch, now = _watch(project, event), switch.take_snapshot(project)
-    if now.tree in (watch.passed, watch.seen):
-        switch.remember(project, event.session_id, replace(watch, blocks=0))
-        ignored = watch.blocks and now.tree != watch.passed
-        return HookAnswer(
-            notice="The review's findings were not acted on, so this change has not passed." if ignored else None
-        )
-    change = SessionChange(watch.passed, now.tree, now.dependencies, now.left_out)
-    answer, passed, failure = _judge(run_review, change, watch.blocks, "change")
-    watch, retry = _after(watch, answer, failure)
-    watch = replace(
-        watch,
-        passed=now.tree if passed else watch.passed,
-        seen=None if retry else now.tree,
-        blocks=watch.blocks + 1 if answer.go_on else 0,
+    """Review what the session has changed since its start or its last pass."""
+    session = sessions.load_or_default(project, event.session_id)
+    now = sessions.take_snapshot(project)
+    if now.tree in (session.passed, session.seen):
+        sessions.save(project, event.session_id, replace(session, blocks=0))
+        if session.blocks and now.tree != session.passed:
+            return HookAnswer(notice="The review's findings were not acted on, so this change has not passed.")
+        return HookAnswer()
+    change = SessionChange(base=session.passed, tree=now.tree, dependencies=now.dependencies, left_out=now.left_out)
+    decision = decide(run_review, change, session.blocks)
+    session = _after_review(session, decision)
+    session = replace(
+        session,
+        seen=None if _should_review_again(session, decision) else now.tree,
+        blocks=_blocks_in_a_row(session.blocks, decision),
     )
-    switch.remember(project, event.session_id, watch)
-    return answer
+    if decision.passed:
+        session = replace(session, passed=now.tree)
+    sessions.save(project, event.session_id, session)
+    return decision.answer
 
 
 def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
-    if not ((setting := switch.current(project)) and setting.plans):
+    """Review the plan with which Claude Code is about to leave plan mode, if the guard is on for plans."""
+    setting = switch.current(project)
+    if not (setting and setting.plans):
         return HookAnswer()
-    if not (plan := _plan_in(event)).strip():
+    plan = _plan_in(event)
+    if not plan.strip():
         return HookAnswer(notice="The plan was not reviewed: Claude Code did not say what it is.")
-    watch, key = _watch(project, event), records.digest(plan)
-    if key == watch.plan_seen:
-        switch.remember(project, event.session_id, replace(watch, plan_blocks=0))
-        return HookAnswer(notice="The plan is unchanged, and has not passed its review." if watch.plan_blocks else None)
-    now = switch.take_snapshot(project)
-    tree = with_file(switch.store_of(project), now.tree, PLAN_FILE, plan.encode())
-    change = SessionChange(now.tree, tree, now.dependencies, left_out=[], is_plan=True)
-    answer, _, failure = _judge(run_review, change, watch.plan_blocks, "plan")
-    watch, retry = _after(watch, answer, failure)
-    blocks = watch.plan_blocks + 1 if answer.go_on else 0
-    switch.remember(project, event.session_id, replace(watch, plan_seen=None if retry else key, plan_blocks=blocks))
-    return answer
+    session = sessions.load_or_default(project, event.session_id)
+    digest = records.digest(plan)
+    if digest == session.plan_seen:
+        sessions.save(project, event.session_id, replace(session, plan_blocks=0))
+        if session.plan_blocks:
+            return HookAnswer(notice="The plan is unchanged, and has not passed its review.")
+        return HookAnswer()
+    now = sessions.take_snapshot(project)
+    tree = with_file(sessions.store_of(project), now.tree, PLAN_FILE, plan.encode())
+    change = SessionChange(base=now.tree, tree=tree, dependencies=now.dependencies, left_out=[], is_plan=True)
+    decision = decide(run_review, change, session.plan_blocks)
+    session = _after_review(session, decision)
+    session = replace(
+        session,
+        plan_seen=None if _should_review_again(session, decision) else digest,
+        plan_blocks=_blocks_in_a_row(session.plan_blocks, decision),
+    )
+    sessions.save(project, event.session_id, session)
+    return decision.answer
 
 
-def _plan_in(event: HookEvent) -> str:
-    if plan := event.tool_input.get("plan"):
-        return as_text(storable(str(plan)).encode(), "The plan", MAX_PLAN_BYTES)
-    file = Path(str(event.tool_input.get("planFilePath")))
-    return read_text(file, MAX_PLAN_BYTES) if file.suffix == ".md" and file.exists() else ""
-
-
-def _after(watch: Watch, answer: HookAnswer, failure: Failure | None) -> tuple[Watch, bool]:
-    """Also whether to try the same review again. A slow reviewer must not hold up every stop that follows."""
-    timeouts = watch.timeouts + 1 if failure and failure.kind == "timeout" else 0
-    retry = failure is not None and timeouts < MOST_TIMEOUTS_IN_A_ROW
-    return replace(watch, timeouts=timeouts, last=answer.notice or ""), retry
-
-
-def _watch(project: Project, event: HookEvent) -> Watch:
-    if known := switch.recall(project, event.session_id) or switch.recall(project, switch.EARLIER_SESSIONS):
-        return known
-    store = switch.store_of(project)
-    return Watch(store.tree_of(revisions.head(store)))
-
-
-def _judge(run_review: RunReview, change: SessionChange, blocks_so_far: int, subject: str) -> _Judgement:
+def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> GuardDecision:
+    """Review a change, and turn the verdict into the hook's answer."""
+    subject = "plan" if change.is_plan else "change"
     try:
         job, result = run_review(change)
     except Failure as failure:
-        return _Judgement(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"), failure=failure)
-    report = f"`copair jobs show {job}` has the review."
+        return GuardDecision(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"), failure=failure)
+    see_report = f"`copair jobs show {job}` has the review."
+    if result.verdict == "nothing_to_review":
+        return GuardDecision(HookAnswer(), passed=True)
+    if result.verdict == "pass":
+        return GuardDecision(HookAnswer(notice=f"This {subject} passed its review. {see_report}"), passed=True)
     if result.verdict == "inconclusive":
-        return _Judgement(
-            HookAnswer(notice=f"The review of this {subject} was inconclusive, which is not a pass. {report}")
-        )
-    if result.verdict != "changes_needed":
-        return _Judgement(
-            HookAnswer(notice=f"This {subject} passed its review. {report}" if result.verdict == "pass" else None), True
-        )
+        notice = f"The review of this {subject} was inconclusive, which is not a pass. {see_report}"
+        return GuardDecision(HookAnswer(notice=notice))
     blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
-    found = count(len(blocking), "blocking finding")
-    if blocks_so_far >= MOST_BLOCKS_IN_A_ROW:
-        return _Judgement(
-            HookAnswer(
-                notice=f"The guard gave up after {blocks_so_far} tries: this {subject} still has {found}. {report}"
-            )
-        )
-    shown = [
-        f"{f.severity}: {one_line(f.title, 150)} ({one_line(f.place, 150)})\nQuote: {one_line(f.quote, 200)}\n"
-        f"Scenario: {one_line(f.scenario, 500)}\nFix: {one_line(f.fix, 250)}"
-        for f in blocking[:MOST_FINDINGS_SHOWN]
-    ]
-    prompt = compose(instructions(__file__, "blocked"), Material("findings", "\n\n".join(shown)), report)
-    return _Judgement(HookAnswer(go_on=prompt, notice=f"The review of this {subject} has {found}. {report}"))
+    how_many = count(len(blocking), "blocking finding")
+    if blocks_so_far >= MAX_BLOCKS_IN_A_ROW:
+        notice = f"The guard gave up after {blocks_so_far} tries: this {subject} still has {how_many}. {see_report}"
+        return GuardDecision(HookAnswer(notice=notice))
+    findings = "\n\n".join(_summary(finding) for finding in blocking[:MAX_FINDINGS_SHOWN])
+    prompt = compose(instructions(__file__, "blocked"), Material("findings", findings), see_report)
+    return GuardDecision(HookAnswer(go_on=prompt, notice=f"The review of this {subject} has {how_many}. {see_report}"))
+
+
+def _summary(finding: Finding) -> str:
+    return (
+        f"{finding.severity}: {one_line(finding.title, 150)} ({one_line(finding.place, 150)})\n"
+        f"Quote: {one_line(finding.quote, 200)}\n"
+        f"Scenario: {one_line(finding.scenario, 500)}\n"
+        f"Fix: {one_line(finding.fix, 250)}"
+    )
+
+
+def _plan_in(event: HookEvent) -> str:
+    plan = event.tool_input.get("plan")
+    if plan:
+        return as_text(storable(str(plan)).encode(), "The plan", MAX_PLAN_BYTES)
+    file = Path(str(event.tool_input.get("planFilePath")))
+    if file.suffix == ".md" and file.exists():
+        return read_text(file, MAX_PLAN_BYTES)
+    return ""
+
+
+def _after_review(session: GuardedSession, decision: GuardDecision) -> GuardedSession:
+    timeouts = 0
+    if decision.failure and decision.failure.kind == "timeout":
+        timeouts = session.timeouts + 1
+    return replace(session, timeouts=timeouts, last_notice=decision.answer.notice or "")
+
+
+def _should_review_again(session: GuardedSession, decision: GuardDecision) -> bool:
+    """Return whether to repeat a failed review. A slow reviewer must not hold up every stop that follows."""
+    return decision.failure is not None and session.timeouts < MAX_TIMEOUTS_IN_A_ROW
+
+
+def _blocks_in_a_row(blocks_so_far: int, decision: GuardDecision) -> int:
+    if decision.answer.go_on:
+        return blocks_so_far + 1
+    return 0

@@ -1,14 +1,13 @@
-"""The guard's review, as an ordinary job that the hook waits for."""
+"""Runs the guard's review as an ordinary job, and waits for it."""
 
 from copair.agents.hook_events import HookEvent
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.text import duration
-from copair.git import revisions
 from copair.git.change import changed_files
 from copair.git.store import Store
-from copair.hosts.guard import switch
+from copair.hosts.guard import sessions
 from copair.hosts.guard.decisions import SessionChange
 from copair.jobs import control
 from copair.jobs.folder import Limits
@@ -20,6 +19,7 @@ from copair.workflows.review.scope import Scope
 
 
 def review_now(project: Project, event: HookEvent, change: SessionChange) -> tuple[str, Result]:
+    """Return the job's id and its result. Raise if the job fails, or takes longer than `guard.seconds`."""
     with new_job(project, "review", CommonOptions(host=event.host)) as (setup, new_worker):
         request = _request(setup, change)
         new_worker.start(request.scope, request, Limits())
@@ -37,11 +37,15 @@ def review_now(project: Project, event: HookEvent, change: SessionChange) -> tup
 
 
 def _request(setup: JobSetup, change: SessionChange) -> Request:
-    store = Store.create(setup.project, setup.folder.store, also_borrows=switch.store_of(setup.project))
+    store = Store.create(setup.project, setup.folder.store, also_borrows=sessions.store_of(setup.project))
     for tree in (change.base, change.tree):  # the job keeps its own copy, since `guard off` removes the guard's
-        changed_files(store, revisions.head(store) or store.empty_tree, tree)
+        sessions.keep_objects(store, tree)
+    if change.is_plan:
+        description, options = "a session's plan", Options(lens="plan", honour_excludes=False)
+    else:
+        description, options = "a session's change", Options()
     scope = Scope(
-        description="a session's plan" if change.is_plan else "a session's change",
+        description=description,
         base=None,
         base_tree=change.base,
         tree=change.tree,
@@ -49,5 +53,4 @@ def _request(setup: JobSetup, change: SessionChange) -> Request:
         left_out=change.left_out,
         dependencies=change.dependencies,
     )
-    options = Options(lens="plan", honour_excludes=False) if change.is_plan else Options()
-    return request_for(setup, store, scope, options, ReviewerOptions())
+    return request_for(setup, store, scope, options=options, reviewer_options=ReviewerOptions())

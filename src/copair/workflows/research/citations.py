@@ -1,4 +1,4 @@
-"""A claim that "the source says so" is checked by fetching the page and finding the quote."""
+"""Checks citations: fetches each page, looks for the quote, and asks jev whether it supports the claim."""
 
 from collections import defaultdict
 from typing import Annotated, Literal
@@ -17,24 +17,24 @@ from copair.web.reader import PageQuotes, read_page
 SUPPORTED_FROM = 0.65
 NOT_SUPPORTED_UP_TO = 0.35
 AT_ONCE = 8
-MOST_FAILURES_OF_THE_JUDGE = 3
+MAX_JUDGE_FAILURES = 3
 QUESTION = jev.Question("yes_no", "Read in its context, does the quote support the claim?")
 
-Verdict = Literal["supported", "found", "unclear", "not_supported", "quote_not_found", "unreachable"]
-Text = Annotated[str, Meta(max_length=10_000)]
+CitationVerdict = Literal["supported", "found", "unclear", "not_supported", "quote_not_found", "unreachable"]
+BoundedText = Annotated[str, Meta(max_length=10_000)]
 
 
 class Citation(Struct, frozen=True):
-    claim: Text
-    url: Text
-    quote: Text
+    claim: BoundedText
+    url: BoundedText
+    quote: BoundedText
 
 
-class Checked(Struct, frozen=True):
+class CheckedCitation(Struct, frozen=True):
     claim: str
     url: str
     quote: str
-    verdict: Verdict
+    verdict: CitationVerdict
     reason: str
     support: float | None = None
     """jev's chance of yes."""
@@ -45,66 +45,95 @@ class Checked(Struct, frozen=True):
         return self.verdict in ("supported", "found")
 
 
-def check_citations(job: Job, step: str, citations: list[Citation], settings: WebSettings) -> list[Checked]:
-    """Each page is fetched once, however often it is cited."""
-    quotes: dict[str, list[str]] = defaultdict(list)
+def check_citations(job: Job, step: str, citations: list[Citation], *, settings: WebSettings) -> list[CheckedCitation]:
+    """Return a verdict on each citation. A page is fetched once, however often it is cited."""
+    quotes_by_page: dict[str, list[str]] = defaultdict(list)
     for citation in citations:
-        quotes[_page(citation.url)].append(citation.quote)
+        quotes_by_page[_page_of(citation)].append(citation.quote)
 
     def read(url: str) -> PageQuotes:
+        quotes = quotes_by_page[url]
+
         def fetch(_: object) -> PageQuotes:
             job.report(step, f"reading {url}")
-            reading = read_page(url, quotes[url], settings)
-            return PageQuotes(
-                [context and mask(context) for context in reading.contexts], reading.problem and mask(reading.problem)
-            )
+            return _masked(read_page(url, quotes, settings))
 
-        return job.step(f"{step}/page-{records.digest(url)[:16]}", PageQuotes, fetch, quotes[url])
+        return job.step(f"{step}/page-{records.digest(url)[:16]}", PageQuotes, fetch, inputs=quotes)
 
-    readings = dict(zip(quotes, job.all(read, list(quotes), AT_ONCE), strict=True))
-    failures: list[str] = []
+    urls = list(quotes_by_page)
+    pages = dict(zip(urls, job.all(read, urls, AT_ONCE), strict=True))
+    judge = _CitationJudge()
 
-    def judge(index: int) -> Checked:
+    def check(index: int) -> CheckedCitation:
         citation = citations[index]
-        reading, asked = readings[page := _page(citation.url)], quotes[page]
-        context = None if reading.problem else reading.contexts[asked.index(citation.quote)]
-        return job.step(
-            f"{step}/citation-{index + 1}", Checked, lambda _: _judged(citation, reading, context, failures), citation
-        )
+        url = _page_of(citation)
 
-    return job.all(judge, range(len(citations)), AT_ONCE)
+        def give_verdict(_: object) -> CheckedCitation:
+            page = pages[url]
+            if page.problem:
+                return _with_verdict(citation, "unreachable", page.problem)
+            context = page.contexts[quotes_by_page[url].index(citation.quote)]
+            if context is None:
+                return _with_verdict(citation, "quote_not_found", "the page does not have these words")
+            return judge.weigh(citation, context)
+
+        return job.step(f"{step}/citation-{index + 1}", CheckedCitation, give_verdict, inputs=citation)
+
+    return job.all(check, range(len(citations)), AT_ONCE)
 
 
-def exit_code(checked: list[Checked]) -> Exit:
-    verdicts = {one.verdict for one in checked}
+def exit_code(citations: list[CheckedCitation]) -> Exit:
+    verdicts = {citation.verdict for citation in citations}
     if verdicts & {"quote_not_found", "not_supported"}:
         return Exit.CHANGES_NEEDED
-    return Exit.INCONCLUSIVE if verdicts & {"unreachable", "unclear"} else Exit.DONE
+    if verdicts & {"unreachable", "unclear"}:
+        return Exit.INCONCLUSIVE
+    return Exit.DONE
 
 
-def _page(url: str) -> str:
-    return url.strip().partition("#")[0]
+class _CitationJudge:
+    """Asks jev about quotes that were found. If it is down, it is not waited for again for every citation."""
+
+    def __init__(self) -> None:
+        self._failures_in_a_row: list[jev.Judgement] = []
+
+    def weigh(self, citation: Citation, context: str) -> CheckedCitation:
+        judgement = self._ask({"claim": citation.claim, "quote": citation.quote, "context": context})
+        support = judgement.answers[0].yes if judgement.answers else None
+        if support is None:
+            return _with_verdict(
+                citation, "found", f"the quote is there; jev did not judge, because {judgement.problem}"
+            )
+        self._failures_in_a_row = []
+        reason = f"the quote is there; {judgement.model} puts the chance that it supports the claim at {support:.2f}"
+        return replace(_with_verdict(citation, _verdict_for(support), reason), support=support)
+
+    def _ask(self, state: dict[str, object]) -> jev.Judgement:
+        failures = self._failures_in_a_row
+        if len(failures) >= MAX_JUDGE_FAILURES:
+            return failures[-1]
+        judgement = jev.ask(state, [QUESTION])
+        is_down = not judgement.answers and judgement.model is None and jev.fits(state, [QUESTION])
+        if is_down:
+            self._failures_in_a_row.append(judgement)
+        return judgement
 
 
-def _judged(citation: Citation, reading: PageQuotes, context: str | None, failures: list[str]) -> Checked:
-    """`failures` is shared, so that a judge that is down is not waited for once a citation."""
-    checked = Checked(citation.claim, citation.url, citation.quote, "unreachable", reading.problem or "")
-    if reading.problem:
-        return checked
-    if context is None:
-        return replace(checked, verdict="quote_not_found", reason="the page does not have these words")
-    state: dict[str, object] = {"claim": citation.claim, "quote": citation.quote, "context": context}
-    given_up = failures[MOST_FAILURES_OF_THE_JUDGE - 1 :]
-    judgement = jev.Judgement(problem=given_up[0]) if given_up else jev.ask(state, [QUESTION])
-    if not judgement.answers or (yes := judgement.answers[0].yes) is None:
-        if judgement.model is None and jev.fits(state, [QUESTION]):
-            failures.append(judgement.problem or "")
-        return replace(
-            checked, verdict="found", reason=f"the quote is there; jev did not judge, because {judgement.problem}"
-        )
-    failures.clear()
-    verdict: Verdict = (
-        "supported" if yes >= SUPPORTED_FROM else "not_supported" if yes <= NOT_SUPPORTED_UP_TO else "unclear"
-    )
-    reason = f"the quote is there; {judgement.model} puts the chance that it supports the claim at {yes:.2f}"
-    return replace(checked, verdict=verdict, reason=reason, support=yes)
+def _verdict_for(support: float) -> CitationVerdict:
+    if support >= SUPPORTED_FROM:
+        return "supported"
+    if support <= NOT_SUPPORTED_UP_TO:
+        return "not_supported"
+    return "unclear"
+
+
+def _with_verdict(citation: Citation, verdict: CitationVerdict, reason: str) -> CheckedCitation:
+    return CheckedCitation(citation.claim, citation.url, citation.quote, verdict=verdict, reason=reason)
+
+
+def _page_of(citation: Citation) -> str:
+    return citation.url.strip().partition("#")[0]
+
+
+def _masked(page: PageQuotes) -> PageQuotes:
+    return PageQuotes([context and mask(context) for context in page.contexts], page.problem and mask(page.problem))

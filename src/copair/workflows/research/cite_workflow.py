@@ -5,7 +5,7 @@ from msgspec import Struct
 from copair.config.model import WebSettings
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.research.citations import Checked, Citation, check_citations, exit_code
+from copair.workflows.research.citations import CheckedCitation, Citation, check_citations, exit_code
 
 
 class Request(Struct, frozen=True):
@@ -14,12 +14,13 @@ class Request(Struct, frozen=True):
 
 
 class Result(Struct, frozen=True):
-    citations: list[Checked]
+    citations: list[CheckedCitation]
 
 
 def run(job: Job, request: Request) -> Outcome:
-    checked = check_citations(job, "cite", request.citations, request.web)
-    return Outcome(Result(checked), exit_code(checked), f"{sum(one.holds for one in checked)} of {len(checked)} hold")
+    citations = check_citations(job, "cite", request.citations, settings=request.web)
+    holding = sum(citation.holds for citation in citations)
+    return Outcome(Result(citations), exit_code(citations), f"{holding} of {len(citations)} hold")
 
 
 CITE = Workflow(Request, run)

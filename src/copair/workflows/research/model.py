@@ -1,56 +1,64 @@
-"""What a research job is given, what its turns reply, and what it returns."""
+"""What a research job is given, and what it stores. A reply can gain a field without changing these."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from copair.agents.replies import Reply
 from copair.agents.turn import ModelChoice
 from copair.base.project import Project
 from copair.config.model import ExtraPermissions, Timeouts, WebSettings
 from copair.jobs.usage_log import Spending
-from copair.workflows.research.citations import Checked
+from copair.workflows.research.citations import CheckedCitation
 
 Depth = Literal["quick", "standard", "deep"]
-# Sub-questions, and rounds.
-DEPTHS: dict[Depth, tuple[int, int]] = {"quick": (3, 1), "standard": (5, 2), "deep": (7, 3)}
 
 
-class Outline(Reply, frozen=True):
-    clarifying_questions: list[str]
-    sub_questions: list[str]
+class Extent(NamedTuple):
+    questions: int
+    rounds: int
 
 
-class Gaps(Reply, frozen=True):
-    questions: list[str]
+DEPTHS: dict[Depth, Extent] = {
+    "quick": Extent(questions=3, rounds=1),
+    "standard": Extent(questions=5, rounds=2),
+    "deep": Extent(questions=7, rounds=3),
+}
 
 
-class Source(Reply, frozen=True):
+class WebClaim(Struct, frozen=True):
+    claim: str
     url: str
     quote: str
 
 
-class Statement(Reply, frozen=True):
+class CitedSource(Struct, frozen=True):
+    url: str
+    quote: str
+
+
+class Statement(Struct, frozen=True):
     text: str
-    sources: list[Source]
+    sources: list[CitedSource]
 
 
-class Section(Reply, frozen=True):
+class ReportSection(Struct, frozen=True):
     heading: str
     statements: list[Statement]
 
 
-class Report(Reply, frozen=True):
+class ResearchReport(Struct, frozen=True):
     title: str
-    sections: list[Section]
+    sections: list[ReportSection]
     conflicts: list[Statement]
     doubts: list[str]
 
     @property
-    def all_sections(self) -> list[Section]:
-        return [*self.sections, *([Section("Where the sources conflict", self.conflicts)] if self.conflicts else [])]
+    def all_sections(self) -> list[ReportSection]:
+        if not self.conflicts:
+            return self.sections
+        return [*self.sections, ReportSection("Where the sources conflict", self.conflicts)]
 
 
 class Request(Struct, frozen=True):
@@ -58,7 +66,9 @@ class Request(Struct, frozen=True):
     question: str
     depth: Depth
     go: bool
+    """Whether to search without waiting for the user to approve the plan."""
     thinker: ModelChoice
+    """Plans and writes, with no access to the web."""
     searcher: ModelChoice
     permissions: ExtraPermissions = msgspec.field(name="widening")
     timeouts: Timeouts = msgspec.field(name="patience")
@@ -74,8 +84,8 @@ class Result(Struct, frozen=True):
     widened: list[str]
     notices: list[str]
     clarifying_questions: list[str] = []
-    report: Report | None = None
-    citations: list[Checked] = []
+    report: ResearchReport | None = None
+    citations: list[CheckedCitation] = []
     searched_links: list[str] = []
     markdown_file: Path | None = None
     html_file: Path | None = None

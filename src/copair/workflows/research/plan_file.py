@@ -1,4 +1,4 @@
-"""The plan as a file that the user can edit: a list, each item of which is searched on its own."""
+"""Writes the research plan as a list that the user can edit, and reads it back."""
 
 import re
 from pathlib import Path
@@ -8,8 +8,9 @@ from copair.base.errors import Failure, Refused
 from copair.base.text import one_line, read_text
 
 MAX_BYTES = 100_000
-MOST_QUESTIONS = 20
+MAX_QUESTIONS = 20
 _BULLET = r"[^\S\n]*+(?:[-*+\u2022\u2013]|\d+[.)])"
+# An item goes on until a blank line, the next bullet or a heading.
 _ITEM = re.compile(rf"(?m)^{_BULLET}[^\S\n]++(.+(?:\n(?!{_BULLET}(?!\S)| *#+ )[^\S\n]*+.+)*)")
 
 
@@ -20,13 +21,13 @@ def write(file: Path, topic: str, questions: list[str]) -> Path:
 
 
 def read(file: Path, job_id: str) -> list[str] | None:
-    """An item may have any bullet or number, and go on over several lines. None if the file is gone."""
+    """Return the questions, or None if the file is gone. Each may have any bullet or number, and several lines."""
     if not file.exists():
         return None
     try:
         items = _ITEM.findall(read_text(file, MAX_BYTES).replace("\r", "\n"))
-        if not 0 < len(items) <= MOST_QUESTIONS:
-            raise Refused(f"{file} must list 1 to {MOST_QUESTIONS} questions, each after a `-`.")
+        if not 0 < len(items) <= MAX_QUESTIONS:
+            raise Refused(f"{file} must list 1 to {MAX_QUESTIONS} questions, each after a `-`.")
     except Refused as refusal:
-        raise Failure("storage", f"{refusal.message} Mend it, then run `copair jobs resume {job_id}`.") from refusal
+        raise Failure("storage", f"{refusal.message} Fix it, then run `copair jobs resume {job_id}`.") from refusal
     return list(map(one_line, items))

@@ -1,4 +1,4 @@
-"""Everything that a search, a piece of research or a check of citations needs before it starts."""
+"""Prepares the request for a search, a piece of research or a check of citations."""
 
 import msgspec
 
@@ -13,13 +13,15 @@ from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workflows.research import cite_workflow, model, search_workflow
 from copair.workflows.research.citations import Citation
 
-MOST_CITATIONS = 1000
+MAX_CITATIONS = 1000
 
 
 def prepare_search(setup: JobSetup, question: str, agent: AgentName | None) -> PreparedJob:
     searcher, notices = _searcher(setup, agent)
     values = setup.settings.values
-    reserve_model = values.search.reserve_model if searcher.agent == "codex" else None
+    reserve_model = None
+    if searcher.agent == "codex":
+        reserve_model = values.search.reserve_model
     request = search_workflow.Request(
         question=mask(question),
         model_choice=searcher,
@@ -32,7 +34,7 @@ def prepare_search(setup: JobSetup, question: str, agent: AgentName | None) -> P
 
 
 def prepare_research(
-    setup: JobSetup, question: str, agent: AgentName | None, depth: model.Depth, profile: str, go: bool
+    setup: JobSetup, question: str, *, agent: AgentName | None, depth: model.Depth, profile: str, go: bool
 ) -> PreparedJob:
     searcher, notices = _searcher(setup, agent)
     request = model.Request(
@@ -51,18 +53,20 @@ def prepare_research(
 
 
 def prepare_cite(setup: JobSetup, text: str, source: str) -> PreparedJob:
-    """`source` is what the user calls the file that `text` came from."""
+    """Prepare a check of the citations in `text`. `source` names its file in messages."""
     try:
         citations = msgspec.json.decode(text, type=list[Citation])
     except (msgspec.DecodeError, RecursionError) as error:
         raise Refused(f'{source}: {error}. It must be a JSON array of {{"claim", "url", "quote"}}.') from error
-    if len(citations) > MOST_CITATIONS:
-        raise Refused(f"{source} has over {MOST_CITATIONS:,} citations, which is the limit.")
+    if len(citations) > MAX_CITATIONS:
+        raise Refused(f"{source} has over {MAX_CITATIONS:,} citations, which is the limit.")
     request = cite_workflow.Request(citations, layers.web_settings(setup.settings))
     return PreparedJob(request, count(len(citations), "citation"))
 
 
 def _searcher(setup: JobSetup, agent: AgentName | None) -> tuple[ModelChoice, list[str]]:
-    name, notices = (agent, []) if agent else drivers.preferred_or_only("codex")
+    notices: list[str] = []
+    if agent is None:
+        agent, notices = drivers.preferred_or_only("codex")
     setup.open_only_the_web()
-    return setup.model(name, "search"), notices
+    return setup.model(agent, "search"), notices

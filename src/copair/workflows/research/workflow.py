@@ -4,6 +4,7 @@ import json
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -19,144 +20,194 @@ from copair.jobs import usage_log
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.research import pages, plan_file
-from copair.workflows.research.citations import Citation, check_citations
-from copair.workflows.research.model import DEPTHS, Gaps, Outline, Report, Request, Result
-from copair.workflows.research.web_turns import WebClaim, find_claims, off_the_web, on_the_web
+from copair.workflows.research import plan_file, report_formats
+from copair.workflows.research.citations import CheckedCitation, Citation, check_citations
+from copair.workflows.research.model import DEPTHS, Request, ResearchReport, Result, WebClaim
+from copair.workflows.research.replies import GapsReply, OutlineReply, ReportReply
+from copair.workflows.research.web_turns import find_claims, offline_conversation, web_conversation
 
 SEARCHES_AT_ONCE = 4
-MOST_NEW_QUESTIONS = 3
-NO_EVIDENCE = Report(
-    "No evidence was found", [], [], ["The searches found no evidence, so there is nothing to report."]
+MAX_NEW_QUESTIONS = 3
+NO_EVIDENCE = ResearchReport(
+    title="No evidence was found",
+    sections=[],
+    conflicts=[],
+    doubts=["The searches found no evidence, so there is nothing to report."],
 )
 
 
-class _Round(Struct):
+class _AgreedPlan(NamedTuple):
+    topic: str
+    """The user's question, with whatever they added to it at the gate."""
+    questions: list[str]
+
+
+class _SearchRound(Struct):
     claims: list[WebClaim]
     failures: list[str]
 
 
 def run(job: Job, request: Request) -> Outcome:
-    questions, topic = _agreed_plan(job, request)
-    asked, notices = list(questions), list(request.notices)
+    topic, questions = _agree_on_plan(job, request)
+    asked = list(questions)
+    notices = list(request.notices)
     claims: list[WebClaim] = []
-    for number in range(1, DEPTHS[request.depth][1] + 1):
+    for number in range(1, DEPTHS[request.depth].rounds + 1):
         if number > 1:
-            prompt = compose(instructions(__file__, "gaps"), *_so_far(topic, asked, claims))
-            gaps = _thinker(job, request).ask(f"round-{number}/gaps", prompt, Gaps)
-            offered = dict.fromkeys(map(one_line, gaps.questions))
-            questions = [new for new in offered if new and new not in asked][:MOST_NEW_QUESTIONS]
+            prompt = compose(instructions(__file__, "gaps"), *_research_so_far(topic, asked, claims))
+            gaps = _thinker(job, request).ask(f"round-{number}/gaps", prompt, GapsReply)
+            questions = _new_questions(gaps, asked)
             asked += questions
         if not questions:
             break
-        found = _search(job, request, f"round-{number}", questions, topic, may_all_fail=number > 1)
-        claims += found.claims
-        notices += found.failures
-    prompt = compose(instructions(__file__, "report"), *_so_far(topic, asked, claims))
-    report = _thinker(job, request).ask("report", prompt, Report) if claims else NO_EVIDENCE
-    cited = [
-        Citation(one.text, source.url, source.quote)
-        for section in report.all_sections
-        for one in section.statements
-        for source in one.sources
-    ]
-    searched = sorted({claim.url.strip() for claim in claims})
-    checked = [
-        replace(one, from_search=pages.is_among(one.url, searched))
-        for one in check_citations(job, "cite", cited, request.web)
-    ]
+        search_round = _search(job, request, questions, topic=topic, round_number=number)
+        claims += search_round.claims
+        notices += search_round.failures
+
+    report = NO_EVIDENCE
+    if claims:
+        prompt = compose(instructions(__file__, "report"), *_research_so_far(topic, asked, claims))
+        reply = _thinker(job, request).ask("report", prompt, ReportReply)
+        report = msgspec.convert(reply, ResearchReport, from_attributes=True)
+    searched_links = sorted({claim.url.strip() for claim in claims})
+    citations = _check_report(job, request, report, searched_links=searched_links)
     result = replace(
-        _result(job, request, asked), report=report, citations=checked, searched_links=searched, notices=notices
+        _result_so_far(job, request, asked),
+        report=report,
+        citations=citations,
+        searched_links=searched_links,
+        notices=notices,
     )
-    markdown_file, html_file = _file(job, request, ".md"), _file(job, request, ".html")
-    records.write_bytes(markdown_file, pages.markdown(result).encode())
-    records.write_bytes(html_file, pages.html(result).encode())
-    result = replace(result, markdown_file=markdown_file, html_file=html_file)
-    return Outcome(result, Exit.DONE, f"{sum(one.holds for one in checked)} of {len(checked)} citations hold")
+    holding = sum(citation.holds for citation in citations)
+    return Outcome(_save_report(job, request, result), Exit.DONE, f"{holding} of {len(citations)} citations hold")
 
 
-def _agreed_plan(job: Job, request: Request) -> tuple[list[str], str]:
-    """The sub-questions, and the question with whatever the user added to it."""
-    planner, topic, wanted = _thinker(job, request), request.question, DEPTHS[request.depth][0]
+def _agree_on_plan(job: Job, request: Request) -> _AgreedPlan:
+    """Draft sub-questions, and revise them until the user approves."""
+    planner = _thinker(job, request)
+    topic = request.question
+    wanted = DEPTHS[request.depth].questions
     prompt = compose(instructions(__file__, "plan"), f"Give {wanted} sub-questions.", UserWords("question", topic))
-    for step in (f"plan-{number}" for number in count(1)):
-        outline = planner.ask(f"{step}/turn", prompt, Outline)
-        questions = list(filter(None, map(one_line, outline.sub_questions)))[:wanted] or [one_line(topic)]
+    for number in count(1):
+        step = f"plan-{number}"
+        outline = planner.ask(f"{step}/turn", prompt, OutlineReply)
+        questions = _tidied(outline.sub_questions)[:wanted] or [one_line(topic)]
         file = job.step(f"{step}/file", Path, partial(_write_plan, job, request, questions))
         if request.go:
             break
-        so_far = Outcome(
-            replace(_result(job, request, questions), clarifying_questions=outline.clarifying_questions),
-            Exit.DONE,
-            "plan",
-        )
-        answer = job.gate(f"{step}/gate", f"Research this plan? You can first edit {file}.", str(questions), so_far)
+        plan = replace(_result_so_far(job, request, questions), clarifying_questions=outline.clarifying_questions)
+        gate_question = f"Research this plan? You can first edit {file}."
+        answer = job.gate(f"{step}/gate", gate_question, str(questions), Outcome(plan, Exit.DONE, "plan"))
         questions = job.step(f"{step}/edited", list[str], partial(_read_plan, job, file, questions))
         if answer.action == "approve":
             break
         # The searches and the report never saw the planner's questions, without which an answer may mean nothing.
-        put = "".join(f"The user was asked: {one_line(one)}\n" for one in outline.clarifying_questions)
-        topic += f"\n\n{put}The user adds: {answer.text}"
-        edited = Material("plan", "\n".join(questions), "The plan as it stands:")
+        asked = "".join(f"The user was asked: {one_line(question)}\n" for question in outline.clarifying_questions)
+        topic += f"\n\n{asked}The user adds: {answer.text}"
         prompt = compose(
             "Revise the plan in the light of the user's reply, in the same form.",
-            edited,
+            Material("plan", "\n".join(questions), "The plan as it stands:"),
             UserWords("reply", answer.text),
         )
-    return questions, topic
+    return _AgreedPlan(topic, questions)
 
 
 def _write_plan(job: Job, request: Request, questions: list[str], _: Path) -> Path:
-    return plan_file.write(_file(job, request, "-plan.md"), request.question, questions)
+    return plan_file.write(_output_file(job, request, "-plan.md"), request.question, questions)
 
 
 def _read_plan(job: Job, file: Path, unedited: list[str], _: Path) -> list[str]:
     return plan_file.read(file, job.id) or unedited
 
 
-def _search(job: Job, request: Request, step: str, questions: list[str], topic: str, may_all_fail: bool) -> _Round:
-    """The round is a step of its own, so that a search which failed is not made later, under a report that lacks it."""
+def _tidied(questions: list[str]) -> list[str]:
+    """Return each question on one line, without those that are blank."""
+    return [question for question in map(one_line, questions) if question]
+
+
+def _new_questions(gaps: GapsReply, asked: list[str]) -> list[str]:
+    distinct = dict.fromkeys(_tidied(gaps.questions))
+    return [question for question in distinct if question not in asked][:MAX_NEW_QUESTIONS]
+
+
+def _search(job: Job, request: Request, questions: list[str], *, topic: str, round_number: int) -> _SearchRound:
+    """Search for each question, side by side.
+
+    The round is a step of its own, so that a resume does not repeat a failed search under a report that lacks it.
+    """
+    step = f"round-{round_number}"
 
     def search(index: int) -> list[WebClaim]:
-        searcher = on_the_web(job, request.searcher, request.timeouts, request.permissions)
-        return find_claims(searcher, f"{step}/search-{index + 1}", questions[index], topic)
+        searcher = web_conversation(job, request.searcher, request.timeouts, permissions=request.permissions)
+        return find_claims(searcher, f"{step}/search-{index + 1}", questions[index], topic=topic)
 
-    def search_all(_: Path) -> _Round:
-        ends = job.map(search, range(len(questions)), SEARCHES_AT_ONCE)
-        failed = [(question, end) for question, end in zip(questions, ends, strict=True) if isinstance(end, Failure)]
-        for _question, failure in failed:
-            if failure.kind in ("usage_limit", "budget") or (len(failed) == len(ends) and not may_all_fail):
-                raise failure
+    def search_all(_: Path) -> _SearchRound:
+        outcomes = job.map(search, range(len(questions)), SEARCHES_AT_ONCE)
+        nothing_to_go_on = round_number == 1 and all(isinstance(outcome, Failure) for outcome in outcomes)
+        search_round = _SearchRound(claims=[], failures=[])
+        for question, outcome in zip(questions, outcomes, strict=True):
+            if not isinstance(outcome, Failure):
+                search_round.claims += outcome
+            elif nothing_to_go_on or outcome.kind in ("usage_limit", "budget"):
+                raise outcome
+            else:
+                search_round.failures.append(f"The search for {question!r} failed. {outcome.message}")
         job.check()
-        claims = [claim for end in ends if not isinstance(end, Failure) for claim in end]
-        return _Round(
-            claims, [f"The search for {question!r} failed. {failure.message}" for question, failure in failed]
-        )
+        return search_round
 
-    return job.step(f"{step}/found", _Round, search_all, questions)
+    return job.step(f"{step}/found", _SearchRound, search_all, inputs=questions)
 
 
-def _so_far(topic: str, asked: list[str], claims: list[WebClaim]) -> list[Material]:
+def _research_so_far(topic: str, asked: list[str], claims: list[WebClaim]) -> list[Material]:
+    claims_as_json = json.dumps(msgspec.to_builtins(claims), indent=1, ensure_ascii=False)
     return [
         UserWords("question", topic, "The user's question:"),
         Material("asked", "\n".join(asked), "What was searched for:"),
-        Material(
-            "claims", json.dumps(msgspec.to_builtins(claims), indent=1, ensure_ascii=False), "The claims, from the web:"
-        ),
+        Material("claims", claims_as_json, "The claims, from the web:"),
     ]
 
 
+def _check_report(
+    job: Job, request: Request, report: ResearchReport, *, searched_links: list[str]
+) -> list[CheckedCitation]:
+    citations = [
+        Citation(statement.text, source.url, source.quote)
+        for section in report.all_sections
+        for statement in section.statements
+        for source in statement.sources
+    ]
+    return [
+        replace(citation, from_search=report_formats.is_among(citation.url, searched_links))
+        for citation in check_citations(job, "cite", citations, settings=request.web)
+    ]
+
+
+def _save_report(job: Job, request: Request, result: Result) -> Result:
+    """Write the report as Markdown and as HTML, and return the result with the paths of both."""
+    markdown_file = _output_file(job, request, ".md")
+    html_file = _output_file(job, request, ".html")
+    records.write_bytes(markdown_file, report_formats.markdown(result).encode())
+    records.write_bytes(html_file, report_formats.html(result).encode())
+    return replace(result, markdown_file=markdown_file, html_file=html_file)
+
+
 def _thinker(job: Job, request: Request) -> Conversation:
-    return off_the_web(job, request.thinker, request.timeouts)
+    return offline_conversation(job, request.thinker, request.timeouts)
 
 
-def _file(job: Job, request: Request, suffix: str) -> Path:
+def _output_file(job: Job, request: Request, suffix: str) -> Path:
     return private_folder(shared_folder(request.source.main_root) / "research") / f"{job.id}{suffix}"
 
 
-def _result(job: Job, request: Request, questions: list[str]) -> Result:
-    usage, flags = usage_log.total(usage_log.entries(job.folder)), permissions.as_flags(request.permissions)
-    return Result(request.question, questions, _file(job, request, "-plan.md"), usage, flags, request.notices)
+def _result_so_far(job: Job, request: Request, questions: list[str]) -> Result:
+    return Result(
+        question=request.question,
+        sub_questions=questions,
+        plan_file=_output_file(job, request, "-plan.md"),
+        usage=usage_log.total(usage_log.entries(job.folder)),
+        widened=permissions.as_flags(request.permissions),
+        notices=request.notices,
+    )
 
 
 RESEARCH = Workflow(Request, run)

@@ -1,4 +1,4 @@
-"""Which agent wrote which version of a file, so that the other one reviews it."""
+"""Records which agent wrote which version of a file, so that the other one reviews it."""
 
 from collections import Counter
 
@@ -12,22 +12,27 @@ from copair.git.change import Entry
 FILE = "authors-v1.jsonl"
 
 
-class _Work(Struct):
+class _Authorship(Struct):
     agent: AgentName
     versions: list[str]
 
 
 def record(project: Project, agent: AgentName, entries: list[Entry]) -> None:
     if entries:
-        records.append(project.state / FILE, _Work(agent, [_version(entry) for entry in entries]))
+        records.append(project.state / FILE, _Authorship(agent, [_version(entry) for entry in entries]))
 
 
 def author_of(project: Project, entries: list[Entry]) -> AgentName | None:
-    """The agent that wrote at least half of these files, as they now are."""
-    work = records.read_lines(project.state / FILE, _Work)[0]
-    written = {version: done.agent for done in work for version in done.versions}
-    shares = Counter(written[version] for entry in entries if written and (version := _version(entry)) in written)
-    return next((agent for agent, files in shares.most_common(1) if 2 * files >= len(entries)), None)
+    """Return the agent that wrote at least half of these files, as they now are."""
+    history = records.read_lines(project.state / FILE, _Authorship)[0]
+    if not history:
+        return None
+    author_by_version = {version: authorship.agent for authorship in history for version in authorship.versions}
+    file_counts = Counter(author_by_version.get(_version(entry)) for entry in entries)
+    for agent, files in file_counts.most_common():
+        if agent and files >= len(entries) / 2:
+            return agent
+    return None
 
 
 def _version(entry: Entry) -> str:

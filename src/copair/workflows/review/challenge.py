@@ -1,12 +1,13 @@
-"""Another agent tries to refute the blocking findings. Only their own reviewer can withdraw one."""
+"""Has another agent try to refute the blocking findings. Only their own reviewer can withdraw one."""
 
 import json
 from typing import Literal
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.replies import Reply
+from copair.config.model import AgentName
 from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Debate, Finding
 
@@ -32,48 +33,47 @@ class Defence(Reply, frozen=True):
 
 
 def challenge(
-    challenger: Conversation, reviewer: Conversation, step: str, findings: list[Finding], code: str
+    findings: list[Finding], *, code: str, challenger: Conversation, reviewer: Conversation, step: str
 ) -> list[Finding]:
+    """Return the findings, each with its debate. One that was refuted is now disputed or withdrawn."""
     numbered = dict(enumerate(findings, 1))
     prompt = compose(
         instructions(__file__, "challenge"),
         Material("code", code, "What was reviewed. Before a line's number, `-` means removed and `+` added:"),
-        Material("findings", _described(numbered, {}), "The findings:"),
+        Material("findings", _as_json(numbered, objections={}), "The findings:"),
     )
     reply = challenger.ask(f"{step}/challenge", prompt, Challenge)
     objections = {objection.finding: objection for objection in reply.objections if objection.finding in numbered}
     refuted = {number: numbered[number] for number, objection in objections.items() if objection.refuted}
     answers = {}
     if refuted:
-        prompt = compose(instructions(__file__, "defend"), Material("objections", _described(refuted, objections)))
-        answers = {answer.finding: answer for answer in reviewer.ask(f"{step}/defence", prompt, Defence).answers}
-    return [
-        _settled(finding, challenger, objections.get(number), answers.get(number) if number in refuted else None)
-        for number, finding in numbered.items()
-    ]
+        prompt = compose(instructions(__file__, "defend"), Material("objections", _as_json(refuted, objections)))
+        defence = reviewer.ask(f"{step}/defence", prompt, Defence)
+        answers = {answer.finding: answer for answer in defence.answers}
+    for number, objection in objections.items():
+        numbered[number] = _debated(
+            numbered[number], objection, answer=answers.get(number), challenger=challenger.model_choice.agent
+        )
+    return list(numbered.values())
 
 
-def _described(findings: dict[int, Finding], objections: dict[int, Objection]) -> str:
-    described = [
-        {
-            "finding": number,
-            **msgspec.structs.asdict(finding.claim),
-            **({"objection": objections[number].argument} if number in objections else {}),
-        }
-        for number, finding in findings.items()
-    ]
-    return json.dumps(described, indent=1, ensure_ascii=False)
+def _as_json(findings: dict[int, Finding], objections: dict[int, Objection]) -> str:
+    entries = []
+    for number, finding in findings.items():
+        entry = {"finding": number, **asdict(finding.claim)}
+        if number in objections:
+            entry["objection"] = objections[number].argument
+        entries.append(entry)
+    return json.dumps(entries, indent=1, ensure_ascii=False)
 
 
-def _settled(
-    finding: Finding, challenger: Conversation, objection: Objection | None, answer: DefenceAnswer | None
-) -> Finding:
-    if objection is None:
-        return finding
-    debate = Debate(
-        challenger.model_choice.agent, objection.refuted, objection.argument, answer.argument if answer else None
-    )
+def _debated(finding: Finding, objection: Objection, *, answer: DefenceAnswer | None, challenger: AgentName) -> Finding:
+    debate = Debate(challenger, objection.refuted, objection.argument)
     if not objection.refuted:
-        return msgspec.structs.replace(finding, debate=debate)
-    withdrawn = answer is not None and answer.action == "withdraw"
-    return msgspec.structs.replace(finding, debate=debate, status="withdrawn" if withdrawn else "disputed")
+        return replace(finding, debate=debate)
+    if answer is None:
+        return replace(finding, debate=debate, status="disputed")
+    debate = replace(debate, defence=answer.argument)
+    if answer.action == "withdraw":
+        return replace(finding, debate=debate, status="withdrawn")
+    return replace(finding, debate=debate, status="disputed")

@@ -1,33 +1,44 @@
-"""Joins findings that describe one fault, and puts them in the order in which to read them."""
+"""Merges findings that describe one fault, and sorts them into the order in which to read them."""
 
 import re
 
-import msgspec
+from msgspec.structs import replace
 
 from copair.config.model import SEVERITIES
 from copair.workflows.review.findings import Duplicate, Finding
 
+# The share of their words that two texts must exceed to count as alike.
+ALIKE_TITLES = 0.5
+ALIKE_DESCRIPTIONS = 0.25
+_STATUS_RANKS = {"verified": 0, "disputed": 0, "unverified": 1, "withdrawn": 2}
+
 
 def merged(findings: list[Finding]) -> list[Finding]:
-    """The most serious wording leads, and the others are kept beside it."""
+    """Return one numbered finding for each fault. The most serious wording leads, and the others are in its `also`."""
     leaders: list[Finding] = []
-    for finding in sorted(findings, key=reading_order):
-        index = next((i for i, leader in enumerate(leaders) if _is_duplicate(leader, finding)), None)
-        if index is None:
-            leaders.append(finding)
+    for finding in sorted(findings, key=_reading_order):
+        for index, leader in enumerate(leaders):
+            if _is_duplicate(leader, finding):
+                leaders[index] = _joined(leader, finding)
+                break
         else:
-            leaders[index] = _joined(leaders[index], finding)
-    return [msgspec.structs.replace(finding, id=f"F{number}") for number, finding in enumerate(leaders, 1)]
+            leaders.append(finding)
+    return [replace(finding, id=f"F{number}") for number, finding in enumerate(leaders, 1)]
 
 
-def reading_order(finding: Finding) -> tuple[object, ...]:
-    standing = {"unverified": 1, "withdrawn": 2}.get(finding.status, 0)
-    return standing, finding.preexisting, SEVERITIES.index(finding.severity), finding.file, finding.line_start
+def share_words(first: str, second: str, share: float = ALIKE_TITLES) -> bool:
+    """Return whether more than `share` of the words of two texts are in both."""
+    first_words, second_words = _words(first), _words(second)
+    return len(first_words & second_words) / len(first_words | second_words) > share
 
 
-def share_words(first: str, second: str, share: float = 0.5) -> bool:
-    ours, theirs = ({*re.findall(r"\w{3,}|\d+", text.lower())} or {text} for text in (first, second))
-    return len(ours & theirs) / len(ours | theirs) > share
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}|\d+", text.lower())) or {text}
+
+
+def _reading_order(finding: Finding) -> tuple[object, ...]:
+    severity_rank = SEVERITIES.index(finding.severity)
+    return _STATUS_RANKS[finding.status], finding.preexisting, severity_rank, finding.file, finding.line_start
 
 
 def _is_duplicate(leader: Finding, finding: Finding) -> bool:
@@ -38,13 +49,19 @@ def _is_duplicate(leader: Finding, finding: Finding) -> bool:
     if share_words(leader.title, finding.title):
         return True
     # A line can hold two faults, but two reviewers seldom give one fault the same title.
-    ours, theirs = (f"{one.title} {one.scenario} {one.fix}" for one in (leader, finding))
-    return finding.by[0] not in leader.by and share_words(ours, theirs, share=0.25)
+    by_another_reviewer = finding.by[0] not in leader.by
+    return by_another_reviewer and share_words(_description(leader), _description(finding), ALIKE_DESCRIPTIONS)
+
+
+def _description(finding: Finding) -> str:
+    return f"{finding.title} {finding.scenario} {finding.fix}"
 
 
 def _joined(leader: Finding, finding: Finding) -> Finding:
-    echo = Duplicate(finding.by[0], finding.severity, finding.title, finding.scenario, finding.fix)
-    repeats = (finding.title, finding.scenario) == (leader.title, leader.scenario)
-    return msgspec.structs.replace(
-        leader, by=sorted({*leader.by, *finding.by}), also=leader.also if repeats else (*leader.also, echo)
+    leader = replace(leader, by=sorted({*leader.by, *finding.by}))
+    if (finding.title, finding.scenario) == (leader.title, leader.scenario):
+        return leader
+    duplicate = Duplicate(
+        by=finding.by[0], severity=finding.severity, title=finding.title, scenario=finding.scenario, fix=finding.fix
     )
+    return replace(leader, also=(*leader.also, duplicate))

@@ -3,15 +3,15 @@
 import posixpath
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.base.secrets import is_secret_file, mask
 from copair.base.text import decode, split_lines
 from copair.config.model import AgentName
 from copair.git.frozen import real_name
 from copair.git.store import Blobs, Store
-from copair.workflows.review.findings import Claim, Excerpt, Finding
+from copair.workflows.review.findings import Claim, Excerpt, Finding, Side
 from copair.workflows.review.quotes import holds_a_word, nearest_match
 
 CONTEXT_LINES = 2
@@ -19,6 +19,7 @@ MAX_EXCERPT_LINES = 16
 MAX_EXCERPT_WIDTH = 400
 
 Span = tuple[int, int]
+_VERSION_NAMES = {"old": "before the change", "new": "under review"}
 
 
 class Touched(Struct, frozen=True):
@@ -30,8 +31,19 @@ class Touched(Struct, frozen=True):
     removed: list[Span]
     added: list[Span]
 
+    def object_on(self, side: Side) -> str | None:
+        return self.old_object if side == "old" else self.new_object
+
+    def changed(self, side: Side, span: Span) -> bool:
+        """Return whether the change removed or added any of these lines."""
+        edits = self.removed if side == "old" else self.added
+        first, last = span
+        return any(start <= last and first <= end for start, end in edits)
+
 
 class Evidence(Struct, frozen=True):
+    """The versions of the files in which quotes are looked for."""
+
     base_tree: str
     tree: str
     touched: dict[str, Touched]
@@ -41,63 +53,69 @@ class Evidence(Struct, frozen=True):
 
 
 def verify(store: Store, evidence: Evidence, claims: list[Claim], by: AgentName, folder: Path) -> list[Finding]:
-    """`folder` is where the reviewer worked, in case it gave absolute paths."""
+    """Return a finding for each claim, verified if its quote is there. `folder` is where the reviewer worked."""
     if not claims:
         return []
+    findings = [Finding.unverified(_normalised(claim, folder), by) for claim in claims]
     with store.blobs() as blobs:
-        return [_verify(blobs, evidence, claim, by, folder) for claim in claims]
+        return [_look_for_quote(blobs, evidence, finding) for finding in findings]
 
 
-def _verify(blobs: Blobs, evidence: Evidence, claim: Claim, by: AgentName, folder: Path) -> Finding:
-    path, touched = _locate(evidence, posixpath.normpath(claim.file.removeprefix(f"{folder}/")), claim.side == "old")
+def _normalised(claim: Claim, folder: Path) -> Claim:
+    """Return the claim with a path from the project's root, and with lines that can exist."""
+    path = posixpath.normpath(claim.file.removeprefix(f"{folder}/"))
     first = max(claim.line_start, 1)
-    finding = msgspec.structs.replace(
-        Finding.unverified(claim, by),
-        file=path,
-        line_start=first,
-        line_end=max(claim.line_end, first),
-        preexisting=claim.preexisting and not evidence.whole_files,
-    )
-    version = "before the change" if claim.side == "old" else "under review"
-    if not holds_a_word(claim.quote):
-        return msgspec.structs.replace(finding, note="the quote holds no word")
-    lines = _lines(blobs, evidence, path, touched, claim.side == "old")
+    return replace(claim, file=path, line_start=first, line_end=max(claim.line_end, first))
+
+
+def _look_for_quote(blobs: Blobs, evidence: Evidence, finding: Finding) -> Finding:
+    path, touched = _locate(evidence, finding.file, finding.side)
+    finding = replace(finding, file=path, preexisting=finding.preexisting and not evidence.whole_files)
+    if not holds_a_word(finding.quote):
+        return replace(finding, note="the quote holds no word")
+    lines = _read_lines(blobs, evidence, path, side=finding.side, touched=touched)
     if lines is None:
-        return msgspec.structs.replace(finding, note=f"there is no such file in the code {version}")
-    if not (span := nearest_match(lines, claim.quote, first)):
-        return msgspec.structs.replace(finding, note=f"the quote is not in that file {version}")
-    changed = (touched.removed if claim.side == "old" else touched.added) if touched else []
-    return msgspec.structs.replace(
-        finding,
-        status="verified",
-        line_start=span[0],
-        line_end=span[1],
-        preexisting=finding.preexisting and not any(start <= span[1] and span[0] <= end for start, end in changed),
-        excerpt=_excerpt(lines, span),
-    )
+        return replace(finding, note=f"there is no such file in the code {_VERSION_NAMES[finding.side]}")
+    span = nearest_match(lines, finding.quote, finding.line_start)
+    if span is None:
+        return replace(finding, note=f"the quote is not in that file {_VERSION_NAMES[finding.side]}")
+    if touched and touched.changed(finding.side, span):
+        finding = replace(finding, preexisting=False)
+    return replace(finding, status="verified", line_start=span[0], line_end=span[1], excerpt=_excerpt(lines, span))
 
 
-def _locate(evidence: Evidence, path: str, old_side: bool) -> tuple[str, Touched | None]:
-    """The file's real name on that side. A renamed file answers to both of its names."""
+def _locate(evidence: Evidence, path: str, side: Side) -> tuple[str, Touched | None]:
+    """Return the file's real name on that side, and what the change did to it. A renamed file has two names."""
     if path not in evidence.touched:
         path = real_name(path)
-    if old_side:
-        for touched in evidence.touched.values():
-            if touched.old_path == path:
-                return path, touched
-    found = evidence.touched.get(path)
-    return (found.old_path or path if old_side and found else path), found
+    if side == "new":
+        return path, evidence.touched.get(path)
+    for touched in evidence.touched.values():
+        if touched.old_path == path:
+            return path, touched
+    if path in evidence.touched:
+        touched = evidence.touched[path]
+        return touched.old_path or path, touched
+    return path, None
 
 
-def _lines(blobs: Blobs, evidence: Evidence, path: str, touched: Touched | None, old_side: bool) -> list[str] | None:
+def _read_lines(
+    blobs: Blobs, evidence: Evidence, path: str, *, side: Side, touched: Touched | None
+) -> list[str] | None:
+    """Return the file's masked lines, or None if the reviewer could not have read it."""
+    is_outside = path.partition("/")[0] in ("", "..")
     if touched:
-        object_id = touched.old_object if old_side else touched.new_object
+        object_id = touched.object_on(side)
         blob = blobs.read(object_id) if object_id else None
-    elif path.partition("/")[0] in ("", "..") or is_secret_file(path) or path in evidence.withheld:
-        blob = None
+    elif is_outside or is_secret_file(path) or path in evidence.withheld:
+        return None
+    elif side == "old":
+        blob = blobs.read_path(evidence.base_tree, path)
     else:
-        blob = blobs.read_path(evidence.base_tree if old_side else evidence.tree, path)
-    return None if blob is None or blob.too_large else split_lines(mask(decode(blob.data)))
+        blob = blobs.read_path(evidence.tree, path)
+    if blob is None or blob.too_large:
+        return None
+    return split_lines(mask(decode(blob.data)))
 
 
 def _excerpt(lines: list[str], span: Span) -> Excerpt:

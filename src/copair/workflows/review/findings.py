@@ -1,4 +1,4 @@
-"""What a reviewer claims, and what copair makes of it."""
+"""A claim is what a reviewer replies. A finding is that claim as copair stores it, once it is checked."""
 
 from typing import Literal
 
@@ -10,7 +10,6 @@ from copair.config.model import SEVERITIES, AgentName, Severity
 
 Side = Literal["new", "old"]
 Status = Literal["verified", "disputed", "unverified", "withdrawn"]
-Verdict = Literal["pass", "changes_needed", "inconclusive", "nothing_to_review"]
 
 
 class Claim(Reply, frozen=True):
@@ -65,7 +64,7 @@ class Finding(Struct, frozen=True):
     by: list[AgentName]
     id: str = ""
     note: str | None = None
-    """Why it is unverified."""
+    """Why it is unverified, or why it was withdrawn when its quote was sent back."""
     excerpt: Excerpt | None = None
     debate: Debate | None = None
     also: tuple[Duplicate, ...] = ()
@@ -84,19 +83,13 @@ class Finding(Struct, frozen=True):
 
     @property
     def place(self) -> str:
-        lines = f"{self.line_start}-{self.line_end}" if self.line_end > self.line_start else self.line_start
-        return f"{self.file}:{lines}"
+        if self.line_end > self.line_start:
+            return f"{self.file}:{self.line_start}-{self.line_end}"
+        return f"{self.file}:{self.line_start}"
 
     def is_serious(self, fail_on: Severity) -> bool:
+        """Return whether the change brought this fault, and it is at least as severe as `fail_on`."""
         return not self.preexisting and SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
 
     def blocks(self, fail_on: Severity) -> bool:
         return self.is_confirmed and self.is_serious(fail_on)
-
-
-def verdict(findings: list[Finding], fail_on: Severity, anything_read: bool, anything_unread: bool) -> Verdict:
-    if any(finding.blocks(fail_on) for finding in findings):
-        return "changes_needed"
-    if anything_unread or any(f.status == "unverified" and f.is_serious(fail_on) for f in findings):
-        return "inconclusive"
-    return "pass" if anything_read else "nothing_to_review"

@@ -23,7 +23,7 @@ class ReviewerOptions(Struct, frozen=True):
 
 
 def preview(
-    setup: JobSetup, store: Store, scope: Scope, options: Options, by: reviewers.By | None
+    setup: JobSetup, store: Store, scope: Scope, *, options: Options, by: reviewers.By | None
 ) -> tuple[Request, list[AgentName], list[str]]:
     """Return a request without reviewers, the agents that would review it, and notices of that choice."""
     if by == "both" and "" in setup.options.overrides.models:
@@ -34,15 +34,22 @@ def preview(
         return setup.permissions
 
     request = prepare(store, scope, options, permissions_under)
-    return request, *reviewers.choose(setup, by, request.author or setup.options.host)
+    agents, notices = reviewers.choose(setup, by, writer=request.author or setup.options.host)
+    return request, agents, notices
 
 
 def request_for(
-    setup: JobSetup, store: Store, scope: Scope, options: Options, chosen_by_user: ReviewerOptions
+    setup: JobSetup, store: Store, scope: Scope, *, options: Options, reviewer_options: ReviewerOptions
 ) -> Request:
-    request, names, notices = preview(setup, store, scope, options, chosen_by_user.by)
+    """Return a complete request. One with nothing to review has no reviewers, so that it needs no agent."""
+    request, agents, notices = preview(setup, store, scope, options=options, by=reviewer_options.by)
     if not request.assignments:
         return request
     writer = request.author or setup.options.host
-    chosen = [reviewers.for_lens(setup, name, request.lens, name != writer, chosen_by_user.challenge) for name in names]
-    return replace(request, reviewers=chosen, fresh=chosen_by_user.fresh, notices=request.notices + notices)
+    chosen = [
+        reviewers.for_lens(
+            setup, agent, request.lens, independent=agent != writer, challenge=reviewer_options.challenge
+        )
+        for agent in agents
+    ]
+    return replace(request, reviewers=chosen, fresh=reviewer_options.fresh, notices=request.notices + notices)

@@ -1,7 +1,7 @@
-"""One changed file, written out with line numbers for the reviewer."""
+"""Writes out a changed file with line numbers for the reviewer."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import zip_longest
 
 from copair.git.lines import Edit
 
@@ -11,12 +11,14 @@ FOLD_AT = 2000
 
 
 def numbered_diff(old: list[str], new: list[str], edits: list[Edit]) -> Iterator[str]:
-    """A removed line has its number in the old file, and any other its number in the new one."""
+    """Yield the edits with the lines around them.
+
+    A removed line has its number in the old file, and any other its number in the new one.
+    """
     if not edits:
         return
     yield from _rows(" ", new, range(max(edits[0].new.start - CONTEXT_LINES, 0), edits[0].new.start))
-    for edit, following in pairwise([*edits, None]):
-        assert edit
+    for edit, following in zip_longest(edits, edits[1:]):
         yield from _rows("-", old, edit.old)
         yield from _rows("+", new, edit.new)
         unchanged = range(edit.new.stop, following.new.start if following else len(new))

@@ -19,18 +19,30 @@ from copair.workflows.review.evidence import Touched
 from copair.workflows.review.listing import numbered_diff, numbered_file
 from copair.workflows.review.scope import Scope
 
-LOCK_FILES = frozenset(
-    {
-        *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "go.work.sum"),
-        *("packages.lock.json", "gradle.lockfile", "Package.resolved", ".terraform.lock.hcl", "pylock.toml"),
-    }
-)
+LOCK_FILES = {
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "pnpm-lock.yaml",
+    "bun.lockb",
+    "go.sum",
+    "go.work.sum",
+    "packages.lock.json",
+    "gradle.lockfile",
+    "Package.resolved",
+    ".terraform.lock.hcl",
+    "pylock.toml",
+}
 
 
 class FileDiff(NamedTuple):
     path: str
     heading: str
     body: str
+
+
+class _Texts(NamedTuple):
+    old: str
+    new: str
 
 
 @dataclass
@@ -42,35 +54,37 @@ class ChangeContents:
     size: int = 0
 
 
-def read_change(store: Store, scope: Scope, excludes: list[str], most_bytes: int) -> ChangeContents:
-    """Stops early, with a `size` over `most_bytes`, if there is more to show than that."""
+def read_change(store: Store, scope: Scope, *, excludes: list[str], max_bytes: int) -> ChangeContents:
+    """Return what to show of a change. Stop early, with a `size` over `max_bytes`, if there is more than that."""
     is_excluded = _matcher(excludes)
     left_out = {skipped.file for skipped in scope.left_out}
-    reading = ChangeContents(skipped=[skipped for skipped in scope.left_out if scope.includes(skipped.file)])
-    entries = [e for e in scope.entries if any(scope.includes(v.path) for v in e.versions)]
+    contents = ChangeContents(skipped=[skipped for skipped in scope.left_out if scope.includes(skipped.file)])
+    entries = [entry for entry in scope.entries if any(scope.includes(version.path) for version in entry.versions)]
     with store.blobs() as blobs, tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         differ = LineDiffer(Path(scratch))
         readable: list[Entry] = []
         for entry in entries:
-            found = _skipped_by_name(entry, is_excluded) or _texts(blobs, entry)
-            if isinstance(found, Skipped):
-                reading.skipped += [found] if found.file not in left_out else []
-            elif skipped := _stray_link(store, scope.tree, entry, found[1]):
-                reading.skipped.append(skipped)
+            texts = _skipped_by_name(entry, is_excluded) or _read_texts(blobs, entry)
+            if isinstance(texts, Skipped):
+                if texts.file not in left_out:
+                    contents.skipped.append(texts)
+            elif link := _skipped_link(store, scope.tree, entry, target=texts.new):
+                contents.skipped.append(link)
             else:
                 if entry.old and entry.new:
-                    differ.add(len(readable), *map(split_lines, found))
+                    differ.add(len(readable), split_lines(texts.old), split_lines(texts.new))
                 readable.append(entry)
         edits = differ.edits()
         # Each file is read again, so that a large change is never in memory all at once.
         for number, entry in enumerate(readable):
-            texts = _texts(blobs, entry)
+            texts = _read_texts(blobs, entry)
             assert not isinstance(texts, Skipped)
-            _add_file_diff(reading, entry, *texts, edits.get(number, []), scope.whole_files)
-            if reading.size > most_bytes:
+            _add_file_diff(contents, entry, texts, edits=edits.get(number, []), whole_file=scope.whole_files)
+            if contents.size > max_bytes:
                 break
-    reading.skipped = [_reported(skipped, is_excluded) for skipped in sorted(reading.skipped, key=lambda s: s.file)]
-    return reading
+    contents.skipped.sort(key=lambda skipped: skipped.file)
+    contents.skipped = [_reported(skipped, is_excluded) for skipped in contents.skipped]
+    return contents
 
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
@@ -85,7 +99,7 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
 
 
 def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:
-    """To exclude a nested repository or a submodule is to say that it need not be read."""
+    """Return a skipped file as the result lists it. An excluded nested repository or submodule need not be read."""
     if not skipped.by_rule and is_excluded(skipped.file + "/"):
         return Skipped(storable(skipped.file), "excluded")
     return Skipped(storable(skipped.file), skipped.reason, skipped.by_rule)
@@ -105,27 +119,33 @@ def _skipped_by_name(entry: Entry, is_excluded: Callable[[str], bool]) -> Skippe
     return None
 
 
-def _texts(blobs: Blobs, entry: Entry) -> tuple[str, str] | Skipped:
-    """The old and the new text. Text that replaces a binary file is read as if it were all new."""
+def _read_texts(blobs: Blobs, entry: Entry) -> _Texts | Skipped:
+    """Return the old and the new text. Text that replaces a binary file is read as if it were all new."""
 
     def read(version: Version | None) -> str | Skipped:
         if version is None:
             return ""
         data, too_large = blobs.read(version.object_id)
-        if is_binary(text := decode(data)):
+        text = decode(data)
+        if is_binary(text):
             return Skipped(entry.path, "binary")
-        return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=not entry.new) if too_large else text
+        if too_large:
+            was_deleted = entry.new is None
+            return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=was_deleted)
+        return text
 
     old, new = read(entry.old), read(entry.new)
     if isinstance(new, Skipped):
         return new
-    if isinstance(old, Skipped):
-        return ("", new) if entry.new and old.by_rule else old
-    return old, new
+    if not isinstance(old, Skipped):
+        return _Texts(old, new)
+    if entry.new and old.by_rule:
+        return _Texts("", new)
+    return old
 
 
-def _stray_link(store: Store, tree: str, entry: Entry, target: str) -> Skipped | None:
-    """A new link that leads nowhere in the project. Its target is all there is to it, and the file list shows that."""
+def _skipped_link(store: Store, tree: str, entry: Entry, *, target: str) -> Skipped | None:
+    """Skip a new link that leads nowhere in the project. The list of files shows its target, which is all it holds."""
     if entry.old or not entry.new or entry.new.mode != LINK_MODE:
         return None
     destination = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
@@ -135,20 +155,24 @@ def _stray_link(store: Store, tree: str, entry: Entry, target: str) -> Skipped |
 
 
 def _add_file_diff(
-    reading: ChangeContents, entry: Entry, old: str, new: str, edits: list[Edit], whole_file: bool
+    contents: ChangeContents, entry: Entry, texts: _Texts, *, edits: list[Edit], whole_file: bool
 ) -> None:
     path = storable(entry.path)
-    masked_old, masked_new = mask(old), mask(new)
-    if (masked_old, masked_new) != (old, new):
-        reading.masked.append(path)
-    old_lines, new_lines = split_lines(masked_old), split_lines(masked_new)
+    masked = _Texts(mask(texts.old), mask(texts.new))
+    if masked != texts:
+        contents.masked.append(path)
+    old_lines, new_lines = split_lines(masked.old), split_lines(masked.new)
     if not (entry.old and entry.new):
         edits = [Edit(range(len(old_lines)), range(len(new_lines)))]
-    body = "\n".join(numbered_file(new_lines) if whole_file else numbered_diff(old_lines, new_lines, edits))
-    what = "whole file" if whole_file else ", ".join(_what_happened(entry, old, new))
-    reading.file_diffs.append(FileDiff(path, f"{shown_path(path)} ({what})", body))
-    reading.size += len(body)
-    reading.touched[path] = Touched(
+    if whole_file:
+        body = "\n".join(numbered_file(new_lines))
+        description = "whole file"
+    else:
+        body = "\n".join(numbered_diff(old_lines, new_lines, edits))
+        description = ", ".join(_what_happened(entry, texts))
+    contents.file_diffs.append(FileDiff(path, f"{shown_path(path)} ({description})", body))
+    contents.size += len(body)
+    contents.touched[path] = Touched(
         old_path=storable(entry.old.path) if entry.old else None,
         old_object=entry.old.object_id if entry.old else None,
         new_object=entry.new.object_id if entry.new else None,
@@ -161,16 +185,33 @@ def shown_path(path: str) -> str:
     return printable(path).replace("\n", "\\n")
 
 
-def _what_happened(entry: Entry, old: str, new: str) -> list[str]:
-    """Including what the numbered lines cannot show."""
-    link = ["symbolic link"] if entry.versions[-1].mode == LINK_MODE else []
-    if not (entry.old and entry.new):
-        return ["added" if entry.new else "deleted", *link]
-    facts = [f"renamed from {shown_path(entry.old.path)}" if entry.old.path != entry.new.path else "modified", *link]
-    if entry.old.mode != entry.new.mode:
-        facts.append(f"mode {entry.old.mode} to {entry.new.mode}")
-    if ("\r\n" in old) != ("\r\n" in new):
-        facts.append("line endings now CRLF" if "\r\n" in new else "line endings now LF")
-    if old.endswith("\n") != new.endswith("\n") and old and new:
-        facts.append("final newline added" if new.endswith("\n") else "final newline removed")
+def _what_happened(entry: Entry, texts: _Texts) -> list[str]:
+    """Describe the change to a file, including what its numbered lines cannot show."""
+    if entry.old is None:
+        facts = ["added"]
+    elif entry.new is None:
+        facts = ["deleted"]
+    elif entry.old.path != entry.new.path:
+        facts = [f"renamed from {shown_path(entry.old.path)}"]
+    else:
+        facts = ["modified"]
+    if entry.versions[-1].mode == LINK_MODE:
+        facts.append("symbolic link")
+    if entry.old and entry.new:
+        if entry.old.mode != entry.new.mode:
+            facts.append(f"mode {entry.old.mode} to {entry.new.mode}")
+        facts += _line_ending_changes(texts.old, texts.new)
     return facts
+
+
+def _line_ending_changes(old: str, new: str) -> list[str]:
+    changes = []
+    if "\r\n" in new and "\r\n" not in old:
+        changes.append("line endings now CRLF")
+    if "\r\n" in old and "\r\n" not in new:
+        changes.append("line endings now LF")
+    if old and new.endswith("\n") and not old.endswith("\n"):
+        changes.append("final newline added")
+    if new and old.endswith("\n") and not new.endswith("\n"):
+        changes.append("final newline removed")
+    return changes

@@ -10,7 +10,8 @@ from copair.config.model import AgentName, Effort, ExtraPermissions, Severity, T
 from copair.git.snapshot import Skipped
 from copair.jobs.usage_log import Spending
 from copair.workflows.review.evidence import Evidence
-from copair.workflows.review.findings import Claim, Finding, Verdict
+from copair.workflows.review.findings import Claim, Finding
+from copair.workflows.review.verdict import Verdict
 
 
 class ReviewReply(Reply, frozen=True):
@@ -42,7 +43,7 @@ class Coverage(Struct, frozen=True):
 
     @property
     def unread(self) -> list[Skipped]:
-        """What should have been read, and was not."""
+        """Return the files that should have been read, and were not."""
         return [skipped for skipped in self.skipped if not skipped.by_rule]
 
 
@@ -54,7 +55,7 @@ class Request(Struct, frozen=True):
     fail_on: Severity
     evidence: Evidence
     coverage: Coverage
-    """As it will be if every turn succeeds."""
+    """What will have been read if every turn succeeds."""
     assignments: list[Assignment]
     dependencies: list[str]
     permissions: ExtraPermissions = msgspec.field(name="widening")
@@ -67,6 +68,8 @@ class Request(Struct, frozen=True):
 
 
 class Credit(Struct, frozen=True):
+    """A reviewer as the result names it, with the model that really answered."""
+
     agent: AgentName
     model: str | None
     effort: Effort
@@ -90,5 +93,6 @@ class Result(Struct, frozen=True):
     widened: list[str]
     notices: list[str]
     moved_on: list[str] = []
+    """The files that have changed since the snapshot was taken."""
     usage: Spending = Spending()
     reused_from: str | None = None

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from copair.workflows.review.material import FileDiff
 
+SEPARATOR = "\n\n"
+
 
 @dataclass
 class Part:
@@ -14,14 +16,15 @@ class Part:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(self.pieces)
+        return SEPARATOR.join(self.pieces)
 
 
 def split(file_diffs: list[FileDiff], room: int) -> list[Part]:
+    """Return the diffs in parts of about `room` bytes each."""
     parts: list[Part] = []
     for file_diff in file_diffs:
         for piece in _pieces(file_diff, room):
-            size = len(piece.encode()) + 2
+            size = len(piece.encode()) + len(SEPARATOR)
             if not parts or parts[-1].size + size > room:
                 parts.append(Part())
             parts[-1].files.append(file_diff.path)
@@ -31,11 +34,15 @@ def split(file_diffs: list[FileDiff], room: int) -> list[Part]:
 
 
 def _pieces(file_diff: FileDiff, room: int) -> Iterator[str]:
-    if len((whole := f"=== {file_diff.heading}\n{file_diff.body}").encode()) <= room:
+    whole = f"=== {file_diff.heading}\n{file_diff.body}"
+    if len(whole.encode()) <= room:
         yield whole
         return
-    body, start, slices = file_diff.body.encode() + b"\n", 0, []
+    body = file_diff.body.encode() + b"\n"
+    slices = []
+    start = 0
     while start < len(body):
+        # Take as many whole lines as fit, and at least one.
         end = max(body.rfind(b"\n", start, start + room), body.find(b"\n", start)) + 1
         slices.append(body[start : end - 1].decode())
         start = end

@@ -1,4 +1,4 @@
-"""The one way in which a change is reviewed, for `copair review`, the guard and a build alike.
+"""Reviews a prepared change, for `copair review`, the guard and a build alike.
 
 Every reviewer reads every assignment, its quotes are checked, its blocking findings may be challenged, and the
 verdict is computed from what is left and from what was read.
@@ -23,8 +23,9 @@ from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
 from copair.workflows.review.evidence import Evidence, verify
 from copair.workflows.review.examine import examine
-from copair.workflows.review.findings import Claim, Finding, verdict
+from copair.workflows.review.findings import Claim, Finding
 from copair.workflows.review.model import Assignment, Coverage, Credit, Request, Result, Reviewer, ReviewReply
+from copair.workflows.review.verdict import compute_verdict
 from copair.workspace.read_fence import read_fence
 
 
@@ -62,7 +63,7 @@ class Review(NamedTuple):
     result: Result
     parts: list[PartReview]
     shortfall: Failure | None
-    """The failure that kept it from being complete."""
+    """The failure that kept the review from being complete."""
 
 
 def run_review(
@@ -76,7 +77,8 @@ def run_review(
 
     A quote of a removed line may also be found in `earlier_evidence`, such as that of a build's last round.
     """
-    store, evidence = Store(request.source, job.folder.store), request.evidence
+    store = Store(request.source, job.folder.store)
+    evidence = request.evidence
     parts = [
         PartReview(reviewer, assignment, step_of(reviewer, assignment))
         for assignment in request.assignments
@@ -85,35 +87,48 @@ def run_review(
     if parts:
         parts[0].continuation = continuation
         with read_fence(store, evidence.tree, evidence.withheld, request.dependencies, request.permissions) as fence:
-            review_part = partial(_review_part, job, request, fence, [evidence, *earlier_evidence])
+            review_part = partial(
+                _review_part, job=job, request=request, fence=fence, evidence=[evidence, *earlier_evidence]
+            )
             for part, failure in zip(parts, job.map(review_part, parts, request.parallel), strict=True):
                 part.failure = failure
     # A usage limit comes first, since it decides what the user does next.
-    failures = sorted((part.failure for part in parts if part.failure), key=lambda one: one.kind != "usage_limit")
-    if failures and not any(part.reply for part in parts):
-        raise failures[0]
-    return Review(_result(job, request, parts), parts, failures[0] if failures else None)
+    failures = sorted(
+        (part.failure for part in parts if part.failure), key=lambda failure: failure.kind != "usage_limit"
+    )
+    shortfall = next(iter(failures), None)
+    if shortfall and not any(part.reply for part in parts):
+        raise shortfall
+    return Review(_result(job, request, parts), parts, shortfall)
 
 
 def verify_against(
     store: Store, evidence: Sequence[Evidence], reviewer: Reviewer, folder: Path, claims: list[Claim]
 ) -> list[Finding]:
-    """Return each claim as the first piece of evidence that bears it out has it."""
-    tries = [verify(store, one, claims, reviewer.model_choice.agent, folder) for one in evidence]
+    """Return a finding for each claim, from the first piece of evidence that has its quote, else from the first."""
+    agent = reviewer.model_choice.agent
+    findings_by_evidence = [verify(store, piece, claims, by=agent, folder=folder) for piece in evidence]
     return [
-        next((found for found in results if found.is_confirmed), results[0]) for results in zip(*tries, strict=True)
+        next((finding for finding in attempts if finding.is_confirmed), attempts[0])
+        for attempts in zip(*findings_by_evidence, strict=True)
     ]
 
 
-def _review_part(job: Job, request: Request, fence: Fence, evidence: list[Evidence], part: PartReview) -> None:
+def _review_part(part: PartReview, *, job: Job, request: Request, fence: Fence, evidence: list[Evidence]) -> None:
+    """Fill in `part` step by step, so that its findings are kept if the challenge fails."""
     thread, reply_type = part.continuation or (None, ReviewReply)
-    part.conversation = conversation = Conversation(job, part.reviewer.model_choice, fence, request.timeouts, thread)
-    check = partial(verify_against, Store(request.source, job.folder.store), evidence, part.reviewer, fence.folder)
-    part.reply, part.findings = examine(conversation, part.step, part.assignment.prompt, check, reply_type)
+    part.conversation = Conversation(job, part.reviewer.model_choice, fence, timeouts=request.timeouts, thread=thread)
+    store = Store(request.source, job.folder.store)
+    verify_claims = partial(verify_against, store, evidence, part.reviewer, fence.folder)
+    part.reply, part.findings = examine(
+        part.conversation, part.step, part.assignment.prompt, verify=verify_claims, reply_type=reply_type
+    )
     blocking = [finding for finding in part.findings if finding.blocks(request.fail_on)]
     if blocking and part.reviewer.challenger:
-        challenger = Conversation(job, part.reviewer.challenger, fence, request.timeouts)
-        debated = challenge(challenger, conversation, part.step, blocking, part.assignment.code)
+        challenger = Conversation(job, part.reviewer.challenger, fence, timeouts=request.timeouts)
+        debated = challenge(
+            blocking, code=part.assignment.code, challenger=challenger, reviewer=part.conversation, step=part.step
+        )
         part.findings = [*debated, *(finding for finding in part.findings if finding not in blocking)]
 
 
@@ -122,20 +137,10 @@ def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
     coverage = _coverage(request, parts)
     replies = [part.reply for part in parts if part.reply]
     conversations = [part.conversation for part in parts if part.conversation]
-    models = {
-        conversation.model_choice.agent: turn.model for conversation in conversations for turn in conversation.turns
-    }
-    credits = [
-        Credit(
-            one.model_choice.agent,
-            models.get(one.model_choice.agent) or one.model_choice.model,
-            one.model_choice.effort,
-            one.independent,
-        )
-        for one in request.reviewers
-    ]
     return Result(
-        verdict=verdict(findings, request.fail_on, bool(coverage.reviewed), bool(coverage.unread)),
+        verdict=compute_verdict(
+            findings, request.fail_on, anything_read=bool(coverage.reviewed), anything_unread=bool(coverage.unread)
+        ),
         findings=findings,
         coverage=coverage,
         base=request.base,
@@ -143,7 +148,7 @@ def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
         scope=request.scope,
         lens=request.lens,
         fail_on=request.fail_on,
-        reviewers=credits,
+        reviewers=_credits(request.reviewers, conversations),
         summary="\n\n".join(dict.fromkeys(reply.summary for reply in replies if reply.summary)),
         risks=list(dict.fromkeys(risk for reply in replies for risk in reply.risks)),
         blind_spots=list(dict.fromkeys(spot for reply in replies for spot in reply.blind_spots)),
@@ -153,11 +158,24 @@ def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
     )
 
 
+def _credits(reviewers: list[Reviewer], conversations: list[Conversation]) -> list[Credit]:
+    reported_models = {
+        conversation.model_choice.agent: turn.model for conversation in conversations for turn in conversation.turns
+    }
+    credits = []
+    for reviewer in reviewers:
+        choice = reviewer.model_choice
+        model = reported_models.get(choice.agent) or choice.model
+        credits.append(Credit(agent=choice.agent, model=model, effort=choice.effort, independent=reviewer.independent))
+    return credits
+
+
 def _coverage(request: Request, parts: list[PartReview]) -> Coverage:
     """Return the request's coverage, less the files of the parts that were not reviewed after all."""
     unread: dict[str, str] = {}
     for part in parts:
-        if reason := part.why_unread:
+        reason = part.why_unread
+        if reason:
             # A follow-up in which no file has changed is about all of them.
             unread |= dict.fromkeys(part.assignment.files or request.coverage.reviewed, reason)
     return Coverage(
@@ -170,8 +188,9 @@ def _failure_notices(job: Job, parts: list[PartReview]) -> list[str]:
     notices = []
     for part in parts:
         if part.failure:
-            stage, agent = "challenge" if part.reply else "review", part.reviewer.model_choice.agent
+            stage = "challenge" if part.reply else "review"
+            agent = part.reviewer.model_choice.agent
             notices.append(f"The {stage} of {agent}/{part.assignment.name} did not finish. {part.failure.message}")
     if notices:
-        notices.append(f"`copair jobs resume {job.id}` does what is missing.")
+        notices.append(f"Run `copair jobs resume {job.id}` to finish the review.")
     return notices

@@ -1,4 +1,4 @@
-"""A complete result answers a later request for the very same review."""
+"""Reuses a complete result for a later request for the very same review."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,13 +14,14 @@ from copair.jobs.job import Job
 from copair.workflows.review.model import Request, Result
 
 
-def offer(job: Job, request: Request) -> None:
+def remember(job: Job, request: Request) -> None:
+    """Record that this job has the result of this request."""
     if request.assignments:
         records.write(_pointer(job, request), job.id)
 
 
 def earlier_results(job: Job, request: Request) -> list[Result]:
-    """One or none."""
+    """Return the result of an earlier job for the same request, as a list of one or none."""
     if request.fresh or not request.assignments:
         return []
     try:
@@ -32,6 +33,7 @@ def earlier_results(job: Job, request: Request) -> list[Result]:
 
 
 def forget_pruned(project: Project) -> None:
+    """Delete the pointers to jobs that no longer exist."""
     for pointer in (project.state / "reuse").glob("[!.]*"):
         with suppress(FileNotFoundError, Failure):
             if not (project.state / "jobs" / records.read(pointer, str)).exists():
@@ -39,6 +41,7 @@ def forget_pruned(project: Project) -> None:
 
 
 def _pointer(job: Job, request: Request) -> Path:
+    """Return the file that holds the id of the job which answered this request."""
     same_review = [
         __version__,
         request.base,

@@ -1,4 +1,4 @@
-"""Who reviews, and who challenges them."""
+"""Chooses who reviews, and who challenges them."""
 
 from typing import Literal
 
@@ -12,18 +12,26 @@ By = AgentName | Literal["both"]
 
 def choose(setup: JobSetup, by: By | None, writer: AgentName | None) -> tuple[list[AgentName], list[str]]:
     """Return the agents that review a writer's change, with a notice if the usual one is not installed."""
+    if by == "both":
+        return list(AGENTS), []
     if by:
-        return list(AGENTS) if by == "both" else [by], []
-    name, notices = drivers.preferred_or_only(drivers.other(writer)) if writer else setup.usual_agent()
+        return [by], []
+    if writer:
+        name, notices = drivers.preferred_or_only(drivers.other(writer))
+    else:
+        name, notices = setup.usual_agent()
     return [name], notices
 
 
 def for_lens(setup: JobSetup, name: AgentName, lens: str, independent: bool, challenge: bool | None = None) -> Reviewer:
     """Return an agent as a reviewer, with the effort and the challenger that a lens asks for."""
-    wanted = setup.settings.lens(lens)
-    model_choice = setup.model(name, "review", wanted.effort)
-    if not (wanted.challenge if challenge is None else challenge):
+    lens_settings = setup.settings.lens(lens)
+    model_choice = setup.model(name, "review", lens_settings.effort)
+    if challenge is None:
+        challenge = lens_settings.challenge
+    if not challenge:
         return Reviewer(model_choice, None, independent)
-    if not drivers.is_available(other := drivers.other(name)):
+    other = drivers.other(name)
+    if not drivers.is_available(other):
         return Reviewer(model_choice, model_choice, independent)  # in a fresh conversation
-    return Reviewer(model_choice, setup.model(other, "review", wanted.effort, is_second=True), independent)
+    return Reviewer(model_choice, setup.model(other, "review", lens_settings.effort, is_second=True), independent)

@@ -1,8 +1,9 @@
-"""Which change the user means."""
+"""Works out which change the user means."""
 
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,6 +17,8 @@ from copair.git.store import Store, is_under
 
 
 class Selection(Struct, frozen=True):
+    """The options and paths by which the user chose a change."""
+
     base: str | None = None
     commit: str | None = None
     uncommitted: bool = False
@@ -25,6 +28,8 @@ class Selection(Struct, frozen=True):
 
 
 class Scope(Struct, frozen=True):
+    """A change as two trees, and the files that differ between them."""
+
     description: str
     base: str | None
     base_tree: str
@@ -41,8 +46,15 @@ class Scope(Struct, frozen=True):
         return not self.paths or any(_matches(path, wanted) for wanted in self.paths)
 
 
+class _ChangeEnds(NamedTuple):
+    description: str
+    base: str | None
+    last_commit: str | None
+    snapshot: Snapshot
+
+
 def source_of(project: Project, selection: Selection) -> Project:
-    """The project whose files are reviewed. Only --files can name some outside the current one."""
+    """Return the project whose files are reviewed. Only --files can name some outside the current one."""
     if not selection.whole_files:
         if not project.git_dir:
             raise Refused(f"{project.root} is not in a git repository. To review whole files, use --files PATH.")
@@ -55,76 +67,89 @@ def source_of(project: Project, selection: Selection) -> Project:
         if not (Path(name).is_file() or Path(name).is_dir()):
             raise Refused(f"{name} is a pipe, socket or device. Save its text in a file, and name that.")
     paths = [Path(name).resolve() for name in selection.paths]
-    common = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    found = repository_at(common)
-    return project if not found.git_dir and common.is_relative_to(project.root) else found
+    common_folder = Path(os.path.commonpath(paths))
+    if not common_folder.is_dir():
+        common_folder = common_folder.parent
+    source = repository_at(common_folder)
+    if not source.git_dir and common_folder.is_relative_to(project.root):
+        return project
+    return source
 
 
 def resolve(store: Store, selection: Selection) -> Scope:
     if selection.whole_files:
-        return _whole_files(store, [_inside(store.root, Path(name).resolve()) for name in selection.paths])
-    description, base, last, taken = _change(store, selection)
-    paths = tuple(_inside(store.root, _resolve_folder(Path(name))) for name in selection.paths)
+        return _whole_files(store, [_path_from_root(store.root, Path(name).resolve()) for name in selection.paths])
+    description, base, last_commit, files = _ends_of_change(store, selection)
+    paths = tuple(_path_from_root(store.root, _resolve_folder(Path(name))) for name in selection.paths)
     base_tree = base or store.empty_tree
-    entries = changed_files(store, base_tree, taken.tree)
+    entries = changed_files(store, base_tree, files.tree)
     for name, path in zip(selection.paths, paths, strict=True):
         known = any(_matches(version.path, path) for entry in entries for version in entry.versions)
         if not known and not os.path.lexists(name):
             raise Refused(f"{name!r} matches no file. To name a branch or commit, use --base or --commit.")
+    if paths:
+        description += f", in {listed(list(paths), 3)}"
+    commit_messages = ""
+    if last_commit and last_commit != base:
+        commit_messages = revisions.messages(store, base, last_commit)
     return Scope(
-        description=one_line(f"{description}, in {listed(list(paths), 3)}" if paths else description),
+        description=one_line(description),
         base=base,
         base_tree=base_tree,
-        tree=taken.tree,
+        tree=files.tree,
         entries=entries,
-        left_out=taken.left_out,
-        dependencies=taken.dependencies,
-        commit_messages=revisions.messages(store, base, last) if last and last != base else "",
+        left_out=files.left_out,
+        dependencies=files.dependencies,
+        commit_messages=commit_messages,
         paths=paths,
     )
 
 
-def _change(store: Store, selection: Selection) -> tuple[str, str | None, str | None, Snapshot]:
-    """A description, the base, the last commit that belongs to the change, and its snapshot."""
+def _ends_of_change(store: Store, selection: Selection) -> _ChangeEnds:
     if selection.commit is not None:
         base, last = revisions.commit_range(store, selection.commit)
-        return f"commit {selection.commit}", base, last, snapshot.of_tree(store, store.tree_of(last))
+        files = snapshot.of_tree(store, store.tree_of(last))
+        return _ChangeEnds(f"commit {selection.commit}", base=base, last_commit=last, snapshot=files)
     head = revisions.head(store)
     if selection.staged:
-        return "staged changes", head, head, snapshot.of_index(store)
-    if selection.uncommitted or not head:
-        return "uncommitted changes", head, head, snapshot.of_files(store)
-    start = (
-        revisions.default_base(store, head)
-        if selection.base is None
-        else revisions.named_base(store, head, selection.base)
-    )
-    description = "uncommitted changes" if start.commit == head else f"changes since {start.name}"
-    return description, start.commit, head, snapshot.of_files(store)
+        return _ChangeEnds("staged changes", base=head, last_commit=head, snapshot=snapshot.of_index(store))
+    description, base = "uncommitted changes", head
+    if head and not selection.uncommitted:
+        if selection.base is None:
+            start = revisions.default_base(store, head)
+        else:
+            start = revisions.named_base(store, head, selection.base)
+        if start.commit != head:
+            description, base = f"changes since {start.name}", start.commit
+    return _ChangeEnds(description, base=base, last_commit=head, snapshot=snapshot.of_files(store))
 
 
 def _whole_files(store: Store, paths: list[str]) -> Scope:
-    # Without git there is no telling what else in the folder belongs to the project, so only these are taken.
-    taken = snapshot.of_files(store, only=() if store.project.git_dir else paths, even_if_ignored=paths)
+    if store.project.git_dir:
+        files = snapshot.of_files(store, even_if_ignored=paths)
+    else:  # there is no telling what else in the folder belongs to the project
+        files = snapshot.of_files(store, only=paths, even_if_ignored=paths)
     return Scope(
         description=one_line(f"all of {listed(paths, 3)}"),
         base=None,
         base_tree=store.empty_tree,
-        tree=taken.tree,
-        entries=changed_files(store, store.empty_tree, taken.tree, paths),
-        left_out=taken.left_out,
-        dependencies=taken.dependencies,
+        tree=files.tree,
+        entries=changed_files(store, store.empty_tree, files.tree, paths),
+        left_out=files.left_out,
+        dependencies=files.dependencies,
         paths=tuple(paths),
         whole_files=True,
     )
 
 
 def _resolve_folder(path: Path) -> Path:
-    """To git a link is a file of its own, so only the folder above it is resolved."""
-    return path.parent.resolve() / path.name if path.is_symlink() and not path.is_dir() else path.resolve()
+    """Resolve a path, but not a link to a file at its end, which to git is a file of its own."""
+    if path.is_symlink() and not path.is_dir():
+        return path.parent.resolve() / path.name
+    return path.resolve()
 
 
-def _inside(root: Path, path: Path) -> str:
+def _path_from_root(root: Path, path: Path) -> str:
     if not path.is_relative_to(root):
         raise Refused(f"{path} is outside the project, {root}.")
     return str(path.relative_to(root))

@@ -1,4 +1,4 @@
-"""The project's own word on how to review it comes from the base, so that no change instructs its own reviewer."""
+"""Reads a project's settings, lenses and guidance from the base, so that no change instructs its own reviewer."""
 
 import os
 import posixpath
@@ -22,10 +22,11 @@ MAX_LENS_CHARACTERS = 64_000
 
 
 def trusted_commit(store: Store, scope: Scope) -> str | None:
-    """Whole files have no base of their own, so they take that of the work in progress."""
+    """Return the base to read from. Whole files have none of their own, so they take that of the work in progress."""
     if not scope.whole_files:
         return scope.base_tree
-    if not (head := revisions.head(store)):
+    head = revisions.head(store)
+    if not head:
         return None
     try:
         return revisions.default_base(store, head).commit
@@ -34,7 +35,7 @@ def trusted_commit(store: Store, scope: Scope) -> str | None:
 
 
 def settings_of(store: Store, read: ReadFile, changed: list[str]) -> tuple[Settings, list[str]]:
-    """A mistake in the base's settings must not stop the review of the change that mends it."""
+    """Return the base's settings, and any notice. A mistake in them must not stop the review of its fix."""
     try:
         return layers.load_with(store.project, read(PROJECT_FILE), f"{PROJECT_FILE} in the base of the change"), []
     except Refused as mistake:
@@ -45,7 +46,7 @@ def settings_of(store: Store, read: ReadFile, changed: list[str]) -> tuple[Setti
 
 @contextmanager
 def files_of(store: Store, commit: str | None) -> Iterator[ReadFile]:
-    """Reads the files of a commit or, with none, those on disk."""
+    """Yield a reader of a commit's files or, with no commit, of those on disk."""
     if commit:
         with store.blobs() as blobs:
             yield partial(_read_following_links, store, blobs, commit)
@@ -54,14 +55,10 @@ def files_of(store: Store, commit: str | None) -> Iterator[ReadFile]:
 
 
 def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
-    """A lens's file is looked for beside the settings that name it."""
-    path, origin = settings.lens(name).prompt, settings.origin(f"lenses.{name}.prompt")
-    if origin.layer == "project":
-        text = None if is_secret_file(path) or ".." in path.split("/") else read(str(PurePosixPath(path)))
-    else:
-        folder = Path(__file__).with_name("lenses") if origin.layer == "default" else user_file().parent
-        file = layers.named_path(path) if path.startswith("~") else folder / path
-        text = read_text(file) if file.exists() else None
+    """Return a lens's prompt, whose file is looked for beside the settings that name it."""
+    path = settings.lens(name).prompt
+    origin = settings.origin(f"lenses.{name}.prompt")
+    text = _read_lens_file(read, path, origin.layer)
     if not text or not text.strip():
         raise Refused(f"{origin.name}: the prompt of the lens {name!r}, {path}, is missing or empty.")
     if len(text) > MAX_LENS_CHARACTERS:
@@ -69,7 +66,24 @@ def lens_prompt(read: ReadFile, settings: Settings, name: str) -> str:
     return text
 
 
+def _read_lens_file(read: ReadFile, path: str, layer: str) -> str | None:
+    if layer == "project":
+        if is_secret_file(path) or ".." in path.split("/"):
+            return None
+        return read(str(PurePosixPath(path)))
+    if path.startswith("~"):
+        file = layers.named_path(path)
+    elif layer == "default":
+        file = Path(__file__).with_name("lenses") / path
+    else:
+        file = user_file().parent / path
+    if not file.exists():
+        return None
+    return read_text(file)
+
+
 def changed_guidance(settings: Settings, changed: Iterable[str]) -> list[str]:
+    """Return a notice if the change edits files that would steer its own review."""
     lenses = {
         lens.prompt
         for name, lens in settings.values.lenses.items()
@@ -84,15 +98,18 @@ def changed_guidance(settings: Settings, changed: Iterable[str]) -> list[str]:
 
 
 def _read_following_links(store: Store, blobs: Blobs, commit: str, path: str) -> str | None:
-    """CLAUDE.md is often a link to AGENTS.md. One that leads to a secret file is not followed."""
+    """Read a file through links, since CLAUDE.md is often one to AGENTS.md. Never read a secret file."""
     for _ in range(MAX_LINKS):
-        blob = None if is_secret_file(path) or path.startswith(("/", "..")) else blobs.read_path(commit, path)
+        if is_secret_file(path) or path.startswith(("/", "..")):
+            return None
+        blob = blobs.read_path(commit, path)
         if blob is None:
             return None
         name = f"{path} in the base of the change"
         if blob.too_large:
             raise Refused(f"{name} is over {MAX_SETTINGS_BYTES:,} bytes, which is the limit.")
-        if b"\n" in blob.data or not store.line("ls-tree", commit, "--", path).startswith(LINK_MODE):
+        is_link = b"\n" not in blob.data and store.line("ls-tree", commit, "--", path).startswith(LINK_MODE)
+        if not is_link:
             return as_text(blob.data, name)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(blob.data)))
     return None

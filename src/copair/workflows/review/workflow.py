@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from copair.base.errors import Exit
 from copair.git.change import moved_on
 from copair.git.store import Store
 from copair.jobs import usage_log
@@ -11,26 +10,32 @@ from copair.jobs.workflow import Workflow
 from copair.workflows.review import reuse
 from copair.workflows.review.model import Assignment, Request, Result, Reviewer
 from copair.workflows.review.pipeline import run_review
-
-EXIT_CODES = {"changes_needed": Exit.CHANGES_NEEDED, "inconclusive": Exit.INCONCLUSIVE}
+from copair.workflows.review.verdict import EXIT_CODES
 
 
 def run(job: Job, request: Request) -> Outcome:
-    if earlier := job.step("earlier", list[Result], lambda _: reuse.earlier_results(job, request)):
+    earlier = job.step("earlier", list[Result], lambda _: reuse.earlier_results(job, request))
+    if earlier:
         result, shortfall = earlier[0], None
     else:
         result, _, shortfall = run_review(job, request, _step_of)
         if shortfall is None and result.verdict != "inconclusive":
-            reuse.offer(job, request)
-    store = Store(request.source, job.folder.store)
-    watched = {*result.coverage.reviewed, *(finding.file for finding in result.findings)}
+            reuse.remember(job, request)
     result = replace(
         result,
         scope=request.scope,
-        moved_on=moved_on(store, result.tree, watched) if watched and store.root.is_dir() else [],
+        moved_on=_changed_since(result, Store(request.source, job.folder.store)),
         usage=usage_log.total(usage_log.entries(job.folder)),
     )
-    return Outcome(result, EXIT_CODES.get(result.verdict, Exit.DONE), result.verdict, shortfall)
+    return Outcome(result, EXIT_CODES[result.verdict], result.verdict, shortfall)
+
+
+def _changed_since(result: Result, store: Store) -> list[str]:
+    """Return the files of a review that the user has changed since its snapshot."""
+    files = {*result.coverage.reviewed, *(finding.file for finding in result.findings)}
+    if not files or not store.root.is_dir():
+        return []
+    return moved_on(store, result.tree, files)
 
 
 def _step_of(reviewer: Reviewer, assignment: Assignment) -> str:

@@ -12,9 +12,10 @@ from copair.base.project import Project
 from copair.config.model import AgentName, ExtraPermissions, Severity, Timeouts, WebSettings
 from copair.jobs.usage_log import Spending
 from copair.web.jev import Judgement
-from copair.workflows.research.citations import Checked
-from copair.workflows.review.findings import Finding, Verdict
+from copair.workflows.research.citations import CheckedCitation
+from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import ReviewReply
+from copair.workflows.review.verdict import Verdict
 
 Mode = Literal["plan", "task", "run", "question"]
 
@@ -26,16 +27,16 @@ class FactClaim(Reply, frozen=True):
     quote: str
 
 
-class Asked(Reply, frozen=True):
+class QuestionForJudge(Reply, frozen=True):
     kind: Literal["yes_no", "choice", "score"]
     text: str
     options: list[str]
 
 
-class Framing(Reply, frozen=True):
+class FrameReply(Reply, frozen=True):
     argument: str
     facts: list[FactClaim]
-    questions: list[Asked]
+    questions: list[QuestionForJudge]
 
 
 class Conclusion(ReviewReply, frozen=True):
@@ -43,6 +44,8 @@ class Conclusion(ReviewReply, frozen=True):
 
 
 class Fact(Struct, frozen=True):
+    """A `FactClaim` as it is stored, with whether its quote was found."""
+
     statement: str
     file: str
     line: int
@@ -78,7 +81,7 @@ class Result(Struct, frozen=True):
     work: list[str]
     argument: str
     facts: list[Fact]
-    citations: list[Checked]
+    citations: list[CheckedCitation]
     jev: Judgement
     interpretation: str
     findings: list[Finding]

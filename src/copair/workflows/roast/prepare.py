@@ -1,4 +1,4 @@
-"""Everything that a roast needs before a model is called."""
+"""Prepares what a roast needs before a model is called."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from copair.base.text import storable
 from copair.config import layers
 from copair.config.model import AgentName
 from copair.git import snapshot
+from copair.git.snapshot import Snapshot
 from copair.git.update import with_file
 from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workflows.roast.model import Mode, Request
@@ -31,19 +32,22 @@ class Options(Struct, frozen=True):
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
     project, store, settings = setup.project, setup.store, setup.settings
     mode = options.mode or _mode_for(options)
-    agent, notices = (options.agent, []) if options.agent else setup.usual_agent()
-    taken = snapshot.of_files(store) if project.git_dir else snapshot.Snapshot(store.empty_tree, [], [])
-    documents = {
-        _path_in_tree(project.root, path, number): text for number, (path, text) in enumerate(options.files.items(), 1)
-    }
-    documents |= {f"{FOLDER}/task-{name.replace('/', '-')}.md": text for name, text in options.tasks.items()}
-    documents = {path: mask(text) for path, text in (documents | {REQUEST_FILE: options.ask}).items()}
-    tree = taken.tree
+    notices: list[str] = []
+    agent = options.agent
+    if agent is None:
+        agent, notices = setup.usual_agent()
+    files = Snapshot(store.empty_tree, left_out=[], dependencies=[])
+    if project.git_dir:
+        files = snapshot.of_files(store)
+    documents = _documents(project.root, options)
+    tree = files.tree
     for path, text in documents.items():
         tree = with_file(store, tree, path, text.encode())
     if mode != "question" and not (options.files or options.tasks):
         notices = [*notices, f"No file or task was given, so the {mode} was known only from the request."]
-    searches = options.with_web or mode == "question"
+    searcher = None
+    if options.with_web or mode == "question":
+        searcher = setup.model(agent, "search")
     request = Request(
         source=project,
         mode=mode,
@@ -51,9 +55,9 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         documents=documents,
         tree=tree,
         withheld=setup.withheld(tree),
-        dependencies=taken.dependencies,
+        dependencies=files.dependencies,
         model_choice=setup.model(agent, "review"),
-        searcher=setup.model(agent, "search") if searches else None,
+        searcher=searcher,
         independent=agent != setup.options.host,
         fresh=options.fresh,
         fail_on=settings.values.review.fail_on,
@@ -66,12 +70,29 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
 
 
 def _mode_for(options: Options) -> Mode:
+    if len(options.tasks) > 1:
+        return "run"
     if options.tasks:
-        return "run" if len(options.tasks) > 1 else "task"
-    return "plan" if options.files else "question"
+        return "task"
+    if options.files:
+        return "plan"
+    return "question"
+
+
+def _documents(root: Path, options: Options) -> dict[str, str]:
+    """Return the masked text of the files, the tasks and the request, by the path that each has in the tree."""
+    documents = {}
+    for number, (path, text) in enumerate(options.files.items(), 1):
+        documents[_path_in_tree(root, path, number)] = text
+    for task_id, text in options.tasks.items():
+        documents[f"{FOLDER}/task-{task_id.replace('/', '-')}.md"] = text
+    documents[REQUEST_FILE] = options.ask
+    return {path: mask(text) for path, text in documents.items()}
 
 
 def _path_in_tree(root: Path, path: Path, number: int) -> str:
     real = path.resolve()
     inside = real.is_relative_to(root) and not {".git", ".copair"} & set(real.relative_to(root).parts)
-    return storable(str(real.relative_to(root)) if inside else f"{FOLDER}/{number}-{path.name}")
+    if inside:
+        return storable(str(real.relative_to(root)))
+    return storable(f"{FOLDER}/{number}-{path.name}")

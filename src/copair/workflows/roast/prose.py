@@ -1,7 +1,8 @@
-"""Whether text holds code. A name in backticks, or a call with nothing in its brackets, is still prose."""
+"""Tells code from prose. A name in backticks, or a call with nothing in its brackets, is still prose."""
 
 import re
 
+# Markdown fences, definitions, imports, calls, assignments, blocks, shell commands, operators, SQL, tags and JSON.
 _CODE = r"""(?mx)
       ``` | ~~~
     | `[^`\n]*[=;{}][^`\n]*`
@@ -23,10 +24,18 @@ SHORTEST_TELLING_QUOTE = 16
 
 
 def holds_code(text: str, quotes: list[tuple[str, str]]) -> bool:
-    """`quotes` are files and lines from them. To repeat a line of a source file is to hold code, in any language."""
-    squeezed = "".join(text.split())
-    quoted = (quote for file, quote in quotes if not file.lower().endswith(_PROSE_FILES))
-    lines = ("".join(line.split()) for quote in quoted for line in (quote, *quote.splitlines()))
-    return bool(re.search(_CODE, text)) or any(
-        len(line) >= SHORTEST_TELLING_QUOTE and line in squeezed for line in lines
-    )
+    """Return whether text looks like code, or repeats a line of source. `quotes` are pairs of a file and its lines."""
+    if re.search(_CODE, text):
+        return True
+    squeezed_text = _without_white_space(text)
+    for file, quote in quotes:
+        if file.lower().endswith(_PROSE_FILES):
+            continue
+        for line in map(_without_white_space, (quote, *quote.splitlines())):
+            if len(line) >= SHORTEST_TELLING_QUOTE and line in squeezed_text:
+                return True
+    return False
+
+
+def _without_white_space(text: str) -> str:
+    return "".join(text.split())

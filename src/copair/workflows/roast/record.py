@@ -1,6 +1,5 @@
 """A roast's record in `.copair/roasts/`. It keeps apart who said what, and ends with each finding's fate."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,79 +23,101 @@ def file_of(project: Project, job_id: str) -> Path:
 
 
 def load(project: Project, job_id: str) -> Result | None:
-    """From the JSON beside the Markdown, which outlasts the job."""
-    found = records.read_optional(file_of(project, job_id).with_suffix(".json"), Result)
-    return found and replace(found, record=file_of(project, job_id))
+    """Return a roast's result from the JSON beside its record, which outlasts the job."""
+    file = file_of(project, job_id)
+    result = records.read_optional(file.with_suffix(".json"), Result)
+    if result is None:
+        return None
+    return replace(result, record=file)
 
 
 def save(result: Result) -> None:
-    (shared_folder(result.record.parents[2]) / "roasts").mkdir(exist_ok=True)
+    project_root = result.record.parents[2]
+    (shared_folder(project_root) / "roasts").mkdir(exist_ok=True)
     records.write(result.record.with_suffix(".json"), result)
     records.write_bytes(result.record, _markdown(result).encode())
 
 
-def settle(project: Project, job_id: str, fates: dict[str, str]) -> Result:
-    if not file_of(project, job_id).exists():
-        raise Refused(f"There is no record {file_of(project, job_id)}.")
-    with wait_for_lock(file_of(project, job_id).with_name(".lock"), lambda: None):
+def add_fates(project: Project, job_id: str, fates: dict[str, str]) -> Result:
+    """Record what became of some findings, by their ids, and return the updated result."""
+    file = file_of(project, job_id)
+    if not file.exists():
+        raise Refused(f"There is no record {file}.")
+    with wait_for_lock(file.with_name(".lock"), lambda: None):
         result = load(project, job_id)
-        if not result or (unknown := fates.keys() - {finding.id for finding in result.findings}):
-            raise Refused(f"The roast {job_id} has no finding {', '.join(unknown if result else fates)}.")
-        save(result := replace(result, fates=result.fates | fates))
+        if result is None:
+            raise Refused(f"The record was not changed, because {file.with_suffix('.json')} is missing.")
+        unknown = fates.keys() - {finding.id for finding in result.findings}
+        if unknown:
+            raise Refused(f"The roast {job_id} has no finding {', '.join(sorted(unknown))}.")
+        result = replace(result, fates=result.fates | fates)
+        save(result)
         return result
 
 
-def numbers(answer: JudgeAnswer) -> str:
+def describe_answer(answer: JudgeAnswer) -> str:
     if answer.yes is not None:
         return f"{answer.yes:g} chance of yes"
-    given = (
-        answer.choice
-        if answer.score is None
-        else f"{answer.score:g} on a scale from 0 to {len(answer.question.options) - 1}"
-    )
     shares = ", ".join(f"{label} {share:g}" for label, share in answer.probabilities.items())
-    return f"{given}; confidence {answer.confidence:g} ({shares})"
-
-
-def _items(texts: list[str]) -> str:
-    return "\n".join(f"- {as_markdown(text)}" for text in texts) or "None."
-
-
-def _judged(judgement: Judgement) -> Iterator[str]:
-    if judgement.answers:
-        yield f"From {as_markdown(judgement.model or '')}. {NUMBERS_EXPLAINED}"
-        yield _items([f"{one.question.text} {numbers(one)}" for one in judgement.answers])
-    if judgement.problem:
-        yield as_markdown(f"jev did not answer {'everything' if judgement.answers else 'at all'}: {judgement.problem}.")
+    confidence = f"confidence {answer.confidence:g} ({shares})"
+    if answer.score is None:
+        return f"{answer.choice}; {confidence}"
+    return f"{answer.score:g} on a scale from 0 to {len(answer.question.options) - 1}; {confidence}"
 
 
 def _markdown(result: Result) -> str:
-    facts = [
-        f'{f.statement} ({f.file}:{f.line}, {"verified" if f.verified else "NOT verified"}: "{f.quote}")'
-        for f in result.facts
+    findings = [
+        f"{finding.id}, {finding.severity}, {finding.status}: {finding.title} ({finding.place}). "
+        f"{finding.scenario} Fix: {finding.fix}"
+        for finding in result.findings
     ]
-    facts += [f'{one.claim} ({one.url}, {one.verdict}: "{one.quote}")' for one in result.citations]
+    fates = [f"{finding.id}: {result.fates.get(finding.id, 'undecided')}" for finding in result.findings]
     sections = {
-        "The request": "\n\n".join(
-            [*map(as_markdown, result.request.split("\n")), _items(result.work) if result.work else ""]
-        ),
-        "The facts": "\n\n".join([_items(facts), *map(as_markdown, result.notices)]),
-        "jev's numbers": "\n\n".join(_judged(result.jev)),
-        f"The interpretation, by {result.agent}": (
-            f"The argument: {as_markdown(result.argument)}\n\n{as_markdown(result.interpretation)}"
-        ),
-        "The findings": _items(
-            [
-                f"{f.id}, {f.severity}, {f.status}: {f.title} ({f.place}). {f.scenario} Fix: {f.fix}"
-                for f in result.findings
-            ]
-        ),
-        "Each finding's fate": _items(
-            [f"{finding.id}: {result.fates.get(finding.id, 'undecided')}" for finding in result.findings]
-        ),
+        "The request": _request_paragraphs(result),
+        "The facts": _fact_paragraphs(result),
+        "jev's numbers": _judgement_paragraphs(result.jev),
+        f"The interpretation, by {result.agent}": [
+            f"The argument: {as_markdown(result.argument)}",
+            as_markdown(result.interpretation),
+        ],
+        "The findings": [_bullets(findings)],
+        "Each finding's fate": [_bullets(fates)],
     }
-    blocks = [
-        f"# Roast {result.job}, of a {result.mode}",
-        *(f"## {heading}\n\n{text.strip()}" for heading, text in sections.items()),
-    ]
+    blocks = [f"# Roast {result.job}, of a {result.mode}"]
+    for heading, paragraphs in sections.items():
+        blocks += [f"## {heading}", "\n\n".join(paragraphs).strip()]
     return "\n\n".join(blocks) + "\n"
+
+
+def _request_paragraphs(result: Result) -> list[str]:
+    paragraphs = [as_markdown(line) for line in result.request.split("\n")]
+    if result.work:
+        paragraphs.append(_bullets(result.work))
+    return paragraphs
+
+
+def _fact_paragraphs(result: Result) -> list[str]:
+    facts = []
+    for fact in result.facts:
+        status = "verified" if fact.verified else "NOT verified"
+        facts.append(f'{fact.statement} ({fact.file}:{fact.line}, {status}: "{fact.quote}")')
+    for citation in result.citations:
+        facts.append(f'{citation.claim} ({citation.url}, {citation.verdict}: "{citation.quote}")')
+    return [_bullets(facts), *map(as_markdown, result.notices)]
+
+
+def _judgement_paragraphs(judgement: Judgement) -> list[str]:
+    paragraphs = []
+    if judgement.answers:
+        paragraphs.append(f"From {as_markdown(judgement.model or '')}. {NUMBERS_EXPLAINED}")
+        paragraphs.append(
+            _bullets([f"{answer.question.text} {describe_answer(answer)}" for answer in judgement.answers])
+        )
+    if judgement.problem:
+        how_much = "everything" if judgement.answers else "at all"
+        paragraphs.append(as_markdown(f"jev did not answer {how_much}: {judgement.problem}."))
+    return paragraphs
+
+
+def _bullets(texts: list[str]) -> str:
+    return "\n".join(f"- {as_markdown(text)}" for text in texts) or "None."

@@ -1,0 +1,92 @@
+"""What the guard remembers of each session, and the snapshots that it compares."""
+
+import shutil
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from copair.base import records
+from copair.base.project import Project, private_folder
+from copair.git import revisions, snapshot
+from copair.git.change import changed_files
+from copair.git.store import Store
+
+# Stands for every session that began before the guard was turned on.
+EARLIER_SESSIONS = ""
+
+
+class GuardedSession(Struct, frozen=True):
+    passed: str
+    """The tree at the session's start, or at its last pass."""
+    seen: str | None = None
+    """The last tree that is not to be reviewed again."""
+    timeouts: int = 0
+    """How many reviews in a row took too long."""
+    blocks: int = 0
+    """How many stops in a row were blocked."""
+    plan_seen: str | None = None
+    """The digest of the last plan that is not to be reviewed again."""
+    plan_blocks: int = 0
+    last_notice: str = field(default="", name="last")
+    format: int = 1
+
+
+def begin(project: Project, session_id: str) -> None:
+    """Measure a session's changes from the files as they are now."""
+    save(project, session_id, GuardedSession(passed=take_snapshot(project).tree))
+
+
+def load(project: Project, session_id: str) -> GuardedSession | None:
+    return records.read_optional(_file(project, session_id), GuardedSession)
+
+
+def load_or_default(project: Project, session_id: str) -> GuardedSession:
+    """Return a session. One whose start was missed is measured from when the guard was turned on, else from HEAD."""
+    session = load(project, session_id) or load(project, EARLIER_SESSIONS)
+    if session:
+        return session
+    store = store_of(project)
+    return GuardedSession(passed=store.tree_of(revisions.head(store)))
+
+
+def save(project: Project, session_id: str, session: GuardedSession) -> None:
+    private_folder(_folder(project))
+    records.write(_file(project, session_id), session)
+
+
+def forget_all(project: Project) -> None:
+    shutil.rmtree(_folder(project), ignore_errors=True)
+
+
+def latest_notice(project: Project) -> str | None:
+    """Return what the guard last told the user, in any session."""
+    files = sorted(_folder(project).glob("[!.]*.json"), key=lambda file: file.stat().st_mtime, reverse=True)
+    for file in files:
+        notice = records.read(file, GuardedSession).last_notice
+        if notice:
+            return notice
+    return None
+
+
+def store_of(project: Project) -> Store:
+    return Store.create(project, _folder(project) / "git")
+
+
+def take_snapshot(project: Project) -> snapshot.Snapshot:
+    store = store_of(project)
+    files = snapshot.of_files(store)
+    keep_objects(store, files.tree)
+    return files
+
+
+def keep_objects(store: Store, tree: str) -> None:
+    """Copy what `tree` adds to HEAD into `store`, so that it outlasts a `git gc` and any store it borrows from."""
+    changed_files(store, revisions.head(store) or store.empty_tree, tree)
+
+
+def _folder(project: Project) -> Path:
+    return project.state / "guard"
+
+
+def _file(project: Project, session_id: str) -> Path:
+    return _folder(project) / f"{records.digest([project.root, session_id])[:24]}.json"
