@@ -5,7 +5,7 @@ import time
 from bench.measure import Figure
 from tests.sites import new_site
 from tests.web.helpers import cite
-from tests.workflows.research.test_research import researcher
+from tests.workflows.research.helpers import researcher
 from tests.world import new_world
 
 SEARCH_SECONDS = 2

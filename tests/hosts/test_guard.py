@@ -1,10 +1,17 @@
 """The review before a session stops."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from copair.base.errors import Failure
+from copair.hosts.guard.decisions import SessionChange, decide
 from copair.testing import HttpError, Silence
 from tests.hosts.loop_helpers import law, start
+from tests.workflows.review.helpers import stored_finding
 from tests.world import AFTER, finding, review
+
+CHANGE = SessionChange(base="before", tree="after", dependencies=[], left_out=[])
 
 
 @pytest.fixture
@@ -16,20 +23,25 @@ def guarded(world, committed):
     return world
 
 
-def test_it_is_off_by_default_and_can_be_turned_off(world):
-    assert world.copair("guard", "status", "--json").json["on"] is False and world.hook() == {}
+def test_the_guard_is_off_by_default_and_can_be_turned_off(world):
+    assert world.copair("guard", "status", "--json").json["on"] is False
+    assert world.hook() == {}
     assert "copair install" in world.copair("guard", "on").err
     world.write("app.py", "changed\n")
     world.copair("guard", "off")
-    assert world.hook() == {} and not world.requests
+    assert world.hook() == {}
+    assert not world.requests
 
 
-def test_it_reviews_only_what_changed_since_the_start_or_the_last_pass(guarded):
-    assert "passed" in guarded.hook()["systemMessage"] and "BEFORE_THE_SESSION" not in guarded.sent
-    assert guarded.hook() == {} and len(guarded.requests) == 1
+def test_the_guard_reviews_only_what_changed_since_the_start_or_the_last_pass(guarded):
+    assert "passed" in guarded.hook()["systemMessage"]
+    assert "BEFORE_THE_SESSION" not in guarded.sent
+    assert guarded.hook() == {}
+    assert len(guarded.requests) == 1
     guarded.write("later.py", "LATER\n")
     guarded.hook()
-    assert "LATER" in guarded.requests[1].prompt and "app.py" not in guarded.requests[1].prompt
+    assert "LATER" in guarded.requests[1].prompt
+    assert "app.py" not in guarded.requests[1].prompt
 
 
 def test_a_reviewer_that_always_objects_blocks_three_times(guarded):
@@ -48,7 +60,9 @@ def test_a_session_that_disagrees_may_stop_and_the_loop_comes_second(guarded):
     guarded.script(review(finding()))
     assert "THE_LAW" not in guarded.hook()["reason"]
     answer = guarded.hook()
-    assert "THE_LAW" in answer["reason"] and "has not passed" in answer["systemMessage"] and len(guarded.requests) == 1
+    assert "THE_LAW" in answer["reason"]
+    assert "has not passed" in answer["systemMessage"]
+    assert len(guarded.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -62,7 +76,8 @@ def test_a_session_that_disagrees_may_stop_and_the_loop_comes_second(guarded):
 def test_a_reviewer_that_cannot_answer_never_blocks(guarded, action, env):
     guarded.script(action)
     answer = guarded.hook(env=env)
-    assert list(answer) == ["systemMessage"] and "not reviewed" in answer["systemMessage"]
+    assert list(answer) == ["systemMessage"]
+    assert "not reviewed" in answer["systemMessage"]
 
 
 def test_a_plan_is_reviewed_when_claude_leaves_plan_mode(guarded):
@@ -71,15 +86,18 @@ def test_a_plan_is_reviewed_when_claude_leaves_plan_mode(guarded):
         guarded.hook("PreToolUse", tool_name="ExitPlanMode", tool_input={"plan": plan})
         for plan in ("Drop the table.", "Keep it.")
     )
-    assert first["hookSpecificOutput"]["permissionDecision"] == "deny" and "reviewing a plan" in guarded.sent
+    assert first["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert "Drop the table." in guarded.requests[0].prompt
+    assert guarded.jobs("show").result["lens"] == "plan"
     assert list(second) == ["systemMessage"]
     huge = {"planFilePath": str(guarded.write("~/plan.md", "x" * 400_001))}
     assert "the limit" in guarded.hook("PreToolUse", tool_name="ExitPlanMode", tool_input=huge)["systemMessage"]
 
 
-def test_it_outlasts_git_clean(guarded):
+def test_the_guard_outlasts_git_clean(guarded):
     guarded.git("clean", "-qfdx")
-    assert guarded.copair("guard", "status", "--json").json["on"] and "passed" in guarded.hook()["systemMessage"]
+    assert guarded.copair("guard", "status", "--json").json["on"]
+    assert "passed" in guarded.hook()["systemMessage"]
 
 
 @pytest.mark.parametrize(
@@ -93,3 +111,28 @@ def test_a_review_that_failed_is_tried_again(guarded, event):
 def test_a_slow_reviewer_is_waited_for_only_twice(guarded):
     guarded.script(Silence())
     assert [bool(guarded.hook(env={"COPAIR_GUARD_SECONDS": "1"})) for _ in range(3)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "blocks_so_far", "passes", "blocks"),
+    [
+        ("pass", 0, True, False),
+        ("nothing_to_review", 0, True, False),
+        ("inconclusive", 0, False, False),
+        ("changes_needed", 0, False, True),
+        ("changes_needed", 2, False, True),
+        ("changes_needed", 3, False, False),
+    ],
+)
+def test_the_verdict_decides_whether_a_change_passes_or_blocks(verdict, blocks_so_far, passes, blocks):
+    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high")
+    decision = decide(lambda _: ("JOB", result), CHANGE, blocks_so_far)
+    assert decision.passed == passes
+    assert bool(decision.answer.go_on) == blocks
+
+
+def test_a_failed_review_is_no_pass():
+    def fail(_):
+        raise Failure("agent_error", "The agent crashed.")
+
+    assert not decide(fail, CHANGE, blocks_so_far=0).passed

@@ -6,7 +6,8 @@ from tests.night import night
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, work
 from tests.sites import new_site
 from tests.stored.archive import pack
-from tests.workflows.research.test_research import conclusion, framing, researcher
+from tests.workflows.research.helpers import researcher
+from tests.workflows.roast.helpers import conclusion, framing
 from tests.world import AFTER, BEFORE, finding, new_world, review
 
 LAW = "---\nmax_iterations: 7\nareas: maths\n---\nWork through the board.\n"

@@ -62,7 +62,7 @@ def test_committed_staged_unstaged_and_untracked_work_is_one_change(world):
         (["--files", "b.py"], ["b.py"]),
     ],
 )
-def test_choosing_the_change(world, args, files):
+def test_options_and_paths_choose_the_files(world, args, files):
     feature(world)
     world.write("staged.py", "MARK_B\n")
     world.git("add", "staged.py")
@@ -72,13 +72,13 @@ def test_choosing_the_change(world, args, files):
 
 
 @pytest.mark.parametrize("name", ["master", "trunk", "production"])
-def test_any_default_branch(world, name):
+def test_a_default_branch_of_any_name_is_the_base(world, name):
     world.git("branch", "-m", name)
     feature(world)
     assert "MARK_A" in shown(world)
 
 
-def test_no_commits(empty_world):
+def test_without_commits_every_file_is_reviewed(empty_world):
     empty_world.git("init", "-q")
     empty_world.write("staged.py", "MARK_A\n")
     empty_world.git("add", "-A")
@@ -95,28 +95,30 @@ def test_a_stale_local_main_does_not_bring_in_the_work_of_others(world):
     world.git("checkout", "-qb", "feature", "origin/main")
     world.commit({"app.py": MARKED})
     world.git("push", "-qu", "origin", "feature")
-    assert "MARK_A" in shown(world) and "MARK_THEIRS" not in world.sent
+    assert "MARK_A" in shown(world)
+    assert "MARK_THEIRS" not in world.sent
 
 
-def test_an_unpushed_commit_on_main(world):
+def test_an_unpushed_commit_on_main_is_reviewed(world):
     clone(world)
     world.commit({"app.py": MARKED})
     assert "MARK_A" in shown(world)
 
 
-def test_a_detached_head(world):
+def test_work_on_a_detached_head_is_reviewed(world):
     feature(world)
     world.git("checkout", "-q", "--detach")
     assert "MARK_A" in shown(world)
 
 
-def test_in_the_middle_of_a_merge_with_main(world):
+def test_an_unfinished_merge_shows_its_conflicts_and_not_the_work_of_others(world):
     feature(world)
     world.git("checkout", "-q", "main")
     world.commit({"app.py": "def f():\n    return 2\n", "theirs.py": "MARK_THEIRS\n"})
     world.git("checkout", "-q", "feature")
     assert world.run("git", "merge", "main").code == 1
-    assert "<<<<<<<" in shown(world) and "MARK_THEIRS" not in world.sent
+    assert "<<<<<<<" in shown(world)
+    assert "MARK_THEIRS" not in world.sent
     assert "conflicts" in world.review("--staged").error["message"]
 
 
@@ -124,21 +126,24 @@ def test_a_shallow_clone_is_not_reviewed_as_one_huge_commit(world):
     world.commit({"app.py": MARKED})
     world.git("clone", "-q", "--depth=1", f"file://{world.repo}", world.home / "shallow")
     run = world.review("--commit", "HEAD", cwd=world.home / "shallow")
-    assert run.code == 2 and "--deepen" in run.err
+    assert run.code == 2
+    assert "--deepen" in run.err
 
 
 def test_a_clone_of_one_branch_does_not_take_it_for_the_default(world):
     feature(world)
     world.git("clone", "-q", "--single-branch", "-b", "feature", world.repo, world.home / "narrow")
     run = world.review(cwd=world.home / "narrow")
-    assert run.code == 2 and "--base" in run.err
+    assert run.code == 2
+    assert "--base" in run.err
 
 
 def test_of_main_and_master_the_nearer_one_is_the_base(world):
     world.git("checkout", "-qb", "master")
     world.commit({"theirs.py": "MARK_THEIRS\n"})
     feature(world)
-    assert "MARK_A" in shown(world) and "MARK_THEIRS" not in world.sent
+    assert "MARK_A" in shown(world)
+    assert "MARK_THEIRS" not in world.sent
 
 
 def test_a_virtual_environment_among_the_sources_hides_none_of_them(world):
@@ -162,7 +167,8 @@ def test_guidance_follows_a_link_but_not_to_a_secret(world):
     world.path("CLAUDE.md").symlink_to("docs/rules.md")
     world.commit({".env": "MARK_HIDDEN\n", "docs/rules.md": "MARK_RULE\n"})
     world.write("app.py", MARKED)
-    assert "MARK_RULE" in shown(world) and "MARK_HIDDEN" not in world.sent
+    assert "MARK_RULE" in shown(world)
+    assert "MARK_HIDDEN" not in world.sent
 
 
 def test_a_branch_cannot_exclude_its_own_whole_files(world):
@@ -182,11 +188,12 @@ def test_a_rename_shows_only_its_edit(world):
     world.commit({"old.py": body})
     world.git("mv", "old.py", "new.py")
     world.write("new.py", body + "MARK_A\n")
-    assert "new.py (renamed from old.py)" in shown(world) and "+61| MARK_A" in world.sent
+    assert "new.py (renamed from old.py)" in shown(world)
+    assert "+61| MARK_A" in world.sent
     assert "line 5\n" not in world.sent
 
 
-def test_a_file_and_a_folder_change_places(world):
+def test_a_file_and_a_folder_can_change_places(world):
     world.commit({"pkg/inner.py": "MARK_OLD\n"})
     assert world.review().result["verdict"] == "nothing_to_review"
     world.write("b.py", "2\n")
@@ -198,18 +205,20 @@ def test_a_file_and_a_folder_change_places(world):
     assert world.review().result["coverage"]["reviewed"] == ["b.py", "b.py/inner.py", "pkg", "pkg/inner.py"]
 
 
-def test_odd_names(world):
+def test_files_with_odd_names_are_reviewed(world):
     names = ["café 日本.py", "with space.py", "-dash.py", 'new\nline".py', ":(glob)*.py"]
     for name in names:
         world.write(name, "MARK_A\n")
     (world.repo / os.fsdecode(b"latin\xe9.py")).write_text("MARK_B\n")
     reviewed = world.review().result["coverage"]["reviewed"]
-    assert set(names) < set(reviewed) and "café 日本.py" in world.sent and "MARK_B" in world.sent
+    assert set(names) < set(reviewed)
+    assert "café 日本.py" in world.sent
+    assert "MARK_B" in world.sent
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_files_as_people_save_them(world, encoding, newline):
+def test_any_encoding_and_line_ending_is_shown_and_can_be_quoted(world, encoding, newline):
     world.commit({"notes.txt": f"a{newline}b{newline}".encode(encoding)})
     world.write("notes.txt", f"a{newline}MARK_A déjà{newline}".encode(encoding))
     world.script(review(finding(file="notes.txt", quote="MARK_A déjà")))
@@ -247,7 +256,7 @@ def test_the_users_repository_is_not_written(world):
     assert contents() == before
 
 
-def test_files_skipped_by_rule(world):
+def test_files_skipped_by_rule_are_named_and_not_sent(world):
     noise = b"\0" + random.Random(0).randbytes(60_000)
     world.commit({".env": "API_KEY=\n", "copair.toml": '[review]\nexclude = ["gen/"]\n'})
     for name in (".env", "sub/.env.local", "uv.lock", "gen/out.py", "node_modules/dep/index.js"):
@@ -259,7 +268,9 @@ def test_files_skipped_by_rule(world):
     assert (run.code, run.result["verdict"], skipped(run)) == (0, "nothing_to_review", expected)
     assert not world.requests
     world.write(".env.example", "MARK_A=\n")
-    assert "MARK_A" in shown(world) and "logo.png" in world.sent and "MARK_HIDDEN" not in world.sent
+    assert "MARK_A" in shown(world)
+    assert "logo.png" in world.sent
+    assert "MARK_HIDDEN" not in world.sent
 
 
 def test_a_secret_file_stays_secret_under_a_new_name(world):
@@ -278,7 +289,8 @@ def test_a_nested_repository_a_dangling_link_and_a_pipe_are_named(world):
     run = world.review()
     assert set(skipped(run)) == {"nested", "dangling", "outside", "pipe"}
     assert (run.code, run.result["verdict"]) == (5, "inconclusive")
-    assert "MARK_A" in world.sent and "MARK_OUTSIDE" not in world.sent
+    assert "MARK_A" in world.sent
+    assert "MARK_OUTSIDE" not in world.sent
 
 
 def test_a_file_past_the_size_limit_is_not_a_pass(world):
@@ -287,14 +299,16 @@ def test_a_file_past_the_size_limit_is_not_a_pass(world):
     assert (run.code, skipped(run)) == (5, {"huge.py": "over 5 MB"})
 
 
-def test_only_markdown_changed(world):
+def test_a_change_to_markdown_alone_is_reviewed(world):
     world.write("README.md", "MARK_A\n")
     assert "MARK_A" in shown(world)
 
 
 def test_an_empty_change_calls_no_model(world):
     run = world.copair("review")
-    assert run.code == 0 and "--commit HEAD" in run.out and not world.requests
+    assert run.code == 0
+    assert "--commit HEAD" in run.out
+    assert not world.requests
 
 
 def test_a_large_file_is_split_and_no_line_is_lost(world):
@@ -311,12 +325,16 @@ def test_too_many_parts_are_refused_before_any_call(world):
     for i in range(2000):
         world.write(f"gen/m{i:04}.py", f"x = 'MARK_{i:04}'\n" + "y = 2\n" * 25)
     run = world.review("--max-parts", "1")
-    assert run.code == 2 and "--max-parts" in run.err and "gen" in run.err
-    assert not world.requests and world.jobs("list").json == []
-    assert "MARK_0000" in shown(world, "--max-parts", "40") and "MARK_1999" in world.sent
+    assert run.code == 2
+    assert "--max-parts" in run.err
+    assert "gen" in run.err
+    assert not world.requests
+    assert world.jobs("list").json == []
+    assert "MARK_0000" in shown(world, "--max-parts", "40")
+    assert "MARK_1999" in world.sent
 
 
-def test_whole_files_without_git(empty_world):
+def test_whole_files_can_be_reviewed_without_git(empty_world):
     empty_world.write("src/app.py", AFTER)
     empty_world.write("diary.txt", "MARK_HIDDEN\n")
     assert "--files" in empty_world.review().error["message"]
@@ -326,7 +344,7 @@ def test_whole_files_without_git(empty_world):
     assert "diary" not in empty_world.sent
 
 
-def test_whole_files_that_are_ignored_or_outside_the_project(world):
+def test_whole_files_that_are_ignored_or_outside_the_project_are_reviewed(world):
     world.commit({".gitignore": "drafts/\n"})
     world.write("drafts/plan.md", "MARK_A\n")
     assert "MARK_A" in shown(world, "--files", "drafts/plan.md")
@@ -344,8 +362,10 @@ def test_guidance_and_settings_come_from_the_base(world):
     run = world.review("--focus", "--the loop")
     guidance = world.requests[0].prompt.partition('name="guidance">')[2].partition("</data")[0]
     assert all(f"RULE_OF_{name}" in guidance for name in ("BASE", "FOLDER", "SETTINGS"))
-    assert "RULE_OF_CHANGE" not in guidance and "--the loop" in world.sent
-    assert run.code == 3 and "AGENTS.md, copair.toml" in run.result["notices"][0]
+    assert "RULE_OF_CHANGE" not in guidance
+    assert "--the loop" in world.sent
+    assert run.code == 3
+    assert "AGENTS.md, copair.toml" in run.result["notices"][0]
 
 
 @pytest.mark.parametrize(
@@ -355,4 +375,5 @@ def test_guidance_and_settings_come_from_the_base(world):
 def test_wrong_usage_calls_no_model(world, args):
     world.write("app.py", MARKED)
     run = world.review(*args)
-    assert (run.code, run.error["kind"]) == (2, "refused") and not world.requests
+    assert (run.code, run.error["kind"]) == (2, "refused")
+    assert not world.requests
