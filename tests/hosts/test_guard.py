@@ -136,3 +136,21 @@ def test_a_failed_review_is_no_pass():
         raise Failure("agent_error", "The agent crashed.")
 
     assert not decide(fail, CHANGE, blocks_so_far=0).passed
+
+
+def test_code_that_was_not_read_is_no_pass(guarded):
+    guarded.git("init", "-q", "nested")
+    guarded.write("nested/inner.py", "x = 1\n")
+    assert "inconclusive" in guarded.hook()["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    "first_review",
+    [pytest.param(review(finding()), id="blocked"), pytest.param(review(unable="no file opens"), id="inconclusive")],
+)
+def test_a_change_that_did_not_pass_is_reviewed_again_with_the_next(guarded, first_review):
+    guarded.script(first_review, review())
+    guarded.hook()
+    guarded.write("later.py", "LATER\n")
+    guarded.hook()
+    assert "total = sum(values)" in guarded.requests[1].prompt
