@@ -14,6 +14,7 @@ def test_faults_lose_nothing_and_pass_nothing(need, scenario):
     for seed in range(20):
         episode = play(scenario, seed, most_faults=FAULTS - hits)
         assert not episode.problem, episode.problem
-        if (hits := hits + episode.hits.total()) >= FAULTS:
+        hits += episode.hits.total()
+        if hits >= FAULTS:
             return
     pytest.fail(f"only {hits} faults hit anything")

@@ -19,7 +19,7 @@ FAULTS_IN_AN_EPISODE = 25
 
 parser = argparse.ArgumentParser(prog="make chaos ARGS=")
 parser.add_argument("--faults", type=int, default=501, help="go on until so many have hit")
-parser.add_argument("--seed", type=int, default=0, help="that of the first episode")
+parser.add_argument("--seed", type=int, default=0, help="the seed of the first episode")
 parser.add_argument("--only", choices=SCENARIOS)
 parser.add_argument("--at-once", type=int, default=2)
 options = parser.parse_args()
@@ -34,7 +34,8 @@ def play_on(_):
     while hits().total() < options.faults:
         seed = next(seeds)
         scenario = options.only or MIX[seed % len(MIX)]
-        episodes.append(episode := play(scenario, seed, FAULTS_IN_AN_EPISODE))
+        episode = play(scenario, seed, FAULTS_IN_AN_EPISODE)
+        episodes.append(episode)
         verdict = f"BROKEN\n{episode.problem}" if episode.problem else "ok"
         print(f"seed {seed:<4} {scenario:<11} {episode.hits.total():2} faults  {verdict}", flush=True)
 
@@ -43,7 +44,8 @@ with ThreadPoolExecutor(options.at_once) as pool:
     list(pool.map(play_on, range(options.at_once)))
 for name, number in hits().most_common():
     print(f"{number:5}  {name.replace('_', ' ')}")
-broken, jobs = sum(bool(episode.problem) for episode in episodes), sum(episode.jobs for episode in episodes)
+broken = len([episode for episode in episodes if episode.problem])
+jobs = sum(episode.jobs for episode in episodes)
 minutes = (time.monotonic() - started) / 60
 print(f"{hits().total():5}  faults, {jobs} jobs, {len(episodes)} episodes, {minutes:.0f} min: {broken} broken")
 sys.exit(bool(broken))

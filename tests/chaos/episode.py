@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.chaos.faults import others, sabotage
+from tests.chaos.faults import other_processes, sabotage
 from tests.chaos.scenarios import SCENARIOS
 from tests.chaos.user import User
 from tests.world import BEFORE, eventually, new_world
@@ -25,7 +25,7 @@ class Episode(NamedTuple):
     hits: Counter
     jobs: int
     problem: str | None
-    """What broke a promise, after all that led up to it."""
+    """The episode's log, which ends with the failed assertion, if one failed."""
 
 
 def play(scenario, seed, most_faults):
@@ -39,8 +39,10 @@ def play(scenario, seed, most_faults):
             text=True,
         )
     assert done.stdout, done.stderr
-    hits, jobs, kept = json.loads(done.stdout)
-    return Episode(Counter(hits), jobs, None if kept else done.stderr)
+    hits, jobs, passed = json.loads(done.stdout)
+    if passed:
+        return Episode(Counter(hits), jobs, problem=None)
+    return Episode(Counter(hits), jobs, problem=done.stderr)
 
 
 def _play_inside(scenario, seed, most_faults):
@@ -67,11 +69,13 @@ def _play_inside(scenario, seed, most_faults):
 
 
 def _nothing_is_left_over(world, user):
-    eventually(lambda: not others(), 20, lambda: f"processes were left: {[one.info for one in others()]}")
-    states = {job["job"]: job["state"] for job in user.insist("jobs", "list", "--all")}
+    eventually(
+        lambda: not other_processes(), 20, lambda: f"processes were left: {[one.info for one in other_processes()]}"
+    )
+    states = {job["job"]: job["state"] for job in user.retry("jobs", "list", "--all")}
     assert user.announced <= set(states), f"a job was lost: {user.announced - set(states)}"
     assert set(states.values()) <= {"done", "cancelled"}, states
-    user.insist("usage")
+    user.retry("usage")
     world.git("fsck", "--strict")
 
 

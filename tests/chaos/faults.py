@@ -1,4 +1,4 @@
-"""What goes wrong. Each fault is done from outside to the real processes, and says whether it hit anything.
+"""The faults. Each is done from outside to the real processes, and returns whether it hit anything.
 
 An episode has a process namespace and a small disk of its own, so every process and every byte here is its own.
 """
@@ -20,27 +20,27 @@ CHECK = "sleep 0.5 && "
 """How every check begins, so that a fault can find it and has time to."""
 
 
-def others():
-    """Every live process but this one and the namespace's first."""
+def other_processes():
+    """Return every live process but this one and the namespace's first."""
     found = psutil.process_iter(["cmdline", "ppid", "status"])
     return [one for one in found if one.pid not in (1, os.getpid()) and one.info["status"] != psutil.STATUS_ZOMBIE]
 
 
 def _copairs(parent):
-    return [one for one in others() if one.info["ppid"] == parent and _runs(one, "/copair")]
+    return [one for one in other_processes() if one.info["ppid"] == parent and _runs(one, "/copair")]
 
 
 def _workers():
     return _copairs(1)
 
 
-def _keepers():
-    return [one for one in others() if SUPERVISOR in (one.info["cmdline"] or [])]
+def _supervisors():
+    return [one for one in other_processes() if SUPERVISOR in (one.info["cmdline"] or [])]
 
 
 def _agents():
-    supervisors = {supervisor.pid for supervisor in _keepers()}
-    return [one for one in others() if one.info["ppid"] in supervisors and _runs(one, "/claude", "/codex")]
+    supervisors = {supervisor.pid for supervisor in _supervisors()}
+    return [one for one in other_processes() if one.info["ppid"] in supervisors and _runs(one, "/claude", "/codex")]
 
 
 def _runs(process, *endings):
@@ -61,12 +61,14 @@ def kill_an_agent(world, dice):
     return _kill_one(dice, _agents())
 
 
-def kill_a_keeper(world, dice):
-    return _kill_one(dice, _keepers())
+def kill_a_supervisor(world, dice):
+    return _kill_one(dice, _supervisors())
 
 
 def kill_a_check(world, dice):
-    return _kill_one(dice, [one for one in others() if _runs(one, "sh", "bwrap") and CHECK in one.info["cmdline"][-1]])
+    return _kill_one(
+        dice, [one for one in other_processes() if _runs(one, "sh", "bwrap") and CHECK in one.info["cmdline"][-1]]
+    )
 
 
 def kill_a_command(world, dice):
@@ -74,7 +76,7 @@ def kill_a_command(world, dice):
 
 
 def cut_a_stream(world, dice):
-    """It ends in the middle of what the agent was saying."""
+    """End an agent's output in the middle of what it was saying."""
 
     def cut(agent, data):
         agent.kill()
@@ -84,7 +86,7 @@ def cut_a_stream(world, dice):
 
 
 def corrupt_a_stream(world, dice):
-    """Some bytes are lost, or others come in between, and the agent goes on."""
+    """Drop some bytes of an agent's output, or put others in between, and let the agent go on."""
 
     def corrupt(_, data):
         start = dice.randrange(len(data))
@@ -115,8 +117,8 @@ def _tamper(dice, damage):
 
 
 def fill_the_disk(world, dice):
-    """The repository, copair's records, the agents' homes and the temporary folder are all on it."""
-    if not others():
+    """Fill for a moment the disk of the repository, copair's records, the agents' homes and the temporary folder."""
+    if not other_processes():
         return False
     filler, until = world.root / "filler", time.monotonic() + dice.uniform(0.1, 1.5)
     try:
@@ -132,16 +134,17 @@ def fill_the_disk(world, dice):
 
 
 FAULTS = [kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2
-FAULTS += [kill_a_keeper, kill_a_check, kill_a_command, fill_the_disk]
+FAULTS += [kill_a_supervisor, kill_a_check, kill_a_command, fill_the_disk]
 
 
 @contextmanager
 def sabotage(world, dice, most, log, approving):
-    """Faults at random moments while the block runs. It gives the count of those that hit, by name.
+    """Inject faults at random moments while the block runs, and yield a count of those that hit, by name.
 
     An approval is brief and writes to the user's files, so the event `approving` draws a fault to it.
     """
-    assert os.getppid() == 1 and len(psutil.pids()) < 10, "only inside an episode's own namespace"
+    assert os.getppid() == 1, "only inside an episode's own namespace"
+    assert len(psutil.pids()) < 10, "only inside an episode's own namespace"
     hits, over, longest_pause = Counter(), threading.Event(), dice.choice(LONGEST_PAUSES)
 
     def attempt(fault, within):
@@ -152,7 +155,8 @@ def sabotage(world, dice, most, log, approving):
         while hits.total() < most and not over.is_set():
             if approving.wait(dice.uniform(0, longest_pause)):
                 approving.clear()
-                hit = attempt(fault := dice.choice([kill_a_worker, fill_the_disk]), within=0.8)
+                fault = dice.choice([kill_a_worker, fill_the_disk])
+                hit = attempt(fault, within=0.8)
             else:
                 fault = dice.choice(FAULTS)
                 hit = any(attempt(fault, within=0.2) for _ in range(TRIES))
@@ -160,7 +164,8 @@ def sabotage(world, dice, most, log, approving):
                 hits[fault.__name__] += 1
                 log(fault.__name__)
 
-    (saboteur := threading.Thread(target=strike)).start()
+    saboteur = threading.Thread(target=strike)
+    saboteur.start()
     try:
         yield hits
     finally:

@@ -5,7 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 from copair.testing import Say, Shell
 from tests.chaos.faults import CHECK
 from tests.night import add_tasks, task_of
-from tests.pair import BUG, BUGGY, GUARDED, draft, reserved_workspaces, role_of, rule, work, write
+from tests.pair import (
+    BUG,
+    BUGGY,
+    GUARDED,
+    clean_review,
+    draft,
+    next_action,
+    reply_fields,
+    reserved_workspaces,
+    role_of,
+    rule,
+    turn_number,
+    work,
+    write,
+)
 from tests.world import AFTER, BEFORE, review
 
 AGENTS = ("claude", "codex")
@@ -14,13 +28,15 @@ MINE = {"notes.txt": "edited, and not committed\n", "draft.txt": "never added\n"
 
 
 def _never_passes(run):
-    assert run.code != 0 and (run.json["result"] or {}).get("verdict") != "pass", "a false pass"
+    assert run.code != 0, "a false pass"
+    assert (run.json["result"] or {}).get("verdict") != "pass", "a false pass"
 
 
 def _finds_the_bug(user, job):
     """A damaged quote leaves the review inconclusive, which is true and no pass."""
     run = user.settle(job, judge=_never_passes)
-    assert run.code in (3, 5) and run.result["findings"], run.out
+    assert run.code in (3, 5), run.out
+    assert run.result["findings"], run.out
 
 
 def _leave_edits(world):
@@ -61,7 +77,7 @@ def crowd(world, user, dice):
     def play():
         with ThreadPoolExecutor(CROWD) as pool:
             list(pool.map(start, range(CROWD)))
-            jobs = [job["job"] for job in user.insist("jobs", "list", "--all")]
+            jobs = [job["job"] for job in user.retry("jobs", "list", "--all")]
             list(pool.map(lambda job: _finds_the_bug(user, job), jobs))
         assert len(jobs) >= CROWD
 
@@ -76,7 +92,10 @@ def delegation(world, user, dice):
     def play():
         run = user.settle(user.start("ask", "Guard it", "--write", "--agent", writer, "--thread", "guard"))
         # The agent says "Done." even if its command was killed. The result must not.
-        assert run.result["changed"] == ["app.py"] * (world.path("app.py").read_text() != BEFORE), run.result
+        changed = []
+        if world.path("app.py").read_text() != BEFORE:
+            changed = ["app.py"]
+        assert run.result["changed"] == changed, run.result
         _edits_are_whole(world)
 
     return play
@@ -87,23 +106,24 @@ def _pair_that_looks(world):
 
     def script(request):
         role = role_of(request)
-        rules = role != "lead" and "rulings" in request.schema["properties"]
+        is_follow_up = "rulings" in reply_fields(request)
         if role == "implementer":
-            told = any(prompt.startswith("Go on with the work") for prompt in request.prompts)
-            files = {"app.py": GUARDED if told else BUGGY, "new.py": "NEW = 1\n"}
-            return work(files, **{"F1": "fixed"} if told else {})[min(request.calls_this_turn, 1)]
+            if turn_number(request) == 0:
+                return next_action(work({"app.py": BUGGY, "new.py": "NEW = 1\n"}), request)
+            return next_action(work({"app.py": GUARDED, "new.py": "NEW = 1\n"}, F1="fixed"), request)
         if role == "lead":
             return draft(scope=["*.py"])
         if role == "reviewer" and (reserved_workspaces(world)[-1] / "app.py").read_text() == BUGGY:
-            return rule(BUG, F1="insist") if rules else review(BUG)
-        return rule(F1="confirm") if rules else review()
+            return rule(BUG, F1="insist") if is_follow_up else review(BUG)
+        return rule(F1="confirm") if is_follow_up else review()
 
     return script
 
 
 def builds(world, user, dice):
     world.script(_pair_that_looks(world))
-    if dirty := dice.random() < 0.5:
+    dirty = dice.random() < 0.5
+    if dirty:
         _leave_edits(world)
     options = ["--implementer", dice.choice(AGENTS), *dice.choice([[], ["--no-plan", "--scope", "*.py"]])]
     check = CHECK + "grep -q len app.py && { ! grep -q total app.py || grep -q NEW new.py; }"
@@ -115,7 +135,8 @@ def builds(world, user, dice):
 
     def play():
         run = user.settle(user.start("build", "Simplify average", "--go", "--check", check, *options), at_gate)
-        assert run.result["applied"] and world.path("app.py").read_text() == GUARDED, "approved work was lost"
+        assert run.result["applied"], "approved work was lost"
+        assert world.path("app.py").read_text() == GUARDED, "approved work was lost"
         assert world.path("new.py").read_text() == "NEW = 1\n", "approved work was lost"
         left = [" M app.py", " M notes.txt", "?? draft.txt", "?? new.py"] if dirty else []
         status = world.run("git", "status", "--porcelain", "--", ":!docs").out.splitlines()
@@ -130,8 +151,8 @@ def builds(world, user, dice):
 def nights(world, user, dice):
     def script(request):
         if role_of(request) == "implementer":
-            return work({f"{task_of(request)}.txt": "done\n"})[min(request.calls_this_turn, 1)]
-        return rule() if "rulings" in request.schema["properties"] else review()
+            return next_action(work({f"{task_of(request)}.txt": "done\n"}), request)
+        return clean_review(request)
 
     world.script(script)
     add_tasks(world, "a", "b", c="a")
@@ -140,7 +161,7 @@ def nights(world, user, dice):
     options = ["--no-plan", "--go", "--implementer", dice.choice(AGENTS), "--check", check]
 
     def at_gate(run):
-        tasks = user.insist("todo", "list")
+        tasks = user.retry("todo", "list")
         if all(task["status"] in ("integrated", "done") for task in tasks):
             return _approve_or_try_again(run)
         blocked = any(task["blocked"] for task in tasks)
@@ -148,7 +169,7 @@ def nights(world, user, dice):
 
     def play():
         user.settle(user.start("work", *options), at_gate)
-        tasks = [(task["id"], task["status"], task["holder"]) for task in user.insist("todo", "list")]
+        tasks = [(task["id"], task["status"], task["holder"]) for task in user.retry("todo", "list")]
         assert sorted(tasks) == [(name, "done", None) for name in "ABC"], f"a task was lost: {tasks}"
         assert sorted(world.git("log", "--format=%(trailers:key=Task,valueonly)").split()) == ["A", "B", "C"]
         assert [world.path(f"{name}.txt").read_text() for name in "abc"] == ["done\n"] * 3
@@ -164,7 +185,7 @@ def failures(world, user, dice):
         if not request.schema:
             return Say("Done.") if request.calls_this_turn else Shell(write({"app.py": GUARDED}))
         if role_of(request) == "implementer":
-            return work({"app.py": GUARDED})[min(request.calls_this_turn, 1)]
+            return next_action(work({"app.py": GUARDED}), request)
         return review()
 
     world.script(script)
@@ -178,14 +199,14 @@ def failures(world, user, dice):
     def at_gate(run):
         assert not any(check["passed"] for check in run.result.get("checks", [])), "a false pass"
         assert run.json["gate"]["objection"] or kind == "work", "a false pass"
-        assert user.insist("todo", "show", "A")["status"] != "integrated", "a false pass"
+        assert user.retry("todo", "show", "A")["status"] != "integrated", "a false pass"
         return ["jobs", "cancel", run.job]
 
     def play():
         job = user.start(kind, *options, dice.choice(AGENTS), "--check", CHECK + "false")
         user.settle(job, at_gate)
-        user.insist("jobs", "cancel", job)  # one that was killed may not have come as far as the board
-        assert [(task["status"], task["holder"]) for task in user.insist("todo", "list")] == [("backlog", None)]
+        user.retry("jobs", "cancel", job)  # one that was killed may not have come as far as the board
+        assert [(task["status"], task["holder"]) for task in user.retry("todo", "list")] == [("backlog", None)]
         assert world.path("app.py").read_text() == BEFORE
         _edits_are_whole(world)
 
@@ -202,9 +223,11 @@ def boards(world, user, dice):
     def play():
         with ThreadPoolExecutor(3) as pool:
             added = list(filter(None, pool.map(add, range(40))))
-        listed = {task["id"] for task in user.insist("todo", "list")}
-        assert len(set(added)) == len(added) > 0 and set(added) <= listed, "a task was lost"
-        user.insist("todo", "validate")
+        listed = {task["id"] for task in user.retry("todo", "list")}
+        assert added, "a task was lost"
+        assert len(set(added)) == len(added), "a task was lost"
+        assert set(added) <= listed, "a task was lost"
+        user.retry("todo", "validate")
 
     return play
 

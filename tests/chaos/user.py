@@ -1,4 +1,4 @@
-"""Someone who does what copair's messages say until the work is done, and who notices when one of them lies."""
+"""A scripted user, who does what copair's messages say until the work is done, and checks that they are true."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import suppress
 
-PATIENCE = 80
+MAX_TRIES = 80
 JOB_ID = r"(?:Job|jobs wait) (\d{8}-\d{6}-[0-9a-f]{7})"
 
 
@@ -18,41 +18,46 @@ class User:
         self.approving = threading.Event()
 
     def run(self, *args):
-        """What the command printed, or None if it was killed first."""
+        """Return what the command printed, or None if it was killed first."""
         if args[0] == "approve":
             self.approving.set()
         run = self.world.copair(*args, "--json")
         self.log(f"copair {' '.join(args)} -> {run.code} {run.err.strip()[-300:]}")
         self.announced.update(re.findall(JOB_ID, run.err))
-        assert "Traceback" not in run.err and "copair has a bug" not in run.err, run.err
+        assert "Traceback" not in run.err, run.err
+        assert "copair has a bug" not in run.err, run.err
         with suppress(json.JSONDecodeError):
-            return run if run.json is not None and run.code >= 0 else None
+            if run.json is None or run.code < 0:
+                return None
+            return run
         assert run.code != 0, f"exit 0 without a result: {run.out!r}"
         return None
 
-    def insist(self, *args):
-        """For commands that are safe to repeat."""
-        for _ in range(PATIENCE):
+    def retry(self, *args):
+        """Repeat a command until it succeeds, and return its JSON. The command must be safe to repeat."""
+        for _ in range(MAX_TRIES):
             if (run := self.run(*args)) and run.code == 0:
                 return run.json
             time.sleep(0.2)
         raise AssertionError(f"`copair {' '.join(args)}` never worked again")
 
     def start(self, kind, *args):
-        """The id of the job. A command that died early has started either all of it or none."""
-        for _ in range(PATIENCE):
+        """Start a job, and return its id. A command that died early has started either all of it or none."""
+        for _ in range(MAX_TRIES):
             run = self.run(kind, *args)
             if run and run.job:
                 return run.job
-            if started := [job["job"] for job in self.insist("jobs", "list", "--all") if job["kind"] == kind]:
+            if started := [job["job"] for job in self.retry("jobs", "list", "--all") if job["kind"] == kind]:
                 return started[0]
         raise AssertionError("the job never started")
 
     def settle(self, job, at_gate=None, judge=lambda run: None):
-        """The job's last word. `at_gate` gives the command that answers a gate, and `judge` sees every report."""
+        """See a job through, and return its last report. `at_gate` gives a gate's answer; `judge` sees each report."""
         command = ["jobs", "wait", job]
-        for _ in range(PATIENCE):
-            run, cancelled, command = self.run(*command), "cancel" in command, ["jobs", "wait", job]
+        for _ in range(MAX_TRIES):
+            run = self.run(*command)
+            cancelled = "cancel" in command
+            command = ["jobs", "wait", job]
             if not (run and run.job):
                 continue
             judge(run)

@@ -28,11 +28,11 @@ def role_options(command: Callable[..., int]) -> Callable[..., int]:
     @click.option("--solo", is_flag=True, help="With one agent: let a separate conversation review.")
     @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="The most rounds before it asks you. [4]")
     @wraps(command)
-    def gathered(**given: Any) -> int:
-        roles_given = RoleOptions(**{name: given.pop(name) for name in RoleOptions.__struct_fields__})
-        return command(roles_given=roles_given, **given)
+    def with_roles(**arguments: Any) -> int:
+        roles_given = RoleOptions(**{name: arguments.pop(name) for name in RoleOptions.__struct_fields__})
+        return command(roles_given=roles_given, **arguments)
 
-    return gathered
+    return with_roles
 
 
 @click.command()
@@ -56,12 +56,13 @@ def plan(
       copair plan "Move sessions from cookies to Redis"
       copair plan --from docs/spec.md
     """
-    text, given = free_text(task, file), _document(document)
-    if not (text or given):
+    task_text = free_text(task, file)
+    document_text = _read_document(document)
+    if not (task_text or document_text):
         raise Refused(
             "Give the task as an argument, with --file PATH or on stdin with `-`, or a plan with --from FILE."
         )
-    options = Options(text, roles_given, rounds=rounds, document=given)
+    options = Options(task_text, roles_given, rounds=rounds, document=document_text)
     return start_job("plan", job, lambda setup: prepare(setup, options))
 
 
@@ -103,22 +104,25 @@ def build(
       copair build --no-plan --scope "src/cache/" --scope "tests/" "Evict by age too"
       copair build --fix --check "make test"
     """
-    text, given = free_text(task, file), _document(document)
+    task_text = free_text(task, file)
+    document_text = _read_document(document)
     if task_id:
         with the_board() as board:
-            wanted = picker.require_startable(board, task_id, or_held_by="job:")
-        task_id, text = wanted.id, f"{board_tasks.as_request(wanted)}\n\n{text}".strip()
-    if given and (no_plan or fix):
-        raise Refused("--plan cannot go with --no-plan or --fix.")
-    if no_plan and not (fix or any(pattern.strip() for pattern in scope)):
-        raise Refused("Without a plan, say what may change: --scope PATTERN.")
-    if not (text or given or fix):
+            board_task = picker.require_startable(board, task_id, or_held_by="job:")
+        task_id = board_task.id
+        task_text = f"{board_tasks.as_request(board_task)}\n\n{task_text}".strip()
+    if document_text and (no_plan or fix):
+        raise Refused("--plan cannot be used with --no-plan or --fix.")
+    has_scope = any(pattern.strip() for pattern in scope)
+    if no_plan and not (fix or has_scope):
+        raise Refused("--no-plan needs --scope PATTERN, to say which files may change.")
+    if not (task_text or document_text or fix):
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(
-        task=text,
+        task=task_text,
         roles_given=roles_given,
         rounds=rounds,
-        document=given,
+        document=document_text,
         checks=checks,
         no_plan=no_plan,
         scope=list(scope),
@@ -131,9 +135,10 @@ def build(
     return start_job("build", job, lambda setup: prepare(setup, options))
 
 
-def _document(name: str | None) -> str | None:
+def _read_document(name: str | None) -> str | None:
     if name is None:
         return None
-    if not (text := file_text(name)):
+    text = file_text(name)
+    if not text:
         raise Refused(f"{name} is empty.")
     return text

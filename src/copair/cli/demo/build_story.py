@@ -1,19 +1,23 @@
 """The demo's build: a task, and what its scripted implementer and reviewer say."""
 
 import os
+import re
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from copair.cli.demo import story
-from copair.testing import Action, Call, Reply, Request, Shell
+from copair.cli.demo import review_story
+from copair.testing import Action, Call, Reply, Request, Shell, Stage, staged
 
 TASK = "Give first orders 15% off"
 CHECK = "sh test.sh"
 TEST = f"{shlex.quote(os.path.realpath(sys.executable))} -c 'import cart; assert cart.total([]) == 0'\n"
-FIXED = story.AFTER.replace("amount * percent_off", "amount * percent_off // 100")
+FIXED = review_story.AFTER.replace("amount * percent_off", "amount * percent_off // 100")
 
+_FINDINGS_BLOCK = re.compile(r'<data-\w+ name="findings">')
 _EMPTY_CART = {
-    **story.DISCOUNT,
+    **review_story.DISCOUNT,
     "title": "An empty cart is charged a negative amount",
     "quote": "amount = subtotal(items)",
     "scenario": "With no items, the discount is taken off nothing and the total goes below zero.",
@@ -29,31 +33,41 @@ _RULINGS = [
 ]
 
 
-def scripted_pair(request: Request) -> Action:
+@contextmanager
+def repository() -> Iterator[Stage]:
+    """Set up a repository in which the task is still to be done, and its scripted implementer and reviewer."""
+    with staged({"cart.py": review_story.BEFORE, "test.sh": TEST}) as stage:
+        stage.model.script = _scripted_pair
+        yield stage
+
+
+def _scripted_pair(request: Request) -> Action:
+    """Tell the roles apart by the fields of the reply that copair asks for."""
     fields = request.schema["properties"] if request.schema else {}
     review: dict[str, object] = {"unable": None, "summary": "", "risks": [], "blind_spots": []}
     if "rulings" in fields:
         return Reply({"findings": [], "rulings": _RULINGS, **review})
     if "findings" in fields:
-        return Reply({"findings": [story.DISCOUNT, _EMPTY_CART], **review})
-    second_round = "Answer each one" in request.prompt
-    edits = [("cart.py", FIXED)] if second_round else [("cart.py", story.AFTER), ("checkout.py", story.CHECKOUT)]
-    calls = [call for name, text in edits for call in _write(request.agent, name, text)]
+        return Reply({"findings": [review_story.DISCOUNT, _EMPTY_CART], **review})
+    return _scripted_implementer(request)
+
+
+def _scripted_implementer(request: Request) -> Action:
+    if _FINDINGS_BLOCK.search(request.prompt):
+        files = {"cart.py": FIXED}
+        summary = "Fixed the percentage."
+        answers = _ANSWERS
+    else:
+        files = {"cart.py": review_story.AFTER, "checkout.py": review_story.CHECKOUT}
+        summary = "Added percent_off, and passed it from checkout."
+        answers = []
+    calls = [call for name, text in files.items() for call in _calls_to_write(request.agent, name, text)]
     if request.calls_this_turn < len(calls):
         return calls[request.calls_this_turn]
-    summary = "Fixed the percentage." if second_round else "Added percent_off, and passed it from checkout."
-    return Reply(
-        {
-            "summary": summary,
-            "answers": _ANSWERS if second_round else [],
-            "question": None,
-            "wider_scope": [],
-            "unfinished": [],
-        }
-    )
+    return Reply({"summary": summary, "answers": answers, "question": None, "wider_scope": [], "unfinished": []})
 
 
-def _write(agent: str, name: str, text: str) -> list[Action]:
+def _calls_to_write(agent: str, name: str, text: str) -> list[Action]:
     if agent == "claude":
         return [Call("Read", {"file_path": name}), Call("Write", {"file_path": name, "content": text})]
     return [Shell(f"printf %s {shlex.quote(text)} > {name}")]

@@ -5,9 +5,8 @@ import shlex
 import click
 
 from copair.agents import drivers
-from copair.base.errors import Exit
-from copair.cli.demo import build_story
-from copair.cli.demo.shop import available_agents, shop_with_a_change, shop_with_a_task
+from copair.base.errors import Exit, Failure
+from copair.cli.demo import build_story, review_story
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.start import refuse_to_start
 from copair.config.model import AGENTS, AgentName
@@ -32,38 +31,48 @@ def demo(by: AgentName | None, as_json: bool) -> int:
       copair demo --by claude
     """
     refuse_to_start()
-    agents = available_agents()
+    agents = _installed_agents()
     reviewer = by or agents[-1]
     review = ["review", "--by", reviewer]
-    build = [
-        "build",
-        build_story.TASK,
-        "--no-plan",
-        "--scope",
-        "*.py",
-        "--reviewer",
-        reviewer,
-        "--check",
-        build_story.CHECK,
-    ]
+    build = ["build", build_story.TASK, "--no-plan", "--scope", "*.py"]
+    build += ["--reviewer", reviewer, "--check", build_story.CHECK]
     if len(agents) == 1:
         build.append("--solo")
     if backend.problem():
         build.append("--checks-outside-sandbox")
-    real = " and ".join(drivers.agent(name).title for name in agents)
-    tell(f"The models' replies in this demo are scripted. copair, git, {real} are real; no account is used.")
+    titles = " and ".join(drivers.agent(name).title for name in agents)
+    tell(f"The models' replies in this demo are scripted. copair, git, {titles} are real; no account is used.")
     if as_json:
-        with shop_with_a_change() as first, shop_with_a_task() as second:
-            jobs = {"review": first.job(*review), "build": second.job(*build)}
-        print_json({"scripted": True, **jobs})
-        return Exit.FAILED if any(job["error"] for job in jobs.values()) else Exit.DONE
-    for shop, command, expected, explanation in (
-        (shop_with_a_change, review, Exit.CHANGES_NEEDED, AFTER_THE_REVIEW),
-        (shop_with_a_task, build, Exit.WAITING, AFTER_THE_BUILD),
+        return _print_as_json(review, build)
+    return _show(review, build)
+
+
+def _installed_agents() -> list[AgentName]:
+    agents = [name for name in AGENTS if drivers.is_available(name)]
+    if agents:
+        return agents
+    commands = " or ".join(f"`{drivers.agent(name).install_command}`" for name in AGENTS)
+    message = f"The demo needs Claude Code or Codex, though no account. Install one with {commands}."
+    raise Failure("not_installed", message)
+
+
+def _print_as_json(review: list[str], build: list[str]) -> Exit:
+    with review_story.repository() as review_stage, build_story.repository() as build_stage:
+        jobs = {"review": review_stage.job(*review), "build": build_stage.job(*build)}
+    print_json({"scripted": True, **jobs})
+    if any(job["error"] for job in jobs.values()):
+        return Exit.FAILED
+    return Exit.DONE
+
+
+def _show(review: list[str], build: list[str]) -> Exit:
+    for repository, command, expected_exit, explanation in (
+        (review_story.repository, review, Exit.CHANGES_NEEDED, AFTER_THE_REVIEW),
+        (build_story.repository, build, Exit.WAITING, AFTER_THE_BUILD),
     ):
         tell(f"\n$ copair {shlex.join(command)}")
-        with shop() as stage:
-            if stage.show(*command) != expected:
+        with repository() as stage:
+            if stage.show(*command) != expected_exit:
                 return Exit.FAILED
         tell(explanation)
     return Exit.DONE

@@ -1,4 +1,4 @@
-"""A plan or a build. The same page is the handoff note, from which a person or either agent can pick the job up."""
+"""Prints a plan or a build. The page is also the handoff note, from which a person or an agent can take over."""
 
 import shlex
 from collections.abc import Iterator
@@ -20,12 +20,14 @@ from copair.workflows.build.model import Result, Round, Tracked
 from copair.workflows.build.stop_reasons import MEANINGS
 
 DIFF_LINES = 120
+PATHS_SHOWN = 20
 
 
 def print_build(file: Path, record: Record) -> None:
     result = records.read(file, Result)
     terminal.show(*_blocks(result, record))
-    terminal.show_worktree(None if record.state in ("done", "cancelled") else result.worktree)
+    if record.state not in ("done", "cancelled"):
+        terminal.show_worktree(result.worktree)
 
 
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
@@ -36,49 +38,53 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
         yield Text(f"\n{printable(plans.as_markdown(result.plan).rstrip())}")
     elif result.diff and record.state == "waiting":
         yield from _diff(result.diff, record.id)
-    for finding in (
-        result.plan_findings if result.stage == "plan" else [*_unsettled(result.plan_findings), *result.findings]
-    ):
+    for finding in _findings_to_show(result):
         yield from _finding(finding, result)
     yield Padding(terminal.labelled(_facts(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
 
 
 def _headline(result: Result, record: Record) -> Text:
+    def line(label: str, colour: str, sentence: str) -> Text:
+        return Text.assemble((label, f"bold {colour}"), "  ", sentence)
+
+    caveat = _caveat_about_checks(result)
     if result.applied and record.parent:
-        where = f"It is on the branch of the run {record.parent}."
-        return Text.assemble(("INTEGRATED", "bold green"), "  ", where + _about_checks(result))
+        return line("INTEGRATED", "green", f"It is on the branch of the run {record.parent}.{caveat}")
     if result.applied and result.stage == "build" and not result.changed:
-        return Text.assemble(("DONE", "bold blue"), "  ", "Nothing was changed.")
+        return line("DONE", "blue", "Nothing was changed.")
     if result.applied:
-        return Text.assemble(("APPROVED", "bold green"), "  ", _where_it_is(result) + _about_checks(result))
+        return line("APPROVED", "green", _where_it_is(result) + caveat)
     if not result.outcome or record.state == "cancelled":
-        return Text.assemble(
-            (record.state.upper(), "bold blue"), "  ", f"The job has come as far as its {result.stage}."
-        )
-    style = "bold green" if result.outcome in ("converged", "advice") else "bold yellow"
-    subject = "The plan" if result.stage == "plan" else f"After {count(len(result.rounds), 'round')}"
-    return Text.assemble(
-        (result.outcome.upper().replace("_", " "), style),
-        "  ",
-        f"{subject}: {MEANINGS[result.outcome]}.{_about_checks(result)}",
-    )
+        return line(record.state.upper(), "blue", f"Stage: {result.stage}.")
+
+    colour = "yellow"
+    if result.outcome in ("converged", "advice"):
+        colour = "green"
+    subject = f"After {count(len(result.rounds), 'round')}"
+    if result.stage == "plan":
+        subject = "The plan"
+    return line(result.outcome.upper().replace("_", " "), colour, f"{subject}: {MEANINGS[result.outcome]}.{caveat}")
 
 
-def _about_checks(result: Result) -> str:
-    """Return what a headline must add if the checks do not vouch for the work."""
+def _caveat_about_checks(result: Result) -> str:
+    """Return what a headline must add if no check was run, or one fails and is tolerated."""
     if result.stage != "build":
         return ""
     if not result.check_commands or (result.rounds and not result.checks):
         return " No check was run."
     tolerated = [f"`{one_line(check.command, 60)}`" for check in result.checks if check.tolerated]
-    return f" {listed(tolerated)} still fails, which is tolerated." if tolerated else ""
+    if tolerated:
+        return f" {listed(tolerated)} still fails, which is tolerated."
+    return ""
 
 
 def _where_it_is(result: Result) -> str:
     if result.stage == "plan" and result.plan:
         return f"It is saved, and `copair build --plan {shlex.quote(result.plan.path)}` builds it."
-    return f"It is committed as {result.commit[:10]}." if result.commit else "It is in your checkout, uncommitted."
+    if result.commit:
+        return f"It is committed as {result.commit[:10]}."
+    return "It is in your checkout, uncommitted."
 
 
 def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
@@ -88,51 +94,72 @@ def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
         yield Text(f"… `copair jobs show {job_id} --diff` has all of it.", "dim")
 
 
-def _unsettled(findings: list[Tracked]) -> list[Tracked]:
-    return [finding for finding in findings if finding.fate == "open"]
+def _findings_to_show(result: Result) -> list[Tracked]:
+    if result.stage == "plan":
+        return result.plan_findings
+    open_against_plan = [finding for finding in result.plan_findings if finding.fate == "open"]
+    return [*open_against_plan, *result.findings]
 
 
 def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
     if finding.fate == "open":
-        yield from terminal.finding_blocks(finding, [finding.status, _standing(finding, result)])
+        yield from terminal.finding_blocks(finding, [finding.status, _whether_it_blocks(finding, result)])
     else:
-        yield Text.assemble(
-            "\n",
-            (f"{finding.id}  ", "dim"),
-            (finding.fate.upper(), "bold"),
-            "  ",
-            one_line(f"{finding.title} ({finding.place})"),
-        )
+        title = one_line(f"{finding.title} ({finding.place})")
+        yield Text.assemble("\n", (f"{finding.id}  ", "dim"), (finding.fate.upper(), "bold"), "  ", title)
     if finding.history:
         rows = [
-            (said.role.capitalize(), f"{said.action} in round {said.round}: {said.reason}") for said in finding.history
+            (exchange.role.capitalize(), f"{exchange.action} in round {exchange.round}: {exchange.reason}")
+            for exchange in finding.history
         ]
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
 
 
-def _standing(finding: Tracked, result: Result) -> str:
+def _whether_it_blocks(finding: Tracked, result: Result) -> str:
     if result.stage == "build" and finding in result.plan_findings:
         return "left open against the plan"
-    return "blocks" if finding.blocks(result.fail_on) else "does not block"
+    if finding.blocks(result.fail_on):
+        return "blocks"
+    return "does not block"
 
 
 def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
-    roles = ", ".join(f"{role} {drivers.agent(name).title}" for role, name in result.roles.items())
+    """Return the labelled rows at the foot of the page, without those that would be empty."""
     rows = [
-        ("Task", one_line(result.task, 600) or (result.plan.title if result.plan else "fix what the review finds")),
-        ("Roles", roles + ("" if result.independent else " (not independent: it reviewed its own work)")),
+        ("Task", _task(result)),
+        ("Roles", _roles(result)),
         ("State", f"{record.state}; {_who_acts_next(record)}"),
-        ("Plan", result.plan.path if result.plan and result.plan_saved and result.stage == "build" else ""),
-        ("Scope", listed(result.scope, 20)),
-        *((f"Round {one.number}", _round(one, result)) for one in result.rounds),
-        ("Changed", listed(result.changed, 20)),
-        *(wording.skipped(result.coverage) if result.coverage else []),
-        *(_checks(result, record.id) if record.kind == "build" else []),
-        ("Widened", " ".join(result.widened)),
+    ]
+    if result.plan and result.plan_saved and result.stage == "build":
+        rows.append(("Plan", result.plan.path))
+    rows.append(("Scope", listed(result.scope, PATHS_SHOWN)))
+    rows += [(f"Round {round_.number}", _round(round_, result)) for round_ in result.rounds]
+    rows.append(("Changed", listed(result.changed, PATHS_SHOWN)))
+    if result.coverage:
+        rows += wording.skipped(result.coverage)
+    if record.kind == "build":
+        rows += _checks(result, record.id)
+    rows += [
+        ("Extra permissions", " ".join(result.widened)),
         ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),
         ("Job", record.id),
     ]
     return [(label, text) for label, text in rows if text]
+
+
+def _task(result: Result) -> str:
+    if task := one_line(result.task, 600):
+        return task
+    if result.plan:
+        return result.plan.title
+    return "fix what the review finds"
+
+
+def _roles(result: Result) -> str:
+    roles = ", ".join(f"{role} {drivers.agent(name).title}" for role, name in result.roles.items())
+    if not result.independent:
+        roles += " (not independent: it reviewed its own work)"
+    return roles
 
 
 def _checks(result: Result, job_id: str) -> list[tuple[str, str]]:
@@ -141,18 +168,23 @@ def _checks(result: Result, job_id: str) -> list[tuple[str, str]]:
     return check_rows(result.checks, job_id)
 
 
-def _round(one: Round, result: Result) -> str:
-    failed = [check.command for check in one.checks if not check.passed]
-    facts = [
-        "edited at the gate" if one.edited_at_gate else "",
-        f"outside the scope: {listed(one.out_of_scope)}" if one.out_of_scope else "",
-        f"failed {listed(failed)}" if failed else "",
-        f"not done: {one_line(listed(one.unfinished), 300)}" if one.unfinished else "",
-        "reviewed" if one.reviewed else "not reviewed",
-        "offered" if result.outcome and one.number == result.offered_round else "",
-    ]
-    said = f' The implementer says: "{one_line(one.summary, 200)}"' if one.summary else ""
-    return f"{'; '.join(filter(None, facts))}.{said}"
+def _round(round_: Round, result: Result) -> str:
+    facts = []
+    if round_.edited_at_gate:
+        facts.append("edited at the gate")
+    if round_.out_of_scope:
+        facts.append(f"outside the scope: {listed(round_.out_of_scope)}")
+    if failed := [check.command for check in round_.checks if not check.passed]:
+        facts.append(f"failed {listed(failed)}")
+    if round_.unfinished:
+        facts.append(f"not done: {one_line(listed(round_.unfinished), 300)}")
+    facts.append("reviewed" if round_.reviewed else "not reviewed")
+    if result.outcome and round_.number == result.offered_round:
+        facts.append("offered")
+    text = f"{'; '.join(facts)}."
+    if round_.summary:
+        text += f' The implementer says: "{one_line(round_.summary, 200)}"'
+    return text
 
 
 def _who_acts_next(record: Record) -> str:
@@ -160,4 +192,6 @@ def _who_acts_next(record: Record) -> str:
         return "the agents act next"
     if record.gate:
         return "the user acts next"
-    return "nothing is left to do" if record.state == "done" else f"`copair jobs resume {record.id}` would go on"
+    if record.state == "done":
+        return "nothing is left to do"
+    return f"`copair jobs resume {record.id}` continues it"

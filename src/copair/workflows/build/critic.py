@@ -12,8 +12,9 @@ from copair.base.text import listed
 from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.jobs.job import Job
-from copair.workflows.build.ledger import Ledger, described
-from copair.workflows.build.model import Request
+from copair.workflows.build import stop_reasons
+from copair.workflows.build.ledger import Ledger, RoundReview, findings_for_prompt
+from copair.workflows.build.model import Request, Round, StopReason
 from copair.workflows.build.replies import FollowUp
 from copair.workflows.review import pipeline
 from copair.workflows.review.findings import Finding
@@ -21,9 +22,14 @@ from copair.workflows.review.model import Assignment, Coverage, Reviewer
 from copair.workflows.review.model import Request as ReviewRequest
 from copair.workflows.review.prepare import Options, prepare
 from copair.workflows.review.scope import Scope
+from copair.workspace import checks
+
+LINES_OF_A_PASSED_CHECK = 8
 
 
-class _Prepared(Struct):
+class _PreparedReview(Struct):
+    """The two requests of one review, or why the work cannot be reviewed."""
+
     whole: ReviewRequest | None = None
     latest: ReviewRequest | None = None
     """What changed since the last review or, for the first, the whole."""
@@ -32,6 +38,8 @@ class _Prepared(Struct):
 
 @dataclass
 class Critic:
+    """The reviewer of a plan or a build, which keeps one conversation over all the rounds."""
+
     job: Job
     request: Request
     reviewer: Reviewer
@@ -39,76 +47,109 @@ class Critic:
     base: str
     ledger: Ledger
     thread: Thread | None = None
-    seen: str | None = None
-    """The tree that it last reviewed in full."""
+    last_reviewed: str | None = None
+    """The tree of the last review, unless part of that could not be reviewed."""
     coverage: Coverage | None = None
-    """That of the last review, for the whole work."""
+    """How much of the whole work the last review covered."""
     unread: list[str] = field(default_factory=list)
     """What kept the last review from covering everything."""
     notices: list[str] = field(default_factory=list)
-    news: list[str] = field(default_factory=list)
-    """What the user has asked for since."""
-    account: list[Material] = field(default_factory=list)
-    """The author's own account of the latest round, and the results of its checks."""
+    user_replies: list[str] = field(default_factory=list)
+    """What the user has asked for since the last review."""
+    round_details: list[Material] = field(default_factory=list)
+    """The results of the latest round's checks, and its author's summary."""
 
     @property
     def store(self) -> Store:
         return Store(self.request.source, self.job.folder.store)
 
-    def review(self, step: str, number: int, tree: str) -> set[str]:
-        """Bring the ledger up to date with `tree`, and return the files that changed since the last review."""
-        inputs = [self.base, self.seen, tree]
-        prepared = self.job.step(f"{step}/prepare", _Prepared, lambda _: self._prepare(tree), inputs)
-        if not (prepared.whole and prepared.latest):
-            self.coverage, self.unread, self.notices = None, [prepared.refusal], []
-            return set()
-        whole, latest = prepared.whole, prepared.latest
-        review = self._run(step, whole, latest)
+    def brief_on(self, round_: Round) -> None:
+        """Have the next reviews include a round's check results and its author's summary."""
+        results = checks.described(round_.checks, LINES_OF_A_PASSED_CHECK) or "None were run."
+        summary = "\n".join([round_.summary, *(f"Not done: {part}" for part in round_.unfinished)])
+        self.round_details = [
+            Material("checks", results, "The checks, as a program ran them on exactly these files:"),
+            Material("summary", summary, "The author's own account. It is a claim, and work left undone is a fault:"),
+        ]
 
+    def review(self, step: str, round_number: int, tree: str) -> StopReason | None:
+        """Review `tree` and update the ledger. Return why to stop, or None if another round could help."""
+        blocked_before = self.ledger.blocking_ids()
+        inputs = [self.base, self.last_reviewed, tree]
+        prepared = self.job.step(f"{step}/prepare", _PreparedReview, lambda _: self._prepare(tree), inputs)
+        if prepared.whole and prepared.latest:
+            review = self._run(step, prepared.whole, prepared.latest)
+            self._record(round_number, review, whole=prepared.whole, latest=prepared.latest)
+            files_changed = bool(prepared.latest.evidence.touched)
+        else:
+            self.coverage = None
+            self.notices = []
+            self.unread = [prepared.refusal]
+            files_changed = False
+        return stop_reasons.after_review(
+            self.ledger, blocked_before=blocked_before, files_changed=files_changed, anything_unread=bool(self.unread)
+        )
+
+    def _record(self, round_number: int, review: pipeline.Review, whole: ReviewRequest, latest: ReviewRequest) -> None:
         def reverify(finding: Finding, other_tree: str | None) -> Finding:
             evidence = [whole.evidence, latest.evidence]
             if other_tree:
                 evidence = [replace(whole.evidence, tree=other_tree, touched={})]
             return pipeline.verify_against(self.store, evidence, self.reviewer, self.store.root, [finding.claim])[0]
 
+        tree = whole.evidence.tree
         replies = [part.reply for part in review.parts if part.reply]
         rulings = [ruling for reply in replies if isinstance(reply, FollowUp) for ruling in reply.rulings]
-        changed = set(latest.evidence.touched)
-        self.ledger.record_review(number, tree, changed, review.result.findings, rulings, reverify)
-        self.coverage, self.notices, self.news = review.result.coverage, review.result.notices, []
-        self.unread = _gaps(whole, review.result.coverage)
-        if review.parts and (conversation := review.parts[0].conversation):
-            self.thread = conversation.thread
-        was_whole = whole.assignments and not any(reply.unable for reply in replies)
-        self.seen = tree if was_whole else None
-        return changed
+        self.ledger.record_review(
+            RoundReview(
+                round=round_number,
+                tree=tree,
+                files_changed=bool(latest.evidence.touched),
+                findings=review.result.findings,
+                rulings=rulings,
+                reverify=reverify,
+            )
+        )
+        self.coverage = review.result.coverage
+        self.notices = review.result.notices
+        self.unread = _coverage_gaps(whole, review.result.coverage)
+        self.user_replies = []
+        if review.parts and review.parts[0].conversation:
+            self.thread = review.parts[0].conversation.thread
+        self.last_reviewed = None
+        if whole.assignments and not any(reply.unable for reply in replies):
+            self.last_reviewed = tree
 
-    def _prepare(self, tree: str) -> _Prepared:
+    def _prepare(self, tree: str) -> _PreparedReview:
         options = replace(
             self.options,
-            purpose="\n\n".join([self.options.purpose, *self.news]),
-            background=[*self.options.background, *self.account],
+            purpose="\n\n".join([self.options.purpose, *self.user_replies]),
+            background=[*self.options.background, *self.round_details],
             trusted=self.base,
         )
 
-        def since(base: str) -> ReviewRequest:
+        def request_since(base: str) -> ReviewRequest:
             entries = changed_files(self.store, base, tree)
             scope = Scope("the work", None, base, tree, entries, left_out=[], dependencies=self.request.dependencies)
             return prepare(self.store, scope, options, lambda _: self.request.permissions)
 
         try:
-            whole = since(self.base)
-            return _Prepared(whole, since(self.seen) if self.seen else whole)
+            whole = request_since(self.base)
+            if self.last_reviewed:
+                return _PreparedReview(whole, latest=request_since(self.last_reviewed))
+            return _PreparedReview(whole, latest=whole)
         except Refused as refused:
-            return _Prepared(refusal=refused.message)
+            return _PreparedReview(refusal=refused.message)
 
     def _run(self, step: str, whole: ReviewRequest, latest: ReviewRequest) -> pipeline.Review:
         """Review what has changed, with the coverage and the notices of the whole work."""
-        assignments, continuation = list(latest.assignments), None
-        if self.thread and (self.seen or self.ledger.awaiting_ruling()):
+        assignments = list(latest.assignments)
+        continuation = None
+        if self.thread and (self.last_reviewed or self.ledger.awaiting_ruling()):
             # Only the first part goes to the reviewer's own thread, which could not hold them all.
-            first = assignments[0] if assignments else Assignment("part-1", prompt="", code="", files=[])
-            assignments[:1] = [replace(first, prompt=self._follow_up(first.code))]
+            if not assignments:
+                assignments.append(Assignment("part-1", prompt="", code="", files=[]))
+            assignments[0] = replace(assignments[0], prompt=self._follow_up_prompt(assignments[0].code))
             continuation = pipeline.Continuation(self.thread, FollowUp)
         build = self.request
         request = replace(
@@ -122,27 +163,37 @@ class Critic:
             parallel=build.parallel,
         )
         steps = {assignment.name: f"{step}/part-{number}" for number, assignment in enumerate(assignments, 1)}
-        review = pipeline.run_review(self.job, request, lambda _, one: steps[one.name], continuation, [latest.evidence])
+        review = pipeline.run_review(
+            self.job,
+            request,
+            step_of=lambda _, assignment: steps[assignment.name],
+            continuation=continuation,
+            earlier_evidence=[latest.evidence],
+        )
         if review.shortfall:
             raise review.shortfall
         return review
 
-    def _follow_up(self, code: str) -> str:
+    def _follow_up_prompt(self, code: str) -> str:
+        user_replies = "\n\n".join(self.user_replies)
+        findings = findings_for_prompt(self.ledger.awaiting_ruling(), self.ledger.fail_on)
+        changes: str | Material = "No file has changed."
+        if code:
+            changes = Material("code", code, "What has changed:")
         return compose(
             instructions(__file__, "follow-up"),
-            *self.account,
-            UserWords("request", "\n\n".join(self.news), "Since your last review, the user has also asked for this:"),
-            Material(
-                "findings", described(self.ledger.awaiting_ruling(), self.ledger.fail_on), "Rule on each of these:"
-            ),
-            Material("code", code, "What has changed:") if code else "No file has changed.",
+            *self.round_details,
+            UserWords("request", user_replies, "Since your last review, the user has also asked for this:"),
+            Material("findings", findings, "Rule on each of these:"),
+            changes,
         )
 
 
-def _gaps(whole: ReviewRequest, coverage: Coverage) -> list[str]:
+def _coverage_gaps(whole: ReviewRequest, coverage: Coverage) -> list[str]:
     gaps = []
     if coverage.unread:
-        gaps.append(f"Not read: {listed([f'{skipped.file} ({skipped.reason})' for skipped in coverage.unread])}.")
+        files = [f"{skipped.file} ({skipped.reason})" for skipped in coverage.unread]
+        gaps.append(f"Not read: {listed(files)}.")
     if not whole.assignments:
         gaps.append("Every changed file is of a kind that is not reviewed.")
     return gaps

@@ -1,4 +1,4 @@
-"""The implementer's side of a round: what it is told, and its questions on the way."""
+"""Runs the implementer's turns in a round, and passes its questions to the lead."""
 
 import re
 from itertools import count
@@ -8,62 +8,75 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.jobs.conversation import Conversation
-from copair.workflows.build import plans
 from copair.workflows.build.model import Request
-from copair.workflows.build.planning import Planning
-from copair.workflows.build.replies import FindingAnswer, Report
+from copair.workflows.build.planner import Planner
+from copair.workflows.build.replies import FindingAnswer, ImplementerReply
 from copair.workspace.writer import WorkspaceWriter
 from copair.workspace.writer_prompts import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
 
 QUESTIONS_PER_ROUND = 3
 NO_MORE_QUESTIONS = "That was your last question for this round; decide the rest yourself."
+_SENTENCE_END = re.compile(r"(?<=[.!])\s+|\n")
+_ADMISSION = re.compile(r"(?i)\b(could not|couldn't|did not|didn't|unable to|not able to) (finish|complete)\b")
 
 
 class Implementer:
-    def __init__(self, writer: WorkspaceWriter, request: Request, planning: Planning) -> None:
-        self.writer, self.request, self.planning = writer, request, planning
+    def __init__(self, writer: WorkspaceWriter, request: Request, planner: Planner) -> None:
+        self.writer = writer
+        self.request = request
+        self.planner = planner
         self.conversation = Conversation(
             writer.job, request.roles.implementer, writer.fence(), request.timeouts, locks=writer.locks
         )
 
-    def work(self, step: str, news: list[str | Material], scope: list[str]) -> Report:
-        """Its report, once it has no more to ask the lead."""
-        opening = [instructions(__file__, "next-round")] if self.conversation.thread else self._briefing()
-        prompt = compose(
-            *opening, *news, Material("scope", "\n".join(scope), "You may change only paths that match these:")
-        )
+    def work(self, step: str, news: list[str | Material], scope: list[str]) -> ImplementerReply:
+        """Run turns until the implementer has no more questions. Return its last reply, with all of its answers."""
+        scope_block = Material("scope", "\n".join(scope), "You may change only paths that match these:")
+        prompt = compose(*self._opening(), *news, scope_block)
         answers: list[FindingAnswer] = []
-        for number in count(1):
+        for turn in count(1):
             self.conversation.fence = self.writer.fence()
-            report = self.conversation.ask(f"{step}/implement-{number}", prompt, Report)
-            answers += report.answers
-            if not report.question or number > QUESTIONS_PER_ROUND:
+            reply = self.conversation.ask(f"{step}/implement-{turn}", prompt, ImplementerReply)
+            answers += reply.answers
+            if not reply.question or turn > QUESTIONS_PER_ROUND:
                 break
-            tree = self.writer.job.step(f"{step}/question-{number}/snapshot", str, lambda _: self.writer.snapshot())
-            advice = self.planning.consult(f"{step}/question-{number}/answer", tree, report.question)
-            last = NO_MORE_QUESTIONS if number == QUESTIONS_PER_ROUND else ""
-            prompt = compose(
-                instructions(__file__, "next-round"), Material("answer", advice, "The lead answers:"), last
-            )
-        unfinished = [] if report.unfinished is UNSET else report.unfinished or _admitted(report.summary)
-        return replace(report, answers=answers, question=None, unfinished=unfinished)
+            prompt = self._ask_lead(f"{step}/question-{turn}", reply.question, is_last=turn == QUESTIONS_PER_ROUND)
+        return replace(reply, answers=answers, question=None, unfinished=_unfinished_parts(reply))
 
-    def _briefing(self) -> list[str | Material]:
-        request, plan = self.request, self.planning.plan
+    def _opening(self) -> list[str | Material]:
+        """Return how a round's prompt begins. Only the first round has the whole briefing."""
+        if self.conversation.thread:
+            return [instructions(__file__, "next-round")]
+        request = self.request
         return [
             instructions(__file__, "implement"),
             tools_for_prompt(request.permissions, in_workspace=True),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
             law_for_prompt(request.law),
             where_typed(request.folder),
-            UserWords("task", "\n\n".join([request.task, *self.planning.users_words]), "What the user asks for:"),
-            Material("plan", plans.as_markdown(plan) if plan else "", "The plan to follow:"),
-            Material("objections", self.planning.unsettled()),
+            UserWords("task", self.planner.task, "What the user asks for:"),
+            Material("plan", self.planner.plan_text, "The plan to follow:"),
+            self.planner.open_objections(),
             commands_for_prompt(self.writer.workspaces.checks),
         ]
 
+    def _ask_lead(self, step: str, question: str, is_last: bool) -> str:
+        """Put a question to the lead, and return the prompt that gives the implementer the answer."""
+        tree = self.writer.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot())
+        answer = self.planner.consult(f"{step}/answer", tree, question)
+        sections: list[str | Material] = [
+            instructions(__file__, "next-round"),
+            Material("answer", answer, "The lead answers:"),
+        ]
+        if is_last:
+            sections.append(NO_MORE_QUESTIONS)
+        return compose(*sections)
 
-def _admitted(summary: str) -> list[str]:
-    """Return the sentences of a summary which say that work is unfinished, though the reply lists none."""
-    admission = r"(?i)\b(could not|couldn't|did not|didn't|unable to|not able to) (finish|complete)\b"
-    return [sentence for sentence in re.split(r"(?<=[.!])\s+|\n", summary) if re.search(admission, sentence)]
+
+def _unfinished_parts(reply: ImplementerReply) -> list[str]:
+    """Return what the reply lists as unfinished or, if it lists nothing, the sentences that admit as much."""
+    if reply.unfinished is UNSET:
+        return []
+    if reply.unfinished:
+        return reply.unfinished
+    return [sentence for sentence in _SENTENCE_END.split(reply.summary) if _ADMISSION.search(sentence)]

@@ -1,8 +1,9 @@
-"""The findings of a loop. Each keeps its id from round to round, however it is reworded or moved."""
+"""Tracks a reviewer's findings over the rounds. Each keeps its id, however it is reworded or moved."""
 
 import json
 from collections.abc import Callable
-from functools import partial
+from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
@@ -10,17 +11,32 @@ from copair.config.model import SEVERITIES, Severity
 from copair.workflows.build.model import Exchange, Resolution, Tracked
 from copair.workflows.build.replies import FindingAnswer, Ruling
 from copair.workflows.review.duplicates import share_words
-from copair.workflows.review.findings import Finding
+from copair.workflows.review.findings import Finding, Status
 
 NEARBY_LINES = 10
+# The share of words that two findings must have in common to be one. The same quote needs less than a nearby one.
+SHARED_WORDS_IF_NEARBY = 0.4
+SHARED_WORDS_IF_SAME_QUOTE = 0.1
+EXCHANGES_IN_A_PROMPT = 3
 
-Reverify = Callable[[Finding, str | None], Finding]
-"""Looks for a finding's quote again: in the given tree or, with None, in the one under review."""
+
+class RoundReview(NamedTuple):
+    """What the reviewer made of one round."""
+
+    round: int
+    tree: str
+    files_changed: bool
+    """Whether any file differs from the tree of the review before."""
+    findings: list[Finding]
+    rulings: list[Ruling]
+    reverify: Callable[[Finding, str | None], Finding]
+    """Looks for a finding's quote again: in the given tree or, with None, in the one under review."""
 
 
 class Ledger:
     def __init__(self, prefix: str, fail_on: Severity) -> None:
-        self.prefix, self.fail_on = prefix, fail_on
+        self.prefix = prefix
+        self.fail_on = fail_on
         self.findings: dict[str, Tracked] = {}
 
     def all(self) -> list[Tracked]:
@@ -29,161 +45,212 @@ class Ledger:
     def open(self) -> list[Tracked]:
         return [finding for finding in self.all() if finding.fate == "open"]
 
+    def to_answer(self) -> list[Tracked]:
+        """Return the findings that the author is asked to answer: the open ones whose quotes were found."""
+        return [finding for finding in self.open() if finding.is_confirmed]
+
     def blocking(self) -> list[Tracked]:
         return [finding for finding in self.open() if finding.blocks(self.fail_on)]
 
-    def doubtful(self) -> list[Tracked]:
-        return [f for f in self.open() if f.status == "unverified" and f.is_serious(self.fail_on)]
+    def blocking_ids(self) -> set[str]:
+        return {finding.id for finding in self.blocking()}
+
+    def serious_but_unverified(self) -> list[Tracked]:
+        serious = [finding for finding in self.open() if finding.is_serious(self.fail_on)]
+        return [finding for finding in serious if finding.status == "unverified"]
 
     def awaiting_ruling(self) -> list[Tracked]:
-        """Those on which the reviewer has yet to rule."""
-        return [f for f in self.open() if f.is_serious(self.fail_on) or (f.history and f.history[-1].role == "author")]
+        """Return the open findings on which the reviewer must rule: the serious ones, and any just answered."""
+        return [finding for finding in self.open() if finding.is_serious(self.fail_on) or finding.pending_answer]
 
-    def record_answers(self, number: int, answers: list[FindingAnswer]) -> None:
+    def record_answers(self, round_number: int, answers: list[FindingAnswer]) -> None:
         for answer in answers:
-            if (finding := self._open_finding(answer.finding)) is None:
+            finding = self._open_finding(answer.finding)
+            if finding is None:
                 continue
-            finding = _noted(finding, Exchange(number, "author", answer.action, answer.reason))
-            # Only the reviewer can clear a finding that blocks, or agree that one is fixed.
-            closes = answer.action != "fixed" and not finding.is_serious(self.fail_on)
-            self.findings[finding.id] = replace(finding, fate=answer.action) if closes else finding
+            finding = _with_exchange(finding, Exchange(round_number, "author", answer.action, answer.reason))
+            # Only the reviewer can close a serious finding, or agree that one is fixed.
+            if answer.action != "fixed" and not finding.is_serious(self.fail_on):
+                finding = replace(finding, fate=answer.action)
+            self.findings[finding.id] = finding
 
-    def record_review(
-        self,
-        number: int,
-        tree: str,
-        changed: set[str],
-        reported: list[Finding],
-        rulings: list[Ruling],
-        reverify: Reverify,
-    ) -> None:
-        """`changed` is the files that differ from the tree of the review before."""
-        ruled = {named.id: ruling for ruling in rulings if (named := self._open_finding(ruling.finding))}
-        unmatched, awaited = dict(self.findings), {finding.id for finding in self.awaiting_ruling()}
-        for finding in reported:
-            if known := _best_match(finding, list(unmatched.values())):
-                del unmatched[known.id]
-                self.findings[known.id] = _returned(number, known, finding, ruled.get(known.id), reverify)
-            else:
-                name = f"{self.prefix}{len(self.findings) + 1}"
-                fate: Resolution = "withdrawn" if finding.status == "withdrawn" else "open"  # after a challenge
-                self.findings[name] = Tracked(
-                    **asdict(replace(finding, id=name)), fate=fate, settled_on=tree if fate != "open" else None
-                )
-        for known in unmatched.values():
-            if known.id in awaited or known.id in ruled:
-                self.findings[known.id] = _ruled(number, tree, changed, known, ruled.get(known.id), reverify)
+    def record_review(self, review: RoundReview) -> None:
+        """Add the review's new findings, and update the known ones that it reports again or has to rule on."""
+        rulings = self._rulings_by_id(review.rulings)
+        awaited = {finding.id for finding in self.awaiting_ruling()}
+        unreported = dict(self.findings)
+        for finding in review.findings:
+            known = _best_match(finding, list(unreported.values()))
+            if known is None:
+                self._add(finding, review.tree)
+                continue
+            del unreported[known.id]
+            self.findings[known.id] = _reported_again(known, finding, rulings.get(known.id), review)
+        for known in unreported.values():
+            if known.id in awaited or known.id in rulings:
+                self.findings[known.id] = _after_ruling(known, rulings.get(known.id), review)
 
-    def go_back_to(self, earlier: list[Tracked]) -> None:
-        """The work was put back, so a fix made since is gone. What was said since is kept."""
+    def restore(self, earlier: list[Tracked]) -> None:
+        """Put findings back as they were, because the work was put back. What was said since is kept."""
         for finding in earlier:
             self.findings[finding.id] = replace(finding, history=self.findings[finding.id].history)
 
+    def _add(self, finding: Finding, tree: str) -> None:
+        tracked = Tracked(**asdict(replace(finding, id=f"{self.prefix}{len(self.findings) + 1}")))
+        if finding.status == "withdrawn":  # The reviewer gave way to a challenge.
+            tracked = replace(tracked, fate="withdrawn", settled_on=tree)
+        self.findings[tracked.id] = tracked
+
+    def _rulings_by_id(self, rulings: list[Ruling]) -> dict[str, Ruling]:
+        by_id = {}
+        for ruling in rulings:
+            if finding := self._open_finding(ruling.finding):
+                by_id[finding.id] = ruling
+        return by_id
+
     def _open_finding(self, name: str) -> Tracked | None:
+        """Return the open finding that a model means by "F1", "f1" or "1"."""
         name = name.strip().upper()
         finding = self.findings.get(name) or self.findings.get(self.prefix + name)
-        return finding if finding and finding.fate == "open" else None
+        if finding and finding.fate == "open":
+            return finding
+        return None
 
 
-def described(findings: list[Tracked], fail_on: Severity) -> str:
-    """For a prompt."""
-    rows = [
-        {
-            "finding": finding.id,
-            "blocking": finding.blocks(fail_on),
-            **{name: value for name, value in asdict(finding.claim).items() if name != "preexisting"},
-            "said_so_far": [f"{said.role}, {said.action}: {said.reason}" for said in finding.history[-3:]],
-        }
-        for finding in findings
-    ]
-    return json.dumps(rows, indent=1, ensure_ascii=False) if rows else ""
+def findings_for_prompt(findings: list[Tracked], fail_on: Severity) -> str:
+    """Return the findings as JSON, or an empty string if there are none."""
+    if not findings:
+        return ""
+    rows = []
+    for finding in findings:
+        claim = asdict(finding.claim)
+        del claim["preexisting"]
+        recent = finding.history[-EXCHANGES_IN_A_PROMPT:]
+        history = [f"{exchange.role}, {exchange.action}: {exchange.reason}" for exchange in recent]
+        rows.append({"finding": finding.id, "blocking": finding.blocks(fail_on), **claim, "said_so_far": history})
+    return json.dumps(rows, indent=1, ensure_ascii=False)
 
 
-def times_insisted(finding: Tracked) -> int:
-    """How often in a row the reviewer has held to it with the quoted code unchanged."""
-    rulings = [said.action for said in reversed(finding.history) if said.role == "reviewer"]
-    return next((index for index, action in enumerate(rulings) if action != "insist"), len(rulings))
+class _Match(IntEnum):
+    """How well a reported finding matches a known one, from worst to best."""
+
+    NONE = 0
+    CLAIM = 1
+    TITLE = 2
+    TITLE_AND_CLAIM = 3
 
 
 def _best_match(finding: Finding, known: list[Tracked]) -> Tracked | None:
-    best = max(known, key=partial(_likeness, finding), default=None)
-    return best if best and _likeness(finding, best) else None
+    matches = [candidate for candidate in known if _match(finding, candidate) != _Match.NONE]
+    return max(matches, key=lambda candidate: _match(finding, candidate), default=None)
 
 
-def _likeness(new: Finding, old: Tracked) -> int:
-    """It takes both the same place and the same claim, since a line can hold two faults and a title fit two places."""
-    same_code, same_title = _squeezed(new.quote) == _squeezed(old.quote), share_words(new.title, old.title)
+def _match(new: Finding, old: Tracked) -> _Match:
+    """Compare both place and claim, since one line can hold two faults and one title can fit two places."""
+    same_quote = _without_spaces(new.quote) == _without_spaces(old.quote)
+    similar_title = share_words(new.title, old.title)
     if new.file != old.file:
-        return same_code and same_title  # the code has moved to another file
-    near = _overlap(new.quote, old.quote) or abs(old.line_start - new.line_start) <= NEARBY_LINES
-    stories = f"{new.title} {new.scenario}", f"{old.title} {old.scenario}"
-    graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
-    reworded = (near and share_words(*stories, 0.4)) or (same_code and not graver and share_words(*stories, 0.1))
-    # An open finding that is restated under its own title may have gone anywhere in the file.
-    return 2 * (same_title and (near or (old.fate == "open" and new.title == old.title))) + reworded
+        if same_quote and similar_title:  # The code has moved to another file.
+            return _Match.CLAIM
+        return _Match.NONE
+
+    nearby = _quotes_overlap(new, old) or abs(old.line_start - new.line_start) <= NEARBY_LINES
+    # An open finding that is restated under its exact title may have moved anywhere in the file.
+    restated = old.fate == "open" and new.title == old.title
+    title_matches = similar_title and (nearby or restated)
+
+    new_claim = f"{new.title} {new.scenario}"
+    old_claim = f"{old.title} {old.scenario}"
+    more_severe = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    claim_matches = nearby and share_words(new_claim, old_claim, SHARED_WORDS_IF_NEARBY)
+    if same_quote and not more_severe and share_words(new_claim, old_claim, SHARED_WORDS_IF_SAME_QUOTE):
+        claim_matches = True
+
+    if title_matches and claim_matches:
+        return _Match.TITLE_AND_CLAIM
+    if title_matches:
+        return _Match.TITLE
+    if claim_matches:
+        return _Match.CLAIM
+    return _Match.NONE
 
 
-def _squeezed(quote: str) -> str:
+def _without_spaces(quote: str) -> str:
     return "".join(quote.split())
 
 
-def _overlap(first: str, second: str) -> bool:
-    return _squeezed(first) in _squeezed(second) or _squeezed(second) in _squeezed(first)
+def _quotes_overlap(first: Finding, second: Finding) -> bool:
+    shorter, longer = sorted([_without_spaces(first.quote), _without_spaces(second.quote)], key=len)
+    return shorter in longer
 
 
-def _returned(number: int, known: Tracked, finding: Finding, ruling: Ruling | None, reverify: Reverify) -> Tracked:
-    """The reviewer has reported it again."""
-    if known.fate == "withdrawn" and (not finding.is_confirmed or reverify(finding, known.settled_on).is_confirmed):
-        # It quotes nothing that the reviewer had not seen when it withdrew.
-        said = Exchange(number, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
-        return _noted(known, said)
-    unmoved = _overlap(known.quote, finding.quote) and share_words(known.title, finding.title)
-    action = "insist" if known.fate == "open" and unmoved else "restate"
-    said = Exchange(number, "reviewer", action, ruling.reason if ruling else finding.scenario)
-    status = "disputed" if finding.is_confirmed and _last_answer(known) == "rebutted" else finding.status
-    if known.fate == "open" and not (ruling and ruling.action != "insist"):
-        # Only a ruling can make it stop blocking, and not the way in which it is put again.
-        finding = replace(
-            finding, severity=min(finding.severity, known.severity, key=SEVERITIES.index), preexisting=known.preexisting
-        )
-    return Tracked(**asdict(replace(finding, id=known.id, status=status)), history=(*known.history, said))
+def _reported_again(known: Tracked, finding: Finding, ruling: Ruling | None, review: RoundReview) -> Tracked:
+    """Return a known finding, updated from the reviewer's new report of it."""
+    if known.fate == "withdrawn" and not _quotes_new_code(finding, known, review):
+        repeat = Exchange(review.round, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
+        return _with_exchange(known, repeat)
+
+    is_open = known.fate == "open"
+    action = "restate"
+    if is_open and _quotes_overlap(known, finding) and share_words(known.title, finding.title):
+        action = "insist"
+    reason = ruling.reason if ruling else finding.scenario
+
+    ruled_closed = ruling is not None and ruling.action != "insist"
+    if is_open and not ruled_closed:
+        # Only a ruling can make a finding stop blocking. A milder report of it cannot.
+        severity = min(finding.severity, known.severity, key=SEVERITIES.index)
+        finding = replace(finding, severity=severity, preexisting=known.preexisting)
+    finding = replace(finding, id=known.id, status=_status_if_upheld(known, finding))
+    return Tracked(**asdict(finding), history=(*known.history, Exchange(review.round, "reviewer", action, reason)))
 
 
-def _ruled(
-    number: int, tree: str, changed: set[str], known: Tracked, ruling: Ruling | None, reverify: Reverify
-) -> Tracked:
-    found = reverify(known, None)
-    if ruling is None and known.is_confirmed and not found.is_confirmed:
-        ruling = Ruling(
-            known.id, "confirm", "It gave no ruling, but the quoted code is gone and was not reported again."
-        )
-    if ruling and ruling.action != "insist":
-        fate: Resolution = "fixed" if ruling.action == "confirm" and changed else "withdrawn"
-        settled = replace(
-            known, fate=fate, status="withdrawn" if fate == "withdrawn" else known.status, settled_on=tree
-        )
-        return _noted(settled, Exchange(number, "reviewer", ruling.action, ruling.reason))
-    if (
-        known.is_confirmed and not found.is_confirmed
-    ):  # it was verified once, and the reviewer says that the edit did not mend it
-        return _noted(known, Exchange(number, "reviewer", "restate", ruling.reason if ruling else ""))
-    status = "disputed" if found.is_confirmed and _last_answer(known) == "rebutted" else found.status
-    held = replace(
+def _quotes_new_code(finding: Finding, withdrawn: Tracked, review: RoundReview) -> bool:
+    """Return whether the quote is in the files now, and was not when the reviewer withdrew the finding."""
+    return finding.is_confirmed and not review.reverify(finding, withdrawn.settled_on).is_confirmed
+
+
+def _after_ruling(known: Tracked, ruling: Ruling | None, review: RoundReview) -> Tracked:
+    """Return a finding that was not reported again, updated from the reviewer's ruling or from the lack of one."""
+    current = review.reverify(known, None)
+    quote_is_gone = known.is_confirmed and not current.is_confirmed
+    if ruling is None and quote_is_gone:
+        reason = "It gave no ruling, but the quoted code is gone and was not reported again."
+        ruling = Ruling(known.id, "confirm", reason)
+    elif ruling is None:
+        ruling = Ruling(known.id, "insist", "It gave no ruling, so this stands.")
+
+    if ruling.action != "insist":
+        return _closed(known, ruling, review)
+    if quote_is_gone:
+        # The quote was verified once, and the reviewer says that the edit did not fix the fault.
+        return _with_exchange(known, Exchange(review.round, "reviewer", "restate", ruling.reason))
+    upheld = replace(
         known,
-        status=status,
-        note=found.note,
-        line_start=found.line_start,
-        line_end=found.line_end,
-        excerpt=found.excerpt,
+        status=_status_if_upheld(known, current),
+        note=current.note,
+        line_start=current.line_start,
+        line_end=current.line_end,
+        excerpt=current.excerpt,
     )
-    return _noted(
-        held, Exchange(number, "reviewer", "insist", ruling.reason if ruling else "It gave no ruling, so this stands.")
-    )
+    return _with_exchange(upheld, Exchange(review.round, "reviewer", "insist", ruling.reason))
 
 
-def _last_answer(finding: Tracked) -> str | None:
-    return finding.history[-1].action if finding.history and finding.history[-1].role == "author" else None
+def _closed(known: Tracked, ruling: Ruling, review: RoundReview) -> Tracked:
+    """Close a finding. Where no file has changed nothing was fixed, so a confirmation counts as a withdrawal."""
+    resolution: Resolution = "withdrawn"
+    status: Status = "withdrawn"
+    if ruling.action == "confirm" and review.files_changed:
+        resolution, status = "fixed", known.status
+    closed = replace(known, fate=resolution, status=status, settled_on=review.tree)
+    return _with_exchange(closed, Exchange(review.round, "reviewer", ruling.action, ruling.reason))
 
 
-def _noted(finding: Tracked, said: Exchange) -> Tracked:
-    return replace(finding, history=(*finding.history, said))
+def _status_if_upheld(known: Tracked, current: Finding) -> Status:
+    if current.is_confirmed and known.pending_answer == "rebutted":
+        return "disputed"
+    return current.status
+
+
+def _with_exchange(finding: Tracked, exchange: Exchange) -> Tracked:
+    return replace(finding, history=(*finding.history, exchange))

@@ -30,6 +30,7 @@ StopReason = Literal[
     "advice",
 ]
 Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]
+Stage = Literal["checks", "plan", "build"]
 
 
 class Roles(Struct, frozen=True):
@@ -38,6 +39,7 @@ class Roles(Struct, frozen=True):
     implementer: ModelChoice
     reviewer: ModelChoice
     independent: bool
+    """False with --solo, where one agent reviews its own work."""
     challenger: ModelChoice | None = None
     plan_challenger: ModelChoice | None = None
 
@@ -68,10 +70,13 @@ class Request(Struct, frozen=True):
     roles: Roles
     start: CheckoutState
     withheld: list[str]
+    """The secret files, which no model may read."""
     dependencies: list[str]
     guidance: str
     law: str
+    """The instructions of the calling session's loop, if it has one."""
     day: str
+    """The date on which the job started, for the name of the plan's file."""
     permissions: ExtraPermissions = msgspec.field(name="widening")
     timeouts: Timeouts = msgspec.field(name="patience")
     settings: BuildSettings
@@ -80,13 +85,14 @@ class Request(Struct, frozen=True):
     checks: JobChecks
     notices: list[str]
     draft: str | None = None
-    """An existing plan or spec, to be taken to consensus."""
+    """The user's own plan or spec, which is reviewed in place of the lead's first draft."""
     approved_plan: Plan | None = None
-    plans: bool = True
+    needs_plan: bool = msgspec.field(default=True, name="plans")
     scope: list[str] = []
     fix_base: str | None = None
     """The base of the user's own change, where the job begins by reviewing that."""
     go: bool = False
+    """Whether to skip the questions about the plan and about checks that fail at the start."""
     task_id: str | None = None
     """The task on the board that this builds."""
     folder: str = ""
@@ -96,6 +102,8 @@ class Request(Struct, frozen=True):
 
 
 class Exchange(Struct, frozen=True):
+    """One thing that the author or the reviewer said about a finding."""
+
     round: int
     role: Literal["author", "reviewer"]
     action: str
@@ -103,12 +111,19 @@ class Exchange(Struct, frozen=True):
 
 
 class Tracked(Finding, frozen=True):
-    """A finding over the rounds."""
+    """A finding, with what was said about it over the rounds and how it was resolved."""
 
     fate: Resolution = "open"
     history: tuple[Exchange, ...] = ()
     settled_on: str | None = None
-    """The tree that the reviewer had before it when it let go of the finding."""
+    """The tree under review when the reviewer closed the finding."""
+
+    @property
+    def pending_answer(self) -> str | None:
+        """The action of the author's answer, if the reviewer has yet to respond to it."""
+        if self.history and self.history[-1].role == "author":
+            return self.history[-1].action
+        return None
 
 
 class Round(Struct, frozen=True):
@@ -120,21 +135,25 @@ class Round(Struct, frozen=True):
     reviewed: bool = False
     edited_at_gate: bool = False
     rewrite: bool = False
-    """It rewrote over half of the work."""
+    """Whether the round rewrote over half of the work."""
     unfinished: list[str] = []
     """The parts of the task that the implementer says are not done."""
 
     @property
     def fault(self) -> StopReason | None:
-        """Why it was sent back without a review."""
-        return "out_of_scope" if self.out_of_scope else "checks_failing" if failures(self.checks) else None
+        """Why the round was sent back without a review, if it was."""
+        if self.out_of_scope:
+            return "out_of_scope"
+        if failures(self.checks):
+            return "checks_failing"
+        return None
 
 
 class Result(Struct, frozen=True):
     task: str
     roles: dict[str, AgentName]
     independent: bool
-    stage: Literal["checks", "plan", "build"]
+    stage: Stage
     fail_on: Severity
     outcome: StopReason | None = None
     advice: str | None = None

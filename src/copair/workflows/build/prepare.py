@@ -1,4 +1,4 @@
-"""Everything that a plan or a build needs before a model is called. The job keeps these, whatever changes later."""
+"""Makes the request of a plan or a build. The job keeps it, whatever changes in the project or the settings later."""
 
 from datetime import date
 from pathlib import PurePosixPath
@@ -26,7 +26,7 @@ class Options(Struct, frozen=True):
     rounds: int | None = None
     document: str | None = None
     checks: CheckOptions | None = None
-    """None where nothing is to be built."""
+    """None for `copair plan`, which builds nothing."""
     no_plan: bool = False
     scope: list[str] = []
     fix: bool = False
@@ -41,8 +41,16 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
     request = request_for(setup, options)
     heading = (options.document or "").partition("\n")[0].strip("#- ")
     title = f"{options.task_id or ''} {options.task or heading or options.document or 'fix the current change'}"
-    work = [options.task, options.document, request.scope, options.fix, request.roles.implementer.agent, request.checks]
-    return PreparedJob(request, title, identity=options.task_id or work)
+    # Two requests with the same identity are one job.
+    identity = [
+        options.task,
+        options.document,
+        request.scope,
+        options.fix,
+        request.roles.implementer.agent,
+        request.checks,
+    ]
+    return PreparedJob(request, title, identity=options.task_id or identity)
 
 
 def request_for(setup: JobSetup, options: Options) -> Request:
@@ -50,25 +58,31 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository. Run `git init` first.")
     store, settings = setup.store, setup.settings
-    values, builds = settings.values, options.checks is not None
-    if (folder := PurePosixPath(values.build.plans)).is_absolute() or not {"..", ".git"}.isdisjoint(folder.parts):
-        raise Refused(f"build.plans must be a folder inside the project, not {values.build.plans!r}.")
-    approved = plans.find_approved(project, options.document) if options.document and builds else None
-    roles = assign_roles(
-        setup, options.roles_given, drafted_by=setup.options.host if options.document and not approved else None
-    )
-    fence = setup.permissions
-    taken = snapshot.of_files(store)
-    start = checkout_state(store, taken.tree, approved.path if approved else None)
+    values = settings.values
+    _require_inside_project(values.build.plans)
+    is_build = options.checks is not None
+
+    approved_plan, draft, drafted_by = None, None, None
+    if options.document and is_build:
+        approved_plan = plans.find_approved(project, options.document)
+    if options.document and not approved_plan:
+        draft = mask(options.document)
+        drafted_by = setup.options.host
+    roles = assign_roles(setup, options.roles_given, drafted_by)
+
+    permissions = setup.permissions
+    files = snapshot.of_files(store)
+    start = checkout_state(store, files.tree, plan_file=approved_plan.path if approved_plan else None)
     checks, notices = choose_checks(
         store,
         start.tree,
         settings,
         options.checks or CheckOptions(),
         options.task,
-        in_workspace=builds,
-        from_project=builds,
+        in_workspace=is_build,
+        from_project=is_build,
     )
+
     scope = [patterns.from_the_top(pattern, typed_in(project)) for pattern in options.scope]
     fix_base = None
     if options.fix:
@@ -76,42 +90,52 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         scope = [*changed, *scope]
     elif options.no_plan and not scope:
         scope = [patterns.EVERYTHING]
-    advice, left_out = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
-    notices += left_out
-    if builds:
-        notices += writer_notices(roles.implementer.agent, fence)
+
+    guidance_text, guidance_notices = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
+    notices += guidance_notices
+    if is_build:
+        notices += writer_notices(roles.implementer.agent, permissions)
     return Request(
         source=project,
         task=mask(options.task),
         roles=roles,
         start=start,
         withheld=setup.withheld(start.tree),
-        dependencies=taken.dependencies,
-        guidance=mask(advice),
+        dependencies=files.dependencies,
+        guidance=mask(guidance_text),
         law=mask(options.law),
         day=date.today().isoformat(),
-        permissions=fence,
+        permissions=permissions,
         timeouts=values.limits,
         settings=replace(values.build, rounds=options.rounds or values.build.rounds),
         fail_on=values.review.fail_on,
         parallel=values.review.parallel,
         checks=checks,
         notices=notices,
-        draft=None if approved or options.document is None else mask(options.document),
-        approved_plan=approved,
-        plans=not (options.no_plan or options.fix),
+        draft=draft,
+        approved_plan=approved_plan,
+        needs_plan=not (options.no_plan or options.fix),
         scope=scope,
         fix_base=fix_base,
         go=options.go,
         task_id=options.task_id,
         folder=typed_in(project),
-        save_plan=options.save_plan or bool(approved) or not builds,
+        save_plan=options.save_plan or approved_plan is not None or not is_build,
     )
+
+
+def _require_inside_project(plans_folder: str) -> None:
+    folder = PurePosixPath(plans_folder)
+    if folder.is_absolute() or ".." in folder.parts or ".git" in folder.parts:
+        raise Refused(f"build.plans must be a folder inside the project, not {plans_folder!r}.")
 
 
 def _users_change(store: Store, head: str | None, tree: str) -> tuple[str, list[str]]:
     """Return the base of the user's current change, and the files that it touches."""
-    base = revisions.default_base(store, head).commit if head else store.empty_tree
-    if not (paths := changed_paths(store, base, tree)):
+    base = store.empty_tree
+    if head:
+        base = revisions.default_base(store, head).commit
+    paths = changed_paths(store, base, tree)
+    if not paths:
         raise Refused("There is no change to fix. `copair build TASK` makes one.")
     return base, paths

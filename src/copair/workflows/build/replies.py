@@ -1,4 +1,4 @@
-"""What the lead, the implementer and the reviewer reply."""
+"""The replies of the lead, the implementer and the reviewer. The files in prompts/ explain each field."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ class FindingAnswer(Reply, frozen=True):
     reason: str
 
 
-class Draft(Reply, frozen=True):
+class LeadReply(Reply, frozen=True):
     advice: str | None
     title: str
     approach: str | None
@@ -26,12 +26,13 @@ class Draft(Reply, frozen=True):
     answers: list[FindingAnswer]
 
 
-class Report(Reply, frozen=True):
+class ImplementerReply(Reply, frozen=True):
     summary: str
     answers: list[FindingAnswer]
     question: str | None
     wider_scope: list[str]
     unfinished: list[str] | UnsetType = UNSET
+    """Unset only in a reply that an earlier release stored."""
 
 
 class Ruling(Reply, frozen=True):
@@ -41,4 +42,6 @@ class Ruling(Reply, frozen=True):
 
 
 class FollowUp(ReviewReply, frozen=True):
+    """A review after the first, which also rules on the earlier findings."""
+
     rulings: list[Ruling]

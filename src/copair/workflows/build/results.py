@@ -1,30 +1,29 @@
-"""A job's result so far, which is also its handoff note."""
+"""Publishes a plan's or a build's result so far, which is also the job's handoff note."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from copair.base import records
 from copair.base.errors import Exit
 from copair.base.secrets import mask
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
-from copair.workflows.build.model import Request, Result
+from copair.workflows.build.model import Request, Result, Stage
 from copair.workspace.check_options import widened
 
 
-def publish(
-    job: Job, request: Request, stage: Literal["checks", "plan", "build"], notices: Sequence[str] = (), **details: Any
-) -> Result:
-    """Whoever looks at the job sees this until there is a newer one."""
+def publish(job: Job, request: Request, stage: Stage, notices: Sequence[str] = (), **details: Any) -> Result:
+    """Write the result that `copair jobs show` prints until there is a newer one. `details` are fields of `Result`."""
     roles = request.roles
-    building = (
-        {"implementer": roles.implementer, "reviewer": roles.reviewer}
-        if job.kind == "build"
-        else {"reviewer": roles.plan_reviewer}
-    )
+    agents = {"lead": roles.lead.agent}
+    if job.kind == "build":
+        agents["implementer"] = roles.implementer.agent
+        agents["reviewer"] = roles.reviewer.agent
+    else:
+        agents["reviewer"] = roles.plan_reviewer.agent
     result = Result(
         task=request.task,
-        roles={role: model_choice.agent for role, model_choice in {"lead": roles.lead, **building}.items()},
+        roles=agents,
         independent=roles.independent,
         stage=stage,
         plan_saved=request.save_plan,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 
 from msgspec.structs import replace
 
@@ -10,40 +9,36 @@ from copair.agents.prompt import Material
 from copair.base.errors import Exit
 from copair.base.text import listed
 from copair.git import patterns
-from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.build import board_tasks, stop_reasons
-from copair.workflows.build.commit_messages import commit_message
+from copair.workflows.build import board_tasks
+from copair.workflows.build.approval import Approval
 from copair.workflows.build.model import Plan, Request, Result, StopReason
-from copair.workflows.build.planning import Planning
+from copair.workflows.build.planner import Planner
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.rounds import Rounds, failed_checks
-from copair.workflows.review import authors
-from copair.workspace import git_hooks, install
-from copair.workspace.apply import ApplyResult, Candidate, apply_change
+from copair.workspace import install
 from copair.workspace.checks import check_tree, failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
+RISKY_PATHS_SHOWN = 3
+
 
 def run(job: Job, request: Request) -> Outcome:
-    if not (task_id := request.task_id):
-        return converge(job, request, _until_approved)
-    job.once("task/claim", lambda: board_tasks.take_task(request.source, job.id, task_id))
-    outcome = converge(job, request, _until_approved)
-    if isinstance(result := outcome.result, Result) and result.applied:
+    task_id = request.task_id
+    if not task_id:
+        return converge(job, request, _ask_for_approval)
+    job.once("task/claim", lambda: board_tasks.claim_task(request.source, job.id, task_id))
+    outcome = converge(job, request, _ask_for_approval)
+    result = outcome.result
+    if isinstance(result, Result) and result.applied:
         job.once("task/close", lambda: board_tasks.close_task(request.source, job.id, task_id, result))
     else:
         board_tasks.release_tasks(request.source, job.id)
     return outcome
-
-
-def abandon(folder: JobFolder, request: Request) -> None:
-    if request.task_id:
-        board_tasks.release_tasks(request.source, folder.id)
 
 
 def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], check_first: bool = True) -> Outcome:
@@ -52,126 +47,83 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
     with Workspaces(job, request.source, (start.head, start.branch), request.checks, request.permissions) as workspaces:
         publish(job, request, "checks")
         install.run_setup(workspaces, start.tree)
-        planning = Planning(job, request)
-        news = _check_before_any_edit(workspaces, request, planning) if check_first else []
-        planning.request = request = replace(request, checks=workspaces.checks)
-        if request.plans and not request.approved_plan:
-            planning.until_approved(partial(_reason_to_stop, workspaces.store, request))
-            if planning.advice:
-                return outcome_of(planning.result())
-        rounds = Rounds(workspaces, request, planning)
-        rounds.news += news
-        if request.fix_base and (nothing_to_fix := _review_users_change(rounds, more_to_do=bool(request.task or news))):
-            return nothing_to_fix
+        planner = Planner(job, request)
+        failing_checks = []
+        if check_first:
+            failing_checks = _check_before_any_edit(workspaces, request, planner)
+        request = replace(request, checks=workspaces.checks)  # Some of them may now be tolerated.
+        planner.request = request
+
+        if request.needs_plan and not request.approved_plan:
+            planner.run(partial(_question_about_plan, workspaces.store, request))
+            if planner.advice:
+                return outcome_of(planner.result())
+
+        rounds = Rounds(workspaces, request, planner)
+        rounds.news += failing_checks
+        if request.fix_base:
+            rounds.outcome = rounds.critic.review("before/review", round_number=0, tree=rounds.base)
+            if rounds.outcome and not request.task and not failing_checks:
+                return _nothing_to_fix(rounds)
         rounds.run(request.settings.rounds)
         return finish(rounds)
 
 
-def _check_before_any_edit(workspaces: Workspaces, request: Request, planning: Planning) -> list[str | Material]:
+def _check_before_any_edit(workspaces: Workspaces, request: Request, planner: Planner) -> list[Material]:
     """Run the checks on the user's own files, and return what the implementer should know of any that fail."""
     job, tree = workspaces.job, request.start.tree
     results = check_tree(workspaces, "before/checks", tree)
     if not failures(results):
         return []
-    tolerates = request.checks.detected
-    if not tolerates and not request.go:
+    tolerate = request.checks.detected
+    if not tolerate and not request.go:
         question = f"{before_any_edit(workspaces, results)} Is making that pass part of the task?"
-        so_far = outcome_of(publish(job, request, "checks", workspaces.state.notices, checks=results))
-        answer = job.gate("before/gate", question, tree, so_far, takes_tolerate=True)
-        tolerates = answer.tolerate
+        so_far = publish(job, request, "checks", notices=workspaces.state.notices, checks=results)
+        answer = job.gate("before/gate", question, tree=tree, so_far=outcome_of(so_far), takes_tolerate=True)
+        tolerate = answer.tolerate
         if answer.text:
-            planning.users_words.append(answer.text)
-    if tolerates:
+            planner.user_replies.append(answer.text)
+    if tolerate:
         tolerating(workspaces, results)
         return [failed_checks(results, "These checks fail before any edit. They need not pass, but break no more:")]
     return [failed_checks(results, "These checks fail before any edit. They must pass after yours:")]
 
 
-def _reason_to_stop(store: Store, request: Request, plan: Plan, outcome: StopReason) -> str | None:
-    risky = patterns.risky_paths(plan.scope, request.settings.risky, store.paths_in(request.start.tree))
-    reasons = {
-        "is risky": plan.risky,
-        "has questions": plan.questions,
-        "may change any file": patterns.matches_everything(plan.scope),
-        f"may change {listed(risky, 3)}, which the settings call risky": risky,
-        "was not agreed": outcome != "converged",
-    }
-    found = [reason for reason, holds in reasons.items() if holds]
-    return f"The plan {' and '.join(found)}. Build it?" if found and not request.go else None
-
-
-def _review_users_change(rounds: Rounds, more_to_do: bool) -> Outcome | None:
-    """The job's outcome, if that leaves nothing to do."""
-    changed = rounds.critic.review("before/review", 0, rounds.base)
-    rounds.outcome = stop_reasons.after_review(rounds.critic, set(), changed)
-    if rounds.outcome is None or more_to_do:
+def _question_about_plan(store: Store, request: Request, plan: Plan, outcome: StopReason) -> str | None:
+    """Return what to ask the user before the plan is built, or None if it can be built without asking."""
+    if request.go:
         return None
-    outcome = outcome_of(
-        replace(rounds.result("Nothing in your change blocks, so nothing was rewritten."), worktree=None)
-    )
-    return outcome._replace(exit_code=Exit.INCONCLUSIVE) if rounds.outcome == "inconclusive" else outcome
+    reasons = []
+    if plan.risky:
+        reasons.append("is risky")
+    if plan.questions:
+        reasons.append("has questions")
+    if patterns.matches_everything(plan.scope):
+        reasons.append("may change any file")
+    if risky := patterns.risky_paths(plan.scope, request.settings.risky, store.paths_in(request.start.tree)):
+        reasons.append(f"may change {listed(risky, RISKY_PATHS_SHOWN)}, which the settings call risky")
+    if outcome != "converged":
+        reasons.append("was not agreed")
+    if not reasons:
+        return None
+    return f"The plan {' and '.join(reasons)}. Build it?"
 
 
-def _until_approved(rounds: Rounds) -> Outcome:
-    job, request = rounds.job, rounds.request
-    preface, message, hooks_cleared = "", "", None
-    for step in (f"end-{number}" for number in count(1)):
-        assert rounds.outcome
-        so_far, objection = outcome_of(rounds.result()), stop_reasons.objection(rounds.outcome)
-        question = (
-            "Bring it into your checkout?" if rounds.tree != request.start.tree else "There is nothing to bring in."
-        )
-        answer = job.gate(f"{step}/gate", preface + question, rounds.tree, so_far, objection, takes_rounds=True)
-        preface, message = "", answer.message or message
-        edited = rounds.take_in_edits(f"{step}/edits")
-        if answer.action != "approve":
-            if answer.text:
-                rounds.tell(answer.text)
-            rounds.run(answer.rounds or request.settings.rounds)
-        elif edited:
-            rounds.review_edits()
-            preface = "The workspace had been edited, so it was checked and reviewed again. "
-        elif answer.commit and hooks_cleared != rounds.tree and (preface := _warning_about_hooks(rounds, step)):
-            hooks_cleared = rounds.tree
-        elif (applied := _land(rounds, step, message if answer.commit else None)).rewritten:
-            rounds.review_rewrite(f"{step}/rewritten", applied.rewritten)
-            preface = f"Nothing landed. {applied.problem} That version has now been checked and reviewed. "
-        elif applied.problem:
-            preface = f"Nothing landed. {applied.problem} "
-        else:
-            break
-    notices = ["It was merged with your own changes, and the checks were run on the result."] if applied.merged else []
-    if answer.commit and not applied.commit and rounds.tree != request.start.tree:
-        notices.append("No commit was made, since your checkout had uncommitted changes of its own.")
-    return outcome_of(replace(rounds.result(*notices), applied=True, commit=applied.commit, worktree=None))
+def _nothing_to_fix(rounds: Rounds) -> Outcome:
+    result = rounds.result("Nothing in your change blocks, so nothing was rewritten.")
+    outcome = outcome_of(replace(result, worktree=None))
+    if rounds.outcome == "inconclusive":
+        return outcome._replace(exit_code=Exit.INCONCLUSIVE)
+    return outcome
 
 
-def _warning_about_hooks(rounds: Rounds, step: str) -> str:
-    """Return what to tell the user before a commit would run hooks that the change has touched."""
-    start = rounds.request.start
-    touched = rounds.job.step(
-        f"{step}/hooks",
-        list[str],
-        lambda _: git_hooks.touched_by(rounds.store, start.tree, rounds.tree) if start.clean else [],
-    )
-    if not touched:
-        return ""
-    return (
-        f"Nothing landed yet. The change touches {listed(touched)}, which your git hooks would run outside the "
-        "sandbox. Approve again to let them, or with --no-commit to run no hook. "
-    )
+def _ask_for_approval(rounds: Rounds) -> Outcome:
+    return Approval(rounds).ask_until_applied()
 
 
-def _land(rounds: Rounds, step: str, message: str | None) -> ApplyResult:
-    """Bring the work in. An empty `message` stands for copair's own, and None for no commit."""
-    request = rounds.request
-    full_message = None if message is None else commit_message(request, rounds, given=message)
-    offer = Candidate(rounds.tree, rounds.offered.checks if rounds.offered else [], full_message)
-    applied = apply_change(rounds.workspaces, f"{step}/land", request.start, offer)
-    if not applied.problem:
-        entries = changed_files(rounds.store, rounds.base, rounds.tree)
-        authors.record(rounds.job.project, request.roles.implementer.agent, entries)
-    return applied
+def _release_task(folder: JobFolder, request: Request) -> None:
+    if request.task_id:
+        board_tasks.release_tasks(request.source, folder.id)
 
 
-BUILD = Workflow(Request, run, on_cancel=abandon, on_end=release)
+BUILD = Workflow(Request, run, on_cancel=_release_task, on_end=release)

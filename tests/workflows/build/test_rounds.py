@@ -4,14 +4,14 @@ import time
 
 import pytest
 
-from tests.pair import BUG, BUGGY, GUARDED, build, fates, pair, role_of, rule, turns_of, work
+from tests.pair import BUG, BUGGY, GUARDED, blocks_in, build, fates, pair, role_of, rule, turns_of, work
 from tests.world import BEFORE, finding, review, usage_limit
 
 pytestmark = pytest.mark.usefixtures("committed")
 FIRST = work({"app.py": BUGGY})
 
 
-def test_a_whole_build_with_the_roles_both_ways_round(world, agent):
+def test_a_build_is_planned_revised_and_committed_with_either_agent_implementing(world, agent):
     other = {"claude": "codex", "codex": "claude"}[agent]
     wrong = finding(title="Sum overflows", quote="total = sum(values)", scenario="Large input wraps.")
     world.script(
@@ -21,27 +21,35 @@ def test_a_whole_build_with_the_roles_both_ways_round(world, agent):
         )
     )
     run = world.copair("build", "Simplify average", "--json", "--implementer", agent, "--check", "grep -q def app.py")
-    assert (run.code, run.json["state"], run.result["outcome"]) == (4, "waiting", "converged")
-    assert fates(run) == {"F1": "withdrawn", "F2": "fixed"} and run.result["checks"][0]["passed"]
+    assert run.code == 4
+    assert run.json["state"] == "waiting"
+    assert run.result["outcome"] == "converged"
+    assert fates(run) == {"F1": "withdrawn", "F2": "fixed"}
+    assert run.result["checks"][0]["passed"]
     roles = {role_of(request): request.agent for request in world.requests}
     assert roles == {"lead": other, "plan_reviewer": agent, "implementer": agent, "reviewer": other}
     second_review = turns_of(world, "reviewer")[1]
-    assert "I say rebutted." in second_review.prompt and "-2|" not in second_review.prompt
-    assert "What counts as a finding" in second_review.text and not world.git("status", "--short")
+    assert "I say rebutted." in second_review.prompt
+    assert "-2|" not in second_review.prompt
+    assert turns_of(world, "reviewer")[0].prompt.strip() in second_review.text
+    assert not world.git("status", "--short")
     assert world.copair("approve", run.job).code == 0
-    assert world.path("app.py").read_text() == GUARDED and not world.git("status", "--short")
+    assert world.path("app.py").read_text() == GUARDED
+    assert not world.git("status", "--short")
     assert world.git("show", "--name-only", "--format=").split() == ["app.py"]
     trailers = world.git("log", "-1", "--format=%(trailers)").lower().splitlines()
-    assert trailers[0].startswith(f"written-by: {agent}") and trailers[1].startswith(f"reviewed-by: {other}")
+    assert trailers[0].startswith(f"written-by: {agent}")
+    assert trailers[1].startswith(f"reviewed-by: {other}")
 
 
 def test_nobody_reviews_their_own_code_unless_solo(world):
     assert build(world, "--implementer", "codex", "--reviewer", "codex").code == 2
     world.uninstall("codex")
-    assert "--solo" in build(world).error["message"] and not world.requests
+    assert "--solo" in build(world).error["message"]
+    assert not world.requests
     world.script(pair([FIRST]))
     assert build(world, "--solo").result["independent"] is False
-    assert "You implement" not in turns_of(world, "reviewer")[0].text
+    assert turns_of(world, "implementer")[0].prompt not in turns_of(world, "reviewer")[0].text
     assert "not independent" in " ".join(world.copair("jobs", "show").out.split())
 
 
@@ -49,12 +57,16 @@ def test_nobody_reviews_their_own_code_unless_solo(world):
 def test_a_repeated_finding_and_no_change_is_a_stalemate(world, answer, reviews):
     world.script(pair([FIRST, work(F1=answer)], [review(BUG), rule(BUG, F1="insist")]))
     run = build(world)
-    assert (run.result["outcome"], len(run.result["rounds"]), fates(run)) == ("stalemate", 2, {"F1": "open"})
+    assert run.result["outcome"] == "stalemate"
+    assert len(run.result["rounds"]) == 2
+    assert fates(run) == {"F1": "open"}
     assert len(turns_of(world, "reviewer")) == reviews
     report = world.copair("jobs", "show").out
-    assert f"I say {answer}." in report and "average([]) raises." in report
+    assert f"I say {answer}." in report
+    assert "average([]) raises." in report
     assert "--as-is" in world.copair("approve", run.job).err
-    assert world.copair("approve", run.job, "--as-is").code == 0 and "stalemate" in world.git("log", "-1")
+    assert world.copair("approve", run.job, "--as-is").code == 0
+    assert "stalemate" in world.git("log", "-1")
 
 
 def test_a_withdrawn_finding_that_returns_reworded_and_lower_does_not_block(world):
@@ -69,7 +81,8 @@ def test_a_withdrawn_finding_that_returns_reworded_and_lower_does_not_block(worl
         )
     )
     run = build(world)
-    assert (run.result["outcome"], fates(run)) == ("converged", {"F1": "fixed", "F2": "withdrawn"})
+    assert run.result["outcome"] == "converged"
+    assert fates(run) == {"F1": "fixed", "F2": "withdrawn"}
 
 
 def test_new_evidence_reopens_a_withdrawn_finding(world):
@@ -82,7 +95,8 @@ def test_new_evidence_reopens_a_withdrawn_finding(world):
         )
     )
     run = build(world, "--rounds", "3")
-    assert (run.result["outcome"], fates(run)) == ("capped", {"F1": "fixed", "F2": "open"})
+    assert run.result["outcome"] == "capped"
+    assert fates(run) == {"F1": "fixed", "F2": "open"}
 
 
 def test_another_fault_in_the_same_line_is_another_finding(world):
@@ -91,28 +105,31 @@ def test_another_fault_in_the_same_line_is_another_finding(world):
     rounds = [FIRST, work("echo >> app.py", F1="fixed"), work("echo >> app.py", F1="rebutted")]
     world.script(pair(rounds, [review(BUG), rule(minor, F1="insist"), rule(grave, F1="withdraw")]))
     run = build(world, "--rounds", "3")
-    assert (run.result["outcome"], fates(run)) == ("capped", {"F1": "withdrawn", "F2": "open", "F3": "open"})
+    assert run.result["outcome"] == "capped"
+    assert fates(run) == {"F1": "withdrawn", "F2": "open", "F3": "open"}
 
 
 def test_silence_does_not_clear_a_finding_whose_code_is_still_there(world):
     world.script(pair([FIRST, work("echo >> app.py")], [review(BUG), rule()]))
     run = build(world)
-    assert (run.result["outcome"], len(run.result["rounds"]), fates(run)) == ("stalemate", 3, {"F1": "open"})
+    assert run.result["outcome"] == "stalemate"
+    assert len(run.result["rounds"]) == 3
+    assert fates(run) == {"F1": "open"}
 
 
 def test_wiping_the_work_out_loses_no_round(world):
     world.script(pair([FIRST, work({"app.py": "BROKEN\n"}), work({"app.py": BEFORE})], [review(BUG)]))
     run = build(world, "--check", "grep -q average app.py")
-    assert (run.result["outcome"], run.result["offered_round"]) == ("flapping", 1)
+    assert run.result["outcome"] == "flapping"
+    assert run.result["offered_round"] == 1
     assert "+BROKEN" in world.copair("jobs", "show", "--round", "2").out
 
 
 def test_fix_goes_on_while_a_check_fails(world):
     world.write("app.py", BUGGY)
     world.script(pair([work({"app.py": GUARDED})]))
-    assert world.copair("build", "--fix", "--go", "--check", "grep max app.py", "--json").result["changed"] == [
-        "app.py"
-    ]
+    run = world.copair("build", "--fix", "--go", "--check", "grep max app.py", "--json")
+    assert run.result["changed"] == ["app.py"]
 
 
 def test_a_minor_point_starts_no_round_and_can_be_deferred(world):
@@ -127,15 +144,17 @@ def test_a_minor_point_starts_no_round_and_can_be_deferred(world):
         )
     )
     run = build(world)
-    assert (run.result["outcome"], fates(run)) == ("converged", {"F1": "fixed", "F2": "deferred", "F3": "open"})
+    assert run.result["outcome"] == "converged"
+    assert fates(run) == {"F1": "fixed", "F2": "deferred", "F3": "open"}
 
 
 def test_an_unverified_finding_starts_no_round(world):
     world.script(pair([FIRST], [review(finding(quote="invented()"))]))
-    assert (build(world).result["outcome"], len(turns_of(world, "implementer"))) == ("inconclusive", 1)
+    assert build(world).result["outcome"] == "inconclusive"
+    assert len(turns_of(world, "implementer")) == 1
 
 
-def test_capped_and_more_rounds(world):
+def test_a_capped_build_goes_on_only_when_given_more_rounds(world):
     world.script(pair([FIRST, work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")]))
     run = build(world, "--rounds", "1")
     assert run.result["outcome"] == "capped"
@@ -149,16 +168,20 @@ def test_a_round_that_undoes_the_one_before_is_flapping(world):
     assert build(world).result["outcome"] == "flapping"
 
 
-def test_no_change(world):
+def test_a_build_that_changes_no_file_ends_without_a_review(world):
     world.script(pair([work()]))
-    assert build(world).result["outcome"] == "no_change" and not turns_of(world, "reviewer")
+    assert build(world).result["outcome"] == "no_change"
+    assert not turns_of(world, "reviewer")
 
 
 def test_a_fix_that_breaks_a_check_is_not_offered(world):
     world.script(pair([FIRST, work({"app.py": "BROKEN\n"}, F1="fixed"), work()], [review(BUG)]))
     run = build(world, "--check", "grep -q average app.py")
-    assert (run.result["outcome"], run.result["offered_round"], fates(run)) == ("checks_failing", 1, {"F1": "open"})
-    assert world.copair("approve", run.job, "--as-is").code == 0 and world.path("app.py").read_text() == BUGGY
+    assert run.result["outcome"] == "checks_failing"
+    assert run.result["offered_round"] == 1
+    assert fates(run) == {"F1": "open"}
+    assert world.copair("approve", run.job, "--as-is").code == 0
+    assert world.path("app.py").read_text() == BUGGY
 
 
 def test_a_failing_check_spends_no_review_whatever_the_implementer_says_or_edits(world):
@@ -169,7 +192,8 @@ def test_a_failing_check_spends_no_review_whatever_the_implementer_says_or_edits
     world.copair("config", "trust")
     world.script(pair([work({"app.py": BUGGY, "copair.toml": ""}), work()]))
     run = build(world, "--scope", "copair.toml")
-    assert run.result["outcome"] == "checks_failing" and not turns_of(world, "reviewer")
+    assert run.result["outcome"] == "checks_failing"
+    assert not turns_of(world, "reviewer")
     assert "GUARD_IS_2" in turns_of(world, "implementer")[1].prompt
     world.write("copair.toml", '[checks]\ncommands = ["true"]\n')
     assert build(world).code == 2
@@ -178,8 +202,9 @@ def test_a_failing_check_spends_no_review_whatever_the_implementer_says_or_edits
 def test_a_file_outside_the_scope_goes_back_without_a_review(world):
     world.script(pair([work({"app.py": GUARDED, "other.py": "x\n"}), work("rm other.py")]))
     run = build(world)
-    assert [one["out_of_scope"] for one in run.result["rounds"]] == [["other.py"], []]
-    assert run.result["outcome"] == "converged" and len(turns_of(world, "reviewer")) == 1
+    assert [round_["out_of_scope"] for round_ in run.result["rounds"]] == [["other.py"], []]
+    assert run.result["outcome"] == "converged"
+    assert len(turns_of(world, "reviewer")) == 1
     world.jobs("cancel", run.job)
     world.script(pair([work({"other.py": "x\n"}), work()]))
     assert build(world).result["outcome"] == "out_of_scope"
@@ -188,11 +213,14 @@ def test_a_file_outside_the_scope_goes_back_without_a_review(world):
 def test_a_question_goes_to_the_lead_and_a_wider_scope_to_the_user(world):
     world.script(pair([work(question="Zero or None?"), work(wider_scope=["lib/"]), work({"lib/x.py": "x\n"})]))
     run = build(world)
-    assert "lib/" in run.json["gate"]["question"] and run.result["outcome"] is None
+    assert "lib/" in run.json["gate"]["question"]
+    assert run.result["outcome"] is None
     assert "Zero or None?" in turns_of(world, "consulted")[0].prompt
     assert "LEAD_SAYS_SO" in turns_of(world, "implementer")[1].prompt
     result = world.copair("approve", run.job, "--json").result
-    assert (result["outcome"], result["changed"], len(result["rounds"])) == ("converged", ["lib/x.py"], 1)
+    assert result["outcome"] == "converged"
+    assert result["changed"] == ["lib/x.py"]
+    assert len(result["rounds"]) == 1
 
 
 def test_a_rewrite_is_flagged_live_and_at_the_gate(world):
@@ -201,19 +229,27 @@ def test_a_rewrite_is_flagged_live_and_at_the_gate(world):
         pair([work({"app.py": long}), work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")])
     )
     run = build(world)
-    assert "rewrote over half" in run.err and "Round 2 rewrote" in run.result["notices"][0]
+    assert "rewrote over half" in run.err
+    assert "Round 2 rewrote" in run.result["notices"][0]
 
 
 def test_a_usage_limit_uses_up_no_round_and_the_job_keeps_its_roles(world):
     script = pair([FIRST, work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")])
     limit = usage_limit(world, "claude", int(time.time()) + 600)
-    world.script(lambda request: limit if "Answer each one" in request.prompt else script(request))
+
+    def limited_in_the_second_round(request):
+        if role_of(request) == "implementer" and "findings" in blocks_in(request.prompt):
+            return limit
+        return script(request)
+
+    world.script(limited_in_the_second_round)
     run = build(world, "--rounds", "2")
-    assert (run.code, run.json["state"], run.json["handoff"]["findings"][0]["id"]) == (4, "limited", "F1")
+    assert run.code == 4
+    assert run.json["state"] == "limited"
+    assert run.json["handoff"]["findings"][0]["id"] == "F1"
     note = " ".join(world.copair("jobs", "show").out.split())
-    assert all(
-        part in note for part in ("Simplify average", "implementer Claude Code", "jobs resume", "Division by zero")
-    )
+    for part in ("Simplify average", "implementer Claude Code", "jobs resume", "Division by zero"):
+        assert part in note
     world.script(script)
     assert world.jobs("resume", run.job, COPAIR_ROLES_IMPLEMENTER="codex").result["outcome"] == "converged"
     assert turns_of(world, "implementer")[0].agent == "claude"
@@ -228,15 +264,20 @@ def test_the_budget_is_for_the_whole_job(world):
 def test_the_same_request_names_its_unfinished_job(world):
     world.script(pair([FIRST]))
     first, second = build(world), build(world)
-    assert (second.code, second.job, len(world.jobs("list").json)) == (4, first.job, 1)
+    assert second.code == 4
+    assert second.job == first.job
+    assert len(world.jobs("list").json) == 1
 
 
 def test_fix_starts_by_reviewing_the_users_change(world):
     world.write("app.py", BUGGY)
     world.script(pair([work({"app.py": GUARDED}, F1="fixed")], [review(BUG), rule(F1="confirm")]))
     run = world.copair("build", "--fix", "--json")
-    assert role_of(world.requests[0]) == "reviewer" and run.result["outcome"] == "converged"
+    assert role_of(world.requests[0]) == "reviewer"
+    assert run.result["outcome"] == "converged"
     assert world.copair("approve", run.job, "--json").result["commit"] is None
-    assert (world.path("app.py").read_text(), world.git("show", "HEAD:app.py")) == (GUARDED, BEFORE.strip())
+    assert world.path("app.py").read_text() == GUARDED
+    assert world.git("show", "HEAD:app.py") == BEFORE.strip()
     world.script(pair())
-    assert world.copair("build", "--fix").code == 0 and not turns_of(world, "implementer")
+    assert world.copair("build", "--fix").code == 0
+    assert not turns_of(world, "implementer")

@@ -21,7 +21,8 @@ def test_setup_has_the_network_and_what_it_makes_is_no_part_of_the_work(world):
     setup = f"bash -c ': <>/dev/tcp/127.0.0.1/{world.model.server_port}' && echo x > installed && echo junk >> app.py"
     world.script(pair([work("echo more >> app.py")]))
     run = build(world, "--setup", setup, "--check", "test -f installed && ! grep junk app.py")
-    assert (run.result["outcome"], run.result["changed"]) == ("converged", ["app.py"])
+    assert run.result["outcome"] == "converged"
+    assert run.result["changed"] == ["app.py"]
     assert "exit 9" in build(world, "--setup", "exit 9").error["message"]
 
 
@@ -29,7 +30,8 @@ def test_after_a_change_to_a_manifest_setup_is_the_users_decision(world):
     log = world.home / "setups"
     world.script(pair([work({"package.json": "{}"})]))
     run = build(world, "--scope", "package.json", "--setup", f"echo ran >> '{log}'")
-    assert "package.json" in run.json["gate"]["question"] and log.read_text() == "ran\n"
+    assert "package.json" in run.json["gate"]["question"]
+    assert log.read_text() == "ran\n"
     assert world.copair("approve", run.job, "--json").result["outcome"] == "converged"
     assert log.read_text() == "ran\nran\n"
 
@@ -40,7 +42,8 @@ def test_carried_files_reach_the_checks_alone_and_are_masked(world):
     world.write("~/.config/copair/config.toml", '[checks]\ncarry = [".env.test"]\n')
     world.script(pair([work(f"cat .env.test cache/copy '{world.repo}/.env.test'; echo x >> app.py")]))
     run = build(world, "--check", "mkdir -p cache; cp .env.test cache/copy; grep canary .env.test")
-    assert run.result["checks"][0]["output"] == "DATABASE='[masked]'" and "plain-canary" not in world.sent
+    assert run.result["checks"][0]["output"] == "DATABASE='[masked]'"
+    assert "plain-canary" not in world.sent
     assert not any(
         b"plain-canary" in path.read_bytes() for path in world.job_folder(run.job).rglob("*") if path.is_file()
     )
@@ -50,15 +53,18 @@ def test_an_ignored_file_cannot_make_a_check_pass(world):
     world.commit({".gitignore": "*.local\n"})
     world.script(pair([work({"app.py": GUARDED, "needed.local": "x"}), work()]))
     run = build(world, "--check", "test -f needed.local", "--go")
-    assert run.result["outcome"] == "checks_failing" and "needed.local" in turns_of(world, "implementer")[1].prompt
+    assert run.result["outcome"] == "checks_failing"
+    assert "needed.local" in turns_of(world, "implementer")[1].prompt
 
 
 def test_a_commit_in_the_workspace_changes_nothing(world):
     world.configure_codex('sandbox_mode = "danger-full-access"')
     world.script(pair([work(write({"app.py": GUARDED}) + "; git commit -qam Mine && echo COMMITTED_$?")]))
     run = build(world, "--implementer", "codex", "--unrestricted")
-    assert "COMMITTED_0" in world.sent and world.copair("approve", run.job).code == 0
-    assert world.path("app.py").read_text() == GUARDED and "Mine" not in world.git("log", "--all")
+    assert "COMMITTED_0" in world.sent
+    assert world.copair("approve", run.job).code == 0
+    assert world.path("app.py").read_text() == GUARDED
+    assert "Mine" not in world.git("log", "--all")
 
 
 def test_a_test_that_the_implementer_wrote_cannot_write_to_the_home_folder(world):
@@ -97,4 +103,5 @@ def test_a_killed_implementer_goes_on_from_the_files_that_it_left(world):
     world.kill_everything()
     world.script(pair([work("rm begun")]))
     result = world.jobs("resume", job).result
-    assert (result["outcome"], result["changed"]) == ("converged", ["app.py"])
+    assert result["outcome"] == "converged"
+    assert result["changed"] == ["app.py"]

@@ -24,19 +24,25 @@ def test_a_plan_is_revised_until_nothing_blocks_and_saved_on_approval(world):
         )
     )
     run = world.copair("plan", "Simplify average", "--json")
-    assert (run.code, run.result["outcome"], run.result["plan_findings"][0]["fate"]) == (4, "converged", "fixed")
+    assert run.code == 4
+    assert run.result["outcome"] == "converged"
+    assert run.result["plan_findings"][0]["fate"] == "fixed"
     assert [request.agent for request in world.requests] == ["codex", "claude"] * 2
-    assert not world.path("docs").exists() and world.copair("approve", run.job).code == 0
+    assert not world.path("docs").exists()
+    assert world.copair("approve", run.job).code == 0
     saved = world.path(run.result["plan"]["path"])
-    assert "Keep the guard." in saved.read_text() and "`app.py`" in saved.read_text()
+    assert "Keep the guard." in saved.read_text()
+    assert "`app.py`" in saved.read_text()
     world.script(pair(DONE))
     built = world.copair("build", "--plan", saved, "--json")
-    assert built.result["changed"] == ["app.py"] and not turns_of(world, "lead")
+    assert built.result["changed"] == ["app.py"]
+    assert not turns_of(world, "lead")
     assert "Keep the guard." in turns_of(world, "implementer")[0].prompt
     assert world.copair("build", "--plan", saved, "--background").out.strip() == built.job
     assert world.copair("jobs", "show", "--format", "sarif").code == 2
     world.write(".git/hooks/pre-commit", "#!/bin/sh\nexec copair review --staged\n").chmod(0o755)
-    assert world.copair("approve", built.job, "--json").result["commit"] and not world.git("status", "--short")
+    assert world.copair("approve", built.job, "--json").result["commit"]
+    assert not world.git("status", "--short")
 
 
 def test_a_reply_answers_the_plans_questions(world):
@@ -51,12 +57,10 @@ def test_a_reply_answers_the_plans_questions(world):
 def test_advice_ends_with_no_plan(world, command):
     world.script(pair(lead=[draft(advice="Use statistics.mean.", steps=[])]))
     run = world.copair(command, "What is best?", "--json")
-    assert (run.code, run.result["advice"], run.result["plan"], len(world.requests)) == (
-        0,
-        "Use statistics.mean.",
-        None,
-        1,
-    )
+    assert run.code == 0
+    assert run.result["advice"] == "Use statistics.mean."
+    assert run.result["plan"] is None
+    assert len(world.requests) == 1
 
 
 def test_a_hosts_own_draft_is_reviewed_as_written_by_the_other_agent(world, agent):
@@ -64,7 +68,9 @@ def test_a_hosts_own_draft_is_reviewed_as_written_by_the_other_agent(world, agen
     world.script(pair())
     run = world.copair("plan", "--from", spec, "--host", agent, "--json")
     reviewer = turns_of(world, "plan_reviewer")[0]
-    assert run.code == 4 and reviewer.agent != agent and "| OUR_OWN_WORDS déjà\n" in reviewer.prompt
+    assert run.code == 4
+    assert reviewer.agent != agent
+    assert "| OUR_OWN_WORDS déjà\n" in reviewer.prompt
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,9 @@ def test_a_hosts_own_draft_is_reviewed_as_written_by_the_other_agent(world, agen
 def test_a_build_stops_after_a_plan_that_needs_the_user_unless_go(world, plan):
     world.script(pair(DONE, lead=[draft(**plan)]))
     run = world.copair("build", "Simplify average", "--json")
-    assert (run.code, run.result["stage"]) == (4, "plan") and not turns_of(world, "implementer")
+    assert run.code == 4
+    assert run.result["stage"] == "plan"
+    assert not turns_of(world, "implementer")
     assert world.copair("build", "Simplify it", "--go", "--json").result["stage"] == "build"
 
 
@@ -81,10 +89,12 @@ def test_approving_the_plan_twice_does_not_approve_the_diff(world):
     world.script(pair(DONE, lead=[draft(risky=True)]))
     run = world.copair("build", "Simplify average", "--json")
     approve = ["approve", run.job, "--gate", run.json["gate"]["id"]]
-    assert [world.copair(*approve).code for _ in range(2)] == [4, 2] and not world.git("status", "--short")
+    assert [world.copair(*approve).code for _ in range(2)] == [4, 2]
+    assert not world.git("status", "--short")
 
 
 def test_a_plan_that_is_not_agreed_is_not_built_unasked(world):
     world.script(pair(DONE, plan_reviewer=[review(objection_to(world, "Drop the guard.")), rule(P1="insist")]))
     run = world.copair("build", "Simplify average", "--json")
-    assert run.result["outcome"] == "stalemate" and "implementer" not in map(role_of, world.requests)
+    assert run.result["outcome"] == "stalemate"
+    assert "implementer" not in map(role_of, world.requests)

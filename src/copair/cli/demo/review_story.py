@@ -1,6 +1,9 @@
-"""The demo's repository, and what its scripted model says about it."""
+"""The demo's review: a change with a bug, and what the scripted reviewer says about it."""
 
-from copair.testing import Action, Call, Reply, Request, Shell
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from copair.testing import Action, Call, Reply, Request, Shell, Stage, staged
 
 BEFORE = '''\
 """A shopping cart. Prices are in cents."""
@@ -57,9 +60,20 @@ _INVENTED = {
 }
 
 
-def scripted_reviewer(request: Request) -> Action:
+@contextmanager
+def repository() -> Iterator[Stage]:
+    """Set up a repository with an uncommitted bug and a secret file, and its scripted reviewer."""
+    with staged({"cart.py": BEFORE}) as stage:
+        stage.model.script = _scripted_reviewer
+        stage.write({"cart.py": AFTER, "checkout.py": CHECKOUT, ".env": "PAYMENT_KEY=never-shown\n"})
+        yield stage
+
+
+def _scripted_reviewer(request: Request) -> Action:
     if not request.tool_results:
-        return Call("Read", {"file_path": "checkout.py"}) if request.agent == "claude" else Shell("cat checkout.py")
+        if request.agent == "claude":
+            return Call("Read", {"file_path": "checkout.py"})
+        return Shell("cat checkout.py")
     summary = "Adds a first-order discount, which is wrong for its only caller."
     return Reply(
         {"findings": [DISCOUNT, _INVENTED], "unable": None, "summary": summary, "risks": [], "blind_spots": []}

@@ -1,10 +1,9 @@
-"""What a build's agents are told, and what its change and its commit's message hold."""
+"""What a build's agents are told, and what its change holds."""
 
 import re
 
 import pytest
 
-from copair.workflows.build.commit_messages import in_style_of
 from tests.pair import GUARDED, approve, build, pair, turns_of, work
 
 HALF = "I could not finish the second half."
@@ -56,19 +55,3 @@ def test_the_plan_is_part_of_the_change_only_on_request(world, committed, option
     approve(world, world.copair("build", "Simplify average", "--json", *option).job)
     assert world.git("show", "HEAD:app.py") == GUARDED.strip()
     assert len(world.git("ls-files", "--cached", "--others", "docs").split()) == plans
-
-
-@pytest.mark.parametrize(
-    ("recent", "title", "paths", "subject"),
-    [
-        ([], "Add a limit.", ["a.py"], "Add a limit"),
-        (["feat: one", "fix(x): two", "Merge a"], "Add a limit", ["a.py"], "feat: add a limit"),
-        (["feat: one"], "Fix the limit", ["a.py"], "fix: fix the limit"),
-        (["feat: one"], "README is wrong", ["README.md"], "docs: README is wrong"),
-        (["feat: one"], "perf: cache it", ["a.py"], "perf: cache it"),
-        (["add one", "drop two"], "Add a limit", ["a.py"], "add a limit"),
-        (["Add one.", "Drop two."], "add a limit", ["a.py"], "Add a limit."),
-    ],
-)
-def test_a_subject_follows_the_style_of_recent_commits(recent, title, paths, subject):
-    assert in_style_of(recent, title, paths) == subject

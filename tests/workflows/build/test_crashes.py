@@ -47,19 +47,21 @@ def undisturbed(world, *args):
     return run.result, Counter(map(role_of, world.requests))
 
 
-def test_killed_at_every_step_boundary(world):
+def test_a_build_killed_after_every_step_makes_the_same_commit_with_no_extra_request(world):
     expected, requests = undisturbed(world)
     world.script(SCRIPT)
     kill_after(world, "done.json")
     run, before_gate = resumed_to_its_end(world, world.copair(*BUILD))
-    assert (run.result["tree"], run.result["outcome"]) == (expected["tree"], "converged")
+    assert run.result["tree"] == expected["tree"]
+    assert run.result["outcome"] == "converged"
     assert Counter(map(role_of, world.requests)) == requests
     run, after_gate = resumed_to_its_end(world, world.copair("approve", run.job, "--json"))
     assert before_gate + after_gate == len(list(world.job_folder(run.job).rglob("done.json")))
-    assert world.git("rev-parse", "HEAD^{tree}") == expected["tree"] and world.git("rev-list", "--count", "HEAD") == "2"
+    assert world.git("rev-parse", "HEAD^{tree}") == expected["tree"]
+    assert world.git("rev-list", "--count", "HEAD") == "2"
 
 
-def test_killed_inside_turns(world, agent):
+def test_a_build_killed_inside_turns_ends_with_the_same_files(world, agent):
     expected, _ = undisturbed(world, "--implementer", agent)
     dice, kills = random.Random(agent), []
 
@@ -73,7 +75,9 @@ def test_killed_inside_turns(world, agent):
     world.script(script)
     world.jobs("prune", "--all")
     run, crashes = resumed_to_its_end(world, world.copair(*BUILD, "--implementer", agent))
-    assert crashes == len(kills) >= 3 and run.result["tree"] == expected["tree"]
+    assert crashes == len(kills)
+    assert crashes >= 3
+    assert run.result["tree"] == expected["tree"]
     assert run.result["usage"]["turns"] == expected["usage"]["turns"]
 
 
@@ -82,19 +86,22 @@ def test_approval_that_is_killed_between_two_files_is_applied_once(world):
     job = world.copair(*BUILD, "--no-plan", "--scope", "*.py").job
     world.write("~/site/sitecustomize.py", KILL_AFTER.format(names=("app.py", "new.py")))
     run = world.copair("approve", job, "--json", PYTHONPATH=str(world.path("~/site")))
-    assert run.json["state"] == "crashed" and not world.path("new.py").exists()
+    assert run.json["state"] == "crashed"
+    assert not world.path("new.py").exists()
     assert world.copair("approve", job).code == 0
-    assert world.path("app.py").read_text().count("more") == 1 and not world.git("status", "--short")
+    assert world.path("app.py").read_text().count("more") == 1
+    assert not world.git("status", "--short")
     assert world.git("rev-list", "--count", "HEAD") == "2"
 
 
-def test_so_is_that_of_a_run(world):
+def test_approval_of_a_work_run_that_is_killed_between_two_files_is_applied_once(world):
     add_tasks(world, "a", "b")
     world.script(night())
     job = run_work(world).job
     assert world.jobs("show").job == job
     kill_after(world, "a.txt")
-    assert world.copair("approve", job, "--json").json["state"] == "crashed" and not world.path("b.txt").exists()
+    assert world.copair("approve", job, "--json").json["state"] == "crashed"
+    assert not world.path("b.txt").exists()
     assert sorted(world.jobs("resume", job).result["closed"]) == ["A", "B"]
     assert world.git("rev-parse", "HEAD") == world.git("rev-parse", f"copair/work-{job}")
     assert not world.git("status", "--short")
@@ -105,9 +112,13 @@ def test_a_conversation_that_its_agent_has_lost_is_told_again(world, agent, how)
     world.script(pair([work({"app.py": BUGGY})]))
     job = world.copair(*BUILD, "--no-plan", "--scope", "app.py", "--implementer", agent).job
     for file in (*world.home.glob(".codex/sessions/**/*.jsonl"), *world.home.glob(".claude/projects/**/*.jsonl")):
-        file.unlink() if how == "deleted" else file.write_text("")
+        if how == "deleted":
+            file.unlink()
+        else:
+            file.write_text("")
     world.script(pair([work({"app.py": GUARDED})]))
     run = world.copair("reply", job, "Guard it.", "--json")
-    assert run.result["outcome"] == "converged" and "max(len" in run.result["diff"]
+    assert run.result["outcome"] == "converged"
+    assert "max(len" in run.result["diff"]
     told = turns_of(world, "implementer")[0].prompt
     assert told.index("Simplify average") < told.index("All tests pass.") < told.index("Guard it.")

@@ -1,0 +1,90 @@
+"""The files that a build's implementer works on: what they hold now, and which of them may change."""
+
+from copair.base.secrets import mask
+from copair.base.text import listed
+from copair.git import patterns
+from copair.git.change import changed_paths, line_counts, patch
+from copair.workspace.workspaces import Workspaces
+from copair.workspace.writer import WorkspaceWriter
+
+MAX_DIFF_CHARACTERS = 200_000
+# In a smaller change, any fix replaces half of the lines.
+MIN_LINES_FOR_A_REWRITE = 6
+
+
+class WorkingCopy:
+    """Each method that reads or writes the folder is a step of the job, so a resumed job sees the same trees."""
+
+    def __init__(self, workspaces: Workspaces, start: str, base: str, scope: list[str]) -> None:
+        self.job = workspaces.job
+        self.store = workspaces.store
+        self.writer = WorkspaceWriter(workspaces, start)
+        self.base = base
+        """The tree that the implementer starts from: the user's files, with the plan if that is saved."""
+        self.tree = base
+        """The tree that the folder holds."""
+        self.scope = list(scope)
+        self.ignored_files: list[str] = []
+        """What the implementer wrote that git ignores or that is secret, and so is no part of the change."""
+        self.rewritten_files: list[str] = []
+        """What a check, a git hook or an install has rewritten."""
+
+    def reset(self, step: str, tree: str) -> None:
+        self.job.once(step, lambda: self.writer.reset(tree), tree)
+        self.tree = tree
+
+    def record_implementers_edits(self, step: str) -> None:
+        self.ignored_files = self.job.step(f"{step}/set-aside", list[str], lambda _: self.writer.set_aside_leftovers())
+        self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot_of_work())
+
+    def record_users_edits(self, step: str) -> list[str]:
+        """Return the files that were edited while the job waited, and add them to the scope."""
+        tree = self.job.step(step, str, lambda _: self.writer.snapshot())
+        edited = changed_paths(self.store, self.tree, tree)
+        if edited:
+            self.scope += self._outside_scope(edited)
+            self.tree = tree
+        return edited
+
+    def write_rewrite(self, step: str, tree: str) -> None:
+        """Write to the folder what a check or a git hook has rewritten in another one."""
+        self.job.once(step, lambda: self.writer.apply(self.tree, tree), tree)
+
+    def record_rewrite(self, tree: str) -> list[str]:
+        """Return the files that one of the project's own tools has rewritten, and add them to the scope."""
+        paths = changed_paths(self.store, self.tree, tree)
+        self.scope += self._outside_scope(paths)
+        self.rewritten_files += [path for path in paths if path not in self.rewritten_files]
+        self.tree = tree
+        return paths
+
+    def changed_outside_scope(self) -> list[str]:
+        return self._outside_scope(changed_paths(self.store, self.base, self.tree))
+
+    def replaced_most_of(self, earlier_tree: str) -> bool:
+        """Return whether over half of the lines that had been written by `earlier_tree` are gone."""
+        written, _ = line_counts(self.store, self.base, earlier_tree)
+        _, removed = line_counts(self.store, earlier_tree, self.tree)
+        return written >= MIN_LINES_FOR_A_REWRITE and removed > written / 2
+
+    def diff_from(self, start: str) -> str:
+        """Return the diff for a person to read: cut short if it is long, and with any key masked."""
+        diff = patch(self.store, start, self.tree, binary=False).decode(errors="replace")
+        return mask(diff[:MAX_DIFF_CHARACTERS])
+
+    def notices(self) -> list[str]:
+        notices = []
+        if self.ignored_files:
+            notices.append(
+                f"{listed(self.ignored_files)} is ignored or secret, and cannot be applied. "
+                f"See {self.job.folder.set_aside}."
+            )
+        if self.rewritten_files:
+            notices.append(
+                f"A check, a hook or an install rewrote {listed(self.rewritten_files)}, which is part of the change."
+            )
+        return notices
+
+    def _outside_scope(self, paths: list[str]) -> list[str]:
+        in_scope = patterns.matcher(self.scope)
+        return [path for path in paths if not in_scope(path)]
