@@ -30,7 +30,7 @@ StopReason = Literal[
     "advice",
 ]
 Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]
-Stage = Literal["checks", "plan", "build"]
+JobStage = Literal["checks", "plan", "build"]
 
 
 class Roles(Struct, frozen=True):
@@ -153,7 +153,7 @@ class Result(Struct, frozen=True):
     task: str
     roles: dict[str, AgentName]
     independent: bool
-    stage: Stage
+    stage: JobStage
     fail_on: Severity
     outcome: StopReason | None = None
     advice: str | None = None

@@ -8,11 +8,11 @@ from copair.base.errors import Exit
 from copair.base.secrets import mask
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
-from copair.workflows.build.model import Request, Result, Stage
+from copair.workflows.build.model import JobStage, Request, Result
 from copair.workspace.check_options import widened
 
 
-def publish(job: Job, request: Request, stage: Stage, notices: Sequence[str] = (), **details: Any) -> Result:
+def publish(job: Job, request: Request, stage: JobStage, notices: Sequence[str] = (), **details: Any) -> Result:
     """Write the result that `copair jobs show` prints until there is a newer one. `details` are fields of `Result`."""
     roles = request.roles
     agents = {"lead": roles.lead.agent}
