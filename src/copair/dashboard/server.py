@@ -87,7 +87,7 @@ def serve(
     if relay:
         background.append(publish(relay, boards.questions(sources), watcher, board_ids, tell))
     with suppress(KeyboardInterrupt):
-        asyncio.run(_until_one_ends([uvicorn.Server(config).serve([listener]), *background]))
+        asyncio.run(_until_one_ends([_run_uvicorn(config, listener), *background]))
 
 
 def _local_questions(sources: Sequence[BoardSource], project: Project | None) -> Questions:
@@ -100,6 +100,12 @@ def _local_questions(sources: Sequence[BoardSource], project: Project | None) ->
         "boards": lambda params: boards.listing(sources) | {"jobs": True},
         "export": lambda params: boards.export(sources) | {"jobs": jobs.export(project)},
     }
+
+
+async def _run_uvicorn(config: uvicorn.Config, listener: socket.socket) -> None:
+    # After it has shut down, uvicorn raises the signal again. asyncio would log that as this task's error.
+    with suppress(KeyboardInterrupt):
+        await uvicorn.Server(config).serve([listener])
 
 
 async def _until_one_ends(parts: Sequence[Coroutine[None, None, None]]) -> None:
