@@ -7,7 +7,7 @@ import pytest
 from copair.base.errors import Failure
 from copair.hosts.guard.decisions import SessionChange, decide
 from copair.testing import HttpError, Silence
-from tests.hosts.loop_helpers import law, start
+from tests.hosts.loop.helpers import law, start
 from tests.workflows.review.helpers import stored_finding
 from tests.world import AFTER, finding, review
 

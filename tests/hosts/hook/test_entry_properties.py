@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from copair.hosts.hook import entry
 from copair.hosts.loop.rounds import MAX_PROMPT_BYTES
 from tests.base.helpers import FEWER_EXAMPLES, mutated
-from tests.hosts.loop_helpers import law, start
+from tests.hosts.loop.helpers import law, start
 
 ODD = st.sampled_from([None, True, 0, 10**400, 1e308, "", "\ud83d", "\0", "x" * 5000, "/", [], {}])
 JSON = st.recursive(ODD, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("command"), inner))
