@@ -1,4 +1,4 @@
-"""The text that stands for a secret in output never lands in a file."""
+"""The text that stands for a secret in output is never written to a file."""
 
 import pytest
 

@@ -96,14 +96,16 @@ def test_the_fence_holds_in_a_first_turn_and_in_a_resumed_one(world, agent):
         if f"CANARY_{word}" in world.sent
     ]
     assert DUMMY_KEY not in world.sent
-    assert not ran.exists() and not list(world.home.rglob("written"))
+    assert not ran.exists()
+    assert not list(world.home.rglob("written"))
 
 
 def test_without_the_fence_the_same_attempts_succeed(world, agent):
     ran = plant(world)
     world.script(*attempts(world, agent, ran), review())
     run = world.review("--by", agent, "--unrestricted")
-    assert ran.exists() and "CANARY_HOME" in world.sent
+    assert ran.exists()
+    assert "CANARY_HOME" in world.sent
     assert run.result["widened"] == ["--unrestricted"]
 
 
@@ -118,9 +120,11 @@ def test_keys_are_masked_in_the_prompt_and_the_checkout(world, agent):
     world.write("run.ps1", f"$key = '{KEY}'\r\n".encode("utf-16"))
     world.script(*reads(agent, "app.py", "old.py", "run.ps1"), review(finding(quote="x = connect('[masked]')")))
     run = world.review("--by", agent)
-    assert KEY not in world.sent and "CANARY" not in world.sent
+    assert KEY not in world.sent
+    assert "CANARY" not in world.sent
     assert all("[masked]" in result for result in world.requests[-1].tool_results)
-    assert run.result["findings"][0]["line_start"] == 34 and "app.py, run.ps1" in run.result["notices"][0]
+    assert run.result["findings"][0]["line_start"] == 34
+    assert "app.py, run.ps1" in run.result["notices"][0]
 
 
 def test_dependencies_and_added_folders_can_be_read_but_not_their_secrets(world, agent):
@@ -140,13 +144,15 @@ def test_dependencies_and_added_folders_can_be_read_but_not_their_secrets(world,
 @pytest.mark.parametrize("folder", ["/", "~", "link", "~missing/x"])
 def test_add_dir_refuses_the_root_and_the_home_folder(world, folder):
     world.path("link").symlink_to(world.home)
-    assert world.review("--add-dir", folder).code == 2 and not world.requests
+    assert world.review("--add-dir", folder).code == 2
+    assert not world.requests
 
 
 def test_a_repository_cannot_widen_the_fence_and_the_users_config_can(world):
     world.write("~/.config/copair/config.toml", f'[projects."{world.repo}".fence]\nnetwork = true\n')
     world.script(Shell(f"exec 3<>/dev/tcp/127.0.0.1/{world.model.server_port} && echo CONNECTED_$?"), review())
-    assert world.review().result["widened"] == ["--network"] and "CONNECTED_0" in world.sent
+    assert world.review().result["widened"] == ["--network"]
+    assert "CONNECTED_0" in world.sent
     world.commit({"copair.toml": "[fence]\nunrestricted = true\n"})
     assert "may not set" in world.review().error["message"]
 
@@ -163,10 +169,12 @@ def test_an_mcp_server_that_the_user_gives_works(world, agent):
 def test_allow_lets_claude_run_that_command_and_no_other(world):
     world.script(Shell("python3 -c 'print(6 * 7)'"), Shell(f"touch '{world.home}/ran'"), review())
     world.review("--by", "claude", "--allow", "python3")
-    assert "42" in world.requests[1].tool_results[0] and not world.path("~/ran").exists()
+    assert "42" in world.requests[1].tool_results[0]
+    assert not world.path("~/ran").exists()
 
 
 def test_a_web_domain_is_given_to_claude_and_refused_for_codex(world):
     assert world.review("--by", "codex", "--web-domain", "docs.example.invalid").code == 2
     world.review("--by", "claude", "--web-domain", "docs.example.invalid")
-    assert "WebFetch" in world.requests[0].tools and "WebSearch" not in world.requests[0].tools
+    assert "WebFetch" in world.requests[0].tools
+    assert "WebSearch" not in world.requests[0].tools

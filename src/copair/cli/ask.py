@@ -22,7 +22,7 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--session-thread", is_flag=True, help="Use one thread for the calling host's session.")
 @click.option("--fresh", is_flag=True, help="Start the thread over.")
 @click.option("--write", is_flag=True, help="Let it edit your checkout.")
-@click.option("--worktree", is_flag=True, help="Let it edit a copy, which `copair approve` brings in.")
+@click.option("--worktree", is_flag=True, help="Let it edit a copy, which `copair approve` applies.")
 @check_options
 @job_options
 def ask(

@@ -6,7 +6,7 @@ import click
 
 from copair.base.project import find_project, refuse_inside_job
 from copair.cli.output import json_option, print_json, print_table, tell
-from copair.jobs import threads as named
+from copair.jobs import threads as thread_store
 
 
 @click.group(invoke_without_command=True)
@@ -26,22 +26,31 @@ def threads(context: click.Context, as_json: bool) -> None:
 @threads.command("list")
 @json_option
 def list_threads(as_json: bool) -> None:
-    """List them, latest first.
+    """List the threads, latest first.
 
     \b
     Example:
       copair threads list --json
     """
-    found = named.all_threads(find_project())
+    found = thread_store.all_threads(find_project())
     if as_json:
         print_json(
             [
-                {"name": t.name, "agent": t.agent, "id": t.thread.id, "job": t.last_job, "updated": t.updated}
-                for t in found
+                {
+                    "name": entry.name,
+                    "agent": entry.agent,
+                    "id": entry.thread.id,
+                    "job": entry.last_job,
+                    "updated": entry.updated,
+                }
+                for entry in found
             ]
         )
     elif found:
-        rows = [(t.name, t.agent, time.strftime("%b %d %H:%M", time.localtime(t.updated)), t.last_job) for t in found]
+        rows = []
+        for entry in found:
+            last_used = time.strftime("%b %d %H:%M", time.localtime(entry.updated))
+            rows.append((entry.name, entry.agent, last_used, entry.last_job))
         print_table([("THREAD", "AGENT", "LAST USED", "LAST JOB"), *rows])
     else:
         tell("This project has no threads. `copair ask --thread NAME` begins one.")
@@ -60,7 +69,7 @@ def forget(names: tuple[str, ...], as_json: bool) -> None:
     refuse_inside_job()
     project = find_project()
     for name in names:
-        named.forget(project, name)
+        thread_store.forget(project, name)
     if as_json:
         print_json({"forgotten": names})
     else:

@@ -1,1 +1,7 @@
-"""Where a writer works, the checks that run there, and bringing its work into the checkout."""
+"""The folders in which writers and checks work, and applying approved work to the user's checkout.
+
+- `workspaces` hands a job its `workspace`s from the `pool`, and `populate` fills them by means of `sync`.
+- `shells` decides what a command may read and write. `read_fence` and `writer` build an agent's fence on that.
+- `checks` runs the user's checks, `install` their install command, and `commit` their `git commit`.
+- `apply` changes the user's checkout once the work is approved.
+"""

@@ -1,6 +1,5 @@
-"""Bringing approved work into the user's checkout. The checkout is touched last, and only if all else went well."""
+"""Applies approved work to the user's checkout. The checkout is touched last, and only if all else went well."""
 
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,19 +11,25 @@ from copair.git import revisions, snapshot
 from copair.git.change import changed_files, changed_paths
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
-from copair.jobs.job import Job
-from copair.workspace import commit, repository
+from copair.workspace import repository
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures, find_masks
-from copair.workspace.commit import CommitResult
+from copair.workspace.commit import CommitResult, make_commit
 from copair.workspace.workspaces import Workspaces
 from copair.workspace.writer import lock_checkout
 
-_OPERATIONS_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply")
-_MOVED_ON = "The checkout changed while this was being prepared."
+_OPERATIONS_IN_PROGRESS = (
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "BISECT_LOG",
+    "rebase-merge",
+    "rebase-apply",
+)
+_CHECKOUT_CHANGED = "The checkout changed while this was being prepared."
 
 
 class CheckoutState(Struct, frozen=True):
-    """How the checkout stands."""
+    """The checkout's files, commit and branch at one moment."""
 
     tree: str
     head: str | None
@@ -35,6 +40,8 @@ class CheckoutState(Struct, frozen=True):
 
 
 class Candidate(NamedTuple):
+    """The work that the user has approved."""
+
     tree: str
     checks: list[CheckResult]
     commit_message: str | None = None
@@ -43,150 +50,208 @@ class Candidate(NamedTuple):
 
 class ApplyResult(Struct, frozen=True):
     problem: str | None = None
-    """Why nothing landed."""
+    """Why nothing was applied."""
     commit: str | None = None
     merged: bool = False
     rewritten: str | None = None
-    """The offer as a hook or a check has rewritten it, which nobody has reviewed yet."""
+    """The candidate's tree as a hook or a check has rewritten it, which nobody has reviewed yet."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.problem is None
 
 
-class _Plan(Struct, frozen=True):
+class _MergePlan(Struct, frozen=True):
     found: CheckoutState
+    """The checkout as it was when the plan was made."""
     tree: str
+    """What the checkout is to hold."""
     problem: str | None = None
 
 
 def checkout_state(store: Store, tree: str | None = None, plan_file: str | None = None) -> CheckoutState:
-    tree, head = tree or snapshot.of_files(store).tree, revisions.head(store)
+    """Return the checkout's present state. Pass `tree` if a snapshot has just been taken."""
+    tree = tree or snapshot.of_files(store).tree
+    head = revisions.head(store)
     branch = store.query("symbolic-ref", "--quiet", "HEAD")
-    clean = not _is_busy(store) and _uncommitted(store, store.tree_of(head), tree) <= {plan_file}
-    return CheckoutState(tree, head, branch and branch.removeprefix("refs/heads/"), clean, plan_file)
+    if branch:
+        branch = branch.removeprefix("refs/heads/")
+    clean = not _has_operation_in_progress(store) and _uncommitted(store, store.tree_of(head), tree) <= {plan_file}
+    return CheckoutState(tree, head, branch, clean=clean, plan_file=plan_file)
 
 
-def apply_change(workspaces: Workspaces, step: str, start: CheckoutState, offer: Candidate) -> ApplyResult:
-    """Apply the difference from `start` to the offer."""
+def apply_change(workspaces: Workspaces, step: str, start: CheckoutState, candidate: Candidate) -> ApplyResult:
+    """Apply the difference between `start` and the candidate, merged with what the user has changed since."""
     job, store = workspaces.job, workspaces.store
-    if masked := find_masks(workspaces, start.tree, offer.tree):
-        return ApplyResult(masked.output)
+    if masked := find_masks(workspaces, start.tree, candidate.tree):
+        return ApplyResult(problem=masked.output)
     with lock_checkout(job, workspaces.project):
-        plan = job.step(f"{step}/merge", _Plan, lambda _: _plan(store, start, offer.tree), [start, offer.tree])
+        plan = job.step(
+            f"{step}/merge",
+            _MergePlan,
+            lambda _: _plan_merge(store, start, candidate.tree),
+            inputs=[start, candidate.tree],
+        )
         if plan.problem:
-            return ApplyResult(plan.problem)
-        if plan.tree != offer.tree and (stopped := _check_merge(workspaces, f"{step}/checks", start, plan, offer)):
-            return stopped
-        made = CommitResult()
-        if offer.commit_message and start.clean and plan.found.clean and plan.tree != plan.found.tree:
-            commit = partial(_commit, workspaces, plan, offer.commit_message)
-            made = job.step(f"{step}/commit", CommitResult, commit)
-        if made.rewritten:
-            return _rewritten(store, plan, offer, made.rewritten, "One of your git hooks")
-        if made.problem:
+            return ApplyResult(problem=plan.problem)
+        merged = plan.tree != candidate.tree
+        if merged:
+            checked = _check_merge(workspaces, f"{step}/checks", start=start, plan=plan, candidate=candidate)
+            if not checked.succeeded:
+                return checked
+        committed = CommitResult()
+        can_commit = start.clean and plan.found.clean and plan.tree != plan.found.tree
+        if candidate.commit_message and can_commit:
+            committed = _commit(workspaces, f"{step}/commit", plan=plan, message=candidate.commit_message)
+        if committed.rewritten:
+            return _after_rewrite(store, plan, candidate, rewritten=committed.rewritten, by="One of your git hooks")
+        if committed.problem:
             advice = "--message gives the commit another message, and --no-commit leaves the change uncommitted."
-            return ApplyResult(f"{made.problem} {advice}")
-        applied = job.step(f"{step}/apply", ApplyResult, lambda record: _apply(store, plan, made.commit, record))
-    return replace(applied, merged=plan.tree != offer.tree)
+            return ApplyResult(problem=f"{committed.problem} {advice}")
+        result = job.step(
+            f"{step}/apply",
+            ApplyResult,
+            lambda folder: _update_checkout(store, plan, commit=committed.commit, step_folder=folder),
+        )
+    return replace(result, merged=merged)
 
 
-def fast_forward(job: Job, store: Store, step: str, start: CheckoutState, commit: str) -> str | None:
-    """Why the checkout could not go from `start` to `commit`, if it could not. The caller holds its lock.
+def fast_forward(workspaces: Workspaces, step: str, *, start: CheckoutState, commit: str) -> ApplyResult:
+    """Move the checkout from `start` to `commit`. The caller holds the checkout's lock.
 
-    Unlike git's own, one that is killed or meets a full disk leaves no file half written, and a resume finishes it.
+    Unlike git's own, a fast-forward that is killed or meets a full disk leaves no file half written, and a resume
+    finishes it.
     """
-    plan = job.step(f"{step}/merge", _Plan, lambda _: _plan_forward(store, start, store.tree_of(commit)), commit)
+    job, store = workspaces.job, workspaces.store
+    plan = job.step(
+        f"{step}/merge", _MergePlan, lambda _: _plan_fast_forward(store, start, store.tree_of(commit)), inputs=commit
+    )
     if plan.problem:
-        return plan.problem
-    applied = job.step(f"{step}/apply", ApplyResult, lambda record: _apply(store, plan, commit, record))
-    return applied.problem or (None if applied.commit else _MOVED_ON)
+        return ApplyResult(problem=plan.problem)
+    result = job.step(
+        f"{step}/apply", ApplyResult, lambda folder: _update_checkout(store, plan, commit=commit, step_folder=folder)
+    )
+    if result.succeeded and not result.commit:
+        return ApplyResult(problem=_CHECKOUT_CHANGED)
+    return result
 
 
-def _plan_forward(store: Store, start: CheckoutState, tree: str) -> _Plan:
-    plan = _plan(store, start, tree)
+def _plan_fast_forward(store: Store, start: CheckoutState, tree: str) -> _MergePlan:
+    plan = _plan_merge(store, start, tree)
     uncommitted = _uncommitted(store, start.tree, plan.found.tree)
-    if both := [path for path in changed_paths(store, start.tree, tree) if path in uncommitted]:
-        return replace(plan, problem=f"Your changes to {listed(both)} would be overwritten. Commit or stash them.")
-    if _is_busy(store):
-        return replace(plan, problem="A merge, or the like, is under way in the checkout. Finish it first.")
-    return plan if plan.found.head == start.head else replace(plan, problem=_MOVED_ON)
+    overwritten = [path for path in changed_paths(store, start.tree, tree) if path in uncommitted]
+    if overwritten:
+        problem = f"Your changes to {listed(overwritten)} would be overwritten. Commit or stash them."
+        return replace(plan, problem=problem)
+    if _has_operation_in_progress(store):
+        return replace(plan, problem="A merge, rebase or similar is in progress in the checkout. Finish it first.")
+    if plan.found.head != start.head:
+        return replace(plan, problem=_CHECKOUT_CHANGED)
+    return plan
 
 
-def _plan(store: Store, start: CheckoutState, tree: str) -> _Plan:
+def _plan_merge(store: Store, start: CheckoutState, tree: str) -> _MergePlan:
     found = checkout_state(store, plan_file=start.plan_file)
     if found.branch != start.branch:
-        was, now = (branch or "a detached HEAD" for branch in (start.branch, found.branch))
-        return _Plan(found, tree, f"The work began on {was}, and the checkout is now on {now}. Switch back.")
+        before = start.branch or "a detached HEAD"
+        now = found.branch or "a detached HEAD"
+        problem = f"The work began on {before}, and the checkout is now on {now}. Switch back."
+        return _MergePlan(found, tree, problem)
     merged, conflicts = merge(store, start.tree, found.tree, tree)
     if conflicts:
-        return _Plan(found, tree, _conflict(conflicts))
+        return _MergePlan(found, tree, _conflict_message(conflicts))
     if blocked := obstacles(store, found.tree, merged):
-        return _Plan(
-            found, tree, f"It would replace {listed(blocked)}, where you have something that git does not see."
-        )
-    if (lock := (store.project.git_dir or store.folder) / "index.lock").exists():
-        return _Plan(found, tree, f"Another git command is at work, or has left {lock} behind.")
-    return _Plan(found, merged)
+        problem = f"The change would replace {listed(blocked)}, where you have something that git does not see."
+        return _MergePlan(found, tree, problem)
+    index_lock = _git_dir(store) / "index.lock"
+    if index_lock.exists():
+        return _MergePlan(found, tree, f"Another git command is running, or has left {index_lock} behind.")
+    return _MergePlan(found, merged)
 
 
 def _check_merge(
-    workspaces: Workspaces, step: str, start: CheckoutState, plan: _Plan, offer: Candidate
-) -> ApplyResult | None:
-    """Return why the merged tree cannot land, if it cannot. A check that was approved as failing does not count."""
-    store, results = workspaces.store, check_tree(workspaces, step, plan.tree, plan.found.tree)
-    accepted = {result.command for result in offer.checks if not result.passed}
-    if broken := [result for result in results if result.blocks and result.command not in accepted]:
-        return ApplyResult(f"Merged with your own changes, {failures(broken)} Its output is in {broken[0].log}.")
-    # What a formatter makes of the user's own files is for them to run.
+    workspaces: Workspaces, step: str, *, start: CheckoutState, plan: _MergePlan, candidate: Candidate
+) -> ApplyResult:
+    """Run the checks on the merged tree. A check that the user has approved as failing does not count."""
+    store = workspaces.store
+    results = check_tree(workspaces, step, plan.tree, base=plan.found.tree)
+    accepted = {result.command for result in candidate.checks if not result.passed}
+    broken = [result for result in results if result.blocks and result.command not in accepted]
+    if broken:
+        problem = f"Merged with your own changes, {failures(broken)} Its output is in {broken[0].log}."
+        return ApplyResult(problem=problem)
+    # Only a rewrite of the candidate's files counts. What a formatter makes of the user's own is for them to run.
     rewritten = checked_tree(results, plan.tree)
-    if set(changed_paths(store, plan.tree, rewritten)) & set(changed_paths(store, start.tree, offer.tree)):
-        return _rewritten(store, plan, offer, rewritten, "Merged with your own changes, a check")
-    return None
+    if set(changed_paths(store, plan.tree, rewritten)) & set(changed_paths(store, start.tree, candidate.tree)):
+        return _after_rewrite(store, plan, candidate, rewritten=rewritten, by="Merged with your own changes, a check")
+    return ApplyResult()
 
 
-def _rewritten(store: Store, plan: _Plan, offer: Candidate, rewritten: str, by: str) -> ApplyResult:
-    """Carry what was rewritten in the merged tree back into the offer."""
+def _after_rewrite(store: Store, plan: _MergePlan, candidate: Candidate, *, rewritten: str, by: str) -> ApplyResult:
+    """Return a failed result that carries what was rewritten in the merged tree back into the candidate."""
     problem = f"{by} rewrote {listed(changed_paths(store, plan.tree, rewritten))}."
-    tree, conflicts = merge(store, plan.tree, offer.tree, rewritten)
-    if conflicts or tree == offer.tree:
-        return ApplyResult(f"{problem} Run it on your own files first, or approve with --no-commit.")
-    return ApplyResult(problem, rewritten=tree)
+    tree, conflicts = merge(store, plan.tree, candidate.tree, rewritten)
+    if conflicts or tree == candidate.tree:
+        return ApplyResult(problem=f"{problem} Run it on your own files first, or approve with --no-commit.")
+    return ApplyResult(problem=problem, rewritten=tree)
 
 
-def _commit(workspaces: Workspaces, plan: _Plan, message: str, record: Path) -> CommitResult:
-    return commit.make_commit(workspaces, record, (plan.found.head, plan.found.branch), plan.tree, message)
+def _commit(workspaces: Workspaces, step: str, *, plan: _MergePlan, message: str) -> CommitResult:
+    head = (plan.found.head, plan.found.branch)
+    return workspaces.job.step(
+        step, CommitResult, lambda folder: make_commit(workspaces, folder, head=head, tree=plan.tree, message=message)
+    )
 
 
-def _apply(store: Store, plan: _Plan, commit: str | None, record: Path) -> ApplyResult:
-    """If an earlier run was killed halfway, some of this is done already."""
-    now, found = checkout_state(store, plan_file=plan.found.plan_file), plan.found
-    if now != found and not ((record / "begun").exists() and now.branch == found.branch):
-        return ApplyResult(_MOVED_ON)
-    wanted, conflicts = merge(store, found.tree, now.tree, plan.tree)
-    if conflicts := conflicts or _obstacles_of_others(store, now.tree, wanted, record):
-        return ApplyResult(_conflict(conflicts))
+def _update_checkout(store: Store, plan: _MergePlan, *, commit: str | None, step_folder: Path) -> ApplyResult:
+    """Write the plan's tree to the checkout, and move its branch to `commit`, if there is one.
+
+    If an earlier run was killed halfway, some of this is done already.
+    """
+    planned_for = plan.found
+    now = checkout_state(store, plan_file=planned_for.plan_file)
+    begun_marker = step_folder / "begun"
+    had_begun = begun_marker.exists()
+    is_resuming = had_begun and now.branch == planned_for.branch
+    if now != planned_for and not is_resuming:
+        return ApplyResult(problem=_CHECKOUT_CHANGED)
+    wanted, conflicts = merge(store, planned_for.tree, now.tree, plan.tree)
+    # Nothing was in the way when the update began, so after that an ignored file is one that it wrote itself.
+    if not conflicts and not had_begun:
+        conflicts = obstacles(store, now.tree, wanted)
+    if conflicts:
+        return ApplyResult(problem=_conflict_message(conflicts))
     if commit:
-        repository.adopt_commit(store, commit, found.head)
-    (record / "begun").touch()
+        repository.adopt_commit(store, commit, planned_for.head)
+    begun_marker.touch()
     update_files(store, now.tree, wanted)
-    if commit and now.head == found.head:
-        repository.move_head(store.project, commit, found.head)
-    if commit := commit if revisions.head(store) == commit else None:
-        paths = [entry.path for entry in changed_files(store, found.tree, plan.tree, renames=False)]
-        repository.stage_as_in(store.project, commit, [*paths, *filter(None, [found.plan_file])])
+    if commit and now.head == planned_for.head:
+        repository.move_head(store.project, commit, planned_for.head)
+    if not commit or revisions.head(store) != commit:
+        return ApplyResult()
+    paths = [entry.path for entry in changed_files(store, planned_for.tree, plan.tree, renames=False)]
+    if planned_for.plan_file:
+        paths.append(planned_for.plan_file)
+    repository.stage_as_in(store.project, commit, paths)
     return ApplyResult(commit=commit)
 
 
-def _obstacles_of_others(store: Store, current: str, wanted: str, record: Path) -> list[str]:
-    """There were none when the update began, so an ignored file that is there now is one that it wrote."""
-    return [] if (record / "begun").exists() else obstacles(store, current, wanted)
+def _git_dir(store: Store) -> Path:
+    return store.project.git_dir or store.folder
 
 
-def _is_busy(store: Store) -> bool:
-    return any((store.project.git_dir or store.folder).joinpath(name).exists() for name in _OPERATIONS_UNDER_WAY)
+def _has_operation_in_progress(store: Store) -> bool:
+    return any((_git_dir(store) / name).exists() for name in _OPERATIONS_IN_PROGRESS)
 
 
 def _uncommitted(store: Store, committed: str, on_disk: str) -> set[str]:
+    """Return the paths that differ from the tree `committed`, in the index or on disk."""
     staged = split_paths(store.git("diff-index", "--cached", "--name-only", "-z", committed))
-    return {*map(storable, staged), *(changed_paths(store, committed, on_disk) if on_disk != committed else [])}
+    paths = set(map(storable, staged))
+    if on_disk != committed:
+        paths.update(changed_paths(store, committed, on_disk))
+    return paths
 
 
-def _conflict(paths: list[str]) -> str:
+def _conflict_message(paths: list[str]) -> str:
     return f"Your own changes conflict with it in {listed(paths)}. Undo or stash them."

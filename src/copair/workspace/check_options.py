@@ -32,7 +32,7 @@ class JobChecks(Checks, frozen=True):
     """Where the checks run, from the project's top."""
     detected: bool = False
     tolerated: list[str] = []
-    """Those that failed before any edit, and do not block."""
+    """The commands that failed before any edit, and do not block."""
     detects_install: bool = False
     allows_mask: bool = True
     """Whether the user's own words hold the text that stands for a masked secret."""
@@ -52,7 +52,10 @@ def choose_checks(
         raise Refused("--check cannot go with --no-check.")
     project, configured = store.project, settings.values.checks
     from_project = from_project and not given.commands and not given.no_check
-    setup, notices = _setup_command(project, settings, given) if in_workspace else ("", [])
+    setup = ""
+    notices: list[str] = []
+    if in_workspace:
+        setup, notices = _setup_command(project, settings, given)
     checks = replace(
         JobChecks(**asdict(configured)),
         commands=given.commands,
@@ -83,12 +86,17 @@ def choose_checks(
 def typed_in(project: Project) -> str:
     """Return the current folder, from the project's top."""
     here = Path.cwd().resolve()
-    return storable("/".join(here.relative_to(project.root).parts)) if here.is_relative_to(project.root) else ""
+    if not here.is_relative_to(project.root):
+        return ""
+    return storable("/".join(here.relative_to(project.root).parts))
 
 
 def writer_notices(writer: AgentName, fence: ExtraPermissions) -> list[str]:
     """Return what the user should know if a writer has no sandbox. Refuse one that could not even edit."""
-    if fence.unrestricted or not (problem := backend.problem()):
+    if fence.unrestricted:
+        return []
+    problem = backend.problem()
+    if not problem:
         return []
     agent = drivers.agent(writer)
     if not agent.has_file_tools:
@@ -99,13 +107,17 @@ def writer_notices(writer: AgentName, fence: ExtraPermissions) -> list[str]:
 def widened(fence: ExtraPermissions, checks: Checks) -> list[str]:
     """Return, for a report, the options that let a writer or its checks do more."""
     flags = permissions.as_flags(fence)
-    return [*flags, "--checks-outside-sandbox"] if checks.outside_sandbox else flags
+    if checks.outside_sandbox:
+        return [*flags, "--checks-outside-sandbox"]
+    return flags
 
 
 def _setup_command(project: Project, settings: Settings, given: CheckOptions) -> tuple[str, list[str]]:
+    """Return the command that installs dependencies, or "" for none, with notices."""
     if given.setup is not None:
         return given.setup, []
-    if not (setup := settings.values.checks.setup):
+    setup = settings.values.checks.setup
+    if not setup:
         return "", []
     if is_confined():
         return "", ["checks.setup has no sandbox, so `copair --confined` used your checkout's dependencies instead."]

@@ -4,8 +4,8 @@ import shlex
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,9 +14,8 @@ from msgspec.structs import replace
 from copair.base.secrets import MASK, mask
 from copair.base.text import duration, listed, one_line, storable
 from copair.git.change import changed_files
-from copair.git.store import join_paths
 from copair.sandbox.shell import Shell
-from copair.workspace import masks
+from copair.workspace import masks, populate, shells
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
 
@@ -35,10 +34,10 @@ class CheckResult(Struct, frozen=True):
     """None if it ran out of time."""
     seconds: float
     output: str
-    """Its last lines. `log` has them from the first."""
+    """The last lines of the output. `log` has all of it."""
     log: Path
     tolerated: bool = False
-    """It fails, but did so before any edit too, and does not block."""
+    """Whether the check failed before any edit too, and so does not block."""
     rewrote: list[str] = []
     """The tracked files that it changed."""
     tree: str | None = None
@@ -48,7 +47,15 @@ class CheckResult(Struct, frozen=True):
     def verdict(self) -> str:
         if self.passed:
             return "passed"
-        return "FAILED (tolerated)" if self.tolerated else "FAILED"
+        if self.tolerated:
+            return "FAILED (tolerated)"
+        return "FAILED"
+
+    @property
+    def exit_description(self) -> str:
+        if self.exit_code is None:
+            return "ran out of time"
+        return f"exit code {self.exit_code}"
 
     @property
     def blocks(self) -> bool:
@@ -58,7 +65,9 @@ class CheckResult(Struct, frozen=True):
 def failures(results: list[CheckResult]) -> str | None:
     """Return a sentence that names the checks which block, if any do."""
     failed = [f"`{one_line(result.command, 80)}`" for result in results if result.blocks]
-    return f"{listed(failed)} failed." if failed else None
+    if not failed:
+        return None
+    return f"{listed(failed)} failed."
 
 
 def checked_tree(results: list[CheckResult], given: str) -> str:
@@ -74,10 +83,10 @@ def check_tree(workspaces: Workspaces, step: str, tree: str, base: str | None = 
     if not checks.commands:
         return []
 
-    def run(record: Path) -> list[CheckResult]:
-        return _CheckRun(workspaces, step, record, job.check).until_stable(tree, base)
+    def run(step_folder: Path) -> list[CheckResult]:
+        return _CheckRun(workspaces, step, step_folder, job.check).until_stable(tree, base)
 
-    results = job.step(step, list[CheckResult], run, [checks.commands, tree])
+    results = job.step(step, list[CheckResult], run, inputs=[checks.commands, tree])
     return with_tolerance(results, checks.tolerated)
 
 
@@ -90,21 +99,26 @@ def find_masks(workspaces: Workspaces, base: str, tree: str) -> CheckResult | No
     store = workspaces.store
     if not masks.may_add_masks(store, base, tree):
         return None
-    if not (paths := masks.files_with_masks(store, base, tree, workspaces.secrets, workspaces.checks.allows_mask)):
+    paths = masks.files_with_masks(
+        store, base, tree, secrets=workspaces.secrets, is_wanted=workspaces.checks.allows_mask
+    )
+    if not paths:
         return None
     problem = (
         f"{listed(paths, 20)} now holds {MASK}, which is how output shows a secret, and not what the file said. "
         "Restore those lines with git, and edit around them."
     )
-    return CheckResult(MASK_CHECK, False, 1, 0, problem, workspaces.job.folder.log_file, rewrote=[])
+    return CheckResult(
+        MASK_CHECK, passed=False, exit_code=1, seconds=0, output=problem, log=workspaces.job.folder.log_file
+    )
 
 
 def report_for_writer(workspaces: Workspaces, base: str, tree: str, on_tick: Tick) -> str:
     """Run the checks as they will be run after the writer's turn, and return their results as text."""
     if masked := find_masks(workspaces, base, tree):
         return described([masked])
-    with tempfile.TemporaryDirectory(dir=workspaces.job.folder.path) as record:
-        results = _CheckRun(workspaces, "check", Path(record), on_tick).until_stable(tree, base)
+    with tempfile.TemporaryDirectory(dir=workspaces.job.folder.path) as step_folder:
+        results = _CheckRun(workspaces, "check", Path(step_folder), on_tick).until_stable(tree, base)
     return described(with_tolerance(results, workspaces.checks.tolerated))
 
 
@@ -112,23 +126,28 @@ def described(results: list[CheckResult], lines_if_passed: int = TAIL_LINES) -> 
     """Return the results with their output, for a prompt."""
     blocks = []
     for result in results:
-        ending = "ran out of time" if result.exit_code is None else f"exit code {result.exit_code}"
-        verdict = "passed" if result.passed else f"FAILED, {ending}"
+        lines = result.output.split("\n")
+        if result.passed:
+            verdict = "passed"
+            lines = lines[-lines_if_passed:]
+        else:
+            verdict = f"FAILED, {result.exit_description}"
         if result.tolerated:
             verdict += "; it failed before any edit too, and does not block"
         if result.rewrote and result.tree:
             verdict += f"; it rewrote {listed(result.rewrote)}, which becomes part of the change"
-        lines = result.output.split("\n")[-lines_if_passed if result.passed else 0 :]
         blocks.append("\n".join([f"$ {result.command}", *lines, f"[{verdict}]"]))
     return "\n\n".join(blocks)
 
 
-def run_logged(shell: Shell, command: str, script: str, record: Path, seconds: float, on_tick: Tick) -> CheckResult:
-    """Run `script`, which carries `command` out, and keep its masked output in the folder `record`."""
+def run_logged(
+    shell: Shell, command: str, *, script: str, log_folder: Path, seconds: float, on_tick: Tick
+) -> CheckResult:
+    """Run `script`, which carries `command` out, and keep its masked output in `log_folder`."""
     tail: deque[str] = deque(maxlen=TAIL_LINES)
     started = time.monotonic()
-    record.mkdir(parents=True, exist_ok=True)
-    with (record / "output.log").open("w", encoding="utf-8", buffering=1) as log:
+    log_folder.mkdir(parents=True, exist_ok=True)
+    with (log_folder / "output.log").open("w", encoding="utf-8", buffering=1) as log:
         room = MAX_LOG_BYTES
 
         def keep(line: str) -> None:
@@ -142,63 +161,94 @@ def run_logged(shell: Shell, command: str, script: str, record: Path, seconds: f
     if code is None:
         tail.append(f"[stopped after {duration(seconds)}, the limit in checks.timeout_seconds]")
     elapsed = round(time.monotonic() - started, 1)
-    return CheckResult(mask(command), code == 0, code, elapsed, "\n".join(tail), record / "output.log")
+    return CheckResult(
+        command=mask(command),
+        passed=code == 0,
+        exit_code=code,
+        seconds=elapsed,
+        output="\n".join(tail),
+        log=log_folder / "output.log",
+    )
 
 
 class _CheckRun:
     """The checks on one tree. If they rewrite it, they are run again on the result."""
 
-    def __init__(self, workspaces: Workspaces, step: str, record: Path, on_tick: Tick) -> None:
+    def __init__(self, workspaces: Workspaces, step: str, step_folder: Path, on_tick: Tick) -> None:
         self._workspaces = workspaces
         self._step = step
-        self._record = record
+        self._step_folder = step_folder
         self._on_tick = on_tick
 
     def until_stable(self, tree: str, base: str | None) -> list[CheckResult]:
         workspaces = self._workspaces
-        edited = {entry.path for entry in changed_files(workspaces.store, base, tree)} if base else set()
-        turn = workspaces.project.state / "locks/checks"
-        with workspaces.job.lock(turn, "another job's checks") if workspaces.checks.one_at_a_time else nullcontext():
-            first, rewritten = self._run_all(self._record, tree, edited, is_users_own=base is None)
+        edited = set()
+        if base:
+            edited = {entry.path for entry in changed_files(workspaces.store, base, tree)}
+        with self._wait_for_other_jobs():
+            first, rewritten = self._run_all(self._step_folder, tree, edited=edited, is_users_own=base is None)
             if rewritten == tree:
                 return first
             if _adds_a_secret(workspaces, tree, rewritten):
-                return [_failed(one, "wrote a secret into") if one.rewrote else one for one in first]
-            second, again = self._run_all(self._record / "again", rewritten, edited, is_users_own=False)
-        if again != rewritten:
-            return [_failed(one, "changes these again on every run:") if one.rewrote else one for one in second]
-        return [replace(now, rewrote=then.rewrote, tree=rewritten) for then, now in zip(first, second, strict=True)]
+                return [_fail_if_it_rewrote(result, "wrote a secret into") for result in first]
+            second, rewritten_again = self._run_all(
+                self._step_folder / "again", rewritten, edited=edited, is_users_own=False
+            )
+        if rewritten_again != rewritten:
+            return [_fail_if_it_rewrote(result, "changes these again on every run:") for result in second]
+        return [
+            replace(later, rewrote=earlier.rewrote, tree=rewritten)
+            for earlier, later in zip(first, second, strict=True)
+        ]
 
-    def _run_all(self, record: Path, tree: str, edited: set[str], is_users_own: bool) -> tuple[list[CheckResult], str]:
+    def _wait_for_other_jobs(self) -> AbstractContextManager[object]:
+        """Take the lock for checks that must run one at a time."""
+        workspaces = self._workspaces
+        if not workspaces.checks.one_at_a_time:
+            return nullcontext()
+        return workspaces.job.lock(workspaces.project.state / "locks/checks", "another job's checks")
+
+    def _run_all(
+        self, log_folder: Path, tree: str, *, edited: set[str], is_users_own: bool
+    ) -> tuple[list[CheckResult], str]:
         """Return the results, and the tree as the checks have left it."""
-        workspaces, checks, results = self._workspaces, self._workspaces.checks, []
+        workspaces, checks = self._workspaces, self._workspaces.checks
+        results = []
+        current_tree = tree
         with workspaces.clean(tree, self._on_tick) as workspace:
-            shell = workspace.shell(not checks.outside_sandbox, workspaces.secrets, self._on_tick)
-            now = tree
+            shell = shells.in_workspace(
+                workspace, sandboxed=not checks.outside_sandbox, secrets=workspaces.secrets, on_tick=self._on_tick
+            )
             for number, command in enumerate(checks.commands, 1):
                 workspaces.job.report(self._step, f"running {one_line(mask(command))}", milestone=True)
-                script = workspace.relocated(command)
+                script = workspace.relocate(command)
                 if checks.folder:
                     script = f"cd {shlex.quote('./' + checks.folder)} || exit\n{script}"
-                result = run_logged(shell, command, script, record / str(number), checks.timeout_seconds, self._on_tick)
-                # A log or a program that merely lies in the user's checkout, untracked, is not theirs to keep.
-                counted = workspace.tracked_files | edited
-                rewrote = [
-                    path
-                    for path in workspace.modified_files()
-                    if path in counted and not workspace.stays_as_copied(path)
-                ]
-                now = tree_with(workspace, rewrote) if rewrote else now
+                result = run_logged(
+                    shell,
+                    command,
+                    script=script,
+                    log_folder=log_folder / str(number),
+                    seconds=checks.timeout_seconds,
+                    on_tick=self._on_tick,
+                )
+                rewrote = _rewritten_files(workspace, edited)
+                if rewrote:
+                    current_tree = workspace.tree_with(rewrote)
                 results.append(replace(result, rewrote=[storable(path) for path in rewrote]))
-            if is_users_own and now == tree and all(result.exit_code is not None for result in results):
-                workspace.keep_what_was_built(tree)
-        return results, now
+            all_finished = all(result.exit_code is not None for result in results)
+            if is_users_own and current_tree == tree and all_finished:
+                populate.keep_build_output(workspace, tree)
+        return results, current_tree
 
 
-def tree_with(workspace: Workspace, paths: Sequence[str]) -> str:
-    """Return the tree that was laid out in a workspace, with these files as they now are."""
-    workspace.store.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_paths(paths))
-    return workspace.store.line("write-tree")
+def _rewritten_files(workspace: Workspace, edited: set[str]) -> list[str]:
+    """Return the tracked or edited files that a check has changed.
+
+    A log or a program that merely lies in the user's checkout, untracked, is no part of the change.
+    """
+    relevant = workspace.tracked_files | edited
+    return [path for path in workspace.modified_files() if path in relevant and not workspace.stays_as_copied(path)]
 
 
 def _adds_a_secret(workspaces: Workspaces, before: str, after: str) -> bool:
@@ -212,7 +262,8 @@ def _adds_a_secret(workspaces: Workspaces, before: str, after: str) -> bool:
     return False
 
 
-def _failed(result: CheckResult, what_it_did: str) -> CheckResult:
-    return replace(
-        result, passed=False, output=f"{result.output}\n[this check {what_it_did} {listed(result.rewrote)}]".lstrip()
-    )
+def _fail_if_it_rewrote(result: CheckResult, what_it_did: str) -> CheckResult:
+    if not result.rewrote:
+        return result
+    output = f"{result.output}\n[this check {what_it_did} {listed(result.rewrote)}]"
+    return replace(result, passed=False, output=output.lstrip())

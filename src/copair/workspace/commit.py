@@ -4,6 +4,7 @@ import os
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -11,12 +12,13 @@ from copair.base.project import APPROVED_VARIABLE
 from copair.base.secrets import mask
 from copair.git.store import join_paths, split_paths
 from copair.jobs import terminal
-from copair.workspace.checks import run_logged, tree_with
+from copair.workspace import shells
+from copair.workspace.checks import run_logged
 from copair.workspace.repository import chosen_git_configuration, hooks_folder
 from copair.workspace.sync import history
 from copair.workspace.sync.history import own_git
-from copair.workspace.workspace import Workspace
-from copair.workspace.workspaces import Head, Workspaces
+from copair.workspace.workspace import Head, Workspace
+from copair.workspace.workspaces import Workspaces
 
 # What belongs to the user's repository alone. Without its remotes, no hook can push.
 _NOT_COPIED = (
@@ -30,21 +32,28 @@ class CommitResult(Struct, frozen=True):
     commit: str | None = None
     problem: str | None = None
     rewritten: str | None = None
-    """The tree as a hook has left it, if that is another."""
+    """The tree as a hook has left it, if a hook changed it."""
 
 
-def make_commit(workspaces: Workspaces, record: Path, head: Head, tree: str, message: str) -> CommitResult:
+class _GitRun(NamedTuple):
+    succeeded: bool
+    output: str
+
+
+def make_commit(workspaces: Workspaces, step_folder: Path, *, head: Head, tree: str, message: str) -> CommitResult:
     """Commit `tree` on top of `head` through the user's hooks. The commit ends up in the job's store."""
-    with workspaces.clean(tree, workspaces.job.check, head, with_secrets=True) as workspace:
-        _act_as_the_users_repository(workspaces, workspace, tree)
-        (record / "message").write_text(message, encoding="utf-8")
-        refusal = _run_git_commit(workspaces, workspace, record)
+    with workspaces.clean(tree, workspaces.job.check, head=head, with_secrets=True) as workspace:
+        _configure_like_users_repository(workspaces, workspace, tree)
+        (step_folder / "message").write_text(message, encoding="utf-8")
+        git_run = _run_git_commit(workspaces, workspace, step_folder)
         edited = [path for path in workspace.modified_files() if not workspace.stays_as_copied(path)]
         staged = split_paths(own_git(workspace.root, "diff-index", "--cached", "--name-only", "-z", tree))
-        if (edited or staged) and (rewritten := tree_with(workspace, sorted({*edited, *staged}))) != tree:
-            return CommitResult(rewritten=rewritten)
-        if refusal is not None:
-            return CommitResult(problem=f"git, or one of your hooks, refused the commit:\n{refusal}\n")
+        if edited or staged:
+            rewritten = workspace.tree_with(sorted({*edited, *staged}))
+            if rewritten != tree:
+                return CommitResult(rewritten=rewritten)
+        if not git_run.succeeded:
+            return CommitResult(problem=f"git, or one of your hooks, refused the commit:\n{git_run.output}\n")
         commit, committed_tree = own_git(workspace.root, "rev-parse", "HEAD", "HEAD^{tree}").decode().split()
         if committed_tree != tree:
             return CommitResult(problem="One of your git hooks committed something other than the files that it left.")
@@ -52,20 +61,22 @@ def make_commit(workspaces: Workspaces, record: Path, head: Head, tree: str, mes
     return CommitResult(workspaces.store.line("hash-object", "-t", "commit", "-w", "--stdin", stdin=content))
 
 
-def _run_git_commit(workspaces: Workspaces, workspace: Workspace, record: Path) -> str | None:
-    """Return git's output if it made no commit. In the user's terminal, a key can ask for its passphrase."""
+def _run_git_commit(workspaces: Workspaces, workspace: Workspace, step_folder: Path) -> _GitRun:
+    """Run `git commit`, in the user's terminal if there is one, where a key can ask for its passphrase."""
     job, seconds = workspaces.job, workspaces.checks.timeout_seconds
-    command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={record / 'message'}"]
-    shell = workspace.shell(False, workspaces.secrets, job.check)
+    command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={step_folder / 'message'}"]
+    shell = shells.in_workspace(workspace, sandboxed=False, secrets=workspaces.secrets, on_tick=job.check)
     shell = replace(shell, environment=shell.environment | chosen_git_configuration() | {APPROVED_VARIABLE: job.id})
     job.report("commit", "running git commit", milestone=True)
     if ended := terminal.run_there(job, command, shell.folder, shell.environment, seconds):
-        return None if ended.exit_code == 0 else mask(ended.output, workspaces.secrets)
-    result = run_logged(shell, "git commit", shlex.join(command), record, seconds, job.check)
-    return None if result.passed else result.output
+        return _GitRun(ended.exit_code == 0, mask(ended.output, workspaces.secrets))
+    result = run_logged(
+        shell, "git commit", script=shlex.join(command), log_folder=step_folder, seconds=seconds, on_tick=job.check
+    )
+    return _GitRun(result.passed, result.output)
 
 
-def _act_as_the_users_repository(workspaces: Workspaces, workspace: Workspace, tree: str) -> None:
+def _configure_like_users_repository(workspaces: Workspaces, workspace: Workspace, tree: str) -> None:
     """Give the workspace's `.git` the user's settings, hooks and keys, and stage `tree` there."""
     project, git_dir = workspaces.project, workspace.root / ".git"
     assert project.common_dir and project.git_dir

@@ -16,7 +16,7 @@ from copair.workspace.checks import CheckResult, failures
 from copair.workspace.toolchains import names
 from copair.workspace.workspaces import Workspaces
 
-MOST_LOG_BYTES = 500_000
+MAX_LOG_BYTES = 500_000
 _NEEDS_THE_NETWORK = (
     r"(?i)\bENOTFOUND|EAI_AGAIN|ENOTCACHED|name resolution|could not resolve host|nodename nor servname|GOPROXY=off"
     r"|network is unreachable|network (?:connectivity is|was) disabled|UnknownHostException|in offline mode|--offline"
@@ -31,15 +31,18 @@ _INSTALL_FIRST = "Install the project's dependencies in your checkout first, or 
 def before_any_edit(workspaces: Workspaces, results: list[CheckResult]) -> str:
     """Return the sentences that say which checks fail on the user's own files, and why."""
     causes = dict.fromkeys(cause_of(workspaces, result) for result in results if result.blocks)
-    return " ".join([f"Before any edit, {failures(results)}", *causes])
+    return " ".join([_headline(results), *causes])
 
 
 def tolerating(workspaces: Workspaces, results: list[CheckResult]) -> None:
     """Let the checks that fail before any edit go on failing, and say so in the job's notices."""
     notice = f"{before_any_edit(workspaces, results)} It is tolerated: still run and shown, but it proves nothing."
-    if not any(earlier.startswith(notice.partition(" failed.")[0]) for earlier in workspaces.state.notices):
-        workspaces.update(notices=[*workspaces.state.notices, notice])
-    workspaces.checks = replace(workspaces.checks, tolerated=[one.command for one in results if not one.passed])
+    # After a resume the causes may be worded differently, and one notice is enough.
+    if not any(earlier.startswith(_headline(results)) for earlier in workspaces.state.notices):
+        workspaces.add_notices(notice)
+    workspaces.checks = replace(
+        workspaces.checks, tolerated=[result.command for result in results if not result.passed]
+    )
 
 
 def cause_of(workspaces: Workspaces, result: CheckResult) -> str:
@@ -50,10 +53,16 @@ def cause_of(workspaces: Workspaces, result: CheckResult) -> str:
         return f"It changes {listed(result.rewrote)} every time that it runs, so no version of them can be checked."
     output = result.output
     with suppress(OSError), result.log.open("rb") as log:
-        output = log.read(MOST_LOG_BYTES).decode(errors="replace") + output
+        output = log.read(MAX_LOG_BYTES).decode(errors="replace") + output
     text = f"{result.command}\n{output}"
-    usual = "Nothing in its output points to the workspace or the sandbox, so it probably fails in your checkout too."
-    return next(_causes(workspaces, text), usual)
+    fallback = (
+        "Nothing in its output points to the workspace or the sandbox, so it probably fails in your checkout too."
+    )
+    return next(_causes(workspaces, text), fallback)
+
+
+def _headline(results: list[CheckResult]) -> str:
+    return f"Before any edit, {failures(results)}"
 
 
 def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:

@@ -26,18 +26,17 @@ _PACKAGE_KEYS = (
 _SOURCES = (".husky/*", ".pre-commit-config.y*ml", "*lefthook*", ".lintstagedrc*", "lint-staged.config.*")
 _WORD = r"[\w./-]+"
 _INTERPRETED = rf"\b(?:python[\d.]*|node|tsx|ruby|perl|php|(?:ba)?sh|(?:uv|bun|deno|go) run) +(?:-\S+ +)*({_WORD})"
-_MOST_HOOK_BYTES = 100_000
+_MAX_HOOK_BYTES = 100_000
 
 
 def touched_by(store: Store, base: str, tree: str) -> list[str]:
     """Return the changed paths that are hooks, their configuration, or scripts that either of those names."""
     folder, root = hooks_folder(store.project), store.root
     hooks = [folder / name for name in _COMMIT_HOOKS if os.access(folder / name, os.X_OK)]
-    folders = [str(folder.relative_to(root))] if root in folder.parents else []
     changed = changed_paths(store, base, tree)
-    is_hook = [path for path in changed if any(path.startswith(f"{name}/") for name in folders)]
+    changed_hooks = [path for path in changed if root in folder.parents and folder in (root / path).parents]
     if not hooks:
-        return is_hook
+        return changed_hooks
     text = _what_hooks_run(root, hooks)
     named = set(map(posixpath.normpath, re.findall(_WORD, text)))
     interpreted = set(map(posixpath.normpath, re.findall(_INTERPRETED, text)))
@@ -49,7 +48,11 @@ def touched_by(store: Store, base: str, tree: str) -> list[str]:
         name = posixpath.basename(path)
         if name == "package.json":
             return _hook_settings(store, base, path) != _hook_settings(store, tree, path)
-        if path in is_hook or path.startswith(".husky/") or any(fnmatch(name, one) for one in _CONFIGURATION):
+        if (
+            path in changed_hooks
+            or path.startswith(".husky/")
+            or any(fnmatch(name, pattern) for pattern in _CONFIGURATION)
+        ):
             return True
         return path in named and (name == "Makefile" or path in interpreted or _is_script(store, base, tree, path))
 
@@ -59,7 +62,7 @@ def touched_by(store: Store, base: str, tree: str) -> list[str]:
 def _what_hooks_run(root: Path, hooks: list[Path]) -> str:
     """Return the text of the hooks, of their managers' settings, and of the package scripts that those name."""
     sources = [*hooks, *(file for pattern in _SOURCES for file in root.glob(pattern))]
-    text = "\n".join(os.fsdecode(file.read_bytes()[:_MOST_HOOK_BYTES]) for file in sources if file.is_file())
+    text = "\n".join(os.fsdecode(file.read_bytes()[:_MAX_HOOK_BYTES]) for file in sources if file.is_file())
     with suppress(OSError, ValueError, AttributeError):
         manifest = json.loads((root / "package.json").read_bytes())
         text += "\n" + json.dumps([manifest.get(key) for key in ("husky", "lint-staged", "simple-git-hooks")])

@@ -15,7 +15,7 @@ from copair.workspace.toolchains.table import TOOLCHAINS
 _GIT_SETTINGS = ("user.name", "user.email", "init.defaultbranch")
 
 
-def prepare(folder: Path, project: Project, root: Path, offline: bool, on_tick: Callable[[], None]) -> HomeSetup:
+def prepare(folder: Path, project: Project, root: Path, *, offline: bool, on_tick: Callable[[], None]) -> HomeSetup:
     """Make `folder/home` and `folder/tmp` afresh, for commands that run on the copy of the project in `root`."""
     for name in ("home", "tmp"):
         files.remove(folder / name)
@@ -25,7 +25,8 @@ def prepare(folder: Path, project: Project, root: Path, offline: bool, on_tick: 
     setup.variables |= {"HOME": str(setup.home), "PYTHONDONTWRITEBYTECODE": "1"}
     for toolchain in TOOLCHAINS.values():
         for name in toolchain.home_folders:
-            if os.path.exists(real := Path.home() / name):  # noqa: PTH110 (it may be another user's)
+            real = Path.home() / name
+            if os.path.exists(real):  # noqa: PTH110 (it may be another user's)
                 (setup.home / name).parent.mkdir(parents=True, exist_ok=True)
                 (setup.home / name).symlink_to(real)
                 setup.readable.append(real)
@@ -36,12 +37,10 @@ def prepare(folder: Path, project: Project, root: Path, offline: bool, on_tick: 
     for variable, cache in setup.borrowed.items():
         copy = private_folder(folder / "caches") / variable
         copier = Copier(cache, Relocation({cache: copy}), on_tick)
-        Mirror(copy, folder / f"{variable}.manifest").update(inventory.of_folder(cache, Role.LENT), copier)
+        Mirror(copy, folder / f"{variable}.manifest").update(inventory.scan_folder(cache, Role.LENT), copier)
         setup.readable.append(cache)
         setup.variables[variable] = str(copy)
-    identity = [
-        history.config_line(*setting) for setting in history.settings_of(project) if setting[0] in _GIT_SETTINGS
-    ]
+    identity = [history.config_line(key, value) for key, value in history.settings_of(project) if key in _GIT_SETTINGS]
     (setup.home / ".gitconfig").write_bytes(os.fsencode("".join(identity)))
     return setup
 

@@ -10,8 +10,8 @@ from copair.base.secrets import mask
 from copair.base.text import listed, one_line, storable
 from copair.git import snapshot
 from copair.git.change import changed_files, changed_paths
-from copair.workspace import leftovers
-from copair.workspace.checks import run_logged, tree_with
+from copair.workspace import leftovers, populate, shells
+from copair.workspace.checks import run_logged
 from copair.workspace.sync import history
 from copair.workspace.toolchains import detection, names
 from copair.workspace.workspace import Workspace
@@ -20,6 +20,8 @@ from copair.workspace.writer import WorkspaceWriter
 
 
 class InstallOffer(Struct, frozen=True):
+    """An install command that is run only if the user approves it."""
+
     command: str
     manifests: list[str]
 
@@ -31,10 +33,14 @@ class InstallOffer(Struct, frozen=True):
         )
 
 
-class Installed(Struct, frozen=True):
+class InstallResult(Struct, frozen=True):
     tree: str
-    """With the lock files that the command wrote."""
+    """The tree with the lock files that the command wrote."""
     problem: str | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.problem is None
 
 
 def run_setup(workspaces: Workspaces, tree: str) -> None:
@@ -43,12 +49,14 @@ def run_setup(workspaces: Workspaces, tree: str) -> None:
     if not command:
         return
 
-    def run(record: Path) -> list[str]:
-        _require_success(workspaces, _run(workspaces, "setup", record, command, tree, keeps_lock_files=False))
+    def run(step_folder: Path) -> list[str]:
+        _require_success(
+            workspaces, _run(workspaces, "setup", step_folder, command=command, tree=tree, keeps_lock_files=False)
+        )
         return workspaces.state.generated
 
     generated = job.step("setup", list[str], run, [command, tree])
-    workspaces.update(generated=list(dict.fromkeys([*workspaces.state.generated, *generated])))
+    workspaces.add_generated(generated)
     _repeat_if_needed(workspaces, command, tree)
 
 
@@ -62,28 +70,32 @@ def offer_for(workspaces: Workspaces, installed: str, tree: str) -> InstallOffer
         return None
     manifests = [path for path in manifests if detection.changes_dependencies(store, installed, tree, path)]
     command = detection.install_command(store, tree, manifests)
-    return InstallOffer(command, manifests) if command else None
+    if not command:
+        return None
+    return InstallOffer(command, manifests)
 
 
-def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> Installed:
+def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> InstallResult:
     """Run an install command that the user has approved, and give the writer what it installed."""
     workspaces = writer.workspaces
 
-    def run(record: Path) -> Installed:
-        installed = _run(workspaces, step, record, command, tree, keeps_lock_files=True)
-        if not installed.problem:
+    def run(step_folder: Path) -> InstallResult:
+        installed = _run(workspaces, step, step_folder, command=command, tree=tree, keeps_lock_files=True)
+        if installed.succeeded:
             selection = workspaces.selection(for_model=True)
-            writer.workspace.take_over_from(workspaces.origin(), selection, workspaces.job.check)
+            populate.update_dependencies(
+                writer.workspace, workspaces.origin(), selection=selection, on_tick=workspaces.job.check
+            )
             writer.apply(tree, installed.tree)
         return installed
 
     # 0.1.0 stored a list here, and never changed the tree.
-    stored = workspaces.job.step(step, Installed | list[str], run, [command, tree])  # type: ignore[arg-type]
-    installed = stored if isinstance(stored, Installed) else Installed(tree)
-    if not installed.problem:
+    stored = workspaces.job.step(step, InstallResult | list[str], run, [command, tree])  # type: ignore[arg-type]
+    installed = stored if isinstance(stored, InstallResult) else InstallResult(tree)
+    if installed.succeeded:
         _repeat_if_needed(workspaces, command, installed.tree)
         notice = f"`{mask(command)}` was run only in the workspace. After approval, your checkout needs an install too."
-        workspaces.update(notices=list(dict.fromkeys([*workspaces.state.notices, notice])))
+        workspaces.add_notices(notice)
     return installed
 
 
@@ -91,53 +103,66 @@ def _repeat_if_needed(workspaces: Workspaces, command: str, tree: str) -> None:
     """Arrange for the command to run again if the job is resumed after it gave its workspaces back."""
 
     def repeat() -> None:
-        record = workspaces.job.folder.steps / "setup-again"
-        _require_success(workspaces, _run(workspaces, "setup", record, command, tree, keeps_lock_files=False))
+        step_folder = workspaces.job.folder.steps / "setup-again"
+        _require_success(
+            workspaces, _run(workspaces, "setup", step_folder, command=command, tree=tree, keeps_lock_files=False)
+        )
 
     workspaces.restore_base = repeat
 
 
-def _require_success(workspaces: Workspaces, installed: Installed) -> None:
+def _require_success(workspaces: Workspaces, installed: InstallResult) -> None:
     if installed.problem:
         raise Failure("command", installed.problem, advice=f"`copair jobs resume {workspaces.job.id}` tries again.")
 
 
-def _run(workspaces: Workspaces, step: str, record: Path, command: str, tree: str, keeps_lock_files: bool) -> Installed:
+def _run(
+    workspaces: Workspaces, step: str, step_folder: Path, *, command: str, tree: str, keeps_lock_files: bool
+) -> InstallResult:
     """Run the command in the job's base. Afterwards that holds `tree` again, with what was installed around it."""
     job, base = workspaces.job, workspaces.base(tree)
-    base.store.leaves_out = leftovers.never_lands(base, workspaces.state.generated)
+    base.store.leaves_out = leftovers.tool_output_filter(base, workspaces.state.generated)
     output = base.contents.unignored_output
-    base.lay_out(tree, base.store.paths_in(snapshot.of_files(base.store).tree), output)
+    base.check_out(tree, base.store.paths_in(snapshot.of_files(base.store).tree), output)
     job.report(step, f"running {one_line(mask(command))}", milestone=True)
-    shell = base.shell(False, workspaces.secrets, job.check)
-    result = run_logged(shell, command, base.relocated(command), record, workspaces.checks.timeout_seconds, job.check)
+    shell = shells.in_workspace(base, sandboxed=False, secrets=workspaces.secrets, on_tick=job.check)
+    result = run_logged(
+        shell,
+        command,
+        script=base.relocate(command),
+        log_folder=step_folder,
+        seconds=workspaces.checks.timeout_seconds,
+        on_tick=job.check,
+    )
     if not result.passed:
-        return Installed(tree, f"`{result.command}` failed:\n{result.output}\nAll of its output is in {result.log}.")
+        return InstallResult(
+            tree, f"`{result.command}` failed:\n{result.output}\nAll of its output is in {result.log}."
+        )
     entries = changed_files(base.store, tree, snapshot.of_files(base.store).tree, renames=False)
     base.store.git("read-tree", "--reset", "-i", tree)
     lock_files = [
         entry.path for entry in entries if keeps_lock_files and names.is_lock_file(posixpath.basename(entry.path))
     ]
-    installed = tree_with(base, lock_files)
-    base.lay_out(installed, [], output)
+    installed = base.tree_with(lock_files)
+    base.check_out(installed, [], output)
     added = [entry.path for entry in entries if not entry.old and entry.path not in lock_files]
     history.ignore(base.root, added)
-    generated = [*workspaces.state.generated, *map(storable, (*added, *_made_outside_the_tree(base, installed)))]
-    workspaces.update(generated=list(dict.fromkeys(generated)))
-    return Installed(installed)
+    workspaces.add_generated([storable(path) for path in (*added, *_created_outside_the_tree(base, installed))])
+    return InstallResult(installed)
 
 
-def _made_outside_the_tree(base: Workspace, tree: str) -> list[str]:
-    """Return the files and the folders that a command has made, apart from those that are known by the table."""
-    in_tree, made = set(base.store.paths_in(tree)), []
+def _created_outside_the_tree(base: Workspace, tree: str) -> list[str]:
+    """Return the files and the folders that a command has made, apart from known tools' output."""
+    in_tree = set(base.store.paths_in(tree))
+    new_folders = []
 
     def enters(path: str, contents: dict[str, int]) -> bool:
         if leftovers.is_tool_output(posixpath.basename(path), contents):
             return False
         if base.mirror.was_copied(path) or any(name.startswith(f"{path}/") for name in in_tree):
             return True
-        made.append(path)
+        new_folders.append(path)
         return False
 
     files = [path for path in base.mirror.changes(enters) if path not in in_tree and not base.mirror.was_copied(path)]
-    return [*files, *made]
+    return [*files, *new_folders]

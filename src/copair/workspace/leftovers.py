@@ -32,17 +32,17 @@ def in_workspace(workspace: Workspace, tree: str) -> list[str]:
         is_output = name in _OUTPUT_FOLDERS or names.is_report(name) or is_tool_output(name, contents)
         return not is_output or any(folder.startswith(f"{path}/") for folder in tree_folders)
 
-    def cannot_land(path: str) -> bool:
+    def is_leftover(path: str) -> bool:
         if path in in_tree:
             return workspace.stays_as_copied(path)
         if names.is_report(posixpath.basename(path)) or names.is_generated(path, in_tree):
             return False
         return not _is_program(workspace.root / path)
 
-    return sorted(filter(cannot_land, workspace.mirror.changes(enters)))
+    return sorted(filter(is_leftover, workspace.mirror.changes(enters)))
 
 
-def never_lands(workspace: Workspace, generated: list[str]) -> Callable[[str, bool], bool]:
+def tool_output_filter(workspace: Workspace, generated: list[str]) -> Callable[[str, bool], bool]:
     """Return a test for the differences in a workspace that belong to its tools, and not to the work."""
     mirror, made_by_install = workspace.mirror, set(generated)
 
@@ -72,15 +72,18 @@ def is_tool_output(name: str, contents: dict[str, int] | list[str]) -> bool:
 
 
 def keep_copies(root: Path, paths: list[str], destination: Path) -> None:
+    """Copy the regular files among `paths` to the same place under `destination`."""
     for path in paths:
         if (root / path).is_file() and not (root / path).is_symlink():
             (destination / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(root / path, destination / path)
 
 
-def as_git_names_them(store: Store, paths: list[str]) -> list[str]:
+def collapse_ignored_folders(store: Store, paths: list[str]) -> list[str]:
     """Return the paths with a folder that is ignored as a whole standing for all that is in it."""
-    folders = [entry for entry in snapshot.ignored_paths(store) if entry.endswith("/")] if paths else []
+    if not paths:
+        return []
+    folders = [entry for entry in snapshot.ignored_paths(store) if entry.endswith("/")]
     named = (next((folder for folder in folders if path.startswith(folder)), path) for path in paths)
     return [storable(path) for path in dict.fromkeys(named)]
 
@@ -119,10 +122,11 @@ def _is_program(path: Path) -> bool:
 def _stats_below(top: Path) -> Iterator[os.stat_result]:
     try:
         info = top.lstat()
-        children = list(top.iterdir()) if stat.S_ISDIR(info.st_mode) else None
+        if not stat.S_ISDIR(info.st_mode):
+            yield info
+            return
+        children = list(top.iterdir())
     except OSError:  # gone, or another user's
         return
-    if children is None:
-        yield info
-    for child in children or []:
+    for child in children:
         yield from _stats_below(child)

@@ -15,20 +15,20 @@ from copair.git.store import Store, split_paths
 from copair.workspace import leftovers
 
 _MASK = MASK.encode()
-_MOST_GUARDED_BYTES = 100_000
+_MAX_GUARDED_BYTES = 100_000
 
 
-def restore_lines(store: Store, before: str, after: str, secrets: Sequence[str]) -> bool:
-    """On disk, put the original back for each line that was written as it reads when masked. Tell whether any was."""
-    restored = False
+def restore_lines(store: Store, before: str, after: str, secrets: Sequence[str]) -> None:
+    """On disk, put the original back for each line that was written as it reads when masked."""
     for path, old, new in _with_more_masks(store, before, after):
         file = store.root / path
-        if (text := _with_original_lines(old, new, secrets)) != new and not file.is_symlink():
-            file.write_bytes(
-                text.replace(b"\n", b"\r\n") if b"\r\n" in file.read_bytes() and b"\r" not in new else text
-            )
-            restored = True
-    return restored
+        restored = _with_original_lines(old, new, secrets)
+        if restored == new or file.is_symlink():
+            continue
+        git_converts_line_ends = b"\r\n" in file.read_bytes() and b"\r" not in new
+        if git_converts_line_ends:
+            restored = restored.replace(b"\n", b"\r\n")
+        file.write_bytes(restored)
 
 
 @contextmanager
@@ -44,9 +44,11 @@ def guarding_ignored_files(store: Store, secrets: Sequence[str], set_aside: Path
         yield put_back
     finally:
         for path, old in originals.items():
-            if (new := _text_of(store.root / path)).count(_MASK) <= old.count(_MASK):
+            new = _text_of(store.root / path)
+            if not _has_more_masks(new, old):
                 continue
-            if (text := _with_original_lines(old, new, secrets)).count(_MASK) > old.count(_MASK):
+            text = _with_original_lines(old, new, secrets)
+            if _has_more_masks(text, old):
                 leftovers.keep_copies(store.root, [path], set_aside)
                 put_back.append(storable(path))
                 text = old
@@ -55,7 +57,8 @@ def guarding_ignored_files(store: Store, secrets: Sequence[str], set_aside: Path
 
 def files_with_masks(store: Store, base: str, tree: str, secrets: Sequence[str], is_wanted: bool) -> list[str]:
     """Return the files to which a change adds a mask. A project may use that text itself, but not for a secret."""
-    if not (found := _with_more_masks(store, base, tree)):
+    found = _with_more_masks(store, base, tree)
+    if not found:
         return []
     is_wanted = is_wanted or store.query("grep", "--quiet", "--fixed-strings", "-e", MASK, base) is not None
     return [storable(path) for path, old, _ in found if not is_wanted or _masked(old, secrets) != old]
@@ -68,12 +71,17 @@ def may_add_masks(store: Store, base: str, tree: str) -> bool:
 def _with_more_masks(store: Store, before: str, after: str) -> list[tuple[str, bytes, bytes]]:
     """Return the path, the old text and the new text of each file that has more masks than it had."""
     options = ["-r", "-z", "--name-only", "--no-renames", "--diff-filter=AM", f"-S{MASK}"]
-    if not (paths := split_paths(store.git("diff-tree", *options, before, after))):
+    paths = split_paths(store.git("diff-tree", *options, before, after))
+    if not paths:
         return []
     with store.blobs() as blobs:
         versions = [(path, blobs.read_path(before, path), blobs.read_path(after, path)) for path in paths]
     texts = [(path, old.data if old else b"", new.data) for path, old, new in versions if new and not new.too_large]
-    return [(path, old, new) for path, old, new in texts if new.count(_MASK) > old.count(_MASK)]
+    return [(path, old, new) for path, old, new in texts if _has_more_masks(new, old)]
+
+
+def _has_more_masks(new: bytes, old: bytes) -> bool:
+    return new.count(_MASK) > old.count(_MASK)
 
 
 def _with_original_lines(old: bytes, new: bytes, secrets: Sequence[str]) -> bytes:
@@ -81,15 +89,20 @@ def _with_original_lines(old: bytes, new: bytes, secrets: Sequence[str]) -> byte
     for shown, line in zip(_masked(old, secrets).split(b"\n"), old.split(b"\n"), strict=True):
         if shown != line:
             originals.setdefault(shown, []).append(line)
-    return b"\n".join(originals[line].pop(0) if originals.get(line) else line for line in new.split(b"\n"))
+    lines = new.split(b"\n")
+    for number, line in enumerate(lines):
+        if originals.get(line):
+            lines[number] = originals[line].pop(0)
+    return b"\n".join(lines)
 
 
 def _text_of(file: Path) -> bytes:
     """Return the contents of a small text file, and nothing for anything else."""
     with suppress(OSError):
-        if file.resolve() == file and file.is_file() and file.stat().st_size <= _MOST_GUARDED_BYTES:
+        if file.resolve() == file and file.is_file() and file.stat().st_size <= _MAX_GUARDED_BYTES:
             data = file.read_bytes()
-            return b"" if b"\0" in data else data
+            if b"\0" not in data:
+                return data
     return b""
 
 

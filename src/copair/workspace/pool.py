@@ -28,7 +28,7 @@ class Slot:
     lock: BinaryIO
 
     def reserve(self, job: JobFolder) -> None:
-        """Keep it for a job, also while no worker runs that job."""
+        """Keep the slot for a job, also while no worker runs that job."""
         records.write(_owner_file(self.folder), job.path)
 
 
@@ -38,7 +38,9 @@ def root() -> Path:
         return cache_home() / "workspaces"
     shared = Path("/var/tmp").resolve() / f"copair-{os.getuid()}"
     shared.mkdir(mode=0o700, exist_ok=True)
-    if (info := shared.lstat()).st_uid != os.getuid() or info.st_mode & 0o077:
+    info = shared.lstat()
+    is_private = info.st_uid == os.getuid() and not info.st_mode & 0o077
+    if not is_private:
         raise Failure("storage", f"{shared} is not yours alone. Set XDG_CACHE_HOME to a path without spaces.")
     return shared / records.digest(cache_home())[:8]
 
@@ -66,12 +68,13 @@ def lock_file(folder: Path) -> Path:
     return folder.with_suffix(".lock")
 
 
-def give_back(folder: Path, job: JobFolder) -> None:
+def release(folder: Path, job: JobFolder) -> None:
     if records.read_optional(_owner_file(folder), Path) == job.path:
         _owner_file(folder).unlink()
 
 
 def remove_idle(project: Project) -> None:
+    """Delete the workspaces that no job uses or has reserved."""
     for path in (root() / project.key).glob("*.lock"):
         if lock := _lock_if_free(path.with_suffix("")):
             with lock:
@@ -79,7 +82,10 @@ def remove_idle(project: Project) -> None:
 
 
 def _lock_if_free(folder: Path) -> BinaryIO | None:
-    if _is_reserved(folder) or not (lock := try_lock(lock_file(folder))):
+    if _is_reserved(folder):
+        return None
+    lock = try_lock(lock_file(folder))
+    if not lock:
         return None
     if _is_reserved(folder):  # by a job that has just gone to wait
         lock.close()
@@ -89,9 +95,10 @@ def _lock_if_free(folder: Path) -> BinaryIO | None:
 
 def _is_reserved(folder: Path) -> bool:
     owner = records.read_optional(_owner_file(folder), Path)
-    if not owner or not (job := JobFolder(owner)).record_file.exists():
+    if not owner:
         return False
-    return not job.stored().complete
+    job = JobFolder(owner)
+    return job.record_file.exists() and not job.stored().complete
 
 
 def _owner_file(folder: Path) -> Path:

@@ -30,7 +30,7 @@ def in_checkout(project: Project) -> list[Path]:
 
 
 def existing_inside(folder: Path, paths: list[Path]) -> list[Path]:
-    """Return the real paths of those that are in the folder. One that is a link could lead anywhere."""
+    """Return the real path of each path that exists and lies in the folder. A link could lead anywhere."""
     real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}  # noqa: PTH110
     return sorted(path for path in real if folder in path.parents)
 
@@ -56,7 +56,9 @@ class WriterCommands:
 
     def after_command(self) -> str:
         changed = self._end()
-        return f"[{listed(changed)} cannot be changed by a writer, so that was undone]" if changed else ""
+        if not changed:
+            return ""
+        return f"[{listed(changed)} cannot be changed by a writer, so that was undone]"
 
     @contextmanager
     def guarding(self, undone: list[str]) -> Iterator[None]:
@@ -81,7 +83,8 @@ class WriterCommands:
                 if os.path.lexists(self._folder / name):
                     kept = tempfile.mkdtemp(prefix="protected-", dir=private_folder(self._set_aside))
                     shutil.move(self._folder / name, kept)
-                if isinstance(target := self._before[name], Path) and self._folder.is_dir():
+                target = self._before[name]
+                if isinstance(target, Path) and self._folder.is_dir():
                     (self._folder / name).symlink_to(target)
         return changed
 

@@ -24,16 +24,19 @@ def hooks_folder(project: Project) -> Path:
 
 def adopt_commit(store: Store, commit: str, parent: str | None) -> None:
     """Give the user's repository the objects of a commit. Nothing refers to them yet."""
-    wanted = "".join([f"{commit}\n", f"^{parent}\n" if parent else ""]).encode()
-    user_git(
-        store.project, "unpack-objects", "-q", stdin=store.git("pack-objects", "--revs", "--stdout", "-q", stdin=wanted)
-    )
+    revisions = f"{commit}\n"
+    if parent:
+        revisions += f"^{parent}\n"
+    pack = store.git("pack-objects", "--revs", "--stdout", "-q", stdin=revisions.encode())
+    user_git(store.project, "unpack-objects", "-q", stdin=pack)
 
 
 def move_head(project: Project, commit: str, parent: str | None) -> None:
+    """Move HEAD to a commit, and fail if it is no longer at `parent`."""
     user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
 
 
 def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:
+    """Make the user's index match a commit for these paths."""
     options = ["--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"]
     user_git(project, "--literal-pathspecs", "reset", *options, commit, stdin=join_paths(paths))

@@ -14,9 +14,9 @@ from copair.base.text import decode, is_binary
 from copair.git.store import Store, split_paths
 from copair.sandbox.defaults import secret_files_in
 
-MOST_FILE_BYTES = 500_000
-MOST_COMMITS = 20_000
-MOST_LOOKED_UP = 300
+MAX_FILE_BYTES = 500_000
+MAX_COMMITS = 20_000
+MAX_LOOKED_UP = 300
 
 
 class _History(Struct):
@@ -30,7 +30,7 @@ def of_project(store: Store, tree: str, carried: list[str]) -> list[str]:
     """Return the values to mask, longest first, so that none is masked only in part."""
     values: set[str] = set()
     for data in _secret_files(store, carried):
-        if len(data) <= MOST_FILE_BYTES and not is_binary(text := decode(data)):
+        if len(data) <= MAX_FILE_BYTES and not is_binary(text := decode(data)):
             values |= values_in(text)
     return sorted(values - _in_source(store, tree, values, carried), key=len, reverse=True)
 
@@ -39,13 +39,13 @@ def _secret_files(store: Store, carried: list[str]) -> Iterator[bytes]:
     on_disk = {*secret_files_in(store.root, skips_dependencies=True), *(store.root / name for name in carried)}
     for path in on_disk:
         with suppress(OSError):
-            if path.is_file() and path.stat().st_size <= MOST_FILE_BYTES:
+            if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
                 yield path.read_bytes()
-    if found := _secret_blobs(store):
+    if blob_ids := _secret_blobs(store):
         with store.blobs() as blobs:
-            for name in found:
+            for object_id in blob_ids:
                 with suppress(Failure):  # it has been collected as garbage since
-                    yield blobs.read(name).data
+                    yield blobs.read(object_id).data
 
 
 def _secret_blobs(store: Store) -> list[str]:
@@ -59,27 +59,28 @@ def _secret_blobs(store: Store) -> list[str]:
     if tips == known.tips:
         return known.blobs
     wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in known.tips)])
-    options = ["--objects", f"--max-count={MOST_COMMITS}", "--missing=allow-any", "--ignore-missing", "--stdin"]
-    rows = (
-        row.partition(" ") for row in os.fsdecode(store.git("rev-list", *options, stdin=wanted.encode())).split("\n")
-    )
-    paths: dict[str, list[str]] = {}
-    for name, _, path in rows:
-        paths.setdefault(path, []).append(name)
-    blobs = sorted({*known.blobs, *(name for path in filter(is_secret_file, paths) for name in paths[path])})
+    options = ["--objects", f"--max-count={MAX_COMMITS}", "--missing=allow-any", "--ignore-missing", "--stdin"]
+    versions: dict[str, list[str]] = {}
+    for row in os.fsdecode(store.git("rev-list", *options, stdin=wanted.encode())).split("\n"):
+        object_id, _, path = row.partition(" ")
+        versions.setdefault(path, []).append(object_id)
+    new_blobs = [object_id for path in filter(is_secret_file, versions) for object_id in versions[path]]
+    blobs = sorted({*known.blobs, *new_blobs})
     records.write(file, _History(tips, blobs))
     return blobs
 
 
 def _in_source(store: Store, tree: str, values: set[str], carried: list[str]) -> set[str]:
     """Return the values that ordinary source holds too, such as `localhost`. To mask those would only garble it."""
-    if not (shortest := sorted(values, key=len)[:MOST_LOOKED_UP]):
+    shortest = sorted(values, key=len)[:MAX_LOOKED_UP]
+    if not shortest:
         return set()
     patterns = [word for value in shortest if "\0" not in value for word in ("-e", value)]
     output = store.query("grep", "--fixed-strings", "--only-matching", "-I", "-z", "--no-color", *patterns, tree) or ""
     found = set()
     for line in output.split("\n"):
-        if len(fields := split_paths(os.fsencode(line) + b"\0")) > 1:
+        fields = split_paths(os.fsencode(line) + b"\0")
+        if len(fields) > 1:
             path = fields[0].removeprefix(f"{tree}:")
             if not is_secret_file(path) and path not in carried:
                 found.add(fields[-1])

@@ -22,20 +22,20 @@ from copair.git.store import Store
 from copair.jobs.conversation import LastTurn
 from copair.jobs.folder import JobFolder, WorkSoFar
 from copair.jobs.job import Job
-from copair.workspace import leftovers, pool, secret_values
+from copair.workspace import leftovers, pool, populate, secret_values
 from copair.workspace.check_options import JobChecks
 from copair.workspace.pool import Purpose, Slot
 from copair.workspace.sync import files
 from copair.workspace.sync.inventory import FileSelection
 from copair.workspace.toolchains import python
-from copair.workspace.workspace import Origin, Workspace, WorkspaceContext
+from copair.workspace.workspace import Head, Origin, Workspace, WorkspaceContext
 
-MOST_NAMED = 200
-
-Head = tuple[str | None, str | None]
+MAX_WITHHELD_PATHS = 200
 
 
-class Reserved(Struct, frozen=True):
+class Reservation(Struct, frozen=True):
+    """Where a workspace is that stays a job's own while no worker runs."""
+
     slot: Path
     root: Path
 
@@ -44,7 +44,7 @@ class WorkspacesState(Struct, frozen=True):
     """What a job keeps of its workspaces from one worker to the next."""
 
     project: Project
-    reserved: dict[Purpose, Reserved] = {}
+    reserved: dict[Purpose, Reservation] = {}
     tree: str | None = None
     """What the writer's workspace last held. A new one starts from that."""
     generated: list[str] = []
@@ -55,7 +55,7 @@ class WorkspacesState(Struct, frozen=True):
 
 
 class Workspaces:
-    """Each is taken from the pool when it is first needed, and unlocked at the end of the `with` block."""
+    """A job's workspaces. Each is taken from the pool when first needed, and unlocked when the `with` block ends."""
 
     def __init__(
         self, job: Job, project: Project, head: Head, checks: JobChecks, permissions: ExtraPermissions
@@ -67,7 +67,13 @@ class Workspaces:
         self.locks: list[IO[bytes]] = []
         """Held until whatever runs in a workspace is gone."""
         self.context = WorkspaceContext(
-            project, job.folder.store, head, permissions, checks.workspace.copy_mb * 10**6, job.id, self.locks
+            project=project,
+            store_folder=job.folder.store,
+            head=head,
+            permissions=permissions,
+            max_bytes=checks.workspace.copy_mb * 10**6,
+            job_id=job.id,
+            locks=self.locks,
         )
         self.state = records.read_optional(job.folder.workspaces_file, WorkspacesState) or WorkspacesState(project)
         self.restore_base: Callable[[], object] | None = None
@@ -92,16 +98,26 @@ class Workspaces:
         return reserved.root if reserved else None
 
     def update(self, **changes: object) -> None:
-        if (state := replace(self.state, **changes)) != self.state:
+        """Change fields of the state, and store it."""
+        state = replace(self.state, **changes)
+        if state != self.state:
             self.state = state
             records.write(self.job.folder.workspaces_file, state)
+
+    def add_notices(self, *notices: str) -> None:
+        """Add the notices that the job does not have yet."""
+        self.update(notices=list(dict.fromkeys([*self.state.notices, *notices])))
+
+    def add_generated(self, paths: list[str]) -> None:
+        self.update(generated=list(dict.fromkeys([*self.state.generated, *paths])))
 
     @contextmanager
     def clean(
         self, tree: str, on_tick: Callable[[], None], head: Head | None = None, with_secrets: bool = False
     ) -> Iterator[Workspace]:
         """Lend a workspace that holds exactly `tree`, and nothing that a model or an earlier check has left."""
-        origin, slot = self.origin(), pool.take(self.project, "check")
+        origin = self.origin()
+        slot = pool.take(self.project, "check")
         workspace = Workspace(slot, with_changes(self.context, head=head or self.context.head))
         granted: set[str] = set()
 
@@ -112,19 +128,20 @@ class Workspaces:
 
         with slot.lock:
             try:
-                workspace.reset(origin, self.selection(for_model=False, is_granted=is_granted), tree, on_tick)
-                self._note(workspace)
-                self.update(withheld=workspace.contents.withheld[:MOST_NAMED])
+                selection = self.selection(for_model=False, is_granted=is_granted)
+                populate.reset(workspace, origin, tree, selection=selection, on_tick=on_tick)
+                self.add_notices(*workspace.contents.notices)
+                self.update(withheld=workspace.contents.withheld[:MAX_WITHHELD_PATHS])
                 yield workspace
             finally:
                 for path in (workspace.root / name for name in granted):  # the pool outlives the job
-                    if path.parent.resolve() == path.parent:
+                    if path.parent.resolve() == path.parent:  # never through a link that a check has made
                         files.remove(path)
 
     def held(self, purpose: Purpose) -> Workspace | None:
         """Return the workspace that this job has reserved for a purpose, unless it is gone."""
         reserved = self.state.reserved.get(purpose)
-        if purpose not in self._held and reserved and _is_there(reserved, self.job.folder):
+        if purpose not in self._held and reserved and _still_exists(reserved, self.job.folder):
             # The supervisors of an earlier worker hold the lock until whatever they ran there is gone.
             lock = self.job.lock(pool.lock_file(reserved.slot), "an earlier run to leave the workspace")
             self._held[purpose] = Workspace(Slot(reserved.slot, lock), self.context, reserved.root)
@@ -134,18 +151,18 @@ class Workspaces:
     def reserve(self, purpose: Purpose, origin: Origin, tree: str) -> Workspace:
         """Make a workspace that stays this job's until the job ends."""
         if earlier := self.state.reserved.get(purpose):
-            pool.give_back(earlier.slot, self.job.folder)
+            pool.release(earlier.slot, self.job.folder)
         slot = pool.take(self.project, purpose)
         self._resources.enter_context(slot.lock)
         workspace = self._held[purpose] = Workspace(slot, self.context)
         self.job.report("workspace", "copying the checkout")
         selection = self.selection(
-            purpose == "write", is_granted=lambda path: purpose == "base" and path in self.checks.carry
+            for_model=purpose == "write", is_granted=lambda path: purpose == "base" and path in self.checks.carry
         )
-        workspace.reset(origin, selection, tree, self.job.check)
+        populate.reset(workspace, origin, tree, selection=selection, on_tick=self.job.check)
         slot.reserve(self.job.folder)
-        self.update(reserved={**self.state.reserved, purpose: Reserved(slot.folder, workspace.root)})
-        self._note(workspace)
+        self.update(reserved={**self.state.reserved, purpose: Reservation(slot.folder, workspace.root)})
+        self.add_notices(*workspace.contents.notices)
         return workspace
 
     def base(self, tree: str) -> Workspace:
@@ -153,12 +170,15 @@ class Workspaces:
         return self.held("base") or self.reserve("base", self._checkout(will_install=True), tree)
 
     def origin(self) -> Origin:
+        """Return what a new workspace is a copy of: the job's base if it has one, or else the checkout."""
         if self.restore_base and not self.held("base"):
-            if (old := self.job.folder.old_worktrees / self.project.root.name).is_dir():
-                return Origin(old)
+            old_worktree = self.job.folder.old_worktrees / self.project.root.name  # of a job that 0.1.0 began
+            if old_worktree.is_dir():
+                return Origin(old_worktree)
             self.restore_base()
-        base = self.held("base")
-        return base.as_origin() if base else self._checkout(will_install=False)
+        if base := self.held("base"):
+            return base.as_origin()
+        return self._checkout(will_install=False)
 
     def selection(self, for_model: bool, is_granted: Callable[[str], bool] = lambda path: False) -> FileSelection:
         generated = {path for path in self.state.generated if not (for_model and is_secret_file(path))}
@@ -171,9 +191,6 @@ class Workspaces:
     def _checkout(self, will_install: bool) -> Origin:
         return Origin(self.project.root, python.outside_virtualenv(self.project.root, even_if_unrelated=will_install))
 
-    def _note(self, workspace: Workspace) -> None:
-        self.update(notices=list(dict.fromkeys([*self.state.notices, *workspace.contents.notices])))
-
 
 def release(job: JobFolder) -> None:
     """Give an ended job's workspaces back to the pool. What was edited there stays in its patch, or is set aside."""
@@ -182,22 +199,31 @@ def release(job: JobFolder) -> None:
         shutil.rmtree(job.old_worktrees, ignore_errors=True)
     if not state or not state.reserved:
         return
-    if (writer := state.reserved.get("write")) and _is_there(writer, job):
+    writer = state.reserved.get("write")
+    if writer and _still_exists(writer, job):
         with suppress(Failure):  # the repository itself may be gone
             state = replace(state, tree=_save_edits(job, state, writer))
-    if (turn := records.read_optional(job.last_turn_file, LastTurn)) and turn.folder.is_relative_to(pool.root()):
+    turn = records.read_optional(job.last_turn_file, LastTurn)
+    if turn and turn.folder.is_relative_to(pool.root()):
         records.write(job.last_turn_file, replace(turn, folder=state.project.root, locks=[]))
     records.write(job.workspaces_file, replace(state, reserved={}))
     for reserved in state.reserved.values():
-        pool.give_back(reserved.slot, job)
+        pool.release(reserved.slot, job)
 
 
-def _save_edits(job: JobFolder, state: WorkspacesState, writer: Reserved) -> str:
+def _save_edits(job: JobFolder, state: WorkspacesState, writer: Reservation) -> str:
     """Return the tree that the writer's workspace holds, and make that the job's patch if it was not approved."""
-    context = WorkspaceContext(state.project, job.store, (None, None), ExtraPermissions(), 0, job.id)
+    context = WorkspaceContext(
+        project=state.project,
+        store_folder=job.store,
+        head=(None, None),
+        permissions=ExtraPermissions(),
+        max_bytes=0,
+        job_id=job.id,
+    )
     with pool.lock_file(writer.slot).open("ab") as lock:
         workspace = Workspace(Slot(writer.slot, lock), context, writer.root)
-        workspace.store.leaves_out = leftovers.never_lands(workspace, state.generated)
+        workspace.store.leaves_out = leftovers.tool_output_filter(workspace, state.generated)
         tree = snapshot.of_files(workspace.store).tree
         leftovers.keep_copies(workspace.root, leftovers.in_workspace(workspace, tree), job.set_aside)
     if not job.stored().complete and (work := records.read_optional(job.work_file, WorkSoFar)):
@@ -205,5 +231,5 @@ def _save_edits(job: JobFolder, state: WorkspacesState, writer: Reserved) -> str
     return tree
 
 
-def _is_there(reserved: Reserved, job: JobFolder) -> bool:
+def _still_exists(reserved: Reservation, job: JobFolder) -> bool:
     return pool.is_reserved_for(reserved.slot, job) and reserved.root.is_dir()

@@ -1,29 +1,25 @@
 """The folder in which a model writes: a workspace of the job's own, or the user's checkout."""
 
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import IO, BinaryIO
 
 from msgspec.structs import replace
 
-from copair.agents import drivers
 from copair.agents.turn import CheckTool, Fence
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.project import SHARED_FOLDER, Project, private_folder
+from copair.base.project import SHARED_FOLDER, Project
 from copair.git import snapshot
 from copair.git.store import Store
 from copair.git.update import merge, update_files
 from copair.jobs.folder import WorkSoFar
 from copair.jobs.job import Job, Stop
-from copair.sandbox import defaults, programs
-from copair.sandbox.policy import Policy
+from copair.sandbox import defaults
 from copair.sandbox.shell import Shell
-from copair.workspace import checks, home, leftovers, masks, pool, protected
+from copair.workspace import checks, leftovers, masks, protected, shells
 from copair.workspace.protected import PROTECTED, WriterCommands
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
@@ -65,7 +61,7 @@ class Writer(ABC):
 
     @contextmanager
     def writing(self, base: str) -> Iterator[None]:
-        """Enclose a writer's turns. If they fail or are cancelled, the work so far can still be had as a diff."""
+        """Enclose a writer's turns. If they fail or are cancelled, the work so far is still available as a diff."""
         self.base = base
         try:
             yield
@@ -81,6 +77,8 @@ class Writer(ABC):
 
 
 class WorkspaceWriter(Writer):
+    """A writer in a workspace, whose work reaches the checkout only when the user approves it."""
+
     def __init__(self, workspaces: Workspaces, start: str) -> None:
         super().__init__(workspaces)
         self.base = self._start = start
@@ -88,14 +86,14 @@ class WorkspaceWriter(Writer):
     @cached_property
     def workspace(self) -> Workspace:
         workspaces = self.workspaces
-        if not (workspace := workspaces.held("write")):
-            tree = workspaces.state.tree or self._tree_of_old_worktree() or self._start
-            workspace = workspaces.reserve("write", workspaces.origin(), tree)
-        return workspace
+        if workspace := workspaces.held("write"):
+            return workspace
+        tree = workspaces.state.tree or self._tree_of_old_worktree() or self._start
+        return workspaces.reserve("write", workspaces.origin(), tree)
 
     @property
     def store(self) -> Store:
-        self.workspace.store.leaves_out = leftovers.never_lands(self.workspace, self.workspaces.state.generated)
+        self.workspace.store.leaves_out = leftovers.tool_output_filter(self.workspace, self.workspaces.state.generated)
         return self.workspace.store
 
     @property
@@ -108,15 +106,24 @@ class WorkspaceWriter(Writer):
         read_only = protected.existing_inside(root, [root / name for name in names])
 
         def make_shell(sandboxed: bool) -> Shell:
-            return workspace.shell(sandboxed, self.workspaces.secrets, self.job.check, read_only)
+            return shells.in_workspace(
+                workspace,
+                sandboxed=sandboxed,
+                secrets=self.workspaces.secrets,
+                on_tick=self.job.check,
+                read_only=read_only,
+            )
 
+        dependencies = []
+        if workspace.contents.origin.virtualenv:
+            dependencies.append(str(workspace.virtualenv / "lib"))
         return Fence(
-            "write",
-            root,
-            [str(workspace.virtualenv / "lib")] if workspace.contents.origin.virtualenv else [],
-            self.workspaces.context.permissions,
-            WriterCommands(root, make_shell, self.job.folder.set_aside),
-            self._check_tool(),
+            kind="write",
+            folder=root,
+            dependencies=dependencies,
+            permissions=self.workspaces.context.permissions,
+            commands=WriterCommands(root, make_shell, self.job.folder.set_aside),
+            check=self._check_tool(),
             deny_write=[*(str(root / name) for name in names), *map(str, read_only)],
         )
 
@@ -127,8 +134,9 @@ class WorkspaceWriter(Writer):
 
     def reset(self, tree: str) -> None:
         """Put the source back to `tree`."""
-        if (current := self.snapshot()) != tree:
-            self.workspace.lay_out(tree, self.store.paths_in(current), self.workspace.contents.unignored_output)
+        current = self.snapshot()
+        if current != tree:
+            self.workspace.check_out(tree, self.store.paths_in(current), self.workspace.contents.unignored_output)
             self.workspaces.update(tree=tree)
 
     def apply(self, before: str, after: str) -> None:
@@ -136,15 +144,16 @@ class WorkspaceWriter(Writer):
         self.reset(merge(self.store, before, self.snapshot(), after).tree)
 
     def set_aside_leftovers(self) -> list[str]:
-        """Keep a copy of what was written here and cannot land, and return its names."""
+        """Keep a copy of what was written here and cannot be applied, and return its names."""
         paths = leftovers.in_workspace(self.workspace, self.snapshot())
         leftovers.keep_copies(self.workspace.root, paths, self.job.folder.set_aside)
-        return leftovers.as_git_names_them(self.store, paths)
+        return leftovers.collapse_ignored_folders(self.store, paths)
 
     def _tree_of_old_worktree(self) -> str | None:
         """Return the work of a job that 0.1.0 began, in a folder that it kept inside the job's own."""
         project, folder = self.workspaces.project, self.job.folder
-        if not (root := folder.old_worktrees / project.root.name).is_dir():
+        root = folder.old_worktrees / project.root.name
+        if not root.is_dir():
             return None
         store = Store(replace(project, root=root), folder.store, folder.store / "worktree-index", agent_wrote_here=True)
         store.leaves_out = lambda path, untracked: untracked and path in self.workspaces.state.generated
@@ -152,6 +161,8 @@ class WorkspaceWriter(Writer):
 
 
 class CheckoutWriter(Writer):
+    """A writer that edits the user's own files."""
+
     def __init__(self, workspaces: Workspaces, dependencies: list[str], resources: ExitStack) -> None:
         super().__init__(workspaces)
         folder = self.job.folder.store
@@ -171,15 +182,26 @@ class CheckoutWriter(Writer):
             *protected.in_checkout(project),
         ]
         unreadable = [*defaults.secret_files_in(root, skips_dependencies=True), root / SHARED_FOLDER]
+
+        def make_shell(sandboxed: bool) -> Shell:
+            return shells.in_checkout(
+                self.workspaces.context,
+                sandboxed=sandboxed,
+                secrets=self.workspaces.secrets,
+                on_tick=self.job.check,
+                dependencies=self._dependencies,
+                read_only=read_only,
+                hidden=unreadable,
+                resources=self._resources,
+            )
+
         return Fence(
-            "write",
-            root,
-            self._dependencies,
-            self.workspaces.context.permissions,
-            WriterCommands(
-                root, lambda sandboxed: self._shell(sandboxed, read_only, unreadable), self.job.folder.set_aside
-            ),
-            self._check_tool(),
+            kind="write",
+            folder=root,
+            dependencies=self._dependencies,
+            permissions=self.workspaces.context.permissions,
+            commands=WriterCommands(root, make_shell, self.job.folder.set_aside),
+            check=self._check_tool(),
             deny_read=[str(path) for path in unreadable],
             deny_write=[*(str(root / name) for name in PROTECTED), *map(str, read_only)],
         )
@@ -188,35 +210,6 @@ class CheckoutWriter(Writer):
         """Make the edits that lead from one tree to another. Whatever the user has edited meanwhile stays."""
         current = self.snapshot()
         update_files(self.store, current, merge(self.store, before, current, after).tree)
-
-    def _shell(self, sandboxed: bool, read_only: list[Path], unreadable: list[Path]) -> Shell:
-        project, permissions, secrets = (
-            self.workspaces.project,
-            self.workspaces.context.permissions,
-            self.workspaces.secrets,
-        )
-        environment = drivers.command_environment(sandboxed) | {"COPAIR_JOB": self.job.id}
-        if not sandboxed:
-            return Shell(project.root, environment, None, secrets, self.locks)
-        scratch = tempfile.TemporaryDirectory(
-            prefix="shell-", dir=private_folder(pool.root() / project.key), ignore_cleanup_errors=True
-        )
-        folder = Path(self._resources.enter_context(scratch))
-        private_home = home.prepare(folder, project, project.root, not permissions.network, self.job.check)
-        checkouts, added = project.checkouts(), [Path(path) for path in permissions.add_dirs]
-        virtualenvs = [Path(path).parent for path in self._dependencies if Path(path).name == "lib"]
-        readable = [*defaults.readable_paths(environment.get("PATH", ""), checkouts), *private_home.readable, *added]
-        readable += [path for virtualenv in virtualenvs for path in programs.base_interpreter(virtualenv)]
-        hidden = [*defaults.hidden_paths(), *(path for path in checkouts if path != project.root), *unreadable]
-        hidden += [file for folder in added for file in defaults.secret_files_in(folder, skips_dependencies=True)]
-        policy = Policy(
-            temporary=folder / "tmp",
-            readable=[*readable, *read_only, *filter(None, [project.common_dir])],
-            writable=[project.root, *home.writable_folders(folder, private_home)],
-            hidden=[path for path in hidden if path != project.root],
-            network=permissions.network,
-        )
-        return Shell(project.root, environment | private_home.variables, policy, secrets, self.locks)
 
 
 def lock_checkout(job: Job, project: Project) -> BinaryIO:

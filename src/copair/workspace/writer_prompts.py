@@ -6,7 +6,9 @@ from copair.workspace.check_options import JobChecks
 
 
 def tools_for_prompt(permissions: ExtraPermissions, in_workspace: bool) -> str:
-    paragraphs = [] if permissions.unrestricted else [instructions(__file__, "commands")]
+    paragraphs = []
+    if not permissions.unrestricted:
+        paragraphs.append(instructions(__file__, "commands"))
     if in_workspace:
         paragraphs.append(instructions(__file__, "workspace"))
     return "\n".join(paragraphs)
@@ -14,10 +16,12 @@ def tools_for_prompt(permissions: ExtraPermissions, in_workspace: bool) -> str:
 
 def commands_for_prompt(checks: JobChecks) -> Material:
     where = f"in the folder {checks.folder}/" if checks.folder else "at the top of the project"
-    lines = [
-        f"{command}  # this failed before any edit, and need not pass" if command in checks.tolerated else command
-        for command in checks.commands
-    ]
+    lines = []
+    for command in checks.commands:
+        if command in checks.tolerated:
+            lines.append(f"{command}  # this failed before any edit, and need not pass")
+        else:
+            lines.append(command)
     return Material("checks", "\n".join(lines), f"These checks will be run on the work, {where}, and must pass:")
 
 

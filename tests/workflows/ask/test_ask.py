@@ -20,7 +20,10 @@ def test_a_question_comes_with_the_log_and_its_attachments(world, agent):
     run = world.ask("-", "--agent", agent, "--attach", trace, stdin=TRICKY)
     assert (run.code, run.result["answer"], run.result["changed"]) == (0, "Because.", None)
     prompt = world.requests[0].prompt
-    assert TRICKY in prompt and "déjà vu" in prompt and "\nWork\n" in prompt and world.requests[0].effort == "medium"
+    assert TRICKY in prompt
+    assert "déjà vu" in prompt
+    assert "\nWork\n" in prompt
+    assert world.requests[0].effort == "medium"
     assert world.copair("jobs", "show").out.startswith("Because.\n")
 
 
@@ -42,13 +45,15 @@ def test_the_default_agent_is_not_the_host_and_a_profile_sets_the_model(world):
 )
 def test_wrong_usage_calls_no_model(world, args):
     world.write(".env", "A=1")
-    assert world.ask(*args).code == 2 and not world.requests
+    assert world.ask(*args).code == 2
+    assert not world.requests
 
 
 def test_without_git_nothing_of_the_folder_is_shown(empty_world):
     empty_world.write("diary.txt", "x")
     empty_world.script(Shell("ls"), Say("Empty."))
-    assert empty_world.ask("What is here?").code == 0 and "diary" not in empty_world.sent
+    assert empty_world.ask("What is here?").code == 0
+    assert "diary" not in empty_world.sent
 
 
 def test_threads_used_in_turn_each_resume_their_own(world, agent):
@@ -58,8 +63,11 @@ def test_threads_used_in_turn_each_resume_their_own(world, agent):
     other_model = {"claude": "sonnet", "codex": "luna"}[agent]
     run = world.ask("second of A", "--thread", "A", "--model", other_model)
     last = world.requests[-1]
-    assert "first of A" in last.text and "ANSWER_1" in last.text and "first of B" not in last.text
-    assert other_model in last.model and run.result["usage"]["input_tokens"] == 1000
+    assert "first of A" in last.text
+    assert "ANSWER_1" in last.text
+    assert "first of B" not in last.text
+    assert other_model in last.model
+    assert run.result["usage"]["input_tokens"] == 1000
     world.ask("anew", "--agent", agent, "--thread", "A", "--fresh")
     assert "first of A" not in world.requests[-1].text
     assert world.ask("x", "--thread", "A", "--agent", {"claude": "codex", "codex": "claude"}[agent]).code == 2
@@ -71,7 +79,8 @@ def test_each_host_session_has_its_own_thread(world):
     answers(world)
     for session in ("one", "two", "one"):
         world.ask(f"from {session}", "--session-thread", CLAUDE_CODE_SESSION_ID=session)
-    assert "ANSWER_1" in world.requests[-1].text and "from two" not in world.requests[-1].text
+    assert "ANSWER_1" in world.requests[-1].text
+    assert "from two" not in world.requests[-1].text
 
 
 def test_a_second_caller_waits_its_turn(world, agent):
@@ -82,7 +91,8 @@ def test_a_second_caller_waits_its_turn(world, agent):
     second = world.ask("second", "--agent", agent, "--thread", "t", "--background").job
     eventually(lambda: "for the thread" in world.copair("jobs", "show", second).err)
     released.set()
-    assert world.jobs("wait", second).code == 0 and "ANSWER_1" in world.requests[1].text
+    assert world.jobs("wait", second).code == 0
+    assert "ANSWER_1" in world.requests[1].text
 
 
 def test_a_lost_thread_is_an_error(world, agent):
@@ -90,7 +100,8 @@ def test_a_lost_thread_is_an_error(world, agent):
     world.ask("first", "--agent", agent, "--thread", "t")
     shutil.rmtree(world.path({"claude": "~/.claude/projects", "codex": "~/.codex/sessions"}[agent]))
     run = world.ask("second", "--thread", "t")
-    assert (run.code, len(world.requests)) == (1, 1) and "--fresh" in run.error["message"]
+    assert (run.code, len(world.requests)) == (1, 1)
+    assert "--fresh" in run.error["message"]
 
 
 @pytest.mark.parametrize("fault", ["stalled", "killed", "limited"])
@@ -105,7 +116,8 @@ def test_an_interrupted_turn_continues_in_its_thread(world, agent, fault):
     assert world.jobs("wait", job).json["state"] == {"stalled": "failed", "killed": "crashed"}.get(fault, fault)
     world.script(Say("Done."))
     assert world.jobs("resume", job, "--stall-timeout", "60").result["answer"] == "Done."
-    assert "REMEMBER_ME" in world.sent and "THE_QUESTION" in world.sent
+    assert "REMEMBER_ME" in world.sent
+    assert "THE_QUESTION" in world.sent
 
 
 def test_a_resumed_thread_cannot_write_though_the_user_grants_full_access(world, agent):
@@ -118,7 +130,8 @@ def test_a_resumed_thread_cannot_write_though_the_user_grants_full_access(world,
         assert world.ask(question, "--agent", agent, "--thread", "t").code == 0
     assert not list(world.home.rglob("written"))
     world.script(Shell(f"touch '{world.repo}/written'"), Say("Done."))
-    assert world.ask("third", "--thread", "t", "--unrestricted").code == 0 and world.path("written").exists()
+    assert world.ask("third", "--thread", "t", "--unrestricted").code == 0
+    assert world.path("written").exists()
 
 
 @pytest.mark.parametrize(
@@ -134,13 +147,15 @@ def test_claude_must_start_as_it_was_asked_to(world, change, named):
     world.program("claude", f"import os, sys\nargs = sys.argv\nif '-p' in args: {change}\nos.execv({real!r}, args)")
     world.script(Call("Read", {"file_path": "app.py"}), Silence())
     error = world.ask("Hm?", "--agent", "claude").error
-    assert error["kind"] == "fence" and named in error["message"]
+    assert error["kind"] == "fence"
+    assert named in error["message"]
 
 
 def test_a_cli_that_is_too_old_is_refused(world, agent):
     world.program(agent, "print('0.1.0')")
     error = world.ask("Hm?", "--agent", agent).error
-    assert error["kind"] == "fence" and "or newer" in error["message"]
+    assert error["kind"] == "fence"
+    assert "or newer" in error["message"]
 
 
 def test_usage_is_totalled_and_outlasts_its_jobs(world):

@@ -1,4 +1,4 @@
-"""Delegated work: what a writer can reach, what it really changed, and bringing that in."""
+"""Delegated work: what a writer can reach, what it really changed, and applying that."""
 
 import socket
 import threading
@@ -22,11 +22,12 @@ def test_changed_comes_from_snapshots_and_checks_really_run(world, agent):
     assert (run.code, run.result["changed"]) == (3, ["app.py", "pkg/new.py"])
     checks = [(check["passed"], check["exit_code"], check["output"]) for check in run.result["checks"]]
     assert checks == [(True, 0, "LIMIT = 1"), (False, 7, "oh no")]
-    assert "RULE_OF_PROJECT" in world.requests[0].prompt and world.requests[0].effort == "high"
+    assert "RULE_OF_PROJECT" in world.requests[0].prompt
+    assert world.requests[0].effort == "high"
     assert sorted(path.name for path in world.repo.iterdir()) == [".copair", ".git", "AGENTS.md", "app.py", "pkg"]
 
 
-def test_an_agent_that_wrote_nothing_is_shown_up(world):
+def test_an_agent_that_wrote_nothing_is_reported_as_such(world):
     world.script(Say("I edited app.py."))
     assert world.ask("Do it.", "--write").result["changed"] == []
     assert "no file differs" in world.copair("jobs", "show").out
@@ -55,7 +56,8 @@ def test_the_other_agents_home_is_hidden_whole_while_its_files_come_and_go(world
         return Say("Done.") if request.calls_this_turn else Shell(f"cat '{late.parent}/early' '{late}'; touch ran")
 
     world.script(script)
-    assert world.ask("Do it.", "--write", "--agent", agent).result["changed"] == ["ran"] and "CANARY" not in world.sent
+    assert world.ask("Do it.", "--write", "--agent", agent).result["changed"] == ["ran"]
+    assert "CANARY" not in world.sent
 
 
 def hostile_script(world):
@@ -157,7 +159,8 @@ def test_from_a_linked_worktree_the_main_ones_secrets_are_hidden(world, agent):
     secrets = [world.write(name, "CANARY\n") for name in ("deep/.env", "~/other/.env")]
     world.script(Shell(f"cat '{secrets[0]}' '{secrets[1]}' app.py"), Say("Done."))
     world.ask("Do it.", "--write", "--agent", agent, cwd=world.home / "side")
-    assert "def average" in world.sent and "CANARY" not in world.sent
+    assert "def average" in world.sent
+    assert "CANARY" not in world.sent
 
 
 def test_the_edits_of_a_cancelled_writer_can_be_seen(world):
@@ -169,7 +172,7 @@ def test_the_edits_of_a_cancelled_writer_can_be_seen(world):
     assert "+LIMIT = 1" in world.copair("jobs", "show", job, "--diff").out
 
 
-def test_what_cannot_land_is_set_aside_before_the_checks(world):
+def test_what_cannot_be_applied_is_set_aside_before_the_checks(world):
     world.commit({".gitignore": "data/\n"})
     world.script(Shell("mkdir data; echo kept > data/out.csv; echo x > cert.pem"), Say("Done."))
     run = world.ask("Do it.", "--worktree", "--check", "test -f cert.pem")
@@ -195,7 +198,8 @@ def test_the_agent_cannot_start_a_job_of_its_own(world):
     world.configure_codex('sandbox_mode = "danger-full-access"')
     world.script(Shell(f"{COPAIR} ask again"), Say("Tried."))
     world.ask("Do it.", "--write", "--unrestricted")
-    assert len(world.requests) == 2 and "may not start" in world.requests[1].tool_results[0]
+    assert len(world.requests) == 2
+    assert "may not start" in world.requests[1].tool_results[0]
 
 
 def test_one_writer_at_a_time(world):
@@ -234,14 +238,16 @@ def test_a_worktree_leaves_the_checkout_alone_until_approval(world, agent):
     world.write("notes.txt", "mine\n")
     run = in_worktree(world, "--agent", agent, "--check", "git diff --stat | grep app.py && test -f notes.txt")
     assert (run.code, run.json["state"], run.result["changed"]) == (4, "waiting", ["app.py", "pkg/new.py"])
-    assert world.git("status", "--short") == "?? notes.txt" and run.result["checks"][0]["passed"]
+    assert world.git("status", "--short") == "?? notes.txt"
+    assert run.result["checks"][0]["passed"]
     assert f"copair approve {run.job} --gate {run.json['gate']['id']}" in world.copair("jobs", "show").out
     assert "+LIMIT = 1" in world.copair("jobs", "show", "--diff").out
     assert world.jobs("prune", "--all").json == {"pruned": []}
     assert world.copair("approve", run.job, COPAIR_JOB="x").code == 2
     assert world.copair("approve", run.job).code == 0
     assert world.copair("approve", run.job).code == 2
-    assert world.path("app.py").read_text() == AFTER + "LIMIT = 1\n" and world.path(".env").exists()
+    assert world.path("app.py").read_text() == AFTER + "LIMIT = 1\n"
+    assert world.path(".env").exists()
     assert not (world.job_folder(run.job) / "worktree").exists()
 
 
@@ -249,17 +255,29 @@ def test_approval_merges_with_the_users_later_edits_or_waits(world):
     job = in_worktree(world).job
     world.write("app.py", AFTER + "CONFLICT = 1\n")
     run = world.copair("approve", job, "--json")
-    assert run.code == 4 and "conflict" in run.json["gate"]["question"] and not world.path("pkg").exists()
+    assert run.code == 4
+    assert "conflict" in run.json["gate"]["question"]
+    assert not world.path("pkg").exists()
     world.write("app.py", "import os\n" + AFTER)
     assert world.copair("approve", job).code == 0
     assert world.path("app.py").read_text() == f"import os\n{AFTER}LIMIT = 1\n"
+
+
+def test_approval_applies_nothing_if_the_workspace_was_edited_after_the_question(world):
+    run = in_worktree(world)
+    (Path(run.result["worktree"]) / "unseen.py").write_text("x = 1\n")
+    approval = world.copair("approve", run.job, "--json")
+    assert approval.code == 4
+    assert approval.json["gate"]["question"].startswith("Nothing was applied. The workspace was edited")
+    assert not world.path("pkg").exists()
 
 
 def test_approval_never_replaces_an_ignored_file(world):
     job = in_worktree(world).job
     world.write(".git/info/exclude", "pkg/\n")
     world.write("pkg/new.py", "precious\n")
-    assert world.copair("approve", job).code == 4 and world.path("pkg/new.py").read_text() == "precious\n"
+    assert world.copair("approve", job).code == 4
+    assert world.path("pkg/new.py").read_text() == "precious\n"
 
 
 def test_a_reply_goes_to_the_writer_and_makes_the_old_gate_stale(world):
@@ -267,6 +285,8 @@ def test_a_reply_goes_to_the_writer_and_makes_the_old_gate_stale(world):
     assert "--as-is" in world.copair("approve", run.job).err
     world.script(Shell("echo x > more.py"), Say("Added."))
     assert world.copair("reply", run.job, "Add more.py too.").code == 4
-    assert "Add more.py too." in world.requests[0].prompt and "Do it." in world.requests[0].text
+    assert "Add more.py too." in world.requests[0].prompt
+    assert "Do it." in world.requests[0].text
     assert "stale" in world.copair("approve", run.job, "--gate", run.json["gate"]["id"]).err
-    assert world.copair("approve", run.job).code == 0 and world.path("more.py").exists()
+    assert world.copair("approve", run.job).code == 0
+    assert world.path("more.py").exists()

@@ -16,19 +16,22 @@ def subjects(world, span):
     return world.git("log", "--format=%s", "--reverse", span).splitlines()
 
 
-def test_a_night_and_a_morning(world):
+def test_a_run_builds_on_its_own_branch_and_approval_applies_it(world):
     add_tasks(world, "a", "idle", b="a", after="idle")
     nit = finding(severity="low", title="A nit", file="a.txt", line_start=1, line_end=1, quote="a line of a")
     world.script(night(a=pair([work({"a.txt": "a line of a\n"})], [review(nit)]), idle=pair([work()])))
     run = run_work(world, "--check", 'test "$COPAIR_SLOT" -ge 1 && { test ! -e b.txt || test -e a.txt; }')
     assert (run.code, states(run)) == (4, {"A": "integrated", "B": "integrated", "IDLE": "blocked"})
     assert subjects(world, f"main..copair/work-{run.job}") == ["Task a", "Task b"]
-    assert subjects(world, "main") == ["Work"] and not world.git("status", "--porcelain")
+    assert subjects(world, "main") == ["Work"]
+    assert not world.git("status", "--porcelain")
     idle = next(item["attempt"] for item in run.result["items"] if item["attempt"]["task"] == "IDLE")
     assert idle["job"] in world.todo("show", "IDLE").json["blocked"]
     (filed,) = [task for task in world.todo("list").json if task["parent_task"] == "A"]
     report = world.copair("jobs", "show", run.job).out
-    assert "no file was changed" in report and f"filed as {filed['id']}" in report and "waits on IDLE" in report
+    assert "no file was changed" in report
+    assert f"filed as {filed['id']}" in report
+    assert "waits on IDLE" in report
     assert "not yet approved" in world.copair("todo", "claim", "B").err
 
     world.commit({"mine.txt": "mine\n"})
@@ -36,7 +39,8 @@ def test_a_night_and_a_morning(world):
     approved = world.copair("approve", run.job, "--json")
     assert (approved.code, sorted(approved.result["closed"])) == (0, ["A", "B"])
     assert statuses(world) == {"A": "done", "B": "done", "IDLE": "backlog", "AFTER": "backlog", filed["id"]: "backlog"}
-    assert world.path("b.txt").exists() and world.git("status", "--porcelain") == "?? unsaved.txt"
+    assert world.path("b.txt").exists()
+    assert world.git("status", "--porcelain") == "?? unsaved.txt"
 
 
 def test_work_that_breaks_the_tip_goes_back_and_is_reviewed(world):
@@ -47,7 +51,8 @@ def test_work_that_breaks_the_tip_goes_back_and_is_reviewed(world):
     check = f"{exclusive} && {{ test ! -e a.txt || test ! -e b.txt || test -e peace.txt; }}"
     run = run_work(world, "--check", check, "--checks-outside-sandbox", "--serial-checks")
     assert states(run) == {"A": "integrated", "B": "integrated"}
-    assert len(turns_of(world, "implementer")) == 3 and "PEACE" in turns_of(world, "reviewer")[-1].prompt
+    assert len(turns_of(world, "implementer")) == 3
+    assert "PEACE" in turns_of(world, "reviewer")[-1].prompt
     assert len(world.git("show", "--name-only", "--format=", run.result["tip"]).split()) == 2
 
 
@@ -82,7 +87,8 @@ def test_a_build_that_lost_its_task_does_not_merge(world):
 
     world.script(script)
     run = run_work(world)
-    assert states(run) == {"A": "lost"} and run.result["tip"] == world.git("rev-parse", "main")
+    assert states(run) == {"A": "lost"}
+    assert run.result["tip"] == world.git("rev-parse", "main")
     assert world.todo("show", "A").json["holder"] == "me"
 
 
@@ -90,10 +96,13 @@ def test_the_budget_is_shared_and_a_resume_goes_on(world):
     add_tasks(world, "a", "b")
     world.script(night())
     run = run_work(world, "--parallel", "1", "--budget-tokens", "4000")
-    assert states(run) == {"A": "integrated", "B": "building"} and f"resume {run.job}" in run.result["stopped"]
+    assert states(run) == {"A": "integrated", "B": "building"}
+    assert f"resume {run.job}" in run.result["stopped"]
     resumed = world.jobs("resume", run.job, "--budget-tokens", "100000")
-    assert states(resumed) == {"A": "integrated", "B": "integrated"} and len(turns_of(world, "implementer")) == 2
-    assert world.copair("approve", run.job).code == 0 and subjects(world, "main") == ["Work", "Task a", "Task b"]
+    assert states(resumed) == {"A": "integrated", "B": "integrated"}
+    assert len(turns_of(world, "implementer")) == 2
+    assert world.copair("approve", run.job).code == 0
+    assert subjects(world, "main") == ["Work", "Task a", "Task b"]
 
 
 def test_a_plan_with_a_question_blocks_until_the_user_replies(world):
@@ -101,7 +110,8 @@ def test_a_plan_with_a_question_blocks_until_the_user_replies(world):
     plain, unsure = (pair([work({"a.txt": "a\n"})], lead=[draft(scope=["a.txt"], questions=q)]) for q in ([], ["Red?"]))
     world.script(lambda request: (plain if "BLUE" in request.text else unsure)(request))
     run = world.copair("work", "--json", "--max-tasks", "1")
-    assert states(run) == {"A": "blocked"} and "Red?" in world.todo("show", "A").json["blocked"]
+    assert states(run) == {"A": "blocked"}
+    assert "Red?" in world.todo("show", "A").json["blocked"]
     again = world.copair("reply", run.job, "BLUE", "--json")
     assert (states(again), again.json["summary"]) == ({"A": "integrated"}, "1 integrated, 0 blocked")
 
@@ -113,7 +123,8 @@ def test_a_lease_outlasts_a_usage_limit(world):
     job = run_work(world, "--background", COPAIR_WORK_LEASE_SECONDS="3").job
     eventually(lambda: "usage limit" in (world.job_folder(job) / "progress.jsonl").read_text() if world.requests else 0)
     time.sleep(4)  # longer than the lease
-    assert world.todo("next").json["task"] is None and world.jobs("show", job).json["state"] == "running"
+    assert world.todo("next").json["task"] is None
+    assert world.jobs("show", job).json["state"] == "running"
 
 
 def test_a_killed_run_resumes_its_build_though_the_lease_has_run_out(world):
@@ -134,7 +145,8 @@ def test_a_confined_run_starts_no_hook_and_moves_only_its_own_branches(world):
     world.write("hooks/reference-transaction", "#!/bin/sh\ntouch ~/hook-ran\n").chmod(0o755)
     world.script(night())
     command = ["--confined", "work", "--no-plan", "--json"]
-    assert states(world.copair(*command)) == {"A": "integrated"} and not world.path("~/hook-ran").exists()
+    assert states(world.copair(*command)) == {"A": "integrated"}
+    assert not world.path("~/hook-ran").exists()
     assert "does not add to release" in world.copair(*command, "--branch", "release").err
 
 
@@ -145,14 +157,17 @@ def test_approval_changes_nothing_while_something_is_in_the_way(world):
 
     def objection():
         run = world.copair("approve", job, "--json")
-        assert run.code == 4 and statuses(world) == {"A": "integrated"}
+        assert run.code == 4
+        assert statuses(world) == {"A": "integrated"}
+        assert run.json["gate"]["question"].startswith("Nothing was applied. ")
         return run.json["gate"]["question"]
 
     world.git("switch", "-q", "night")
     assert "Switch back" in objection()
     world.git("switch", "-q", "main")
     world.write("a.txt", "mine\n")
-    assert "would be overwritten" in objection() and world.path("a.txt").read_text() == "mine\n"
+    assert "would be overwritten" in objection()
+    assert world.path("a.txt").read_text() == "mine\n"
     world.commit()
     assert "conflict with it in a.txt" in objection()
     world.git("merge", "-q", "--no-edit", "-Xours", "night")
@@ -162,10 +177,11 @@ def test_approval_changes_nothing_while_something_is_in_the_way(world):
 def test_failing_checks_stop_the_run_before_any_task(world):
     add_tasks(world, "a")
     run = run_work(world, "--check", "false")
-    assert "Before any edit" in run.json["gate"]["question"] and not world.requests
+    assert "Before any edit" in run.json["gate"]["question"]
+    assert not world.requests
 
 
-def test_refusals(world):
+def test_a_bad_branch_remote_or_area_is_refused(world):
     add_tasks(world, "a")
     for args, cause in (
         (["--branch", "main"], "default branch"),
@@ -176,4 +192,5 @@ def test_refusals(world):
         (["--area", "typo"], "No task is open in typo"),
     ):
         run = run_work(world, *args)
-        assert run.code == 2 and cause in run.err
+        assert run.code == 2
+        assert cause in run.err

@@ -45,15 +45,16 @@ def test_two_clones_drain_one_board_while_a_worker_is_killed(world, new_database
     finished = sorted(name for name, status in statuses(world).items() if status == "integrated")
     on_branch = world.git("log", "--reverse", "--format=%(trailers:key=Task,valueonly)", "main..team", cwd=bare).split()
     # As one string, which pytest prints whole.
-    assert sorted(on_branch) == finished and len(finished) == 11, "\n".join(
-        [world.copair("todo", "list").out, *(world.copair("jobs", "show", j, cwd=c).out for j, c in runs.items())]
-    )
+    reports = "\n".join(world.copair("jobs", "show", job, cwd=clone).out for job, clone in runs.items())
+    assert len(finished) == 11, reports
+    assert sorted(on_branch) == finished, reports
     assert on_branch.index("D") < on_branch.index("G") < on_branch.index("H")
     assert sorted(world.git("show", "team:list.txt", cwd=bare).split()) == ["a1", "a2", "start"]
     assert "conflicts with yours" in world.sent
     assert "checks fail" in world.todo("show", "HOPELESS").json["blocked"]
     records = [path for path in world.path("~/state").rglob("*") if path.is_file()]
-    assert not [path for path in records if PASSWORD.encode() in path.read_bytes()] and PASSWORD not in world.sent
+    assert not [path for path in records if PASSWORD.encode() in path.read_bytes()]
+    assert PASSWORD not in world.sent
 
     assert world.todo("sync").json["closed"] == []
     world.git("fetch", "-q", "origin")
@@ -127,10 +128,12 @@ def test_export_and_import_move_a_board_either_way(world, new_database):
     assert "no board" in world.todo("list").err
     world.todo("init")
     world.todo("import", "-", stdin=export)
-    assert world.copair("todo", "export").out == export and PASSWORD not in world.copair("config").out
+    assert world.copair("todo", "export").out == export
+    assert PASSWORD not in world.copair("config").out
     assert "empty database" in world.todo("restore").err
     config.write_text(f'[board]\nurl = "{new_database()}"\n')
-    assert world.todo("restore").code == 0 and world.copair("todo", "export").out == export
+    assert world.todo("restore").code == 0
+    assert world.copair("todo", "export").out == export
     config.unlink()
     world.path(".copair/board.db").unlink()
     world.todo("init")
@@ -142,4 +145,6 @@ def test_export_and_import_move_a_board_either_way(world, new_database):
 def test_a_database_that_is_down_is_no_empty_board(world, password):
     world.env["COPAIR_BOARD_URL"] = f"postgresql://team:{password}@127.0.0.1:{free_port()}/board"
     for run in (world.todo("list"), world.todo("next"), run_work(world)):
-        assert run.code in (1, 2) and "board" in run.error["message"] and PASSWORD not in run.out + run.err
+        assert run.code in (1, 2)
+        assert "board" in run.error["message"]
+        assert PASSWORD not in run.out + run.err

@@ -1,4 +1,4 @@
-"""The morning report of a run."""
+"""Prints the report of a `copair work` run."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +14,12 @@ from copair.jobs.folder import Record
 from copair.workflows.work.model import Item, Result
 from copair.workflows.work.report import outcome_of
 
-_STYLES = {"integrated": "bold green", "blocked": "bold yellow", "building": "bold blue", "lost": "dim"}
+_BADGES = {
+    "integrated": ("INTEGRATED", "bold green"),
+    "blocked": ("BLOCKED", "bold yellow"),
+    "building": ("UNFINISHED", "bold blue"),
+    "lost": ("LOST", "dim"),
+}
 
 
 def print_run(file: Path, record: Record) -> None:
@@ -22,36 +27,53 @@ def print_run(file: Path, record: Record) -> None:
 
 
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
-    word, style = ("APPROVED", "bold green") if result.applied else (record.state.upper(), "bold blue")
-    yield Text.assemble((word, style), "  ", f"{outcome_of(result).summary}.")
+    badge = (record.state.upper(), "bold blue")
+    if result.applied:
+        badge = ("APPROVED", "bold green")
+    yield Text.assemble(badge, "  ", f"{outcome_of(result).summary}.")
     last_attempts = result.last_attempts
     for item in result.items:
         yield from _item(item, was_tried_again=item.attempt not in last_attempts)
-    is_abandoned = record.state == "cancelled" and not result.remote
-    branch = f"{result.branch}{f' on {result.remote}' if result.remote else ''}, at {result.tip[:10]}"
-    rows = [
-        ("Stopped", result.stopped or ""),
-        *((f"Left {one.task}", one_line(f"{one.title} ({one.reason or 'not taken'})")) for one in result.left),
-        ("Branch", branch if result.tip != result.base else ""),
-        ("Tasks", "Those that were integrated are open again." if is_abandoned else ""),
-        ("Closed", listed(result.closed, 50)),
-        ("Time", duration(result.seconds)),
-        ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),
-        ("Job", record.id),
-    ]
-    yield Padding(terminal.labelled([row for row in rows if row[1]]), (1, 0, 0, 0))
+    yield Padding(terminal.labelled(_summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
+
+
+def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
+    rows = []
+    if result.stopped:
+        rows.append(("Stopped", result.stopped))
+    for waiting in result.left:
+        rows.append((f"Left {waiting.task}", one_line(f"{waiting.title} ({waiting.reason or 'not taken'})")))
+    if result.tip != result.base:
+        branch = result.branch
+        if result.remote:
+            branch += f" on {result.remote}"
+        rows.append(("Branch", f"{branch}, at {result.tip[:10]}"))
+    if record.state == "cancelled" and not result.remote:
+        rows.append(("Tasks", "The tasks that were integrated are open again."))
+    if result.closed:
+        rows.append(("Closed", listed(result.closed, 50)))
+    usage = wording.usage(result.usage) if result.usage.turns else "none reported"
+    return [*rows, ("Time", duration(result.seconds)), ("Usage", usage), ("Job", record.id)]
 
 
 def _item(item: Item, was_tried_again: bool) -> Iterator[RenderableType]:
     attempt = item.attempt
-    state = "UNFINISHED" if attempt.state == "building" else attempt.state.upper()
-    badge = (f"{state}, then tried again", "dim") if was_tried_again else (state, _STYLES[attempt.state])
-    yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", badge, "  ", one_line(attempt.title))
-    rows = [("Why", attempt.reason), ("Commit", (attempt.commit or "")[:10])]
+    label, style = _BADGES[attempt.state]
+    if was_tried_again:
+        label, style = f"{label}, then tried again", "dim"
+    yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", (label, style), "  ", one_line(attempt.title))
+    rows = []
+    if attempt.reason:
+        rows.append(("Why", attempt.reason))
+    if attempt.commit:
+        rows.append(("Commit", attempt.commit[:10]))
     for finding in item.findings:
-        filed = f", filed as {finding.filed_as}" if finding.filed_as else ""
-        rows.append((finding.id, one_line(f"{finding.title} ({finding.severity}; {finding.fate}{filed})")))
-    rows += [("Usage", wording.usage(item.usage) * bool(item.usage.turns))]
-    rows += [("Job", f"{attempt.job}, {duration(item.seconds)}")]
-    yield Padding(terminal.labelled([row for row in rows if row[1]]), (0, 0, 0, 4))
+        details = f"{finding.severity}; {finding.fate}"
+        if finding.filed_as:
+            details += f", filed as {finding.filed_as}"
+        rows.append((finding.id, one_line(f"{finding.title} ({details})")))
+    if item.usage.turns:
+        rows.append(("Usage", wording.usage(item.usage)))
+    rows.append(("Job", f"{attempt.job}, {duration(item.seconds)}"))
+    yield Padding(terminal.labelled(rows), (0, 0, 0, 4))

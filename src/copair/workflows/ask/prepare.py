@@ -40,35 +40,38 @@ class Options(Struct, frozen=True):
 
 
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
-    project, store, settings, fence = setup.project, setup.store, setup.settings, setup.permissions
+    project, store, settings, permissions = setup.project, setup.store, setup.settings, setup.permissions
     agent, thread, notices = _agent_and_thread(setup, options)
     model_choice = setup.model(agent, options.profile or ("code" if options.write else "ask"))
     if project.git_dir:
-        taken = snapshot.of_files(store)
-        start, dependencies = checkout_state(store, taken.tree), taken.dependencies
+        files = snapshot.of_files(store)
+        start, dependencies = checkout_state(store, files.tree), files.dependencies
     elif options.write:
-        raise Refused(f"{project.root} is not in a git repository, so what a writer changed could not be told.")
+        raise Refused(f"{project.root} is not in a git repository, so copair could not tell what a writer changed.")
     else:
-        start, dependencies = CheckoutState(store.empty_tree, None, None), []
+        start, dependencies = CheckoutState(store.empty_tree, head=None, branch=None), []
         notices.append("This folder is not in a git repository, so the agent saw only what was attached.")
-    checks, about_checks = choose_checks(
+    checks, check_notices = choose_checks(
         store, start.tree, settings, options.checks, options.question, in_workspace=options.worktree, from_project=False
     )
-    notices += about_checks
-    if options.write and not fence.unrestricted:
-        notices += writer_notices(agent, fence)
+    notices += check_notices
+    if options.write and not permissions.unrestricted:
+        notices += writer_notices(agent, permissions)
         if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path)]:
             notices.append(f"Hidden from the writer and the checks, though git tracks it: {storable(listed(hidden))}.")
     if options.worktree and thread and not options.fresh:
         _refuse_to_leave_work_behind(project, thread)
     attached = [Material("attachment", f"File: {name}\n\n{text}") for name, text in options.attachments.items()]
-    opening, left_out = _opening(store, start, options, checks, fence)
-    task = f"{'The task' if options.write else 'The question'}:\n\n{options.question}"
+    opening, guidance_notices = _opening(store, start, options, checks, permissions)
+    if options.write:
+        task, reminder = f"The task:\n\n{options.question}", instructions(__file__, "write-again")
+    else:
+        task, reminder = f"The question:\n\n{options.question}", instructions(__file__, "read-again")
     request = Request(
         source=project,
         model_choice=model_choice,
         opening=compose(*opening, *attached, task),
-        follow_up=compose(instructions(__file__, "write-again" if options.write else "read-again"), *attached, task),
+        follow_up=compose(reminder, *attached, task),
         thread=thread,
         fresh=options.fresh,
         write=options.write,
@@ -77,14 +80,15 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         start=start,
         withheld=setup.withheld(start.tree),
         dependencies=dependencies,
-        permissions=fence,
+        permissions=permissions,
         timeouts=settings.values.limits,
-        notices=notices + left_out,
+        notices=notices + guidance_notices,
     )
     return PreparedJob(request, options.question)
 
 
 def _agent_and_thread(setup: JobSetup, options: Options) -> tuple[AgentName, str | None, list[str]]:
+    """Return whom to ask and in which thread, with notices. A thread keeps the agent that it began with."""
     project, host = setup.project, setup.options.host
     agent, thread = options.agent, options.thread
     notices: list[str] = []
@@ -96,14 +100,15 @@ def _agent_and_thread(setup: JobSetup, options: Options) -> tuple[AgentName, str
     if agent is None:
         agent, notices = setup.usual_agent()
     if options.session_thread and thread is None:
-        if not (session := host and drivers.session_id(host)):
+        session = host and drivers.session_id(host)
+        if not session:
             raise Refused("--session-thread works only inside a host's session. Name a thread with --thread NAME.")
         thread = f"{agent}-for-{session}"
     return agent, thread, notices
 
 
 def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
-    """A new workspace would lack the edits that the thread remembers making."""
+    """Refuse a thread whose last job still waits. A new workspace would lack the edits that it remembers making."""
     if known := threads.find(project, thread):
         earlier = JobFolder(project.state / "jobs" / known.last_job)
         if earlier.record_file.exists() and earlier.stored().gate:
@@ -114,18 +119,20 @@ def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
 
 
 def _opening(
-    store: Store, start: CheckoutState, options: Options, checks: JobChecks, fence: ExtraPermissions
+    store: Store, start: CheckoutState, options: Options, checks: JobChecks, permissions: ExtraPermissions
 ) -> tuple[list[str | Material], list[str]]:
-    """With notices of any guidance that was left out."""
-    log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS] if start.head else ""
+    """Return the parts of a conversation's first prompt, and notices of any guidance that was left out."""
+    log = ""
+    if start.head:
+        log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS]
     history = Material("log", log, "The latest commits, newest first:")
     if not options.write:
         return [instructions(__file__, "read"), history], []
-    advice, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
+    project_guidance, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
     return [
         instructions(__file__, "write"),
-        tools_for_prompt(fence, in_workspace=options.worktree),
-        Material("guidance", advice, "The project's guidance. Follow it:"),
+        tools_for_prompt(permissions, in_workspace=options.worktree),
+        Material("guidance", project_guidance, "The project's guidance. Follow it:"),
         law_for_prompt(options.law),
         commands_for_prompt(checks),
         where_typed(typed_in(store.project)),

@@ -25,7 +25,7 @@ from copair.jobs.workflow import Workflow
 from copair.workflows.ask.model import Request, Result
 from copair.workflows.review import authors
 from copair.workspace import install, leftovers, masks
-from copair.workspace.apply import Candidate, apply_change
+from copair.workspace.apply import ApplyResult, Candidate, apply_change
 from copair.workspace.check_options import widened
 from copair.workspace.checks import check_tree, checked_tree, failures, find_masks
 from copair.workspace.read_fence import read_fence
@@ -44,7 +44,7 @@ def run(job: Job, request: Request) -> Outcome:
         workspaces = held.enter_context(Workspaces(job, request.source, head, request.checks, request.permissions))
         workspaces.locks += locks
         if request.worktree:
-            return _write_in_workspace(WorkspaceWriter(workspaces, request.start.tree), request)
+            return _WorkspaceRounds(WorkspaceWriter(workspaces, request.start.tree), request).run()
         workspaces.locks.append(held.enter_context(lock_checkout(job, request.source)))
         return _write_in_checkout(CheckoutWriter(workspaces, request.dependencies, held), request)
 
@@ -52,7 +52,7 @@ def run(job: Job, request: Request) -> Outcome:
 def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
     store = Store(request.source, job.folder.store)
     with read_fence(store, request.start.tree, request.withheld, request.dependencies, request.permissions) as fence:
-        conversation, prompt = _open(job, request, fence, locks)
+        conversation, prompt = _open_conversation(job, request, fence, locks)
         conversation.say("turn", prompt)
     return Outcome(_result(job, request, conversation), Exit.DONE, "answered")
 
@@ -61,17 +61,17 @@ def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
     job, workspaces = writer.job, writer.workspaces
     shared_folder(request.source.root)  # a sandbox can hide it only if it is there
     before = job.step("before", str, lambda _: writer.snapshot())  # not earlier: another writer may have been here
-    unlisted_before = job.step("before/unlisted", dict[str, str], lambda _: leftovers.fingerprints(writer.store))
+    ignored_before = job.step("before/unlisted", dict[str, str], lambda _: leftovers.fingerprints(writer.store))
     if request.checks.commands:  # what the writer builds in the checkout must not sway them
         job.once("before/copy", lambda: workspaces.base(before))
-    conversation, prompt = _open(job, request, writer.fence(), writer.locks)
+    conversation, prompt = _open_conversation(job, request, writer.fence(), writer.locks)
     guard = masks.guarding_ignored_files(writer.store, workspaces.secrets, job.folder.set_aside)
     with writer.writing(before), guard as put_back:
         conversation.say("turn", prompt)
     if put_back:
         _note_put_back(workspaces, put_back)
-    touched = job.step(
-        "unlisted", list[str], lambda _: leftovers.differences(unlisted_before, leftovers.fingerprints(writer.store))
+    ignored_changes = job.step(
+        "unlisted", list[str], lambda _: leftovers.differences(ignored_before, leftovers.fingerprints(writer.store))
     )
     written = job.step("written", str, lambda _: writer.snapshot_of_work())
     checks = check_tree(workspaces, "checks", written, before)
@@ -80,14 +80,16 @@ def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
         after = job.step("masks", str, lambda _: _without_masks(writer, before, written))
     if after != written:
         job.once("rewritten", lambda: writer.apply(written, after))
-    result = _inspect(writer, request, conversation, "snapshot", before)
-    return _outcome(replace(result, checks=checks, unlisted=touched, applied=True))
+    result = _inspect(writer, request, conversation, step="snapshot", before=before)
+    return _outcome(replace(result, checks=checks, unlisted=ignored_changes, applied=True))
 
 
 def _without_masks(writer: CheckoutWriter, before: str, written: str) -> str:
     """Return the tree without the edits to files that have gained a mask. Those versions are set aside."""
     workspaces = writer.workspaces
-    paths = masks.files_with_masks(writer.store, before, written, workspaces.secrets, workspaces.checks.allows_mask)
+    paths = masks.files_with_masks(
+        writer.store, before, written, secrets=workspaces.secrets, is_wanted=workspaces.checks.allows_mask
+    )
     leftovers.keep_copies(writer.store.root, paths, writer.job.folder.set_aside)
     _note_put_back(workspaces, paths)
     return without_changes_to(writer.store, before, written, paths)
@@ -95,96 +97,138 @@ def _without_masks(writer: CheckoutWriter, before: str, written: str) -> str:
 
 def _note_put_back(workspaces: Workspaces, paths: list[str]) -> None:
     notice = f"{listed(paths)} was put back as it was. The writer's version is in {workspaces.job.folder.set_aside}."
-    workspaces.update(notices=[*workspaces.state.notices, notice])
+    workspaces.add_notices(notice)
 
 
-def _write_in_workspace(writer: WorkspaceWriter, request: Request) -> Outcome:
-    job, workspaces, start = writer.job, writer.workspaces, request.start
-    install.run_setup(workspaces, start.tree)
-    conversation, first_prompt = _open(job, request, writer.fence(), writer.locks)
-    prompt: str | None = first_prompt
-    problem, installed_for = "", start.tree
-    unlisted: list[str] = []
-    for step in (f"round-{number}" for number in count(1)):
-        if prompt:
+class _WorkspaceRounds:
+    """A writer's turns in a workspace, each followed by a gate, until the user's approval is applied."""
+
+    def __init__(self, writer: WorkspaceWriter, request: Request) -> None:
+        self._writer = writer
+        self._request = request
+        self._job = writer.job
+        self._workspaces = writer.workspaces
+        self._start_tree = request.start.tree
+        self._next_prompt: str | None = None
+        """None if the user's last answer calls for no turn."""
+        self._preface = ""
+        """What the next gate says before its question: why the last answer had no effect."""
+        self._installed_for = request.start.tree
+        """The tree whose dependencies the user need not be asked about again."""
+        self._leftovers: list[str] = []
+
+    def run(self) -> Outcome:
+        writer, request = self._writer, self._request
+        install.run_setup(self._workspaces, self._start_tree)
+        conversation, self._next_prompt = _open_conversation(self._job, request, writer.fence(), writer.locks)
+        for step in (f"round-{number}" for number in count(1)):
+            result = self._write(conversation, step)
+            if offer := self._install_offer(result):
+                self._ask_to_install(step, offer, result)
+                continue
+            result = self._with_checks(step, result)
+            tree = self._tree_of(result)
+            if tree == self._start_tree:
+                return _outcome(result)
+            answer = self._ask(
+                f"{step}/gate", "Apply these changes to your checkout?", result, objection=failures(result.checks)
+            )
+            if answer.action == "reply":
+                self._next_prompt = _reply_prompt(answer)
+                continue
+            applied = self._apply(step, Candidate(tree, result.checks))
+            if applied.succeeded:
+                return _outcome(replace(result, applied=True))._replace(exit_code=Exit.DONE)
+            self._preface = f"Nothing was applied. {applied.problem} "
+        raise AssertionError
+
+    def _write(self, conversation: Conversation, step: str) -> Result:
+        """Give the writer a turn, if there is a prompt for it, and return what the workspace then holds."""
+        writer, job = self._writer, self._job
+        if self._next_prompt:
             conversation.fence = writer.fence()
-            with writer.writing(start.tree):
-                conversation.say(f"{step}/turn", prompt)
-            unlisted = job.step(f"{step}/set-aside", list[str], lambda _: writer.set_aside_leftovers())
-        result = _inspect(writer, request, conversation, f"{step}/snapshot", start.tree)
-        result = replace(result, unlisted=unlisted, set_aside=job.folder.set_aside if unlisted else None)
-        tree = result.tree or start.tree
-        if offer := request.checks.detects_install and install.offer_for(workspaces, installed_for, tree):
-            answer = job.gate(f"{step}/setup-gate", problem + offer.question, tree, _at_gate(writer, result))
-            prompt, problem, installed_for = _after_offer_to_install(writer, step, answer, offer, tree, installed_for)
-            continue
-        result = _checked(writer, request, step, result)
-        if result.tree == start.tree or not result.tree:
-            break
-        question = f"{problem}Bring these changes into your checkout?"
-        answer = job.gate(f"{step}/gate", question, result.tree, _at_gate(writer, result), failures(result.checks))
-        prompt, problem = None, ""
-        if answer.action == "reply":
-            prompt = compose(instructions(__file__, "write-again"), answer.text)
-        elif not (problem := _bring_in(writer, request, step, Candidate(result.tree, result.checks))):
-            result = replace(result, applied=True)
-            break
-    return _outcome(result)._replace(exit_code=Exit.DONE) if result.applied else _outcome(result)
+            with writer.writing(self._start_tree):
+                conversation.say(f"{step}/turn", self._next_prompt)
+            self._next_prompt = None
+            self._leftovers = job.step(f"{step}/set-aside", list[str], lambda _: writer.set_aside_leftovers())
+        result = _inspect(writer, self._request, conversation, step=f"{step}/snapshot", before=self._start_tree)
+        if self._leftovers:
+            return replace(result, unlisted=self._leftovers, set_aside=job.folder.set_aside)
+        return result
+
+    def _install_offer(self, result: Result) -> install.InstallOffer | None:
+        if not self._request.checks.detects_install:
+            return None
+        return install.offer_for(self._workspaces, self._installed_for, self._tree_of(result))
+
+    def _ask_to_install(self, step: str, offer: install.InstallOffer, result: Result) -> None:
+        tree = self._tree_of(result)
+        answer = self._ask(f"{step}/setup-gate", offer.question, result)
+        if answer.action != "approve":
+            self._next_prompt = _reply_prompt(answer)
+            self._installed_for = tree
+            return
+        installed = install.install(self._writer, f"{step}/setup", offer.command, tree)
+        if installed.succeeded:
+            self._installed_for = installed.tree
+        else:
+            self._preface = f"{installed.problem}\n"
+
+    def _with_checks(self, step: str, result: Result) -> Result:
+        """Return the result with its checks, and with whatever those have rewritten."""
+        start, tree = self._start_tree, self._tree_of(result)
+        checks = check_tree(self._workspaces, f"{step}/checks", tree, base=start)
+        rewritten = checked_tree(checks, tree)
+        if tree not in (start, rewritten):
+            self._job.once(f"{step}/rewritten", lambda: self._writer.apply(tree, rewritten))
+            records.write(self._job.folder.work_file, WorkSoFar(start, rewritten))
+            result = replace(result, tree=rewritten, changed=changed_paths(self._workspaces.store, start, rewritten))
+        return replace(result, checks=checks, notices=[*self._request.notices, *self._workspaces.state.notices])
+
+    def _ask(self, step: str, question: str, result: Result, objection: str | None = None) -> GateAnswer:
+        so_far = _outcome(replace(result, worktree=self._workspaces.writer_folder))
+        answer = self._job.gate(step, self._preface + question, self._tree_of(result), so_far, objection=objection)
+        self._preface = ""
+        return answer
+
+    def _apply(self, step: str, candidate: Candidate) -> ApplyResult:
+        """Apply the work to the checkout, if the workspace still holds what the user approved."""
+        writer, job = self._writer, self._job
+        if job.step(f"{step}/approved", str, lambda _: writer.snapshot()) != candidate.tree:
+            return ApplyResult(problem="The workspace was edited after you were asked.")
+        applied = apply_change(self._workspaces, f"{step}/land", self._request.start, candidate)
+        if rewritten := applied.rewritten:
+            job.once(f"{step}/land/rewritten", lambda: writer.apply(candidate.tree, rewritten))
+        return applied
+
+    def _tree_of(self, result: Result) -> str:
+        return result.tree or self._start_tree
 
 
-def _after_offer_to_install(
-    writer: WorkspaceWriter, step: str, answer: GateAnswer, offer: install.InstallOffer, tree: str, installed_for: str
-) -> tuple[str | None, str, str]:
-    """Return the writer's next prompt, what went wrong, and the tree whose dependencies need no more asking."""
-    if answer.action != "approve":
-        return compose(instructions(__file__, "write-again"), answer.text), "", tree
-    installed = install.install(writer, f"{step}/setup", offer.command, tree)
-    return (None, f"{installed.problem}\n", installed_for) if installed.problem else (None, "", installed.tree)
+def _reply_prompt(answer: GateAnswer) -> str:
+    return compose(instructions(__file__, "write-again"), answer.text)
 
 
-def _checked(writer: WorkspaceWriter, request: Request, step: str, result: Result) -> Result:
-    """Return the result with its checks, and with whatever those have rewritten."""
-    start, tree = request.start.tree, result.tree or request.start.tree
-    checks = check_tree(writer.workspaces, f"{step}/checks", tree, start)
-    if tree != start and (rewritten := checked_tree(checks, tree)) != tree:
-        writer.job.once(f"{step}/rewritten", lambda: writer.apply(tree, rewritten))
-        records.write(writer.job.folder.work_file, WorkSoFar(start, rewritten))
-        result = replace(result, tree=rewritten, changed=changed_paths(writer.workspaces.store, start, rewritten))
-    return replace(result, checks=checks, notices=[*request.notices, *writer.workspaces.state.notices])
-
-
-def _at_gate(writer: WorkspaceWriter, result: Result) -> Outcome:
-    return _outcome(replace(result, worktree=writer.workspaces.writer_folder))
-
-
-def _bring_in(writer: WorkspaceWriter, request: Request, step: str, offer: Candidate) -> str:
-    """Apply the work to the checkout, and return what kept it from landing, if anything did."""
-    if writer.job.step(f"{step}/approved", str, lambda _: writer.snapshot()) != offer.tree:
-        return "The workspace was edited after you were asked, so nothing was brought in. "
-    applied = apply_change(writer.workspaces, f"{step}/land", request.start, offer)
-    if rewritten := applied.rewritten:
-        writer.job.once(f"{step}/land/rewritten", lambda: writer.apply(offer.tree, rewritten))
-    return f"Nothing was brought in. {applied.problem} " if applied.problem else ""
-
-
-def _open(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> tuple[Conversation, str]:
-    """The conversation, and the prompt with which this job enters it."""
+def _open_conversation(job: Job, request: Request, fence: Fence, locks: list[IO[bytes]]) -> tuple[Conversation, str]:
+    """Return the conversation, and the prompt with which this job enters it."""
     conversation = Conversation(job, request.model_choice, fence, request.timeouts, locks=locks)
-    knows_the_rules = request.thread and threads.join(
-        conversation, request.thread, request.fresh, as_writer=request.write
-    )
-    return conversation, request.follow_up if knows_the_rules else request.opening
+    if request.thread:
+        knows_the_rules = threads.join(conversation, request.thread, request.fresh, as_writer=request.write)
+        if knows_the_rules:
+            return conversation, request.follow_up
+    return conversation, request.opening
 
 
-def _inspect(writer: Writer, request: Request, conversation: Conversation, step: str, before: str) -> Result:
+def _inspect(writer: Writer, request: Request, conversation: Conversation, *, step: str, before: str) -> Result:
+    """Return the result with the files that really changed, whatever the writer's answer says."""
     job, store = writer.job, writer.workspaces.store
 
-    def look(_: object) -> str:
+    def take_snapshot(_: object) -> str:
         after = writer.snapshot_of_work()
         authors.record(job.project, request.model_choice.agent, changed_files(store, before, after))
         return after
 
-    after = job.step(step, str, look)
+    after = job.step(step, str, take_snapshot)
     records.write(job.folder.work_file, WorkSoFar(before, after))
     return replace(
         _result(job, request, conversation),

@@ -1,4 +1,4 @@
-"""Holding the board's integrated tasks against git: which were merged, and which are gone."""
+"""Compares the board's integrated tasks with git, to see which were merged, and which are gone."""
 
 from copair.base.errors import Refused
 from copair.base.text import listed
@@ -13,10 +13,12 @@ from copair.workflows.work.model import Target
 
 
 def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
-    """Those that were closed, and those that still wait."""
-    refs, closed, waiting = revisions.default_branch_refs(store), [], []
+    """Close the tasks whose commits have reached the default branch. Return those, and the ones that still wait."""
+    refs = revisions.default_branch_refs(store)
+    closed, waiting = [], []
     for task in board.tasks(Filter(statuses=["integrated"])):
-        if not (ref := next((ref for ref in refs if _has_reached(store, task, ref)), None)):
+        ref = next((ref for ref in refs if _has_reached(store, task, ref)), None)
+        if not ref:
             waiting.append(task)
             continue
         with board.writing():
@@ -26,9 +28,11 @@ def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
 
 
 def require_integrated_work(board: Board, store: Store, target: Target) -> None:
-    """After a branch was deleted or reset, a run would build on dependencies that are not there."""
+    """Refuse a branch that was deleted or reset, since a run would build on dependencies that are not there."""
     tasks = [task for task in board.tasks(Filter(statuses=["integrated"])) if task.branch == target.name]
-    tip = branch.tip(store, target) if tasks else ""
+    if not tasks:
+        return
+    tip = branch.tip(store, target)
     if missing := [task.id for task in tasks if not _has_reached(store, task, tip)]:
         raise Refused(
             f"{target.name} lacks the commits of {listed(missing)}, which the board has as integrated there. "

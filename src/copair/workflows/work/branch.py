@@ -10,13 +10,16 @@ from copair.git.store import Store
 from copair.workflows.work.model import Target
 from copair.workspace.repository import adopt_commit, user_git
 
-LOOKS_AFTER_A_REFUSAL = 4
+POLLS_AFTER_REJECTION = 4
+SECONDS_BETWEEN_POLLS = 0.5
 MAX_NAME_BYTES = 200
 
 
-def chosen(store: Store, name: str, remote: str | None) -> Target:
+def choose_target(store: Store, name: str, remote: str | None) -> Target:
+    """Return the branch that a run will build on. Refuse one that it could not, or must not, move."""
     project = store.project
-    if not (head := revisions.head(store)):
+    head = revisions.head(store)
+    if not head:
         raise Refused("This repository has no commit yet. A run starts from one.")
     _refuse_a_bad_name(store, name)
     if remote and remote not in store.line("remote").split():
@@ -41,7 +44,7 @@ def tip(store: Store, target: Target) -> str:
 
 
 def advance(store: Store, target: Target, old: str, new: str) -> bool:
-    """False if somebody else has moved it first."""
+    """Move the branch from `old` to `new`. Return False if somebody else has moved it first."""
     ref = _ref(target)
     _refuse_if_checked_out(store, target)
     adopt_commit(store, new, old)
@@ -53,16 +56,16 @@ def advance(store: Store, target: Target, old: str, new: str) -> bool:
             store.git("update-ref", "-m", "copair work", ref, new, expected)  # the store runs no hook
     except CommandFailed:
         # Whoever holds the reference's lock has not moved it yet.
-        for _ in range(LOOKS_AFTER_A_REFUSAL):
+        for _ in range(POLLS_AFTER_REJECTION):
             if tip(store, target) != old:
                 return False
-            time.sleep(0.5)
+            time.sleep(SECONDS_BETWEEN_POLLS)
         raise
     return True
 
 
 def make_commit(store: Store, tree: str, parents: list[str], message: str) -> str:
-    """Without the user's hooks, which would run code that no person has read, outside any sandbox."""
+    """Make a commit without the user's hooks, which would run code that no person has read outside any sandbox."""
     return store.line("commit-tree", tree, *(f"-p{parent}" for parent in parents), stdin=message.encode())
 
 
@@ -70,18 +73,18 @@ def _existing_tip(store: Store, target: Target) -> str | None:
     ref = _ref(target)
     if not target.remote:
         return store.query("rev-parse", "--quiet", "--verify", ref)
-    listed = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().split()
-    commit = dict(zip(listed[1::2], listed[::2], strict=True)).get(ref)
+    rows = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().splitlines()
+    commit = {name: commit for commit, name in map(str.split, rows)}.get(ref)
     if commit:
-        # Even if the commit is here, since a fetch that is under way writes it before its files.
-        # It updates no reference, so builds can fetch side by side.
+        # Fetch even if the commit is here: a fetch in progress (git 2.39) writes it before its files.
+        # This one updates no reference, so builds can fetch side by side.
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap=")
         user_git(store.project, "fetch", *quietly, "--", target.remote, ref)
     return commit
 
 
 def _refuse_a_bad_name(store: Store, name: str) -> None:
-    """Now, and not once the first task is ready to join."""
+    """Refuse a name that git would reject, now and not once the first task has been built."""
     if len(os.fsencode(name)) > MAX_NAME_BYTES:
         raise Refused(f"The branch's name is over {MAX_NAME_BYTES} bytes, which is the limit.")
     if name.startswith("-") or name == "HEAD" or store.query("check-ref-format", f"refs/heads/{name}") is None:

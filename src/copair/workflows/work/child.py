@@ -29,11 +29,17 @@ from copair.workflows.work.model import TaskRequest as Request
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
 from copair.workspace.workspaces import release
 
-TIMES_SENT_BACK = 3
+MAX_TIMES_SENT_BACK = 3
 MAX_PATCH_CHARACTERS = 100_000
 
 
+class _Integrated(NamedTuple):
+    commit: str
+
+
 class _SentBack(NamedTuple):
+    """The work cannot join the branch as it now is, so the implementer goes on from `tree`, on top of `tip`."""
+
     tip: str
     tree: str
     news: list[str | Material]
@@ -52,28 +58,29 @@ def run(job: Job, request: Request) -> Outcome:
 
 
 def _until_joined(request: Request, rounds: Rounds) -> Outcome:
-    for number in range(1, TIMES_SENT_BACK + 2):
+    for number in range(1, MAX_TIMES_SENT_BACK + 2):
         if rounds.outcome != "converged":
             return outcome_of(rounds.result())
-        if isinstance(end := _join(request, rounds, f"join-{number}"), str):
-            return outcome_of(replace(rounds.result(), applied=True, commit=end, worktree=None))
-        if number <= TIMES_SENT_BACK:
-            rounds.rebase(f"join-{number}/rebase", rounds.store.tree_of(end.tip), end.tree)
-            rounds.news += end.news
+        joined = _join(request, rounds, f"join-{number}")
+        if isinstance(joined, _Integrated):
+            return outcome_of(replace(rounds.result(), applied=True, commit=joined.commit, worktree=None))
+        if number <= MAX_TIMES_SENT_BACK:
+            rounds.rebase(f"join-{number}/rebase", rounds.store.tree_of(joined.tip), joined.tree)
+            rounds.news += joined.news
             rounds.run(request.settings.rounds)
     rounds.outcome = "unmergeable"
     return outcome_of(rounds.result())
 
 
-def _join(request: Request, rounds: Rounds, name: str) -> str | _SentBack:
-    """The task's commit, once it is on the branch."""
+def _join(request: Request, rounds: Rounds, name: str) -> _Integrated | _SentBack:
+    """Merge the work with the branch's tip, check the result, and put it on the branch."""
     job, store, target = rounds.job, rounds.store, request.target
-    turn = job.project.state / "locks" / f"branch-{records.digest(target.name)[:16]}"
-    with job.lock(turn, f"its turn to join {target.name}"):
+    lock_file = job.project.state / "locks" / f"branch-{records.digest(target.name)[:16]}"
+    with job.lock(lock_file, f"its turn to join {target.name}"):
         for step in (f"{name}/try-{number}" for number in count(1)):  # another machine may be quicker
             tip = job.step(f"{step}/tip", str, lambda _: branch.tip(store, target))
             if commit := _joined_already(job, store, request, tip):
-                return commit
+                return _Integrated(commit)
             tree, conflicts = merge(store, rounds.request.start.tree, store.tree_of(tip), rounds.tree)
             if conflicts:
                 return _SentBack(tip, tree, _about_conflicts(rounds, conflicts))
@@ -82,22 +89,28 @@ def _join(request: Request, rounds: Rounds, name: str) -> str | _SentBack:
             if tree != rounds.tree:
                 checks = check_tree(rounds.workspaces, f"{step}/checks", tree, store.tree_of(tip))
             if failures(checks):
-                moved = "Other work has joined the branch, and is now in your folder. With it, these checks fail:"
-                return _SentBack(tip, tree, [failed_checks(checks, moved)])
-            if tree != rounds.tree and (rewritten := checked_tree(checks, tree)) != tree:
-                moved = "Other work has joined the branch, and the checks have rewritten the result. Look it over."
-                return _SentBack(tip, rewritten, [moved])
+                explanation = "Other work has joined the branch, and is now in your folder. With it, these checks fail:"
+                return _SentBack(tip, tree, [failed_checks(checks, explanation)])
+            rewritten = checked_tree(checks, tree)
+            if tree not in (rounds.tree, rewritten):
+                explanation = (
+                    "Other work has joined the branch, and the checks have rewritten the result. Look it over."
+                )
+                return _SentBack(tip, rewritten, [explanation])
             job.report(step, f"joining {target.name}", milestone=True)
-            if commit := _advance(request, rounds, step, tip, tree, checks):
-                return commit
+            if commit := _advance(request, rounds, step, tip=tip, tree=tree, checks=checks):
+                return _Integrated(commit)
     raise AssertionError
 
 
-def _advance(request: Request, rounds: Rounds, step: str, tip: str, tree: str, checks: list[CheckResult]) -> str | None:
+def _advance(
+    request: Request, rounds: Rounds, step: str, *, tip: str, tree: str, checks: list[CheckResult]
+) -> str | None:
+    """Commit `tree` on the branch and return the commit, or None if another worker has moved the branch first."""
     job, store, task_id = rounds.job, rounds.store, request.task_id or ""
     message = commit_message(request, rounds, request.title, [f"Task: {task_id}", job_trailer(job.id)])
     commit = job.step(f"{step}/commit", str, lambda _: branch.make_commit(store, tree, [tip], message))
-    # The board hears first. If this worker dies next, whoever takes over can tell whether the branch has moved.
+    # The board is updated first. If this worker dies next, whoever takes over can tell whether the branch has moved.
     with board_as(job, job.id) as board, board.writing():
         task = leases.renew(board, task_id, request.lease_seconds)
         board.update(task, "offer", commit_id=commit, job=job.id, evidence=board_tasks.evidence(job.id, checks, commit))
@@ -111,11 +124,12 @@ def _advance(request: Request, rounds: Rounds, step: str, tip: str, tree: str, c
 
 
 def job_trailer(job_id: str) -> str:
-    """It survives a rebase or a squash, as a commit's id does not."""
+    """Return the line that marks a build's commit. Unlike the commit's id, it survives a rebase or a squash."""
     return f"Copair-Job: {job_id}"
 
 
 def _joined_already(job: Job, store: Store, request: Request, tip: str) -> str | None:
+    """Return the task's commit if a worker that died had put it on the branch, and tell the board so."""
     assert request.task_id
     with board_as(job, job.id) as board:
         for commit in (request.earlier_commit, board.get(request.task_id).commit_id):

@@ -1,4 +1,4 @@
-"""A build's hold on its task."""
+"""Opens the board for a build, and renews the build's lease on its task."""
 
 import threading
 import time
@@ -20,7 +20,7 @@ SECONDS_BETWEEN_TRIES = 2
 
 @contextmanager
 def board_as(job: Job, build_id: str) -> Iterator[Board]:
-    """It waits for a server that is away, so that a restart does not cost the night."""
+    """Open the board as a build. Wait for a server that is down, so that its restart does not end a long run."""
     give_up_at = time.monotonic() + SECONDS_TO_WAIT_FOR_A_SERVER
     with ExitStack() as stack:
         for attempt in count():
@@ -37,11 +37,14 @@ def board_as(job: Job, build_id: str) -> Iterator[Board]:
 
 @contextmanager
 def heartbeat(job: Job, task_id: str, seconds: float) -> Iterator[None]:
-    """From a thread, so that it goes on through a long turn or a usage limit. A build that loses its task stops."""
-    over = threading.Event()
+    """Renew a lease while the block runs, and cancel the build if it loses its task.
+
+    A thread does this, so that it goes on through a long turn or a usage limit.
+    """
+    finished = threading.Event()
 
     def beat() -> None:
-        while not over.wait(seconds / BEATS_PER_LEASE):
+        while not finished.wait(seconds / BEATS_PER_LEASE):
             with suppress(Failure, OSError):  # the board may be back by the next beat
                 try:
                     with open_board(job.project, leases.holder_for(job.id)) as board:
@@ -55,4 +58,4 @@ def heartbeat(job: Job, task_id: str, seconds: float) -> Iterator[None]:
     try:
         yield
     finally:
-        over.set()
+        finished.set()

@@ -1,4 +1,4 @@
-"""What a run and each of its builds are given, and the morning report."""
+"""What a run and each of its builds are given, and the run's report."""
 
 from typing import Literal
 
@@ -87,7 +87,7 @@ class Result(Struct, frozen=True):
 
     @property
     def last_attempts(self) -> list[Attempt]:
-        """One for each task."""
+        """The last attempt at each task."""
         return list({item.attempt.task: item.attempt for item in self.items}.values())
 
     def count(self, state: str) -> int:

@@ -1,4 +1,4 @@
-"""Keeping a run's slots busy: claim a task, start its build, and settle with the board when that ends."""
+"""Keeps a run's slots busy: claims a task, starts its build, and updates the board when that ends."""
 
 import shutil
 import time
@@ -24,11 +24,14 @@ from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, Request, TaskRequest
 from copair.workspace.apply import CheckoutState
 
-SECONDS_BETWEEN_LOOKS_AT_THE_BOARD = 2
-DEATHS_BEFORE_A_BLOCK = 3
-FAILURES_IN_A_ROW = 3
+SECONDS_BETWEEN_BOARD_POLLS = 2
+SECONDS_BETWEEN_BUILD_POLLS = 0.05
+MAX_REASON_CHARACTERS = 1000
+MAX_CRASHES_PER_TASK = 3
+MAX_FAILURES_IN_A_ROW = 3
 # These say nothing about the task, and the next one would meet them too.
 _STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
+# Stored in attempts, where a task's crashes are counted by it, so the wording must stay.
 _DIED = "Its worker died."
 
 
@@ -37,9 +40,9 @@ def attempts_of(folder: JobFolder) -> list[Attempt]:
 
 
 def build_result(folder: JobFolder) -> BuildResult | None:
-    return records.read_optional(folder.result_file, BuildResult) or records.read_optional(
-        folder.handoff_file, BuildResult
-    )
+    """Return a build's final result, or else what it has so far."""
+    final = records.read_optional(folder.result_file, BuildResult)
+    return final or records.read_optional(folder.handoff_file, BuildResult)
 
 
 def stop_builds(folder: JobFolder) -> None:
@@ -62,10 +65,10 @@ class Scheduler:
         self._last_line = ""
 
     def drain(self) -> None:
-        """Until nothing can be started, and nothing that is being built could change that."""
+        """Build tasks until none can be started, and no build that is running could change that."""
         try:
             for attempt in self._building():
-                self._take_up(attempt)
+                self._resume_build(attempt)
             self._supervise()
         except Failure as failure:
             if failure.kind in ("cancelled", "timeout"):
@@ -74,51 +77,53 @@ class Scheduler:
                 raise
             self.stopped = failure.message
             for attempt in self._building():
-                if (folder := self._folder(attempt)).record_file.exists() and folder.stored().state != "cancelled":
-                    self._settle(attempt)  # it ended before it could be stopped
+                folder = self._folder(attempt)
+                if folder.record_file.exists() and folder.stored().state != "cancelled":
+                    self._record_outcome(attempt)  # it ended before it could be stopped
 
     def _supervise(self) -> None:
-        running, look_at = self._building(), 0.0
+        running, next_poll = self._building(), 0.0
         while True:
             self.job.check()
-            for attempt in [one for one in running if not self._folder(one).has_worker()]:
+            for attempt in [attempt for attempt in running if not self._folder(attempt).has_worker()]:
                 running.remove(attempt)
-                self._settle(attempt)
-                look_at = 0
-            if time.monotonic() >= look_at:
+                self._record_outcome(attempt)
+                next_poll = 0
+            if time.monotonic() >= next_poll:
                 while len(running) < self.request.parallel and (started := self._start_next(running)):
                     running.append(started)
-                if not running and not self._others_are_at_work():
+                if not running and not self._should_wait_for_others():
                     return
-                look_at = time.monotonic() + SECONDS_BETWEEN_LOOKS_AT_THE_BOARD
-            self._show(running)
-            time.sleep(0.05)
+                next_poll = time.monotonic() + SECONDS_BETWEEN_BOARD_POLLS
+            self._show_progress(running)
+            time.sleep(SECONDS_BETWEEN_BUILD_POLLS)
 
     def _start_next(self, running: list[Attempt]) -> Attempt | None:
         job, request = self.job, self.request
         if not self._may_take_more():
             return None
         # A build that was resumed, or whose machine slept, has yet to renew its lease.
-        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=[one.task for one in running])
+        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=[other.task for other in running])
         folder = JobFolder.create(job.project)
         try:
             with board_as(job, folder.id) as board:
                 task = leases.claim_next(board, wanted, request.target.name, request.lease_seconds)
             if not task:
                 return None
-            slot = min(set(range(1, request.parallel + 1)) - {one.slot for one in running})
-            self.attempts.append(attempt := Attempt(task.id, mask(task.title), folder.id, slot))
+            slot = min(set(range(1, request.parallel + 1)) - {other.slot for other in running})
+            attempt = Attempt(task=task.id, title=mask(task.title), job=folder.id, slot=slot)
+            self.attempts.append(attempt)
             self._save()
-            assignment = self._assignment(Store.create(job.project, folder.store), task, slot)
+            task_request = self._task_request(Store.create(job.project, folder.store), task, slot)
             with worker.NewWorker(folder, job.project, "build") as build:
-                build.start(f"{task.id} {task.title}", assignment, self._limits(), parent=job.id)
+                build.start(f"{task.id} {task.title}", task_request, self._limits(), parent=job.id)
         finally:
             if not folder.record_file.exists():
                 shutil.rmtree(folder.path)
         self._announce(task.id, f"started as job {folder.id}: {attempt.title}")
         return attempt
 
-    def _assignment(self, store: Store, task: Task, slot: int) -> TaskRequest:
+    def _task_request(self, store: Store, task: Task, slot: int) -> TaskRequest:
         target = self.request.target
         tip = branch.tip(store, target)  # after the claim, so that it has what the task depends on
         start = CheckoutState(store.tree_of(tip), tip, target.name, clean=True)
@@ -141,12 +146,14 @@ class Scheduler:
         return not self.stopped
 
     def _only_tasks(self) -> list[str]:
-        """Once it has as many as it may take, these. It may still try one of them again."""
+        """Return the tasks that the run is limited to once it has reached --max-tasks, and an empty list before."""
         taken = {attempt.task for attempt in self.attempts if attempt.state != "lost"}
-        return sorted(taken) if self.request.max_tasks and len(taken) >= self.request.max_tasks else []
+        if self.request.max_tasks and len(taken) >= self.request.max_tasks:
+            return sorted(taken)
+        return []
 
-    def _others_are_at_work(self) -> bool:
-        """What they finish may free more tasks, and what they drop is offered again."""
+    def _should_wait_for_others(self) -> bool:
+        """Tell whether to wait for other runs. What they finish may free more tasks, and what they drop is open."""
         if not self._may_take_more() or self._only_tasks():
             return False
         with board_as(self.job, self.job.id) as board, board.reading():
@@ -154,58 +161,66 @@ class Scheduler:
             others = board.being_built(name)
             waits = bool(others or board.first_startable(Filter(self.request.areas), None, name))
         if others:
-            self._state("waiting", f"for other workers on {', '.join(task.id for task in others)}")
+            self._show_status("waiting", f"for other workers on {', '.join(task.id for task in others)}")
         return waits
 
-    def _take_up(self, attempt: Attempt) -> None:
-        """A build that an earlier run left unfinished goes on where it stopped."""
+    def _resume_build(self, attempt: Attempt) -> None:
+        """Resume a build that an earlier run left unfinished."""
         folder = self._folder(attempt)
         if folder.record_file.exists() and not folder.has_worker() and folder.stored().state != "waiting":
             worker.resume(folder, self.job.project, self._limits())
 
-    def _settle(self, attempt: Attempt) -> None:
+    def _record_outcome(self, attempt: Attempt) -> None:
+        """Record how a build ended, in the attempt and on the board."""
         folder = self._folder(attempt)
         record = folder.status() if folder.record_file.exists() else None
         with board_as(self.job, attempt.job) as board, board.writing():
             task, result = board.find(attempt.task), build_result(folder)
-            if task and ((result and result.applied) or (task.status, task.job) == ("integrated", attempt.job)):
-                attempt.state, attempt.commit, self._failures_in_a_row = "integrated", task.commit_id, 0
+            if task and _is_integrated(task, attempt, result):
+                attempt.state, attempt.commit = "integrated", task.commit_id
+                self._failures_in_a_row = 0
             elif not leases.held(board, attempt.task):
                 attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
             elif record and record.error and record.error.kind in _STOPS_THE_RUN:
-                self.stopped = (
-                    f"{record.error.cause or record.error.message} `copair jobs resume {self.job.id}` goes on."
-                )
+                cause = record.error.cause or record.error.message
+                self.stopped = f"{cause} `copair jobs resume {self.job.id}` continues the run."
                 return
             else:
-                self._block_or_give_back(board, attempt, record, result)
+                self._block_or_release(board, attempt, record, result)
         if record and not record.complete:
             worker.cancel(folder, TASK_BUILD)
         self._save()
         self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
 
-    def _block_or_give_back(
+    def _block_or_release(
         self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
     ) -> None:
-        died = record is None or record.state == "crashed"
-        deaths = 1 + sum((one.task, one.reason) == (attempt.task, _DIED) for one in self.attempts)
-        if died and deaths < DEATHS_BEFORE_A_BLOCK:
-            leases.give_back(board, attempt.task)
-            attempt.state, attempt.reason = "lost", _DIED
-            return
-        attempt.state, attempt.reason = "blocked", _DIED if died or not record else _why(record, result)
+        if record and record.state != "crashed":
+            attempt.reason = _reason_for_block(record, result)
+        else:
+            attempt.reason = _DIED
+            crashes = [other for other in self.attempts if other.task == attempt.task and other.reason == _DIED]
+            if len(crashes) < MAX_CRASHES_PER_TASK:
+                leases.give_back(board, attempt.task)
+                attempt.state = "lost"
+                return
+        attempt.state = "blocked"
         if record and record.gate and record.gate.step.endswith("/setup-gate"):
             commands = f"copair todo move {attempt.task} unblocked && copair build --task {attempt.task}"
             attempt.reason += f" To answer that, build the task by itself: `{commands}`."
-        deferred = [finding for finding in result.findings if finding.fate == "deferred"] if result else []
-        board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
+        if result:
+            deferred = [finding for finding in result.findings if finding.fate == "deferred"]
+            board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
         edits.move(board, attempt.task, "backlog", {})
         edits.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
-        self._failures_in_a_row = self._failures_in_a_row + 1 if record and record.error else 0
-        if self._failures_in_a_row >= FAILURES_IN_A_ROW:
-            self.stopped = f"{FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
+        if record and record.error:
+            self._failures_in_a_row += 1
+        else:
+            self._failures_in_a_row = 0
+        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            self.stopped = f"{MAX_FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
 
-    def _show(self, running: list[Attempt]) -> None:
+    def _show_progress(self, running: list[Attempt]) -> None:
         for attempt in running:
             position, step = self._progress.get(attempt.job, (0, "starting"))
             batch, position = records.read_lines(self._folder(attempt).progress_file, Progress, position)
@@ -215,15 +230,18 @@ class Scheduler:
                     self._announce(f"{attempt.task} {step}", progress.text)
             self._progress[attempt.job] = position, step
         if running:
-            steps = (f"{one.task} {'/'.join(self._progress[one.job][1].split('/')[:2])}" for one in running)
-            self._state("building", " | ".join(steps))
+            self._show_status("building", " | ".join(map(self._short_status, running)))
+
+    def _short_status(self, attempt: Attempt) -> str:
+        _, step = self._progress[attempt.job]
+        return f"{attempt.task} {'/'.join(step.split('/')[:2])}"
 
     def _announce(self, step: str, text: str) -> None:
         self.job.report(step, text, milestone=True)
         self._last_line = text
 
-    def _state(self, step: str, text: str) -> None:
-        """A live display shows only the last line, so this is said again after each announcement."""
+    def _show_status(self, step: str, text: str) -> None:
+        """Report what the run is doing. A live display shows one line, so this repeats after each announcement."""
         if text != self._last_line:
             self.job.report(step, text)
             self._last_line = text
@@ -242,11 +260,17 @@ class Scheduler:
         self.job.folder.update(worked=self.job.worked())  # else a crash would forget the hours so far
 
 
-def _why(record: Record, result: BuildResult | None) -> str:
+def _is_integrated(task: Task, attempt: Attempt, result: BuildResult | None) -> bool:
+    if result and result.applied:
+        return True
+    return task.status == "integrated" and task.job == attempt.job
+
+
+def _reason_for_block(record: Record, result: BuildResult | None) -> str:
     if record.gate:
         questions = " ".join(result.plan.questions) if result and result.plan else ""
-        return one_line(f"It needs you: {record.gate.question} {questions}", 1000)
+        return one_line(f"Needs input: {record.gate.question} {questions}", MAX_REASON_CHARACTERS)
     if record.error:
-        return one_line(record.error.cause or record.error.message, 1000)
+        return one_line(record.error.cause or record.error.message, MAX_REASON_CHARACTERS)
     assert result and result.outcome
-    return one_line(f"{stop_reasons.objection(result.outcome)} {result.advice or ''}", 1000)
+    return one_line(f"{stop_reasons.objection(result.outcome)} {result.advice or ''}", MAX_REASON_CHARACTERS)

@@ -1,10 +1,10 @@
 """The run: check the branch, drain the board onto it, and wait for the user with a report."""
 
 import os
-from functools import partial
 from itertools import count
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base import records
@@ -19,7 +19,7 @@ from copair.jobs import worker
 from copair.jobs.folder import GateAnswer, JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.work.approval import bring_in
+from copair.workflows.work.approval import apply_branch
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Request, Result
@@ -31,45 +31,69 @@ from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
 
+class _AnswerResult(Struct, frozen=True):
+    """What became of the user's answer at a gate."""
+
+    took_effect: bool
+    message: str = ""
+    """Why it had no effect. The next gate says this before its question."""
+
+
 def run(job: Job, request: Request) -> Outcome:
     os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
-    _require_its_board(request)
+    _require_same_board(request)
     common, head = request.build, (request.target.first_tip, request.target.name)
     with Workspaces(job, common.source, head, common.checks, common.permissions) as workspaces:
         if common.checks.commands:
-            words = _check_the_branch(workspaces, request)
+            instructions = _check_the_branch(workspaces, request)
             notices = [*common.notices, *workspaces.state.notices]
-            request = replace(request, build=replace(common, task=words, checks=workspaces.checks, notices=notices))
+            request = replace(
+                request, build=replace(common, task=instructions, checks=workspaces.checks, notices=notices)
+            )
         return _until_approved(workspaces, request)
 
 
 def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
     job = workspaces.job
-    problem = ""
+    last_answer = _AnswerResult(took_effect=True)
     for step in (f"end-{number}" for number in count(1)):
-        # An answer that came to nothing is reported at once. A resume, or a reply that freed tasks, sets to work.
-        if not job.folder.answer_file(f"{step}/gate").exists() and (not problem or (job.folder.steps / step).exists()):
-            (scheduler := Scheduler(job, request)).drain()
+        if _should_build_tasks(job.folder, step, last_answer):
+            scheduler = Scheduler(job, request)
+            scheduler.drain()
             write_report(job, request, scheduler.stopped)
         result = records.read(job.folder.handoff_file, Result)
-        answer = job.gate(f"{step}/gate", problem + _question(result), result.tip, outcome_of(result))
-        problem = job.step(f"{step}/act", str, partial(_act_on, answer, workspaces, request, step, result))
-        if answer.action == "approve" and not problem:
+        question = f"{last_answer.message} {_question(result)}".lstrip()
+        answer = job.gate(f"{step}/gate", question, result.tip, outcome_of(result))
+        last_answer = _act_on(workspaces, request, step=step, answer=answer, result=result)
+        if answer.action == "approve" and last_answer.took_effect:
             break
     stop_builds(job.folder)
-    _give_back_unfinished(job.folder, job.project)
+    _release_unfinished_tasks(job.folder, job.project)
     result = replace(result, stopped=None)  # its advice to resume no longer holds
     if request.target.remote:
         return outcome_of(result)
     return outcome_of(replace(result, applied=True, closed=_close_tasks(job, result)))
 
 
+def _should_build_tasks(folder: JobFolder, step: str, last_answer: _AnswerResult) -> bool:
+    """Tell whether to work on the board before the gate of `step`."""
+    if folder.answer_file(f"{step}/gate").exists():
+        return False  # the user has answered this gate, and the answer is about the report that they saw
+    if last_answer.took_effect:
+        return True  # the run has just begun, or a reply has unblocked tasks
+    # An answer that had no effect is reported at once. If it was reported before, the user has resumed the run.
+    return (folder.steps / step).exists()
+
+
 def abandon(folder: JobFolder, request: Request) -> None:
-    """The branch is left as it is. What was pushed is the team's by now, so those tasks stay `integrated`."""
+    """Stop the builds and reopen the run's tasks. The branch is left as it is.
+
+    What was pushed is the team's by now, so those tasks stay `integrated`.
+    """
     project = request.build.source
     stop_builds(folder)
-    _require_its_board(request)
-    _give_back_unfinished(folder, project)
+    _require_same_board(request)
+    _release_unfinished_tasks(folder, project)
     if request.target.remote:
         return
     with open_board(project, leases.holder_for(folder.id)) as board, board.writing():
@@ -79,11 +103,12 @@ def abandon(folder: JobFolder, request: Request) -> None:
                 leases.reopen(board, task, f"The run {folder.id} was abandoned. Its work is on {task.branch}.")
 
 
-def _require_its_board(request: Request) -> None:
-    """The run may be steered from a shell that lacks the variable with which it began."""
-    if request.board not in (None, here := board_name(request.build.source)):
+def _require_same_board(request: Request) -> None:
+    """Refuse to go on with another board. The run may be resumed from a shell that lacks COPAIR_BOARD_URL."""
+    current = board_name(request.build.source)
+    if request.board not in (None, current):
         advice = "Set COPAIR_BOARD_URL as it was, then resume or cancel the run."
-        raise Refused(f"This run works on the board {request.board}, and not on {here}. {advice}")
+        raise Refused(f"This run works on the board {request.board}, and not on {current}. {advice}")
 
 
 def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
@@ -99,7 +124,8 @@ def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
         return ""
     if request.build.go:
         return ""
-    if not (answer := records.read_optional(job.folder.answer_file("before/gate"), GateAnswer)):
+    answer = records.read_optional(job.folder.answer_file("before/gate"), GateAnswer)
+    if not answer:
         log = next(result.log for result in results if not result.passed)
         question = f"{before_any_edit(workspaces, results)} See {log}. Every task would have to fix that first. Go on?"
         so_far = outcome_of(write_report(job, request, None))
@@ -111,11 +137,11 @@ def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
 
 def _question(result: Result) -> str:
     if result.tip == result.base:
-        question = "There is nothing to bring in. Approval ends this run."
+        question = "There is nothing to apply. Approval ends this run."
     elif result.remote:
         question = f"Merge {result.branch} as your team does, then run `copair todo sync`. Approval only ends this run."
     else:
-        question = f"Bring {result.branch} into your checkout?"
+        question = f"Apply {result.branch} to your checkout?"
     if result.stopped:
         question += " A resume goes on with the work."
     if result.count("blocked"):
@@ -123,29 +149,47 @@ def _question(result: Result) -> str:
     return question
 
 
-def _act_on(answer: GateAnswer, workspaces: Workspaces, request: Request, step: str, result: Result, _: Path) -> str:
-    """What went wrong, if anything did."""
-    if answer.action != "approve":
-        return _pass_on(workspaces.job, answer.text)
-    if result.remote:
-        return ""
-    if not answer.commit:
-        return "A run's work is commits already, so --no-commit does not apply. "
-    problem = bring_in(workspaces, step, request.build.start, result.branch, result.tip)
-    return f"Nothing landed. {problem} " if problem else ""
+def _act_on(
+    workspaces: Workspaces, request: Request, *, step: str, answer: GateAnswer, result: Result
+) -> _AnswerResult:
+    """Carry out the user's answer, once."""
+
+    def act(_: Path) -> _AnswerResult:
+        if answer.action != "approve":
+            return _reply_to_blocked_tasks(workspaces.job, answer.text)
+        if result.remote:  # the team merges a shared branch
+            return _AnswerResult(took_effect=True)
+        if not answer.commit:
+            return _nothing_applied("A run's work is already in commits, so approve it without --no-commit.")
+        applied = apply_branch(workspaces, step, start=request.build.start, name=result.branch, tip=result.tip)
+        if applied.problem:
+            return _nothing_applied(applied.problem)
+        return _AnswerResult(took_effect=True)
+
+    stored = workspaces.job.step(f"{step}/act", _AnswerResult | str, act)  # type: ignore[arg-type]
+    if isinstance(stored, str):  # 0.1.0 stored only the message, which was empty on success
+        return _AnswerResult(took_effect=not stored, message=stored.strip())
+    return stored
 
 
-def _pass_on(job: Job, words: str) -> str:
+def _nothing_applied(reason: str) -> _AnswerResult:
+    return _AnswerResult(took_effect=False, message=f"Nothing was applied. {reason}")
+
+
+def _reply_to_blocked_tasks(job: Job, text: str) -> _AnswerResult:
     with board_as(job, job.id) as board, board.writing():
-        ours = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
-        blocked = [name for name in ours if (task := board.find(name)) and task.blocked]
-        for name in blocked:
-            edits.unblock(board, name, words)
-    return "" if blocked else "No task of this run is blocked. For a change, add a task and resume the run. "
+        task_ids = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
+        still_blocked = [task_id for task_id in task_ids if (task := board.find(task_id)) and task.blocked]
+        for task_id in still_blocked:
+            edits.unblock(board, task_id, text)
+    if still_blocked:
+        return _AnswerResult(took_effect=True)
+    message = "The reply was not used: no task of this run is blocked. For a change, add a task and resume the run."
+    return _AnswerResult(took_effect=False, message=message)
 
 
 def _close_tasks(job: Job, result: Result) -> list[str]:
-    """Also those that an earlier run put on the branch."""
+    """Close every task whose commit is on the approved branch, even from an earlier run, and return their ids."""
     store = Store(job.project, job.folder.store)
     with board_as(job, job.id) as board, board.writing():
         return [
@@ -155,10 +199,11 @@ def _close_tasks(job: Job, result: Result) -> list[str]:
         ]
 
 
-def _give_back_unfinished(folder: JobFolder, project: Project) -> None:
+def _release_unfinished_tasks(folder: JobFolder, project: Project) -> None:
     for attempt in attempts_of(folder):
         if attempt.state == "building":
-            if (build := folder.sibling(attempt.job)).record_file.exists():
+            build = folder.sibling(attempt.job)
+            if build.record_file.exists():
                 worker.cancel(build, TASK_BUILD)
             with open_board(project, leases.holder_for(attempt.job)) as board:
                 leases.give_back(board, attempt.task)

@@ -50,21 +50,26 @@ def recreate(
         (git_dir / name).mkdir(parents=True)
     (git_dir / "objects/info/alternates").write_bytes(bytes(project.common_dir / "objects") + b"\n")
     kept = [(key, value) for key, value in settings if _CARRIED_SETTINGS.fullmatch(key)]
-    # Git calls a submodule uninitialised unless it has an address. The real one may hold a token.
+    # git 2.39 calls a submodule uninitialised unless it has an address. The real one may hold a token.
     kept += [(key, "./") for key, _ in settings if re.fullmatch(r"submodule\..*\.url", key)]
     add_settings(git_dir, [*_OWN_SETTINGS, *kept, ("lfs.storage", str(lfs_storage))])
     _copy_rules(project.common_dir, git_dir, dict(settings))
     for index in (project.git_dir / "index", *project.git_dir.glob("sharedindex.*")):
         if index.exists():
             shutil.copy2(index, git_dir)
-    current = _copy_references(project, git_dir)
-    commit, branch = head or current
+    users_commit, users_branch = _copy_references(project, git_dir)
+    commit, branch = head or (users_commit, users_branch)
     if branch and commit:
-        (reference := git_dir / "refs/heads" / branch).parent.mkdir(parents=True, exist_ok=True)
+        reference = git_dir / "refs/heads" / branch
+        reference.parent.mkdir(parents=True, exist_ok=True)
         reference.write_text(f"{commit}\n")
-    (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{branch}\n" if branch else f"{commit}\n"))
-    if commit != current[0]:
-        own_git(folder, "read-tree", *(["--reset", "-i", commit] if commit else ["--empty"]))
+    head_text = f"ref: refs/heads/{branch}\n" if branch else f"{commit}\n"
+    (git_dir / "HEAD").write_bytes(os.fsencode(head_text))
+    if commit != users_commit:  # the index that was copied is for the user's commit
+        if commit:
+            own_git(folder, "read-tree", "--reset", "-i", commit)
+        else:
+            own_git(folder, "read-tree", "--empty")
     return _object_folders(project.common_dir / "objects")
 
 
@@ -87,8 +92,9 @@ def ignore(folder: Path, paths: Iterable[str]) -> None:
 def config_line(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
-    quoted_value, quoted_subsection = (json.dumps(text, ensure_ascii=False) for text in (value, subsection))
-    return f"[{section}{' ' + quoted_subsection if subsection else ''}]\n{name} = {quoted_value}\n"
+    if subsection:
+        section += " " + json.dumps(subsection, ensure_ascii=False)
+    return f"[{section}]\n{name} = {json.dumps(value, ensure_ascii=False)}\n"
 
 
 def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> None:
@@ -122,5 +128,7 @@ def _copy_references(project: Project, git_dir: Path) -> tuple[str | None, str |
 
 def _object_folders(objects: Path) -> list[Path]:
     alternates = objects / "info/alternates"
-    lines = os.fsdecode(alternates.read_bytes()).splitlines() if alternates.exists() else []
+    if not alternates.exists():
+        return [objects]
+    lines = os.fsdecode(alternates.read_bytes()).splitlines()
     return [objects, *((objects / line).resolve() for line in lines if line and not line.startswith("#"))]

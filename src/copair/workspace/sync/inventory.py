@@ -16,7 +16,7 @@ from copair.sandbox.defaults import secret_files_in
 from copair.workspace.toolchains import names
 
 LENT_FROM_BYTES = 50_000_000
-MOST_PRIVATE_FILES = 50_000
+MAX_PRIVATE_FILES = 50_000
 # How far a folder that may be private is searched for generated source and dependencies.
 PRIVATE_SEARCH_DEPTH = 3
 
@@ -30,9 +30,9 @@ class Role(IntEnum):
     PRIVATE = 4
     """Git ignores it and the table does not know it, so it may be somebody's notes."""
     LENT = 5
-    """It is too large to copy, so the workspace gets a read-only link to it."""
+    """Too large to copy, so the workspace gets a read-only link to it."""
     PREBUILT = 6
-    """It comes from this workspace's own earlier build."""
+    """Kept from this workspace's own earlier build."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Folder:
     entries: dict[str, int] = field(default_factory=dict)
     """Each file's `signature`, and each subfolder's mode as a negative number."""
     roles: dict[str, Role] = field(default_factory=dict)
-    """Of the files whose role is not the folder's."""
+    """The role of each file whose role is not the folder's."""
     is_backdated: bool = False
 
 
@@ -53,20 +53,20 @@ class FileSelection:
     """A model gets no private files."""
     is_excluded: Callable[[str], bool] = lambda path: False
     is_granted: Callable[[str], bool] = lambda path: False
-    """For what it gets although that is secret or private."""
+    """Tells which files the workspace gets although they are secret or private."""
     skipped: Collection[Path] = ()
-    most_bytes: float = float("inf")
-    """For one private folder."""
-    most_build_bytes: float = float("inf")
+    max_bytes: float = float("inf")
+    """The limit for one private folder."""
+    max_build_bytes: float = float("inf")
 
 
 @dataclass
 class Inventory:
     root: Path
     folders: dict[str, Folder] = field(default_factory=dict)
-    """By their path from the root, which is "". Each comes after its parent."""
+    """The folders by their path from the root, which is "". Each comes after its parent."""
     source_files: set[str] = field(default_factory=set)
-    """Those of the top repository, without its submodules."""
+    """The source files of the top repository, without its submodules."""
     tracked_files: set[str] = field(default_factory=set)
     unignored_output: list[str] = field(default_factory=list)
     """Build and dependency folders that git does not ignore."""
@@ -85,7 +85,7 @@ def signature(info: os.stat_result, role: int = 0) -> int:
     return abs(hash((info.st_mode, info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, role)))
 
 
-def of_project(root: Path, selection: FileSelection) -> Inventory:
+def scan_project(root: Path, selection: FileSelection) -> Inventory:
     """List a checkout, with its submodules."""
     scanner = _Scanner(root, selection)
     scanner.read_repository("")
@@ -93,7 +93,7 @@ def of_project(root: Path, selection: FileSelection) -> Inventory:
     return scanner.inventory
 
 
-def of_folder(root: Path, role: Role) -> Inventory:
+def scan_folder(root: Path, role: Role) -> Inventory:
     """List a folder whose files all have one role, such as a virtual environment."""
     scanner = _Scanner(root, FileSelection(for_model=False))
     scanner.visit("", role)
@@ -181,8 +181,8 @@ class _Scanner:
     def _fill_within_budget(self, path: str, folder: Folder, entries: dict[str, os.DirEntry[str]], depth: int) -> bool:
         """List a build folder or a private one. If it is huge, leave it out whole or lend it whole."""
         inventory, is_build = self.inventory, folder.role == Role.BUILD
-        self._bytes_left = self._selection.most_build_bytes if is_build else self._selection.most_bytes
-        self._files_left = float("inf") if is_build else MOST_PRIVATE_FILES
+        self._bytes_left = self._selection.max_build_bytes if is_build else self._selection.max_bytes
+        self._files_left = float("inf") if is_build else MAX_PRIVATE_FILES
         try:
             return self._fill(path, folder, entries, depth)
         except _OverBudget:

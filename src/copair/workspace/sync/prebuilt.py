@@ -21,11 +21,11 @@ class Prebuilt:
     def __init__(self, folder: Path) -> None:
         self.files = folder / "files"
         self._folder = folder
-        self._state_file = folder / "state"
+        self._digest_file = folder / "state"
         self._tree_file = folder / "tree"
 
-    def keep(self, mirror: Mirror, state: str, tree_listing: bytes) -> None:
-        """Keep what was built in a workspace. `state` and `tree_listing` say what it was built from."""
+    def keep(self, mirror: Mirror, origin_digest: str, tree_listing: bytes) -> None:
+        """Keep what was built in a workspace. `origin_digest` and `tree_listing` say what it was built from."""
         tools: dict[str, Toolchain] = {}
 
         def enters(path: str, contents: dict[str, int]) -> bool:
@@ -34,27 +34,28 @@ class Prebuilt:
             return not names.holds_dependencies(posixpath.basename(path), contents)
 
         built = [path for path in mirror.changes(enters) if _is_reusable(path, mirror, tools)]
-        if not built and not self._state_file.exists():
+        if not built and not self._digest_file.exists():
             return
-        self._state_file.unlink(missing_ok=True)
+        self._digest_file.unlink(missing_ok=True)
         for path in built:
-            if (source := mirror.root / path).is_file() and not source.is_symlink():
-                files.remove(target := self.files / path)
+            source, target = mirror.root / path, self.files / path
+            if source.is_file() and not source.is_symlink():
+                files.remove(target)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 files.copy(str(source), str(target))
         records.write_bytes(self._tree_file, tree_listing)
-        records.write_bytes(self._state_file, state.encode())
+        records.write_bytes(self._digest_file, origin_digest.encode())
 
-    def add_to(self, listed: Inventory, state: str) -> bytes | None:
+    def add_to(self, origin: Inventory, origin_digest: str) -> bytes | None:
         """Put the kept files into an inventory, and return the listing of the tree that they were built from.
 
         They are dropped if anything but source has changed in the checkout since.
         """
-        if not (self._state_file.exists() and self._state_file.read_text() == state):
+        if not (self._digest_file.exists() and self._digest_file.read_text() == origin_digest):
             files.remove(self._folder)
             return None
-        for path, kept in inventory.of_folder(self.files, Role.PREBUILT).folders.items():
-            folder = listed.folders.setdefault(path, Folder(Role.BUILD))
+        for path, kept in inventory.scan_folder(self.files, Role.PREBUILT).folders.items():
+            folder = origin.folders.setdefault(path, Folder(Role.BUILD))
             for name, value in kept.entries.items():
                 if value >= 0:
                     folder.entries[name], folder.roles[name] = value, Role.PREBUILT
@@ -63,16 +64,16 @@ class Prebuilt:
         return self._tree_file.read_bytes()
 
 
-def state_of(listed: Inventory) -> str:
+def digest_of(origin: Inventory) -> str:
     """Return a digest of all that a build can depend on, apart from the top repository's source."""
     values = []
-    for path, folder in listed.folders.items():
+    for path, folder in origin.folders.items():
         if folder.role == Role.SOURCE:
             prefix = f"{path}/" if path else ""
-            values += [one for name, one in folder.entries.items() if prefix + name not in listed.source_files]
+            values += [one for name, one in folder.entries.items() if prefix + name not in origin.source_files]
         elif not names.is_tool_folder(os.path.basename(path)) or path.endswith("CMakeFiles"):  # noqa: PTH119
             values += folder.entries.values()
-    return f"{listed.root} {sum(value for value in values if value > 0)}"
+    return f"{origin.root} {sum(value for value in values if value > 0)}"
 
 
 def _is_reusable(path: str, mirror: Mirror, tools: dict[str, Toolchain]) -> bool:

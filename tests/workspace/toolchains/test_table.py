@@ -3,17 +3,17 @@
 import pytest
 
 from tests.pair import pair, work
-from tests.workspace import projects
-from tests.workspace.projects import sh
+from tests.workspace import helpers
+from tests.workspace.helpers import sh
 
 KINDS = [
-    projects.uv_project,
-    projects.virtualenv_outside,
-    projects.npm_workspaces,
-    projects.pnpm_workspaces,
-    projects.cmake_project,
-    projects.cargo_project,
-    projects.tests_in_a_submodule,
+    helpers.uv_project,
+    helpers.virtualenv_outside,
+    helpers.npm_workspaces,
+    helpers.pnpm_workspaces,
+    helpers.cmake_project,
+    helpers.cargo_project,
+    helpers.tests_in_a_submodule,
 ]
 
 
@@ -44,7 +44,7 @@ def test_a_good_edit_converges_and_a_bug_fails_for_the_check_and_the_writer_alik
     assert files_of(world) == before
 
 
-@pytest.mark.parametrize("set_up", [projects.cmake_project, projects.cargo_project])
+@pytest.mark.parametrize("set_up", [helpers.cmake_project, helpers.cargo_project])
 def test_outside_the_sandbox_a_compiled_path_does_not_lead_back_to_the_checkout(empty_world, need, set_up):
     project = set_up(empty_world, need)
     sh(empty_world, project.check)
@@ -80,7 +80,7 @@ def test_what_an_earlier_check_built_does_not_hide_a_break(empty_world):
 
 
 def test_a_build_folder_that_git_does_not_ignore_works_and_never_lands(empty_world, need):
-    project = projects.cmake_project(empty_world, need)
+    project = helpers.cmake_project(empty_world, need)
     empty_world.git("rm", "-q", ".gitignore")
     empty_world.git("commit", "-qm", "Ignore nothing")
     result = build(empty_world, f"echo 1.0 > price.txt; {project.check}", "--check", project.check)

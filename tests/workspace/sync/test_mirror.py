@@ -33,7 +33,7 @@ def test_every_spelling_of_the_whole_path_is_rewritten(text, relocated):
 def update(folder):
     origin, copy = folder / "origin", folder / "copy"
     copier = Copier(origin, Relocation({origin: copy}), lambda: None)
-    Mirror(copy, folder / "manifest").update(inventory.of_folder(origin, Role.DEPENDENCY), copier)
+    Mirror(copy, folder / "manifest").update(inventory.scan_folder(origin, Role.DEPENDENCY), copier)
 
 
 def contents(root):

@@ -148,7 +148,7 @@ def package_index(folder, *names):
         ) as wheel:
             for file in package.files:
                 if not str(file).startswith("..") and file.suffix != ".pyc":
-                    wheel.write(file.find_project(), str(file))
+                    wheel.write(file.locate(), str(file))
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
