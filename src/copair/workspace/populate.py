@@ -204,9 +204,8 @@ def _link_added_folders(workspace: Workspace) -> None:
             added += folder.iterdir()
             continue
         link = Path(os.path.normpath(workspace.root / os.path.relpath(folder, checkout)))
-        is_beside_copy = link.is_relative_to(workspace.slot.folder / "files") and not link.is_relative_to(
-            workspace.root
-        )
+        is_in_slot = link.is_relative_to(workspace.slot.folder / "files")
+        is_beside_copy = is_in_slot and not link.is_relative_to(workspace.root)
         if is_beside_copy and link.parent.resolve() == link.parent:
             with suppress(FileExistsError):
                 link.parent.mkdir(parents=True, exist_ok=True)

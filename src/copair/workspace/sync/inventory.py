@@ -127,7 +127,7 @@ class _Scanner:
         if not folder:
             self.inventory.source_files, self.inventory.tracked_files = source, tracked
 
-    def visit(self, path: str, around: Role, backdated: bool = False, private_depth: int = 0) -> bool:
+    def visit(self, path: str, parent_role: Role, backdated: bool = False, private_depth: int = 0) -> bool:
         """List a folder and all below it, and tell whether the workspace gets it."""
         try:
             with os.scandir(f"{self.inventory.root}/{path}") as found:
@@ -137,7 +137,7 @@ class _Scanner:
         except PermissionError:
             self.inventory.unreadable.append(path)
             return False
-        role = self._role_of_folder(path, entries, around) if path else around
+        role = self._role_of_folder(path, entries, parent_role) if path else parent_role
         if entries.pop(".git", None) and path:
             self._enter_repository(path, role)
         if "pyvenv.cfg" in entries:
@@ -146,27 +146,27 @@ class _Scanner:
         folder = Folder(role, is_backdated=backdated or bool(tool and tool.rebuilds_by_backdating))
         self.inventory.folders[path] = folder
         depth = private_depth + 1 if role == Role.PRIVATE else 0
-        if around == Role.SOURCE and role in (Role.BUILD, Role.PRIVATE):
+        if parent_role == Role.SOURCE and role in (Role.BUILD, Role.PRIVATE):
             return self._fill_within_budget(path, folder, entries, depth)
         return self._fill(path, folder, entries, depth)
 
-    def _role_of_folder(self, path: str, contents: Collection[str], around: Role) -> Role:
-        if around in (Role.DEPENDENCY, Role.LENT, Role.PREBUILT):
-            return around
+    def _role_of_folder(self, path: str, contents: Collection[str], parent_role: Role) -> Role:
+        if parent_role in (Role.DEPENDENCY, Role.LENT, Role.PREBUILT):
+            return parent_role
         if path in self._tracked_folders:
             return Role.SOURCE
         name, is_ignored = posixpath.basename(path), path not in self._source_folders and path not in self._source
         if names.holds_dependencies(name, contents):
             role = Role.DEPENDENCY
-        elif around == Role.BUILD or names.is_tool_folder(name) or names.build_tool(contents):
+        elif parent_role == Role.BUILD or names.is_tool_folder(name) or names.build_tool(contents):
             role = Role.BUILD
         elif not is_ignored:
             return Role.SOURCE
-        elif around == Role.SOURCE and names.is_build_folder(name):
+        elif parent_role == Role.SOURCE and names.is_build_folder(name):
             role = Role.BUILD
         else:
             role = Role.GENERATED if self._selection.is_granted(path) else Role.PRIVATE
-        if around == Role.SOURCE and not is_ignored:
+        if parent_role == Role.SOURCE and not is_ignored:
             self.inventory.unignored_output.append(path)
         return role
 
@@ -247,7 +247,7 @@ class _Scanner:
             folder.roles[entry.name] = role
 
     def _role_of_file(self, path: str, name: str, folder: Folder) -> Role | None:
-        """Return None for a file that the workspace does not get."""
+        """Return a file's role, or None if the workspace does not get it."""
         selection, role = self._selection, folder.role
         if role in (Role.LENT, Role.PREBUILT):
             return role
@@ -264,12 +264,14 @@ class _Scanner:
             return role
         if role not in (Role.SOURCE, Role.PRIVATE):
             return role
-        is_a_link = name in ("node_modules", ".venv", "venv")  # to a folder that is kept elsewhere
-        if is_granted or is_a_link or names.is_generated(path, self._source):
+        is_dependency_link = name in ("node_modules", ".venv", "venv")  # to a folder that is kept elsewhere
+        if is_granted or is_dependency_link or names.is_generated(path, self._source):
             return Role.GENERATED
         if selection.for_model and role == Role.SOURCE:
             self.inventory.withheld.append(path)
-        return None if selection.for_model else Role.PRIVATE
+        if selection.for_model:
+            return None
+        return Role.PRIVATE
 
     def _is_excluded(self, path: str, folder: Folder) -> bool:
         name = path.rstrip("/")

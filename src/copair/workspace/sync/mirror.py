@@ -1,4 +1,4 @@
-"""Brings a copy into line with an inventory. Only what differs by stat, on either side, is removed and copied."""
+"""Makes a copy match an inventory. Only what differs by stat, on either side, is removed and copied."""
 
 import marshal
 import mmap

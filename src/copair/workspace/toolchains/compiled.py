@@ -19,9 +19,13 @@ def cmake_test_command(folder: ProjectFolder) -> str | None:
     if not re.search(r"(?i)enable_testing\s*\(|include\s*\(\s*CTest", folder.read("CMakeLists.txt")):
         return None
     caches = sorted(folder.on_disk.glob("*/CMakeCache.txt"), key=os.path.getmtime)
-    build = shlex.quote(caches[-1].parent.name) if caches else "build"
-    steps = [f"cmake --build {build}", f"ctest --test-dir {build} --output-on-failure --no-tests=error"]
-    return " && ".join(steps if caches else [f"cmake -S . -B {build}", *steps])
+    if not caches:
+        return f"cmake -S . -B build && {_cmake_build_and_test('build')}"
+    return _cmake_build_and_test(shlex.quote(caches[-1].parent.name))
+
+
+def _cmake_build_and_test(build: str) -> str:
+    return f"cmake --build {build} && ctest --test-dir {build} --output-on-failure --no-tests=error"
 
 
 def prepare_cargo(setup: HomeSetup) -> None:
@@ -42,7 +46,8 @@ def prepare_go(setup: HomeSetup) -> None:
     """Lend the build cache, without which the standard library is compiled for every check."""
     home = Path.home()
     go_path = Path(os.environ.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
-    if (modules := Path(os.environ.get("GOMODCACHE") or go_path / "pkg/mod")).is_dir():
+    modules = Path(os.environ.get("GOMODCACHE") or go_path / "pkg/mod")
+    if modules.is_dir():
         setup.readable.append(modules)
         setup.variables["GOMODCACHE"] = str(modules)
     if any(setup.project.glob("go.mod")) or any(setup.project.glob("*/go.mod")):
@@ -53,7 +58,8 @@ def prepare_go(setup: HomeSetup) -> None:
 
 def prepare_maven(setup: HomeSetup) -> None:
     """Name the repository, since Java ignores HOME. The mirrors that filled it are in settings that stay hidden."""
-    if (repository := Path.home() / ".m2/repository").is_dir():
+    repository = Path.home() / ".m2/repository"
+    if repository.is_dir():
         link = setup.home / ".m2/repository"
         options = f"-Dmaven.repo.local={link} -Daether.enhancedLocalRepository.trackingFilename=_untracked"
         setup.readable.append(repository)

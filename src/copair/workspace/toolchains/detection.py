@@ -38,7 +38,9 @@ def install_command(store: Store, tree: str, manifests: list[str]) -> str | None
             # The members of a workspace share the lock file at its top.
             place = next((place for place, files in places.items() if files.names & set(row.lock_files)), folder)
             if row.install_command and (command := row.install_command(places[place])):
-                commands.append(f"(cd {shlex.quote('./' + place)} && {command})" if place else command)
+                if place:
+                    command = f"(cd {shlex.quote('./' + place)} && {command})"
+                commands.append(command)
                 break
     return " && ".join(dict.fromkeys(commands)) or None
 
@@ -74,7 +76,9 @@ def _project_folder(store: Store, tree: str, folder: str) -> ProjectFolder:
     names = {posixpath.basename(path) for path in split_paths(listing)}
 
     def read(name: str) -> str:
-        return _read(store, tree, posixpath.join(folder, name)) if name in names else ""
+        if name not in names:
+            return ""
+        return _read(store, tree, posixpath.join(folder, name))
 
     return ProjectFolder(names, read, store.root / folder)
 

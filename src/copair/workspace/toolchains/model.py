@@ -34,7 +34,7 @@ Detector = Callable[[ProjectFolder], str | None]
 
 @dataclass(frozen=True)
 class Toolchain:
-    """All names are patterns as in a shell."""
+    """What copair knows about one toolchain. All names are patterns as in a shell."""
 
     # Folders and files that git does not track.
     dependency_folders: tuple[str, ...] = ()
@@ -66,4 +66,4 @@ class Toolchain:
     manifests: tuple[str, ...] = ()
     lock_files: tuple[str, ...] = ()
     install_command: Detector | None = None
-    """It must run no script of the project's or of a package's."""
+    """The command must run no script of the project's or of a package's."""

@@ -54,6 +54,7 @@ def _package_manager(folder: ProjectFolder) -> str:
 
 def _manifest(folder: ProjectFolder) -> dict[str, dict[str, str]]:
     with suppress(ValueError):
-        if isinstance(manifest := json.loads(folder.read("package.json")), dict):
+        manifest = json.loads(folder.read("package.json"))
+        if isinstance(manifest, dict):
             return manifest
     return {}

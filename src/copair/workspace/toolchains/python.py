@@ -52,13 +52,17 @@ def editable_sources(root: Path) -> list[Path]:
 def uv_test_command(folder: ProjectFolder) -> str | None:
     is_uv = "uv.lock" in folder.names or "[tool.uv" in folder.read("pyproject.toml")
     has_pytest = _configures_pytest(folder) or 'name = "pytest"' in folder.read("uv.lock")
-    return "uv run pytest" if is_uv and has_pytest else None
+    if is_uv and has_pytest:
+        return "uv run pytest"
+    return None
 
 
 def poetry_test_command(folder: ProjectFolder) -> str | None:
     is_poetry = "poetry.lock" in folder.names or "[tool.poetry" in folder.read("pyproject.toml")
     has_pytest = _configures_pytest(folder) or "pytest" in folder.read("pyproject.toml")
-    return "poetry run pytest" if is_poetry and has_pytest else None
+    if is_poetry and has_pytest:
+        return "poetry run pytest"
+    return None
 
 
 def pytest_command(folder: ProjectFolder) -> str | None:
@@ -69,12 +73,15 @@ def pytest_command(folder: ProjectFolder) -> str | None:
         return None
     if python := _own_python(folder):
         return f"{python} -m pytest"
-    return "pytest" if shutil.which("pytest") else "python3 -m pytest"
+    if shutil.which("pytest"):
+        return "pytest"
+    return "python3 -m pytest"
 
 
 def tox_command(folder: ProjectFolder) -> str | None:
-    is_tox = folder.names & {"tox.ini", "tox.toml"} or "[tool.tox" in folder.read("pyproject.toml")
-    return "tox" if is_tox else None
+    if folder.names & {"tox.ini", "tox.toml"} or "[tool.tox" in folder.read("pyproject.toml"):
+        return "tox"
+    return None
 
 
 def pip_install_command(folder: ProjectFolder) -> str | None:

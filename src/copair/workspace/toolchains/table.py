@@ -1,7 +1,7 @@
 """The table of toolchains. Commands are detected in the order of its rows."""
 
 from copair.workspace.toolchains import compiled, node, python, uv
-from copair.workspace.toolchains.model import Detector, Toolchain
+from copair.workspace.toolchains.model import Detector, ProjectFolder, Toolchain
 
 
 def _if_present(command: str, *names: str) -> Detector:
@@ -9,9 +9,16 @@ def _if_present(command: str, *names: str) -> Detector:
 
 
 def _with_wrapper(program: str, wrapper: str, *names: str) -> Detector:
-    return lambda folder: _if_present(f"./{wrapper} test" if wrapper in folder.names else f"{program} test", *names)(
-        folder
-    )
+    """Return a detector of `program test` that prefers the project's own wrapper script."""
+
+    def detect(folder: ProjectFolder) -> str | None:
+        if not folder.names.intersection(names):
+            return None
+        if wrapper in folder.names:
+            return f"./{wrapper} test"
+        return f"{program} test"
+
+    return detect
 
 
 TOOLCHAINS = {
