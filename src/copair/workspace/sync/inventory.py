@@ -16,7 +16,7 @@ from copair.sandbox.defaults import secret_files_in
 from copair.workspace.toolchains import names
 
 LENT_FROM_BYTES = 50_000_000
-MOST_PRIVATE_FILES = 50_000
+MAX_PRIVATE_FILES = 50_000
 # How far a folder that may be private is searched for generated source and dependencies.
 PRIVATE_SEARCH_DEPTH = 3
 
@@ -30,9 +30,9 @@ class Role(IntEnum):
     PRIVATE = 4
     """Git ignores it and the table does not know it, so it may be somebody's notes."""
     LENT = 5
-    """It is too large to copy, so the workspace gets a read-only link to it."""
+    """Too large to copy, so the workspace gets a read-only link to it."""
     PREBUILT = 6
-    """It comes from this workspace's own earlier build."""
+    """Kept from this workspace's own earlier build."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Folder:
     entries: dict[str, int] = field(default_factory=dict)
     """Each file's `signature`, and each subfolder's mode as a negative number."""
     roles: dict[str, Role] = field(default_factory=dict)
-    """Of the files whose role is not the folder's."""
+    """The role of each file whose role is not the folder's."""
     is_backdated: bool = False
 
 
@@ -53,20 +53,20 @@ class FileSelection:
     """A model gets no private files."""
     is_excluded: Callable[[str], bool] = lambda path: False
     is_granted: Callable[[str], bool] = lambda path: False
-    """For what it gets although that is secret or private."""
+    """Tells which files the workspace gets although they are secret or private."""
     skipped: Collection[Path] = ()
-    most_bytes: float = float("inf")
-    """For one private folder."""
-    most_build_bytes: float = float("inf")
+    max_bytes: float = float("inf")
+    """The limit for one private folder."""
+    max_build_bytes: float = float("inf")
 
 
 @dataclass
 class Inventory:
     root: Path
     folders: dict[str, Folder] = field(default_factory=dict)
-    """By their path from the root, which is "". Each comes after its parent."""
+    """The folders by their path from the root, which is "". Each comes after its parent."""
     source_files: set[str] = field(default_factory=set)
-    """Those of the top repository, without its submodules."""
+    """The source files of the top repository, without its submodules."""
     tracked_files: set[str] = field(default_factory=set)
     unignored_output: list[str] = field(default_factory=list)
     """Build and dependency folders that git does not ignore."""
@@ -85,7 +85,7 @@ def signature(info: os.stat_result, role: int = 0) -> int:
     return abs(hash((info.st_mode, info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino, role)))
 
 
-def of_project(root: Path, selection: FileSelection) -> Inventory:
+def scan_project(root: Path, selection: FileSelection) -> Inventory:
     """List a checkout, with its submodules."""
     scanner = _Scanner(root, selection)
     scanner.read_repository("")
@@ -93,7 +93,7 @@ def of_project(root: Path, selection: FileSelection) -> Inventory:
     return scanner.inventory
 
 
-def of_folder(root: Path, role: Role) -> Inventory:
+def scan_folder(root: Path, role: Role) -> Inventory:
     """List a folder whose files all have one role, such as a virtual environment."""
     scanner = _Scanner(root, FileSelection(for_model=False))
     scanner.visit("", role)
@@ -127,7 +127,7 @@ class _Scanner:
         if not folder:
             self.inventory.source_files, self.inventory.tracked_files = source, tracked
 
-    def visit(self, path: str, around: Role, backdated: bool = False, private_depth: int = 0) -> bool:
+    def visit(self, path: str, parent_role: Role, backdated: bool = False, private_depth: int = 0) -> bool:
         """List a folder and all below it, and tell whether the workspace gets it."""
         try:
             with os.scandir(f"{self.inventory.root}/{path}") as found:
@@ -137,7 +137,7 @@ class _Scanner:
         except PermissionError:
             self.inventory.unreadable.append(path)
             return False
-        role = self._role_of_folder(path, entries, around) if path else around
+        role = self._role_of_folder(path, entries, parent_role) if path else parent_role
         if entries.pop(".git", None) and path:
             self._enter_repository(path, role)
         if "pyvenv.cfg" in entries:
@@ -146,27 +146,27 @@ class _Scanner:
         folder = Folder(role, is_backdated=backdated or bool(tool and tool.rebuilds_by_backdating))
         self.inventory.folders[path] = folder
         depth = private_depth + 1 if role == Role.PRIVATE else 0
-        if around == Role.SOURCE and role in (Role.BUILD, Role.PRIVATE):
+        if parent_role == Role.SOURCE and role in (Role.BUILD, Role.PRIVATE):
             return self._fill_within_budget(path, folder, entries, depth)
         return self._fill(path, folder, entries, depth)
 
-    def _role_of_folder(self, path: str, contents: Collection[str], around: Role) -> Role:
-        if around in (Role.DEPENDENCY, Role.LENT, Role.PREBUILT):
-            return around
+    def _role_of_folder(self, path: str, contents: Collection[str], parent_role: Role) -> Role:
+        if parent_role in (Role.DEPENDENCY, Role.LENT, Role.PREBUILT):
+            return parent_role
         if path in self._tracked_folders:
             return Role.SOURCE
         name, is_ignored = posixpath.basename(path), path not in self._source_folders and path not in self._source
         if names.holds_dependencies(name, contents):
             role = Role.DEPENDENCY
-        elif around == Role.BUILD or names.is_tool_folder(name) or names.build_tool(contents):
+        elif parent_role == Role.BUILD or names.is_tool_folder(name) or names.build_tool(contents):
             role = Role.BUILD
         elif not is_ignored:
             return Role.SOURCE
-        elif around == Role.SOURCE and names.is_build_folder(name):
+        elif parent_role == Role.SOURCE and names.is_build_folder(name):
             role = Role.BUILD
         else:
             role = Role.GENERATED if self._selection.is_granted(path) else Role.PRIVATE
-        if around == Role.SOURCE and not is_ignored:
+        if parent_role == Role.SOURCE and not is_ignored:
             self.inventory.unignored_output.append(path)
         return role
 
@@ -181,8 +181,8 @@ class _Scanner:
     def _fill_within_budget(self, path: str, folder: Folder, entries: dict[str, os.DirEntry[str]], depth: int) -> bool:
         """List a build folder or a private one. If it is huge, leave it out whole or lend it whole."""
         inventory, is_build = self.inventory, folder.role == Role.BUILD
-        self._bytes_left = self._selection.most_build_bytes if is_build else self._selection.most_bytes
-        self._files_left = float("inf") if is_build else MOST_PRIVATE_FILES
+        self._bytes_left = self._selection.max_build_bytes if is_build else self._selection.max_bytes
+        self._files_left = float("inf") if is_build else MAX_PRIVATE_FILES
         try:
             return self._fill(path, folder, entries, depth)
         except _OverBudget:
@@ -247,7 +247,7 @@ class _Scanner:
             folder.roles[entry.name] = role
 
     def _role_of_file(self, path: str, name: str, folder: Folder) -> Role | None:
-        """Return None for a file that the workspace does not get."""
+        """Return a file's role, or None if the workspace does not get it."""
         selection, role = self._selection, folder.role
         if role in (Role.LENT, Role.PREBUILT):
             return role
@@ -264,12 +264,14 @@ class _Scanner:
             return role
         if role not in (Role.SOURCE, Role.PRIVATE):
             return role
-        is_a_link = name in ("node_modules", ".venv", "venv")  # to a folder that is kept elsewhere
-        if is_granted or is_a_link or names.is_generated(path, self._source):
+        is_dependency_link = name in ("node_modules", ".venv", "venv")  # to a folder that is kept elsewhere
+        if is_granted or is_dependency_link or names.is_generated(path, self._source):
             return Role.GENERATED
         if selection.for_model and role == Role.SOURCE:
             self.inventory.withheld.append(path)
-        return None if selection.for_model else Role.PRIVATE
+        if selection.for_model:
+            return None
+        return Role.PRIVATE
 
     def _is_excluded(self, path: str, folder: Folder) -> bool:
         name = path.rstrip("/")
