@@ -115,7 +115,7 @@ def places(value, path=()):
 
 
 def replaced(value, path, new):
-    """None removes what is there."""
+    """Return a copy with `new` at `path`. None removes what is there."""
     if not path:
         return new
     copy = value.copy()
@@ -131,7 +131,7 @@ def encoded(events):
 
 @st.composite
 def damaged(draw, event):
-    """With one of its values replaced or missing, or cut short, or with a stray byte."""
+    """Draw an event's line with one value replaced or missing, or cut short, or with a stray byte."""
     line, how = json.dumps(event).encode(), draw(st.integers(0, 5))
     if how < 4:
         changed = replaced(event, draw(st.sampled_from(list(places(event)))), "HOLE" if how else None)
@@ -158,7 +158,7 @@ def new_turn(agent):
 
 
 def answer_of(agent, lines):
-    """None if the turn fails. Either way, what is left must be fit for a job's records."""
+    """Return the answer, or None if the turn fails. Either way, the transcript must be fit for a job's records."""
     turn, transcript = new_turn(agent), Transcript()
     try:
         for line in lines:
@@ -166,7 +166,8 @@ def answer_of(agent, lines):
         require_answer(turn, transcript, "", 0)
     except Failure as failure:
         transcript.answer = ""
-        assert failure.message.encode() and datetime.fromtimestamp(failure.resets_at or 0)
+        assert failure.message.encode()
+        assert datetime.fromtimestamp(failure.resets_at or 0)
     transcript.failure = None
     assert msgspec.json.decode(msgspec.json.encode(transcript), type=Stored)
     return transcript.answer or None
@@ -196,7 +197,7 @@ def test_a_remark_of_codexs_is_no_answer_when_none_follows(kept):
     assert answer_of("codex", encoded([*SUCCESSES["codex"][kept], SUCCESSES["codex"][-1]])) is None
 
 
-def test_nor_does_a_remark_stand_in_for_an_answer_that_was_cut():
+def test_a_remark_does_not_stand_in_for_an_answer_that_was_cut():
     start, remark, *_, answer, end = encoded(SUCCESSES["codex"])
     assert answer_of("codex", [start, remark, answer[:-9], end]) is None
 
@@ -271,6 +272,7 @@ def claims(draw):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 4)
 @given(st.lists(claims(), min_size=4, max_size=8))
 @example([Claim(**finding(file=".env\r", quote="TOKEN"))])

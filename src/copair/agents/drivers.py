@@ -63,17 +63,20 @@ def is_available(name: AgentName) -> bool:
 def executable(name: AgentName) -> str:
     if is_switched_off(name):
         raise Failure("switched_off", f"{agent(name).title} is switched off. To use it, unset COPAIR_{name.upper()}.")
-    if not (path := shutil.which(name)):
-        message = (
-            f"{agent(name).title} is not installed, or `{name}` is not on PATH. Run `{agent(name).install_command}`."
-        )
-        raise Failure("not_installed", message)
+    path = shutil.which(name)
+    if not path:
+        problem = f"{agent(name).title} is not installed, or `{name}` is not on PATH."
+        raise Failure("not_installed", f"{problem} Run `{agent(name).install_command}`.")
     return str(Path(path).absolute())
 
 
 def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
-    """A default gives way to the only agent that is installed, with a notice. One that is switched off does not."""
-    if not shutil.which(name) and not is_switched_off(name) and is_available(other(name)):
+    """Return this agent or, if only the other is installed, that one with a notice.
+
+    An agent that the user has switched off is never replaced.
+    """
+    is_missing = not shutil.which(name) and not is_switched_off(name)
+    if is_missing and is_available(other(name)):
         return other(name), [f"{agent(name).title} is not installed, so {agent(other(name)).title} does the work."]
     return name, []
 
@@ -83,16 +86,20 @@ def session_id(name: AgentName) -> str | None:
 
 
 def hosts() -> list[AgentName]:
-    """The agents whose sessions this process runs under: two, where one was started from the other."""
+    """Return the agents whose sessions this process runs under: two, where one was started from the other."""
     return [name for name in AGENTS if session_id(name)]
 
 
 def host() -> AgentName | None:
-    return found[0] if len(found := hosts()) == 1 else None
+    """Return the agent whose session this process runs under, or None unless there is exactly one."""
+    names = hosts()
+    if len(names) != 1:
+        return None
+    return names[0]
 
 
 def base_environment() -> dict[str, str]:
-    """This process's variables, without what ties them to a host's session or to another repository."""
+    """Return this process's variables, without what ties them to a host's session or to another repository."""
     session = tuple(prefix for name in AGENTS for prefix in agent(name).session_variables)
     withheld = (*session, "TYPESAFE_API_KEY", "COPAIR_BOARD_URL")  # these two are copair's own
     return {name: value for name, value in without_git_variables().items() if not name.startswith(withheld)}
@@ -115,7 +122,7 @@ def command_environment(sandboxed: bool) -> dict[str, str]:
 def model_choice(
     name: AgentName, settings: Settings, profile: str, overrides: Overrides, effort: Effort | None = None
 ) -> ModelChoice:
-    """The profile's choice for this agent, unless `effort` or the command line says otherwise."""
+    """Return the profile's model and effort for an agent, unless `effort` or the command line overrides them."""
     profiles = settings.values.profiles
     if profile not in profiles:
         raise Refused(f"There is no profile {profile!r}. Choose from {listed(sorted(profiles), 20)}.")
@@ -127,5 +134,5 @@ def model_choice(
 
 
 def for_second_agent(overrides: Overrides) -> Overrides:
-    """A model given without an agent's name was meant for the job's main agent."""
+    """Return the overrides without a model that names no agent, since that was meant for the job's main agent."""
     return Overrides({name: model for name, model in overrides.models.items() if name}, overrides.efforts)

@@ -1,4 +1,4 @@
-"""What a host tells its hook, and what the hook makes of it. Both hosts use the same names."""
+"""The event that a host sends to its hook, and the hook's answer. Both hosts use the same field names."""
 
 from typing import Any, NamedTuple
 
@@ -25,4 +25,4 @@ class HookAnswer(NamedTuple):
     go_on: str | None = None
     """The session's next prompt, if it is not to stop."""
     notice: str | None = None
-    """For the user."""
+    """A message to show to the user."""

@@ -1,4 +1,4 @@
-"""Facts about an installed CLI. They cost a process each, so they are kept for as long as it is unchanged."""
+"""Asks an installed CLI about itself. Each question costs a process, so answers are cached until the CLI changes."""
 
 import re
 import time
@@ -19,7 +19,10 @@ CACHE_SECONDS = 3600  # a version manager's shim stays the same when what it run
 
 
 def recent_enough(name: AgentName) -> str:
-    """The agent's executable. An older CLI ignores settings that it does not know, and its fence would leak."""
+    """Return the agent's executable, or fail if it is too old.
+
+    An older CLI ignores settings that it does not know, so its fence would leak.
+    """
     executable, agent = drivers.executable(name), drivers.agent(name)
     if too_old(name, executable):
         problem = f"{agent.title} {version(executable)} is too old for copair's fence."
@@ -31,12 +34,13 @@ def too_old(name: AgentName, executable: str) -> bool:
     def is_old(found: str) -> bool:
         return bool(found) and _numbers(found) < _numbers(drivers.agent(name).oldest_version)
 
-    # It is asked again before it is refused, since it may have just been upgraded.
-    return is_old(cached("version", executable, str, lambda: version(executable))) and is_old(version(executable))
+    if not is_old(cached("version", executable, str, lambda: version(executable))):
+        return False
+    return is_old(version(executable))  # it may have been upgraded since the version was cached
 
 
 def version(executable: str) -> str:
-    """Empty if it does not say."""
+    """Return a CLI's version, or an empty string if it reports none."""
     with suppress(Failure):
         if found := re.search(rb"\d+\.\d+\.\d+", run_cli(executable, "--version", timeout=10)):
             return found[0].decode()
@@ -44,18 +48,20 @@ def version(executable: str) -> str:
 
 
 def run_cli(executable: str, *args: str, timeout: float = 60) -> bytes:
-    """Run it where no project's own agent settings apply."""
+    """Run a CLI in the root folder, where no project's agent settings apply, and return its output."""
     return run([executable, *args], env=drivers.base_environment(), cwd=Path("/"), timeout=timeout)
 
 
 def cached(fact: str, executable: str, kind: type[T], find: Callable[[], T]) -> T:
+    """Return what `find` returns, from the cache if that is recent and the executable is unchanged."""
     info = Path(executable).stat()
     key = records.digest([fact, executable, info.st_ino, info.st_size, info.st_mtime_ns])[:16]
     path = private_folder(cache_home() / "agents") / f"{key}.json"
     with suppress(FileNotFoundError, Failure):
         if time.time() - path.stat().st_mtime < CACHE_SECONDS:
             return records.read(path, kind)
-    if value := find():
+    value = find()
+    if value:
         records.write(path, value)
     return value
 

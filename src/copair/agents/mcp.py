@@ -30,7 +30,7 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 def mcp_servers(permissions: ExtraPermissions) -> dict[str, Json]:
-    """By name, and as they were written."""
+    """Return the servers in the user's --mcp-config files by name, as they were written."""
     servers: dict[str, Json] = {}
     for path in permissions.mcp_configs:
         try:
@@ -49,14 +49,23 @@ def mcp_servers(permissions: ExtraPermissions) -> dict[str, Json]:
 
 
 def expanded(written: Json) -> Server:
-    """With `${NAME}` and `${NAME:-default}` filled in, as Claude Code does for itself."""
-
-    def value(reference: re.Match[str]) -> str:
-        return os.environ.get(reference[1], reference[0] if reference[2] is None else reference[2])
-
-    def fill(text: str) -> str:
-        return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value, text)
-
+    """Return a server with `${NAME}` and `${NAME:-default}` filled in, as Claude Code does for itself."""
     server = msgspec.convert(written, Server)
-    env, headers = ({name: fill(text) for name, text in table.items()} for table in (server.env, server.headers))
-    return Server(server.type, fill(server.command), list(map(fill, server.args)), env, fill(server.url), headers)
+    return Server(
+        type=server.type,
+        command=_expand(server.command),
+        args=[_expand(argument) for argument in server.args],
+        env={name: _expand(value) for name, value in server.env.items()},
+        url=_expand(server.url),
+        headers={name: _expand(value) for name, value in server.headers.items()},
+    )
+
+
+def _expand(text: str) -> str:
+    def value_of(reference: re.Match[str]) -> str:
+        name, default = reference.groups()
+        if default is None:
+            default = reference[0]  # a variable that is not set stays as it was written
+        return os.environ.get(name, default)
+
+    return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value_of, text)

@@ -1,4 +1,4 @@
-"""The options that widen a fence: checked, merged with the user's settings, and put into words."""
+"""Checks the options that give an agent extra permissions, and merges them with the user's settings."""
 
 import re
 from pathlib import Path
@@ -10,11 +10,13 @@ from copair.config.model import ExtraPermissions
 
 
 def combined(settings: ExtraPermissions, flags: ExtraPermissions) -> ExtraPermissions:
-    """Both together, with absolute paths."""
-    for domain in (domains := [*settings.web_domains, *flags.web_domains]):
+    """Return the permissions of the settings and the flags together, with absolute paths."""
+    domains = [*settings.web_domains, *flags.web_domains]
+    commands = [*settings.allow, *flags.allow]
+    for domain in domains:
         if not re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*", domain):
             raise Refused(f"--web-domain takes a host name such as docs.python.org, not {domain!r}.")
-    for command in (commands := [*settings.allow, *flags.allow]):
+    for command in commands:
         if not command.strip() or re.search(r"[()\n]", command):
             raise Refused(f"--allow takes the first words of a command, without parentheses, not {command!r}.")
     permissions = ExtraPermissions(
@@ -30,19 +32,20 @@ def combined(settings: ExtraPermissions, flags: ExtraPermissions) -> ExtraPermis
 
 
 def may_write(permissions: ExtraPermissions) -> bool:
-    """Whether something could now change the folder that the agent works in."""
+    """Tell whether these permissions let something change the folder that the agent works in."""
     return bool(permissions.unrestricted or permissions.allow or permissions.mcp_configs)
 
 
 def as_flags(permissions: ExtraPermissions) -> list[str]:
-    return [
-        *(f"--add-dir {path}" for path in permissions.add_dirs),
-        *(f"--web-domain {domain}" for domain in permissions.web_domains),
-        *(f"--mcp-config {path}" for path in permissions.mcp_configs),
-        *(f"--allow {command}" for command in permissions.allow),
-        *(["--network"] if permissions.network else []),
-        *(["--unrestricted"] if permissions.unrestricted else []),
-    ]
+    flags = [f"--add-dir {path}" for path in permissions.add_dirs]
+    flags += [f"--web-domain {domain}" for domain in permissions.web_domains]
+    flags += [f"--mcp-config {path}" for path in permissions.mcp_configs]
+    flags += [f"--allow {command}" for command in permissions.allow]
+    if permissions.network:
+        flags.append("--network")
+    if permissions.unrestricted:
+        flags.append("--unrestricted")
+    return flags
 
 
 def _narrow_folder(path: str) -> str:

@@ -16,7 +16,10 @@ class Reply(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 
 def schema(kind: type) -> Json:
-    """In the form that both agents accept: an object at the root, no references, and a type beside each enum."""
+    """Return a reply's JSON schema in the form that both agents accept.
+
+    That form has an object at the root, no references, no defaults, and a type beside each enum.
+    """
     root = msgspec.json.schema(kind)
     definitions = root.pop("$defs")
 
@@ -30,14 +33,16 @@ def schema(kind: type) -> Json:
         if "properties" in node:  # strict mode wants every field required
             fields = {name: inlined(field) for name, field in node["properties"].items()}
             return {**node, "properties": fields, "required": list(fields)}
-        node = {key: value for key, value in node.items() if key != "default"}
-        return {**({"type": "string"} if "enum" in node else {}), **{key: inlined(node[key]) for key in node}}
+        keywords = {key: inlined(value) for key, value in node.items() if key != "default"}
+        if "enum" in keywords:
+            return {"type": "string", **keywords}
+        return keywords
 
     return dict(inlined(root))
 
 
 def parse(text: str, kind: type[T]) -> T:
-    """A model without strict mode often puts its JSON in a code block, which does no harm."""
+    """Decode a reply, or fail as `bad_reply`. A model without strict mode may put it in a code block."""
     if len(text) > MAX_REPLY_CHARACTERS:
         raise Failure("bad_reply", f"The reply is over {MAX_REPLY_CHARACTERS:,} characters, which is the limit.")
     body = text.strip().removeprefix("```json").strip("`")

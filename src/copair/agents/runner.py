@@ -31,6 +31,7 @@ _SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 class Supervision:
     job_id: str
     record: Path
+    """The folder in which the prompt, the command and the agent's output are kept."""
     timeouts: Timeouts
     on_tick: Callable[[], None]
     """Called after each event and ten times a second. It stops the turn by raising."""
@@ -38,18 +39,10 @@ class Supervision:
 
 
 def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> None:
-    """Fill in `transcript`, which keeps what happened even if this raises. To return means that there is an answer."""
+    """Run the agent until it has answered, or raise. Either way, `transcript` holds what happened."""
     agent = drivers.agent(turn.model_choice.agent)
     record = supervision.record
-    environment = {
-        **drivers.base_environment(),
-        "COPAIR_JOB": supervision.job_id,
-        "PWD": str(turn.fence.folder),
-        "GIT_CEILING_DIRECTORIES": str(turn.fence.folder.parent),  # the home folder may be a repository
-    }
-    if not turn.fence.permissions.unrestricted:
-        environment = {name: value for name, value in environment.items() if name not in _SEARCH_PATHS}
-        environment |= own_absolute_paths(_SEARCH_PATHS)
+    environment = _environment(turn.fence, supervision.job_id)
     with (
         tempfile.TemporaryDirectory(dir=record, ignore_cleanup_errors=True) as private,
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
@@ -92,12 +85,32 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
                     if watchdog.is_over():
                         break
         finally:
-            stderr.seek(max(stderr.seek(0, os.SEEK_END) - KEPT_STDERR_BYTES, 0))  # the cause comes last
-            complaints = mask(stderr.read(KEPT_STDERR_BYTES).decode(errors="replace"), keys)
-            (record / "stderr.log").write_text(complaints, encoding="utf-8")
-    require_answer(turn, transcript, complaints, process.returncode)
+            stderr_text = mask(_end_of(stderr), keys)
+            (record / "stderr.log").write_text(stderr_text, encoding="utf-8")
+    require_answer(turn, transcript, stderr_text, process.returncode)
     server.confirm_working()
     transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
+
+
+def _environment(fence: Fence, job_id: str) -> dict[str, str]:
+    environment = {
+        **drivers.base_environment(),
+        "COPAIR_JOB": job_id,
+        "PWD": str(fence.folder),
+        "GIT_CEILING_DIRECTORIES": str(fence.folder.parent),  # the home folder may be a repository
+    }
+    if fence.permissions.unrestricted:
+        return environment
+    for name in _SEARCH_PATHS:
+        environment.pop(name, None)
+    return environment | own_absolute_paths(_SEARCH_PATHS)
+
+
+def _end_of(stderr: IO[bytes]) -> str:
+    """Return the last part of an agent's stderr, which is where the cause of a failure is."""
+    size = stderr.seek(0, os.SEEK_END)
+    stderr.seek(max(size - KEPT_STDERR_BYTES, 0))
+    return stderr.read(KEPT_STDERR_BYTES).decode(errors="replace")
 
 
 def _guarding_edits(agent: Agent, fence: Fence, transcript: Transcript) -> AbstractContextManager[None]:

@@ -17,7 +17,7 @@ Json = dict[str, Any]
 # For reading events: an id goes on a command line, and a count into records.
 ThreadId = Annotated[str, Meta(pattern=r"\A\w[\w-]{0,99}\Z")]
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
-# How a command that a sandbox has stopped complains.
+# What a command prints when a sandbox has denied it something.
 SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
 
 
@@ -63,17 +63,19 @@ class Fence:
 
     @property
     def read_only(self) -> list[str]:
-        """The folders that are open beside its own."""
+        """The folders outside `folder` that the agent may read."""
         folders = (*self.dependencies, *self.permissions.add_dirs)
         return [folder for folder in folders if not Path(folder).is_relative_to(self.folder)]
 
     def shown(self, name: str) -> str:
-        """Return a path that a model named, from the top of the folder if it is inside that."""
+        """Return a path that a model named, relative to `folder` if it is inside that."""
         path = self.folder / name
-        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+        if path.is_relative_to(self.folder):
+            path = path.relative_to(self.folder)
+        return str(path)
 
     def holds_file(self, path: Path) -> bool:
-        """Whether a path that a model named is a file inside the fence."""
+        """Tell whether a path that a model named is a file inside the fence, and not a secret one."""
         folders = (str(self.folder), *self.read_only)
         try:
             return (
@@ -81,13 +83,13 @@ class Fence:
                 and not is_secret_file(str(path))
                 and any(path.resolve().is_relative_to(folder) for folder in folders)
             )
-        except (OSError, ValueError):  # it cannot be a name
+        except (OSError, ValueError):  # such as a name that is too long, or holds a null byte
             return False
 
 
 class Usage(Struct, frozen=True):
     input_tokens: int = 0
-    """All of them, cached or not."""
+    """All input tokens, cached or not."""
     cached_input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
@@ -97,13 +99,17 @@ class Usage(Struct, frozen=True):
         return self.input_tokens + self.output_tokens
 
     def since(self, earlier: "Usage") -> "Usage":
+        """Return what was used after an earlier total of the same conversation."""
         if self.tokens < earlier.tokens:  # the agent began to count anew
             return self
+        cost_usd = None
+        if self.cost_usd is not None:
+            cost_usd = round(self.cost_usd - (earlier.cost_usd or 0), 8)
         return Usage(
-            self.input_tokens - earlier.input_tokens,
-            self.cached_input_tokens - earlier.cached_input_tokens,
-            self.output_tokens - earlier.output_tokens,
-            None if self.cost_usd is None else round(self.cost_usd - (earlier.cost_usd or 0), 8),
+            input_tokens=self.input_tokens - earlier.input_tokens,
+            cached_input_tokens=self.cached_input_tokens - earlier.cached_input_tokens,
+            output_tokens=self.output_tokens - earlier.output_tokens,
+            cost_usd=cost_usd,
         )
 
 
@@ -134,7 +140,7 @@ class ToolConnection:
 
 @dataclass(frozen=True)
 class Scratch:
-    """What lasts for one turn."""
+    """The folders and the tool server that last for one turn."""
 
     private: Path
     """A folder for the files that set the fence up, out of the reach of any command."""
@@ -177,9 +183,9 @@ class Transcript:
     good_reads: int = 0
     failed_reads: int = 0
     tools: list[str] = field(default_factory=list)
-    """Those of copair's own tools that the agent was offered."""
+    """The names of copair's own tools that the agent was offered."""
     lost_tools: bool = False
-    """Whether it has found their server gone."""
+    """Whether the agent's connection to the tool server was lost."""
     searched: bool = False
     answer: str = ""
     total_usage: Usage | None = None
@@ -215,7 +221,7 @@ class SignIn(Struct, frozen=True):
     api_key: str | None = None
     """Where the key comes from, if one would be billed."""
     remedy: str | None = None
-    """Where to sign in would not help."""
+    """What to do, in a case where signing in would not help."""
 
 
 class PluginRegistry(Protocol):
@@ -241,7 +247,7 @@ class Agent:
     sign_in_command: str
     reports_cost: bool
     oldest_version: str
-    """The oldest on which the fences have been shown to hold."""
+    """The oldest version on which the fences have been shown to hold."""
     has_file_tools: bool
     """Whether it can read, search and edit files without any sandbox."""
     denies_new_paths: bool
@@ -263,7 +269,7 @@ class Agent:
     read_event: Callable[[Json, Turn, Transcript], Retry | bool]
     """Adds an event to the transcript, and tells whether it shows progress."""
     read_stderr: Callable[[str, Turn], Failure | None]
-    """Returns a failure that it reports only there."""
+    """Returns a failure that the agent reports only on stderr."""
     interactive: Callable[[str, ModelChoice, str], list[str]]
     """Returns the command that continues a conversation, given by its id, in the agent's own interface."""
 

@@ -29,14 +29,21 @@ class Watchdog:
     last_retry: str = ""
 
     def notice(self, event: Retry | bool) -> None:
+        """Take note of progress or of a retry, and raise if retrying is of no use."""
+        if isinstance(event, Retry):
+            self._notice_retry(event)
+        elif event:
+            self.last_progress = time.monotonic()
+            self.offline_since = None
+            self.rejections = 0
+            self.last_retry = ""
+
+    def _notice_retry(self, event: Retry) -> None:
         now = time.monotonic()
-        if event is True:
-            self.last_progress, self.offline_since, self.rejections, self.last_retry = now, None, 0, ""
-        if not isinstance(event, Retry):
-            return
         self.transcript.activity = f"retrying: {event.message}"
         self.last_retry = f" Its last notice: {event.message}"
-        self.rejections += event.cause == "signed_out"
+        if event.cause == "signed_out":
+            self.rejections += 1
         if self.rejections >= REJECTIONS_BEFORE_GIVING_UP:
             raise with_advice(self.agent, Failure("signed_out", event.message))
         # Once there is work to lose, an outage is waited out until it counts as a stall.
@@ -46,7 +53,7 @@ class Watchdog:
                 raise Offline(self.agent.title, event.message)
 
     def is_over(self) -> bool:
-        """True once the agent has had its time to exit after its result."""
+        """Tell whether the agent has given its result and had time to exit. Raise if it has stalled or timed out."""
         now = time.monotonic()
         if self.transcript.finished:
             return now - self.last_progress > SECONDS_TO_EXIT

@@ -1,4 +1,4 @@
-"""Handing a job's conversation to the user, in the agent's own interface."""
+"""Hands a job's conversation to the user, in the agent's own interface."""
 
 import signal
 import subprocess
@@ -17,8 +17,9 @@ from copair.jobs.folder import JobFolder
 def last_turn(folder: JobFolder) -> LastTurn:
     if folder.stored().kind == "work":
         raise Refused(f"A run has no conversation of its own. `copair jobs show {folder.id}` names its builds.")
-    if not (turn := records.read_optional(folder.last_turn_file, LastTurn)):
-        raise Refused(f"Job {folder.id} has no conversation yet. `copair jobs show {folder.id}` says how it stands.")
+    turn = records.read_optional(folder.last_turn_file, LastTurn)
+    if not turn:
+        raise Refused(f"Job {folder.id} has no conversation yet. `copair jobs show {folder.id}` shows its state.")
     return turn
 
 
@@ -28,7 +29,10 @@ def command(turn: LastTurn) -> list[str]:
 
 
 def attach(folder: JobFolder) -> int:
-    """The interface's exit code. Meanwhile no job can use the conversation."""
+    """Stop the job, open its conversation in the agent's own interface, and return that program's exit code.
+
+    No job can use the conversation meanwhile.
+    """
     command(last_turn(folder))  # whatever would be refused is refused before the job is stopped
     was_running = folder.has_worker()
     control.stop_worker(folder)
@@ -38,7 +42,8 @@ def attach(folder: JobFolder) -> int:
             folder.update(state="waiting", error=None, exit_code=Exit.WAITING)
         turn = last_turn(folder)
         for path in turn.locks:
-            if not (lock := try_lock(path)):
+            lock = try_lock(path)
+            if not lock:
                 raise Refused("Another job is using that conversation or its folder. `copair jobs list` shows it.")
             held.enter_context(lock)
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the interface's to handle

@@ -1,4 +1,4 @@
-"""Stopping, following and removing jobs, from any process."""
+"""Stops, follows and removes jobs, from any process."""
 
 import shutil
 import time
@@ -19,6 +19,8 @@ SECONDS_TO_STOP = 10
 CLOCK_TOLERANCE_SECONDS = 2
 # A folder without a record is a job being prepared, or what an interrupted preparation left.
 SECONDS_TO_PREPARE = 3600
+# A follower looks more often at first, so that a short job is not kept waiting.
+SECONDS_OF_FAST_POLLING = 2
 UNFINISHED = ("running", "waiting", "limited")
 
 
@@ -28,7 +30,7 @@ class WorkerProcess(Struct):
 
 
 def take_over(folder: JobFolder) -> BinaryIO:
-    """The worker's lock. Someone who only looks at the job holds it for a moment, hence the retries."""
+    """Take the worker's lock. Someone who only looks at the job holds it for a moment, hence the retries."""
     for _ in range(20):
         if lock := try_lock(folder.worker_lock):
             return lock
@@ -37,19 +39,19 @@ def take_over(folder: JobFolder) -> BinaryIO:
 
 
 def claim_request(project: Project, key: str, folder: JobFolder) -> tuple[BinaryIO | None, JobFolder | None]:
-    """Either a lock to hold until `folder` has its record, or the unfinished job that has this request already."""
+    """Return either a lock to hold until `folder` has its record, or the unfinished job with the same request."""
     pointer = private_folder(project.state / "requests") / key
     lock = wait_for_lock(pointer.with_suffix(".lock"), lambda: None)
-    twin = JobFolder(folder.path.with_name(records.read_optional(pointer, str) or folder.id))
-    if twin.record_file.exists() and twin.stored().state in UNFINISHED:
+    earlier = folder.sibling(records.read_optional(pointer, str) or folder.id)
+    if earlier.record_file.exists() and earlier.stored().state in UNFINISHED:
         lock.close()
-        return None, twin
+        return None, earlier
     records.write(pointer, folder.id)
     return lock, None
 
 
 def follow(folder: JobFolder, timeout: float | None = None) -> Iterator[list[Progress]]:
-    """The job's progress as it comes, until its worker ends or the time is up. Some batches are empty."""
+    """Yield the job's progress as it comes, until its worker ends or the time is up. Some batches are empty."""
     started, position = time.monotonic(), 0
     while True:
         working = folder.has_worker() and folder.record_file.exists()
@@ -58,20 +60,20 @@ def follow(folder: JobFolder, timeout: float | None = None) -> Iterator[list[Pro
         waited = time.monotonic() - started
         if not working or (timeout is not None and waited >= timeout):
             return
-        time.sleep(0.01 if waited < 2 else 0.1)
+        time.sleep(0.01 if waited < SECONDS_OF_FAST_POLLING else 0.1)
 
 
 def stop_worker(folder: JobFolder) -> None:
-    """Ask through a file, which needs no process id. Only a worker that does not respond is killed."""
+    """Ask the worker to stop, and kill it if it does not. The request is a file, which needs no process id."""
     if not folder.has_worker():
         return
     folder.cancel_file.touch()
-    for _ in follow(folder, SECONDS_TO_STOP):
-        pass
-    if folder.has_worker() and (worker := records.read_optional(folder.worker_file, WorkerProcess)):
+    _wait_for_worker(folder)
+    if not folder.has_worker():
+        return
+    if worker := records.read_optional(folder.worker_file, WorkerProcess):
         _kill(worker)
-        for _ in follow(folder, SECONDS_TO_STOP):
-            pass
+        _wait_for_worker(folder)
 
 
 def cancel(folder: JobFolder) -> None:
@@ -92,19 +94,23 @@ def prune(project: Project, older_than: float) -> list[str]:
         with ExitStack() as held, suppress(FileNotFoundError, NotADirectoryError, Failure):
             if not _has_expired(folder, older_than):
                 continue
-            locks = [
+            locks = [try_lock(folder.reader_lock), try_lock(folder.worker_lock)]
+            for lock in filter(None, locks):
                 held.enter_context(lock)
-                for path in (folder.reader_lock, folder.worker_lock)
-                if (lock := try_lock(path))
-            ]
-            if len(locks) == 2 and _has_expired(folder, older_than, locked=True):
+            if all(locks) and _has_expired(folder, older_than, locked=True):
                 folder.record_file.unlink(missing_ok=True)
                 shutil.rmtree(folder.path)
                 removed.append(name)
     return removed
 
 
+def _wait_for_worker(folder: JobFolder) -> None:
+    for _ in follow(folder, SECONDS_TO_STOP):
+        pass
+
+
 def _has_expired(folder: JobFolder, older_than: float, locked: bool = False) -> bool:
+    """Tell whether a job can be removed. `locked` says that the caller holds the worker's lock itself."""
     if not folder.record_file.exists():
         return locked or time.time() - folder.path.stat().st_mtime > SECONDS_TO_PREPARE
     record = folder.stored()
@@ -118,8 +124,10 @@ def _has_expired(folder: JobFolder, older_than: float, locked: bool = False) -> 
 
 
 def _is_in_an_open_run(folder: JobFolder, record: Record) -> bool:
-    run = folder.sibling(record.parent) if record.parent else None
-    return run is not None and run.record_file.exists() and run.stored().state not in ("done", "cancelled")
+    if not record.parent:
+        return False
+    run = folder.sibling(record.parent)
+    return run.record_file.exists() and run.stored().state not in ("done", "cancelled")
 
 
 def _holds_unapproved_work(folder: JobFolder, record: Record) -> bool:
@@ -128,9 +136,10 @@ def _holds_unapproved_work(folder: JobFolder, record: Record) -> bool:
 
 
 def _kill(worker: WorkerProcess) -> None:
+    """Kill a worker, unless its process id has since been given to another process."""
     import psutil
 
     with suppress(psutil.Error):
         process = psutil.Process(worker.pid)
-        if process.create_time() < worker.started + CLOCK_TOLERANCE_SECONDS:  # else the id has been given to another
+        if process.create_time() < worker.started + CLOCK_TOLERANCE_SECONDS:
             process.kill()

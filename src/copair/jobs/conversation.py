@@ -1,4 +1,4 @@
-"""An agent's turns as steps of a job. One that is interrupted goes on in the same thread."""
+"""Runs an agent's turns as steps of a job. A turn that is interrupted continues in the same thread."""
 
 import time
 from collections.abc import Callable
@@ -68,38 +68,34 @@ class Conversation:
     locks: list[IO[bytes]] = field(default_factory=list)
     """Held until the agent is gone, even if the worker goes first."""
     sleeps_through_limits: bool = True
-    """If the user asked for that."""
+    """Whether --wait-for-limit applies to this conversation."""
     keep_thread: Callable[[Thread], None] | None = None
-    """For a thread that other jobs use too. It is told as soon as the thread holds this conversation."""
+    """Saves a thread that other jobs use too. Called as soon as the thread holds this conversation's prompt."""
     inherited: bool = False
-    """Whether the thread holds turns of other jobs, which this one could not tell again if they were lost."""
+    """Whether the thread holds turns of other jobs, which this one could not replay if they were lost."""
 
     def say(self, step: str, prompt: str, schema: Json | None = None, check: Callable[[str], object] = str) -> str:
-        """The answer. If `check` raises, the step has failed, and a resume asks again."""
+        """Send a prompt and return the answer. If `check` raises, the step has failed, and a resume asks again."""
 
         def take(folder: Path) -> TurnResult:
             # The supervisor of an earlier run holds this lock until its agent is gone.
             with wait_for_lock(folder / "turn.lock", self.job.check) as lock:
-                said = _Attempts(self, step, folder, prompt, schema, [lock, *self.locks]).until_answered()
-            if self.fence.kind == "web" and not any(turn.searched for turn in (*self.turns, said)):
-                title = drivers.agent(self.model_choice.agent).title
-                problem = f"{title} answered without searching, so its answer was dropped."
-                raise Failure(
-                    "bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent."
-                )
-            check(said.text)
+                runner = _TurnRunner(self, step, folder, prompt=prompt, schema=schema, locks=[lock, *self.locks])
+                result = runner.until_answered()
+            self._require_search(result)
+            check(result.text)
             self.job.report(step, "answered")
-            return said
+            return result
 
-        # Not our own wording, which an upgrade may change while the job waits.
-        said = self.job.step(step, TurnResult, take, inputs=[self.model_choice, material_in(prompt)])
-        self.job.exchanges[said.thread.id] = [*self.so_far, (prompt, said.text)]
-        self.thread = said.thread
-        self.turns.append(said)
-        return said.text
+        # The inputs leave out copair's own instructions, which an upgrade may reword while the job waits.
+        result = self.job.step(step, TurnResult, take, inputs=[self.model_choice, material_in(prompt)])
+        self.job.exchanges[result.thread.id] = [*self.history, (prompt, result.text)]
+        self.thread = result.thread
+        self.turns.append(result)
+        return result.text
 
     def ask(self, step: str, prompt: str, kind: type[T]) -> T:
-        """A structured reply. One that does not fit is sent back once."""
+        """Send a prompt and return its structured reply. A reply that does not fit `kind` is sent back once."""
         schema = replies.schema(kind)
         text = self.say(step, prompt, schema)
         try:
@@ -109,11 +105,16 @@ class Conversation:
             return self.ask_once(f"{step}/again", again, kind)
 
     def ask_once(self, step: str, prompt: str, kind: type[T]) -> T:
-        return replies.parse(self.say(step, prompt, replies.schema(kind), lambda text: replies.parse(text, kind)), kind)
+        """Send a prompt and return its structured reply. A reply that does not fit `kind` fails the step."""
+        text = self.say(step, prompt, replies.schema(kind), check=lambda answer: replies.parse(answer, kind))
+        return replies.parse(text, kind)
 
     @property
-    def so_far(self) -> list[tuple[str, str]]:
-        return self.job.exchanges.get(self.thread.id, []) if self.thread else []
+    def history(self) -> list[tuple[str, str]]:
+        """The prompts and answers that this job has exchanged in the thread."""
+        if not self.thread:
+            return []
+        return self.job.exchanges.get(self.thread.id, [])
 
     @property
     def every_read_failed(self) -> bool:
@@ -125,24 +126,38 @@ class Conversation:
     def opened(self) -> list[str]:
         return [path for turn in self.turns for path in turn.opened]
 
+    def _require_search(self, latest: TurnResult) -> None:
+        """Fail if this conversation was to search the web, and no turn of it has."""
+        if self.fence.kind != "web" or any(turn.searched for turn in (*self.turns, latest)):
+            return
+        title = drivers.agent(self.model_choice.agent).title
+        problem = f"{title} answered without searching, so its answer was dropped."
+        raise Failure("bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent.")
 
-class _Attempts:
-    """The runs of the agent that one turn takes, over crashes and usage limits."""
+
+class _TurnRunner:
+    """Runs the agent as often as one turn takes, across crashes, usage limits and lost threads."""
 
     def __init__(
         self,
         conversation: Conversation,
         step: str,
         folder: Path,
+        *,
         prompt: str,
         schema: Json | None,
         locks: list[IO[bytes]],
     ) -> None:
-        self.conversation, self.job = conversation, conversation.job
-        self.step, self.folder, self.prompt, self.schema, self.locks = step, folder, prompt, schema, locks
+        self.conversation = conversation
+        self.job = conversation.job
+        self.step = step
+        self.folder = folder
+        self.prompt = prompt
+        self.schema = schema
+        self.locks = locks
         self.intent = records.read_optional(folder / "intent.json", _Intent) or _Intent(conversation.thread)
         if conversation.keep_thread and conversation.thread and conversation.thread != self.intent.thread:
-            self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is put again
+            self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is sent again
         self.shown_activity = ""
 
     def until_answered(self) -> TurnResult:
@@ -156,14 +171,11 @@ class _Attempts:
             except ThreadLost:
                 if self.conversation.inherited or not self.intent.thread:
                     raise
-                self.job.report(self.step, "the agent has lost the conversation, so it is told again", milestone=True)
+                self.job.report(self.step, "the agent has lost the conversation, so it is sent again", milestone=True)
                 self.intent = _Intent()
             except Failure as failure:
-                if (
-                    failure.kind == "usage_limit"
-                    and self.job.limits.wait_for_limit
-                    and self.conversation.sleeps_through_limits
-                ):
+                may_wait = self.job.limits.wait_for_limit and self.conversation.sleeps_through_limits
+                if failure.kind == "usage_limit" and may_wait:
                     self._sleep_through(failure)
                     continue
                 if failure.kind in ("usage_limit", "signed_out") or isinstance(failure, Offline):
@@ -172,86 +184,103 @@ class _Attempts:
 
     def _attempt(self) -> TurnResult:
         model_choice, before = self.conversation.model_choice, self.intent
-        prompt = instructions(__file__, "continue") if before.prompt_kept else self._prompt_for(before.thread)
-        turn = Turn(model_choice, self.conversation.fence, prompt, self.schema, before.thread)
+        title = drivers.agent(model_choice.agent).title
+        prompt = self._next_prompt()
+        turn = Turn(model_choice, self.conversation.fence, prompt, schema=self.schema, thread=before.thread)
         record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
         record.mkdir()
         transcript = Transcript()
         if before.thread:
             self._publish(before.thread, before.prompt_kept)
-        self.job.report(self.step, f"asking {drivers.agent(model_choice.agent).title}", milestone=True)
-        supervision = Supervision(self.job.id, record, self._timeouts(), lambda: self._on_tick(transcript), self.locks)
+        self.job.report(self.step, f"asking {title}", milestone=True)
+        supervision = Supervision(
+            job_id=self.job.id,
+            record=record,
+            timeouts=self._timeouts(),
+            on_tick=lambda: self._on_tick(transcript),
+            locks=self.locks,
+        )
         try:
             run_turn(turn, transcript, supervision)
         finally:
             if self.job.folder.record_file.exists():
-                self._account(transcript, before)
+                self._record_usage(transcript, before)
         if self.intent.thread is None:
-            raise Failure(
-                "agent_error", f"{drivers.agent(model_choice.agent).title} answered without naming its conversation."
-            )
+            raise Failure("agent_error", f"{title} answered without naming its conversation.")
         return TurnResult(
-            transcript.answer,
-            self.intent.thread,
-            transcript.model,
-            self.intent.opened,
-            transcript.refused,
-            self.intent.searched,
-            transcript.good_reads,
-            transcript.failed_reads,
+            text=transcript.answer,
+            thread=self.intent.thread,
+            model=transcript.model,
+            opened=self.intent.opened,
+            refused=transcript.refused,
+            searched=self.intent.searched,
+            good_reads=transcript.good_reads,
+            failed_reads=transcript.failed_reads,
         )
 
-    def _prompt_for(self, thread: Thread | None) -> str:
-        """In place of a thread that was lost, it begins with all that was said there."""
-        conversation = self.conversation
-        if not (conversation.thread and conversation.so_far) or (thread and thread.id == conversation.thread.id):
+    def _next_prompt(self) -> str:
+        """Return what to send now. In place of a thread that was lost, it begins with all that was said there."""
+        if self.intent.prompt_kept:
+            return instructions(__file__, "continue")
+        conversation, thread = self.conversation, self.intent.thread
+        is_same_thread = thread and conversation.thread and thread.id == conversation.thread.id
+        if is_same_thread or not conversation.history:
             return self.prompt
         retold = [
-            compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in conversation.so_far
+            compose(prompt, Material("answer", answer, "You answered:")) for prompt, answer in conversation.history
         ]
         return "\n".join([instructions(__file__, "retold"), *retold, self.prompt])
 
     def _timeouts(self) -> Timeouts:
         limits, timeouts = self.job.limits, self.conversation.timeouts
-        return msgspec.structs.replace(
-            timeouts,
-            turn_seconds=float("inf") if limits.timeout else timeouts.turn_seconds,  # the job's own limit takes over
-            stall_seconds=limits.stall_seconds or timeouts.stall_seconds,
-        )
+        if limits.timeout:  # the job's own limit takes over
+            timeouts = msgspec.structs.replace(timeouts, turn_seconds=float("inf"))
+        return msgspec.structs.replace(timeouts, stall_seconds=limits.stall_seconds or timeouts.stall_seconds)
 
     def _on_tick(self, transcript: Transcript) -> None:
         self.job.check()
-        if not (folder := self.conversation.fence.folder).is_dir():
+        folder = self.conversation.fence.folder
+        if not folder.is_dir():
             raise Stop("storage", f"The folder that the agent works in, {folder}, was deleted.")
         if transcript.thread_id:
-            thread = self.intent.thread or Thread(transcript.thread_id)
-            kept, searched = (
-                self.intent.prompt_kept or transcript.model_spoke,
-                self.intent.searched or transcript.searched,
+            self._remember(
+                thread=self.intent.thread or Thread(transcript.thread_id),
+                prompt_kept=self.intent.prompt_kept or transcript.model_spoke,
+                searched=self.intent.searched or transcript.searched,
             )
-            self._remember(thread=thread, prompt_kept=kept, searched=searched)
         if transcript.activity != self.shown_activity:
             self.shown_activity = transcript.activity
             self.job.report(self.step, transcript.activity)
 
-    def _account(self, transcript: Transcript, before: _Intent) -> None:
+    def _record_usage(self, transcript: Transcript, before: _Intent) -> None:
         limited = transcript.failure is not None and transcript.failure.kind == "usage_limit"
         self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or limited)
         if transcript.total_usage and self.intent.thread:
-            used = transcript.total_usage.since(before.thread.used if before.thread else Usage())
-            agent, billed = self.conversation.model_choice.agent, transcript.api_key_billed
-            entry = usage_log.Entry(time.time(), self.job.kind, self.step, agent, transcript.model, billed, used)
+            used_before = before.thread.used if before.thread else Usage()
+            entry = usage_log.TurnUsage(
+                time=time.time(),
+                kind=self.job.kind,
+                step=self.step,
+                agent=self.conversation.model_choice.agent,
+                model=transcript.model,
+                api_key_billed=transcript.api_key_billed,
+                usage=transcript.total_usage.since(used_before),
+            )
             usage_log.record(self.job.folder, self.job.project, entry)
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
 
     def _remember(self, **changes: object) -> None:
-        if (intent := msgspec.structs.replace(self.intent, **changes)) != self.intent:
-            self.intent = intent
-            records.write(self.folder / "intent.json", intent)
-            if intent.thread:
-                self._publish(intent.thread, intent.prompt_kept)
+        """Update the turn's intent on disk, from which a resume continues."""
+        intent = msgspec.structs.replace(self.intent, **changes)
+        if intent == self.intent:
+            return
+        self.intent = intent
+        records.write(self.folder / "intent.json", intent)
+        if intent.thread:
+            self._publish(intent.thread, intent.prompt_kept)
 
     def _publish(self, thread: Thread, prompt_kept: bool) -> None:
+        """Make the thread known to `jobs attach` and, if it is a named one, to other jobs."""
         conversation = self.conversation
         folder = conversation.fence.folder if conversation.fence.kind == "write" else self.job.project.root
         locks = [Path(lock.name) for lock in conversation.locks]
@@ -260,8 +289,10 @@ class _Attempts:
             conversation.keep_thread(thread)
 
     def _sleep_through(self, limit: Failure) -> None:
-        left = (limit.resets_at or 0) - time.time()
-        seconds = left + 1 if left > 0 else SECONDS_BETWEEN_TRIES_AT_A_LIMIT
+        until_reset = (limit.resets_at or 0) - time.time()
+        seconds: float = SECONDS_BETWEEN_TRIES_AT_A_LIMIT
+        if until_reset > 0:
+            seconds = until_reset + 1
         until = datetime.fromtimestamp(time.time() + seconds)
         self.job.report(self.step, f"at a usage limit; trying again at {until:%a %H:%M}", milestone=True)
         self.job.sleep(seconds)

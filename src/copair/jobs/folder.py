@@ -29,7 +29,7 @@ class Problem(Struct, frozen=True):
 
 
 class Limits(Struct, frozen=True):
-    """For the whole job."""
+    """The limits of a whole job, over all its turns."""
 
     timeout: float | None = None
     budget_tokens: int | None = None
@@ -56,7 +56,7 @@ class GateAnswer(Struct, frozen=True):
     commit: bool = True
     rounds: int = 0
     message: str = ""
-    """For the commit, in place of copair's own."""
+    """The commit message to use in place of copair's own."""
     tolerate: bool = False
 
 
@@ -86,7 +86,9 @@ class Record(Struct, frozen=True):
 
     @property
     def outcome(self) -> str:
-        return self.error.kind if self.error else self.summary
+        if self.error:
+            return self.error.kind
+        return self.summary
 
 
 class WorkSoFar(Struct, frozen=True):
@@ -129,7 +131,7 @@ class JobFolder:
 
     @classmethod
     def create(cls, project: Project, inside: Path | None = None) -> "JobFolder":
-        """An empty folder. It counts as a job once it has a record."""
+        """Create an empty job folder. It counts as a job once it has a record."""
         seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
         name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{milliseconds:03}{os.urandom(2).hex()}"
         folder = cls((inside or private_folder(project.state / "jobs")) / name)
@@ -144,10 +146,13 @@ class JobFolder:
             raise self.deleted() from error
 
     def status(self) -> Record:
-        """The record, except that running with the lock free reads as crashed."""
+        """Return the record, with the state `crashed` if it says `running` and there is no worker."""
         record = self.stored()
-        # A worker writes its last record before it lets go, so a second look settles it.
-        if record.state != "running" or self.has_worker() or (record := self.stored()).state != "running":
+        if record.state != "running" or self.has_worker():
+            return record
+        # A worker writes its last record before it releases the lock, so a second read settles it.
+        record = self.stored()
+        if record.state != "running":
             return record
         if self.has_worker():  # it has just been resumed
             return record
@@ -166,7 +171,7 @@ class JobFolder:
         return is_locked(self.worker_lock)
 
     def update(self, **changes: object) -> None:
-        """Only for the holder of the worker's lock."""
+        """Change fields of the record. The caller must hold the worker's lock."""
         records.write(self.record_file, msgspec.structs.replace(self.stored(), updated=time.time(), **changes))
 
     def deleted(self) -> Failure:
@@ -174,7 +179,7 @@ class JobFolder:
 
 
 def job_ids(project: Project) -> list[str]:
-    """Newest first."""
+    """Return the names of the project's job folders, newest first."""
     try:
         return sorted(os.listdir(project.state / "jobs"), reverse=True)  # noqa: PTH208 (a Path for each is slow)
     except FileNotFoundError:
@@ -183,17 +188,23 @@ def job_ids(project: Project) -> list[str]:
 
 def all_jobs(project: Project) -> Iterator[JobFolder]:
     jobs = project.state / "jobs"
-    return (folder for name in job_ids(project) if (folder := JobFolder(jobs / name)).record_file.exists())
+    for name in job_ids(project):
+        folder = JobFolder(jobs / name)
+        if folder.record_file.exists():
+            yield folder
 
 
 def find_job(project: Project, name: str | None) -> JobFolder:
-    """By its id, or by a unique start or end of it. With no name, the newest that the user started."""
+    """Return the job whose id starts or ends with `name`. With no name, the newest that the user started."""
     if name is None:
         matches = list(islice((folder.id for folder in all_jobs(project) if not folder.stored().parent), 1))
     else:
         matches = [job_id for job_id in job_ids(project) if name and (job_id.startswith(name) or job_id.endswith(name))]
     if len(matches) > 1:
         raise Refused(f"{name!r} could be {listed(matches)}. Give more of the id.")
-    if not matches or not (folder := JobFolder(project.state / "jobs" / matches[0])).record_file.exists():
-        raise Refused(f"There is no job {name + ' ' if name else ''}in {project.root}. `copair jobs list` shows them.")
-    return folder
+    if matches:
+        folder = JobFolder(project.state / "jobs" / matches[0])
+        if folder.record_file.exists():
+            return folder
+    job = f"job {name}" if name else "job"
+    raise Refused(f"There is no {job} in {project.root}. `copair jobs list` shows them.")

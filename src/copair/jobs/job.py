@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
@@ -30,20 +31,50 @@ class Outcome(NamedTuple):
 
 
 class Stop(Failure):
-    """A failure of the whole job, which no workflow may take for that of one step."""
+    """A failure of the whole job, which a workflow must not handle as the failure of one step."""
 
 
 class AtGate(Exception):
     """Ends the worker at a gate."""
 
     def __init__(self, gate: Gate, outcome: Outcome) -> None:
-        self.gate, self.outcome = gate, outcome
+        self.gate = gate
+        self.outcome = outcome
 
 
 class _Stored(msgspec.Struct, Generic[T]):
     inputs: str | None
     """None if an earlier release took the step."""
     value: T
+
+
+class _Stopwatch:
+    """Counts seconds, except while at least one thread has paused it."""
+
+    def __init__(self, seconds: float) -> None:
+        self._lock = threading.Lock()
+        self._counted = seconds
+        self._running_since = time.monotonic()
+        self._pauses = 0
+
+    def seconds(self) -> float:
+        with self._lock:
+            if self._pauses:
+                return self._counted
+            return self._counted + time.monotonic() - self._running_since
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        with self._lock:
+            if not self._pauses:
+                self._counted += time.monotonic() - self._running_since
+            self._pauses += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._pauses -= 1
+                self._running_since = time.monotonic()
 
 
 class Job:
@@ -58,13 +89,14 @@ class Job:
         """Why an agent cannot work during this run, so that its queued turns fail at once."""
         self.exchanges: dict[str, list[tuple[str, str]]] = {}
         """Each thread's prompts and answers in this job, for when its agent loses them."""
-        self._worked_before = record.worked
-        self._started = time.monotonic()
-        self._clock_lock = threading.Lock()
-        self._asleep_until = 0.0
+        self._working_time = _Stopwatch(record.worked)
 
     def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
-        """What `action` returned when it first succeeded. It gets a folder in which to record its intent."""
+        """Run `action` unless it has succeeded before, and return what it returned when it did.
+
+        The action gets a folder of its own, in which it can record how far it has come.
+        If `inputs` differ from those of the stored step, the job cannot be resumed.
+        """
         folder = self.folder.steps / name
         fingerprint = records.digest(inputs)
         if stored := records.read_optional(folder / "done.json", _Stored[kind]):  # type: ignore[valid-type]
@@ -79,7 +111,7 @@ class Job:
         return value
 
     def once(self, name: str, effect: Callable[[], object], inputs: object = None) -> None:
-        """A step that has nothing to store but that it was done."""
+        """Run a step that has no value to store."""
 
         def take(_: Path) -> None:
             effect()
@@ -87,7 +119,7 @@ class Job:
         self.step(name, type(None), take, inputs)
 
     def map(self, action: Callable[[Item], T], items: Sequence[Item], at_once: int) -> list[T | Failure]:
-        """Run side by side, and return failures as values."""
+        """Run `action` on each item in parallel, and return failures as values."""
 
         def attempt(item: Item) -> T | Failure:
             try:
@@ -105,12 +137,13 @@ class Job:
             return list(pool.map(attempt, items))
 
     def all(self, action: Callable[[Item], T], items: Sequence[Item], at_once: int) -> list[T]:
-        """Like `map`, but once every item has had its turn, the first failure is raised."""
-        ends = self.map(action, items, at_once)
-        for end in ends:
-            if isinstance(end, Failure):
-                raise end
-        return [end for end in ends if not isinstance(end, Failure)]
+        """Run `action` on each item in parallel, and raise the first failure once all have ended."""
+        values = []
+        for result in self.map(action, items, at_once):
+            if isinstance(result, Failure):
+                raise result
+            values.append(result)
+        return values
 
     def gate(
         self,
@@ -122,12 +155,19 @@ class Job:
         takes_rounds: bool = False,
         takes_tolerate: bool = False,
     ) -> GateAnswer:
-        """The user's answer. Until there is one, the job waits, with `so_far` as its result."""
+        """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         if answer := records.read_optional(self.folder.answer_file(step), GateAnswer):
             return answer
         (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
-        gate_id = records.digest([self.id, step, tree])[:8]
-        raise AtGate(Gate(gate_id, step, question, objection, takes_rounds, takes_tolerate), so_far)
+        gate = Gate(
+            id=records.digest([self.id, step, tree])[:8],
+            step=step,
+            question=question,
+            objection=objection,
+            takes_rounds=takes_rounds,
+            takes_tolerate=takes_tolerate,
+        )
+        raise AtGate(gate, so_far)
 
     def lock(self, path: Path, holder: str) -> BinaryIO:
         """Wait for a lock that other jobs take too. The wait is not working time."""
@@ -135,7 +175,8 @@ class Job:
         if lock := try_lock(path):
             return lock
         self.report("waiting", f"for {holder}", milestone=True)
-        return wait_for_lock(path, lambda: self.sleep(0.1))
+        with self._working_time.paused():
+            return wait_for_lock(path, self.check)
 
     def report(self, step: str, text: str, milestone: bool = False) -> None:
         records.append(self.folder.progress_file, Progress(time.time(), step, one_line(text, 200), milestone))
@@ -150,15 +191,13 @@ class Job:
             raise Failure("timeout", f"The job used up its {duration(self.limits.timeout)} of working time.")
 
     def worked(self) -> float:
-        """Seconds over all runs, without those spent waiting for the user or for a limit to reset."""
-        return self._worked_before + max(time.monotonic(), self._asleep_until) - self._started
+        """Return the seconds of work over all runs, without the waits for the user, a lock or a usage limit."""
+        return self._working_time.seconds()
 
     def sleep(self, seconds: float) -> None:
-        with self._clock_lock:
-            now, wake = time.monotonic(), time.monotonic() + seconds
-            self._worked_before -= max(0, wake - max(now, self._asleep_until))
-            self._asleep_until = max(wake, self._asleep_until)
+        """Wait without using up working time. A cancellation ends the wait."""
         until = time.time() + seconds  # the wall clock also runs while a laptop is closed
-        while time.time() < until:
-            self.check()
-            time.sleep(0.1)
+        with self._working_time.paused():
+            while time.time() < until:
+                self.check()
+                time.sleep(0.1)

@@ -1,4 +1,4 @@
-"""Brings a job that an earlier release left unfinished up to the present format, so that it can go on."""
+"""Upgrades a job that an earlier release left unfinished to the current format, so that it can be resumed."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from copair.jobs.folder import FORMAT, JobFolder
 
 
 def upgrade(folder: JobFolder) -> None:
-    """Only for the holder of the worker's lock.
+    """Rewrite a job of an older format. The caller must hold the worker's lock.
 
     Format 1 put other material into its prompts, so the inputs of its finished steps can no longer be compared.
     """

@@ -21,7 +21,7 @@ Batches = Iterable[list[Progress]]
 KEPT_OUTPUT_CHARACTERS = 8000
 
 
-class _Request(Struct):
+class _TerminalRequest(Struct):
     command: list[str]
     folder: Path
     variables: dict[str, str | None]
@@ -29,12 +29,14 @@ class _Request(Struct):
     seconds: float
 
 
-class Ended(Struct):
+class TerminalResult(Struct):
     exit_code: int | None
     output: str
 
 
-def run_there(job: Job, command: list[str], folder: Path, environment: dict[str, str], seconds: float) -> Ended | None:
+def run_there(
+    job: Job, command: list[str], folder: Path, environment: dict[str, str], seconds: float
+) -> TerminalResult | None:
     """Run a command in the user's terminal. Return None if nobody follows the job from one."""
     lock, request, result = _files(job.folder)
     if not is_locked(lock):
@@ -42,12 +44,12 @@ def run_there(job: Job, command: list[str], folder: Path, environment: dict[str,
     names = {*environment, *os.environ}
     variables = {name: environment.get(name) for name in names if environment.get(name) != os.environ.get(name)}
     result.unlink(missing_ok=True)
-    records.write(request, _Request(command, folder, variables, seconds))
+    records.write(request, _TerminalRequest(command, folder, variables, seconds))
     try:
         while is_locked(lock) and not result.exists():
             job.check()
             time.sleep(0.02)
-        return records.read_optional(result, Ended) or Ended(None, "The terminal was closed.")
+        return records.read_optional(result, TerminalResult) or TerminalResult(None, "The terminal was closed.")
     finally:
         request.unlink(missing_ok=True)
         result.unlink(missing_ok=True)
@@ -57,7 +59,9 @@ def run_there(job: Job, command: list[str], folder: Path, environment: dict[str,
 def lending(folder: JobFolder) -> Iterator[Callable[[Batches], Batches]]:
     """Lend the job this process's terminal, if it has one. The job's progress must go through what this yields."""
     lock, request, _ = _files(folder)
-    held = try_lock(lock) if sys.stdin and sys.stdin.isatty() else None
+    held = None
+    if sys.stdin and sys.stdin.isatty():
+        held = try_lock(lock)
     if not held:
         yield iter
         return
@@ -71,12 +75,12 @@ def _serving(folder: JobFolder, progress: Batches) -> Batches:
     _, request_file, result_file = _files(folder)
     for batch in progress:
         yield batch
-        if request := records.read_optional(request_file, _Request):
+        if request := records.read_optional(request_file, _TerminalRequest):
             request_file.unlink(missing_ok=True)
             records.write(result_file, _run(request))
 
 
-def _run(request: _Request) -> Ended:
+def _run(request: _TerminalRequest) -> TerminalResult:
     variables = {"GPG_TTY": os.ttyname(sys.stdin.fileno()), **os.environ, **request.variables}
     print(file=sys.stderr, flush=True)  # a prompt gets a line of its own
     try:
@@ -89,9 +93,10 @@ def _run(request: _Request) -> Ended:
             timeout=request.seconds,
         )
     except subprocess.TimeoutExpired:
-        return Ended(None, "It ran out of time.")
-    return Ended(done.returncode, done.stdout.decode(errors="replace")[-KEPT_OUTPUT_CHARACTERS:].strip())
+        return TerminalResult(None, "It ran out of time.")
+    return TerminalResult(done.returncode, done.stdout.decode(errors="replace")[-KEPT_OUTPUT_CHARACTERS:].strip())
 
 
 def _files(folder: JobFolder) -> tuple[Path, Path, Path]:
+    """Return the paths of the lock, the request and the result."""
     return folder.path / "terminal.lock", folder.path / "terminal-request.json", folder.path / "terminal-result.json"

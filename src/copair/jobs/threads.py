@@ -42,16 +42,20 @@ def check_agent(thread: NamedThread, agent: AgentName) -> None:
 
 
 def lock(job: Job, name: str) -> BinaryIO:
-    """A second caller waits its turn."""
+    """Take a thread's lock, waiting while another job holds it."""
     return job.lock(_lock_file(job.project, name), f"the thread {name} to be free")
 
 
 def join(conversation: Conversation, name: str, fresh: bool, as_writer: bool) -> bool:
-    """Make `talk` go on in the thread, whose lock the caller holds. True if that has had the opening for such work."""
+    """Make a conversation continue a named thread, whose lock the caller holds.
+
+    Return whether the thread has already had the opening instructions for this kind of work.
+    """
     job, agent = conversation.job, conversation.model_choice.agent
     if fresh:
         job.once("thread/fresh", lambda: _file(job.project, name).unlink(missing_ok=True))
-    if known := find(job.project, name):
+    known = find(job.project, name)
+    if known:
         check_agent(known, agent)
         conversation.thread = known.thread
     was_there = job.step("thread/was-there", bool, lambda _: known is not None)
@@ -59,9 +63,15 @@ def join(conversation: Conversation, name: str, fresh: bool, as_writer: bool) ->
     briefed = known is not None and known.briefed_as_writer
 
     def keep(thread: Thread) -> None:
-        records.write(
-            _file(job.project, name), NamedThread(name, agent, thread, job.id, time.time(), briefed or as_writer)
+        named = NamedThread(
+            name=name,
+            agent=agent,
+            thread=thread,
+            last_job=job.id,
+            updated=time.time(),
+            briefed_as_writer=briefed or as_writer,
         )
+        records.write(_file(job.project, name), named)
 
     conversation.keep_thread = keep
     return job.step("thread/briefed", bool, lambda _: briefed if as_writer else was_there)
@@ -72,16 +82,16 @@ def find(project: Project, name: str) -> NamedThread | None:
 
 
 def all_threads(project: Project) -> list[NamedThread]:
-    found = filter(
-        None, (records.read_optional(path, NamedThread) for path in (project.state / "threads").glob("*.json"))
-    )
-    return sorted(found, key=lambda thread: thread.updated, reverse=True)
+    """Return the project's named threads, the last used first."""
+    stored = [records.read_optional(path, NamedThread) for path in (project.state / "threads").glob("*.json")]
+    return sorted(filter(None, stored), key=lambda thread: thread.updated, reverse=True)
 
 
 def forget(project: Project, name: str) -> None:
     if not _file(project, name).exists():
         raise Refused(f"There is no thread {name!r}. `copair threads` lists them.")
-    if not (held := try_lock(_lock_file(project, name))):
+    held = try_lock(_lock_file(project, name))
+    if not held:
         raise Refused(f"A job is using the thread {name!r}. Wait for it, or cancel it; `copair jobs list` shows it.")
     with held:
         _file(project, name).unlink(missing_ok=True)

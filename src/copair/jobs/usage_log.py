@@ -1,4 +1,4 @@
-"""What each turn used, and the budgets that this is held to."""
+"""Records the tokens and money that each turn used, and enforces a job's budget."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from copair.jobs.folder import JobFolder, Limits
 LEDGER = "usage-v1.jsonl"
 
 
-class Entry(Struct, frozen=True):
+class TurnUsage(Struct, frozen=True):
     time: float
     kind: str
     step: str
@@ -35,28 +35,29 @@ class Spending(Struct, frozen=True):
     api_key_billed: bool | None = None
 
 
-def entries(folder: JobFolder) -> list[Entry]:
-    return records.read_lines(folder.usage_file, Entry)[0]
+def entries(folder: JobFolder) -> list[TurnUsage]:
+    return records.read_lines(folder.usage_file, TurnUsage)[0]
 
 
-def record(folder: JobFolder, project: Project, entry: Entry) -> None:
-    """In the job, in the run that started it, and in the project's ledger, which outlasts both."""
+def record(folder: JobFolder, project: Project, entry: TurnUsage) -> None:
+    """Add an entry to the job, to the run that started it, and to the project's ledger, which outlasts both."""
     records.append(folder.usage_file, entry)
     if parent := folder.stored().parent:
         records.append(folder.sibling(parent).usage_file, entry)
     records.append(project.state / LEDGER, entry)
 
 
-def ledger(project: Project | None) -> list[Entry]:
-    """Of one project, or of all."""
+def ledger(project: Project | None) -> list[TurnUsage]:
+    """Return the entries of one project or, given None, of every project."""
     files = [project.state / LEDGER] if project else state_home().glob(f"projects/*/{LEDGER}")
-    return [entry for file in files for entry in records.read_lines(file, Entry)[0]]
+    return [entry for file in files for entry in records.read_lines(file, TurnUsage)[0]]
 
 
-def total(turns: Sequence[Entry]) -> Spending:
+def total(turns: Sequence[TurnUsage]) -> Spending:
     costs = [turn.usage.cost_usd for turn in turns if turn.usage.cost_usd is not None]
-    known_cost = round(sum(costs), 6) if costs else None
-    billed = {turn.api_key_billed for turn in turns}
+    known_cost = None
+    if costs:
+        known_cost = round(sum(costs), 6)
     return Spending(
         turns=len(turns),
         input_tokens=sum(turn.usage.input_tokens for turn in turns),
@@ -64,11 +65,21 @@ def total(turns: Sequence[Entry]) -> Spending:
         output_tokens=sum(turn.usage.output_tokens for turn in turns),
         cost_usd=known_cost if len(costs) == len(turns) else None,
         known_cost_usd=known_cost,
-        api_key_billed=True if True in billed else None if None in billed else False,
+        api_key_billed=_any_billed(turns),
     )
 
 
+def _any_billed(turns: Sequence[TurnUsage]) -> bool | None:
+    """Tell whether any turn was billed to an API key, or return None if that is not known."""
+    if any(turn.api_key_billed for turn in turns):
+        return True
+    if any(turn.api_key_billed is None for turn in turns):
+        return None
+    return False
+
+
 def check_budget(folder: JobFolder, limits: Limits) -> None:
+    """Fail if the job has used up its tokens or its money."""
     if parent := folder.stored().parent:  # the builds of a run share its budget
         folder = folder.sibling(parent)
     spent = total(entries(folder))

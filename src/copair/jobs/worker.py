@@ -25,14 +25,14 @@ from copair.jobs.folder import Gate, GateAnswer, JobFolder, Limits, Problem, Rec
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
-# It calls `main` with the registry of workflows, which lies above this package.
+# The module that a worker runs. It calls `main` with the registry of workflows, which lies above this package.
 ENTRY_POINT = "copair.workflows"
 _WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
 class NewWorker:
-    """The worker of a job that is being prepared. It starts up meanwhile, and then waits to be told to begin."""
+    """The worker of a job that is being prepared. The process starts up meanwhile, and waits for `start`."""
 
     def __init__(self, folder: JobFolder, project: Project, kind: str) -> None:
         self._folder = folder
@@ -66,6 +66,7 @@ class NewWorker:
 
 
 def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
+    """Start a new worker for a job, unless the job has nothing left to do."""
     with take_over(folder) as lock:
         if not folder.stored().complete:
             _restart(folder, project, limits, lock)
@@ -79,18 +80,16 @@ def answer(
     as_is: bool = False,
     limits: Limits | None = None,
 ) -> None:
-    """Answer the gate at which the job waits, and go on."""
+    """Answer the gate at which the job waits, and resume the job."""
     with take_over(folder) as lock:
         record = folder.stored()
         if gate := record.gate:
-            _refuse_unfit_answer(record, gate, given, gate_id, as_is)
+            _check_answer(record, gate, given, gate_id=gate_id, as_is=as_is)
             # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
             records.write(folder.answer_file(gate.step), given)
             folder.update(approved=gate.id if given.action == "approve" else None)
         elif not _repeats_an_approval(record, given, gate_id):
-            state = "crashed" if record.state == "running" else record.state
-            advice = f"`copair jobs {'show' if record.complete else 'resume'} {folder.id}`"
-            raise Refused(f"Job {folder.id} is {state}, and has no question for you. See {advice}.")
+            raise _no_question(record)
         _restart(folder, project, limits or record.limits, lock)
 
 
@@ -122,26 +121,37 @@ def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> 
     """Return how to go on with a job that has failed in this way."""
     resume = f"copair jobs resume {job_id}"
     if kind == "usage_limit":
-        when = datetime.fromtimestamp(resets_at).astimezone() if resets_at else None
-        resets = f"The limit resets at {when:%Y-%m-%d %H:%M %Z}. " if when else ""
+        resets = ""
+        if resets_at:
+            resets = f"The limit resets at {datetime.fromtimestamp(resets_at).astimezone():%Y-%m-%d %H:%M %Z}. "
         return f"{resets}Wait for it with `{resume} --wait-for-limit`, or switch account and run `{resume}`."
     if kind in _WORTH_ANOTHER_TRY:
         return f"`{resume}` tries again from there, and `copair jobs log {job_id}` shows what happened."
     return ""
 
 
-def _refuse_unfit_answer(record: Record, gate: Gate, given: GateAnswer, gate_id: str | None, as_is: bool) -> None:
+def _check_answer(record: Record, gate: Gate, given: GateAnswer, *, gate_id: str | None, as_is: bool) -> None:
+    """Refuse an answer that was meant for another gate, or that this gate does not accept."""
     show = f"See `copair jobs show {record.id}`."
     if gate_id not in (None, gate.id):
-        raise Refused(f"Gate {gate_id} is stale: the job now asks something else. {show}")
+        raise Refused(f"The answer was refused. Gate {gate_id} is stale: the job now asks something else. {show}")
     if given.action == "approve" and gate.objection and not as_is:
         raise Refused(f"Not approved. {gate.objection} To take it anyway, run `copair approve {record.id} --as-is`.")
     if given.action == "more_rounds" and not gate.takes_rounds:
-        raise Refused(f"Job {record.id} waits for something other than rounds. {show}")
+        raise Refused(f"No rounds were added: job {record.id} is waiting for a different answer. {show}")
     if given.tolerate and not gate.takes_tolerate:
-        raise Refused(f"--tolerate is for checks that fail before any edit. {show}")
-    if given.message and not (record.kind == "build" and gate.step.startswith("end-")):
-        raise Refused("--message is for the approval that commits a build. This one makes no commit of its own.")
+        raise Refused(f"Not approved. --tolerate is only for checks that fail before any edit. {show}")
+    commits_a_build = record.kind == "build" and gate.step.startswith("end-")
+    if given.message and not commits_a_build:
+        raise Refused("Not approved. --message is for the approval that commits a build, and this one makes no commit.")
+
+
+def _no_question(record: Record) -> Refused:
+    state = record.state
+    if state == "running":  # the caller holds the worker's lock, so there is no worker
+        state = "crashed"
+    command = "show" if record.complete else "resume"
+    return Refused(f"Job {record.id} is {state}, and has no question for you. See `copair jobs {command} {record.id}`.")
 
 
 def _repeats_an_approval(record: Record, given: GateAnswer, gate_id: str | None) -> bool:
@@ -232,15 +242,18 @@ def _finish(job: Job, outcome: Outcome) -> None:
 def _fail(job: Job, error: Exception) -> None:
     failure = as_failure(error, job.folder.log_file)
     if isinstance(error, OSError):
-        advice = f"After you fix that, `copair jobs resume {job.id}` goes on."
+        advice = f"After you fix that, `copair jobs resume {job.id}` continues the job."
     elif isinstance(error, ThreadLost):
         advice = ""
     else:
         advice = advice_for(failure.kind, job.id, failure.resets_at)
+    exit_code = Exit.FAILED
+    if failure.kind == "usage_limit":
+        exit_code = Exit.WAITING
     job.folder.update(
         state=_STATES.get(failure.kind, "failed"),
         error=Problem(failure.kind, mask(f"{failure.message} {advice}".strip()), mask(failure.cause)),
-        exit_code=Exit.WAITING if failure.kind == "usage_limit" else Exit.FAILED,
+        exit_code=exit_code,
         resets_at=failure.resets_at,
         worked=job.worked(),
     )

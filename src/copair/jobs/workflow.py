@@ -15,7 +15,7 @@ Request = TypeVar("Request")
 class Workflow(Generic[Request]):
     request_type: type[Request]
     run: Callable[[Job, Request], Outcome]
-    """It is called again at each resume, and does its work in steps that run only once."""
+    """Does the job's work, in steps that run only once. Each resume calls it again from the start."""
     on_cancel: Callable[[JobFolder, Request], None] | None = None
     """Undoes what the job has claimed, such as its tasks on the board."""
     on_end: Callable[[JobFolder], None] | None = None

@@ -17,7 +17,10 @@ env_key = "STANDIN_API_KEY"
 
 
 def isolated_environment(home: Path, url: str, path: str) -> dict[str, str]:
-    """Built from nothing, so that no sign-in is inherited. Codex wants `home` outside the temporary folder."""
+    """Set up `home` and return an environment that is built from nothing, so that no sign-in is inherited.
+
+    Codex needs `home` to be outside the temporary folder.
+    """
     (home / ".codex").mkdir(parents=True, exist_ok=True)
     (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=url))
     proxies = {"http_proxy": url, "https_proxy": url, "all_proxy": url, "no_proxy": "127.0.0.1"}

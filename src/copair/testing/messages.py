@@ -25,6 +25,7 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
     tools = {tool["name"]: tool for tool in body.get("tools", [])}
     blocks = [block for message in body["messages"] if message["role"] == "user" for block in _blocks(message)]
     blocks = [block for block in blocks if not block.get("text", "").startswith("<system-reminder>")]
+    results = [block for block in blocks if block["type"] == "tool_result"]
     return Request(
         agent="claude",
         body=body,
@@ -34,12 +35,12 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
         schema=tools.get("StructuredOutput", {}).get("input_schema"),
         prompts=[block["text"] for block in blocks if block["type"] == "text"],
         calls_this_turn=len(list(takewhile(lambda block: block["type"] == "tool_result", reversed(blocks)))),
-        tool_results=["\n".join(strings_in(b.get("content"))) for b in blocks if b["type"] == "tool_result"],
+        tool_results=["\n".join(strings_in(result.get("content"))) for result in results],
     )
 
 
 def is_search(request: Request) -> bool:
-    """Claude Code carries a search out in a request of its own, which no script needs to know of."""
+    """Tell whether this is the separate request in which Claude Code runs a web search. Scripts never see those."""
     return request.agent == "claude" and request.tools == ["web_search"]
 
 
@@ -48,7 +49,8 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
     message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request.model, "content": []}
     yield "message_start", {"message": {**message, "usage": usage}}
     if isinstance(output, Searching):
-        output = output.answer if request.calls_this_turn else Call("WebSearch", {"query": "the question"})
+        has_searched = request.calls_this_turn > 0
+        output = output.answer if has_searched else Call("WebSearch", {"query": "the question"})
     if isinstance(output, Shell):
         tool = "mcp__copair__run" if "mcp__copair__run" in request.tools else "Bash"
         output = Call(tool, {"command": output.command, **output.options})
@@ -77,7 +79,9 @@ def _content(output: Say | Reply | Call) -> tuple[Json, Json]:
 
 def _blocks(message: Json) -> list[Json]:
     content = message["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return list(content)
 
 
 def _new_id(prefix: str) -> str:

@@ -26,6 +26,7 @@ _OWN_TOOLS = "mcp__copair"
 def read_request(body: Json, headers: dict[str, str]) -> Request:
     items = body["input"]
     tools = _declared_tools(body)
+    since_last_prompt = takewhile(lambda item: item.get("role") != "user", reversed(items))
     return Request(
         agent="codex",
         body=body,
@@ -34,7 +35,7 @@ def read_request(body: Json, headers: dict[str, str]) -> Request:
         tools=[inner.get("name", inner["type"]) for tool in tools for inner in tool.get("tools", [tool])],
         schema=(body.get("text") or {}).get("format", {}).get("schema"),
         prompts=["\n".join(strings_in(item["content"])) for item in items if item.get("role") == "user"],
-        calls_this_turn=sum("output" in item for item in takewhile(lambda i: i.get("role") != "user", reversed(items))),
+        calls_this_turn=len([item for item in since_last_prompt if "output" in item]),
         tool_results=["\n".join(strings_in(item["output"])) for item in items if "output" in item],
     )
 
@@ -44,7 +45,9 @@ def _declared_tools(body: Json) -> list[Json]:
     tools: list[Json] = []
     for holder in (body, *body["input"]):
         tools += holder.get("tools") or []
-        text = "\n".join(strings_in(holder.get("content"))) if holder.get("role") == "developer" else ""
+        if holder.get("role") != "developer":
+            continue
+        text = "\n".join(strings_in(holder.get("content")))
         if "namespaces are no longer available" in text:
             tools = [tool for tool in tools if f"- {tool.get('name')}" not in text.split("\n")]
     return tools

@@ -20,7 +20,7 @@ class Request:
     """The user's messages so far, oldest first."""
     tool_results: list[str]
     calls_this_turn: int
-    """How many of them came after the last prompt."""
+    """How many of the tool results came after the last prompt."""
 
     @property
     def model(self) -> str:
@@ -73,7 +73,7 @@ class HttpError:
 
 @dataclass(frozen=True)
 class Silence:
-    """The answer begins and never goes on."""
+    """An answer that begins and never continues."""
 
 
 @dataclass(frozen=True)
@@ -103,14 +103,17 @@ OUTPUT_TOKENS = 100
 
 
 def in_order(*actions: Action) -> Script:
-    """One action for each request. The last one repeats."""
+    """Return a script that takes the next action for each request. The last action repeats."""
     upcoming = iter(actions)
     return lambda _: next(upcoming, actions[-1])
 
 
 def strings_in(value: object) -> list[str]:
+    """Return every string in a JSON value, except the values of `type` keys."""
     if isinstance(value, dict):
         return strings_in([item for key, item in value.items() if key != "type"])
     if isinstance(value, list):
         return [string for item in value for string in strings_in(item)]
-    return [value] if isinstance(value, str) else []
+    if isinstance(value, str):
+        return [value]
+    return []

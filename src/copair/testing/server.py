@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from typing import Self
@@ -37,7 +38,7 @@ class StandIn(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """Anything but a model request gets an error, so as a proxy it lets nothing leave the machine."""
+    """Answers model requests. Anything else gets an error, so as a proxy it lets nothing leave the machine."""
 
     server: StandIn
 
@@ -51,13 +52,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         # Codex tries a WebSocket first. Any other refusal costs it five retries.
         self.protocol_version = "HTTP/1.1"
-        self._send_json(426 if "Upgrade" in self.headers else 404, {}, {"Connection": "close"})
+        status = HTTPStatus.UPGRADE_REQUIRED if "Upgrade" in self.headers else HTTPStatus.NOT_FOUND
+        self._send_json(status, {}, {"Connection": "close"})
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         api = APIS.get(self.path.partition("?")[0])
         if api is None:
-            self._send_json(404, {}, {})
+            self._send_json(HTTPStatus.NOT_FOUND, {}, {})
             return
         request = api.read_request(json.loads(body), {name.lower(): value for name, value in self.headers.items()})
         if messages.is_search(request):
@@ -81,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def _send_events(self, events: Iterable[Event]) -> None:
-        self._send_head(200, {"Content-Type": "text/event-stream"})
+        self._send_head(HTTPStatus.OK, {"Content-Type": "text/event-stream"})
         for kind, fields in events:
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
 

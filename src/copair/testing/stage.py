@@ -40,6 +40,7 @@ class Stage:
         return subprocess.run([*COPAIR, *args], cwd=self.repository, env=self.environment).returncode
 
     def job(self, *args: str) -> Json:
+        """Run copair with --json and return what it prints, whatever its exit code."""
         try:
             output = run([*COPAIR, *args, "--json"], cwd=self.repository, env=self.environment)
         except CommandFailed as failed:
@@ -49,6 +50,7 @@ class Stage:
 
 @contextmanager
 def staged(committed: dict[str, str]) -> Iterator[Stage]:
+    """Yield a stage whose repository has one commit with these files, and remove it afterwards."""
     with tempfile.TemporaryDirectory(prefix="stage-", dir=private_folder(cache_home())) as scratch, StandIn() as model:
         home = Path(scratch)
         environment = isolated_environment(home, model.url, os.environ.get("PATH", os.defpath))

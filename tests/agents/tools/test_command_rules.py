@@ -11,7 +11,7 @@ def test_a_single_named_command_is_allowed(command):
 @pytest.mark.parametrize(
     "rest", ["x", "; id", " && id", " | sh", " > a", " $(id)", ' "`id`"', "\nid", " 'open", " #'\nid #'", " <(id)"]
 )
-def test_anything_more_stays_in_the_sandbox(rest):
+def test_an_allowed_command_with_anything_added_stays_in_the_sandbox(rest):
     assert not is_allowed(f"gh pr{rest}", ["gh pr"])
 
 

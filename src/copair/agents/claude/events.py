@@ -1,12 +1,12 @@
-"""What Claude Code's events mean."""
+"""Reads the events of `claude -p --output-format stream-json` into a transcript."""
 
 import json
 import re
 
 from msgspec import convert
 
-from copair.agents.claude.rules import READ_TOOLS
-from copair.agents.claude.shapes import Limit, Message, Result, Start
+from copair.agents.claude.event_types import InitEvent, MessageEvent, RateLimit, ResultEvent
+from copair.agents.claude.rules import READ_TOOLS, WEB_TOOLS
 from copair.agents.claude.startup import confirm_start
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.turn import SANDBOX_DENIAL, Json, Retry, ThreadLost, Transcript, Turn, Usage
@@ -19,32 +19,36 @@ _ERROR_KINDS: dict[str, ErrorKind] = {
     "prompt_too_long": "too_long",
     "blocking_limit": "too_long",
 }
+_SHELL_TOOLS = ("Bash", f"mcp__{OWN_SERVER}__run")
+# The arguments that say what a tool call is about, best first.
+_SUBJECT_ARGUMENTS = ("command", "pattern", "file_path", "url", "query")
 
 
 def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
     match event.get("type"), event.get("subtype"):
         case "system", "init":
-            _read_start(convert(event, Start), turn, transcript)
+            _read_start(convert(event, InitEvent), turn, transcript)
         case "system", "api_retry":
             return _retry(event)
         case "rate_limit_event", _:
-            _read_limit(convert(event.get("rate_limit_info"), Limit), transcript)
+            _read_limit(convert(event.get("rate_limit_info"), RateLimit), transcript)
         case "assistant", _:
-            _read_message(convert(event, Message), turn, transcript)
+            _read_message(convert(event, MessageEvent), turn, transcript)
         case "user", _:
-            _read_tool_results(convert(event, Message), turn, transcript)
+            _read_tool_results(convert(event, MessageEvent), turn, transcript)
         case "result", _:
-            _read_result(convert(event, Result), turn, transcript)
+            _read_result(convert(event, ResultEvent), turn, transcript)
         case _:
             return False
     return True
 
 
 def read_stderr(text: str, turn: Turn) -> Failure | None:
+    """Return None, since Claude Code reports its failures as events."""
     return None
 
 
-def _read_start(start: Start, turn: Turn, transcript: Transcript) -> None:
+def _read_start(start: InitEvent, turn: Turn, transcript: Transcript) -> None:
     transcript.thread_id, transcript.model = start.session_id, start.model
     transcript.activity, transcript.finished = "thinking", False
     confirm_start(start, turn, transcript.tools)
@@ -56,21 +60,23 @@ def _retry(event: Json) -> Retry:
     status = event.get("error_status")
     if status is None:
         return Retry("offline", "the connection failed")
-    rejected = event.get("error") == "authentication_failed"
-    return Retry("signed_out" if rejected else "other", f"HTTP {status}, {event.get('error')}")
+    message = f"HTTP {status}, {event.get('error')}"
+    if event.get("error") == "authentication_failed":
+        return Retry("signed_out", message)
+    return Retry("other", message)
 
 
-def _read_limit(limit: Limit, transcript: Transcript) -> None:
+def _read_limit(limit: RateLimit, transcript: Transcript) -> None:
     transcript.api_key_billed = bool(transcript.api_key_billed)  # only a subscription reports its limits
     if limit.status == "rejected":
         transcript.failure = Failure("usage_limit", "the usage limit is reached", limit.resets_at)
 
 
-def _read_message(message: Message, turn: Turn, transcript: Transcript) -> None:
+def _read_message(message: MessageEvent, turn: Turn, transcript: Transcript) -> None:
     if message.error:
-        said = " ".join(block.text for block in message.blocks)
+        text = " ".join(block.text for block in message.blocks)
         resets_at = transcript.failure.resets_at if transcript.failure else None
-        transcript.failure = Failure(_ERROR_KINDS.get(message.error, "agent_error"), said, resets_at)
+        transcript.failure = Failure(_ERROR_KINDS.get(message.error, "agent_error"), text, resets_at)
         return
     transcript.model_spoke = True
     for block in message.blocks:
@@ -91,36 +97,50 @@ def _read_tool_use(tool: str, arguments: object, turn: Turn, transcript: Transcr
             transcript.activity = _described(tool, arguments)
 
 
-def _read_tool_results(message: Message, turn: Turn, transcript: Transcript) -> None:
+def _read_tool_results(message: MessageEvent, turn: Turn, transcript: Transcript) -> None:
     for block in message.blocks:
         call = transcript.running.pop(block.tool_use_id, None)
-        if call and block.is_error and re.search(f"{SANDBOX_DENIAL}|No such tool", str(block.content)):
+        if not call:
+            continue
+        if block.is_error and re.search(f"{SANDBOX_DENIAL}|No such tool", str(block.content)):
             transcript.refused.append(call)
-        tool, _, subject = (call or "").partition(" ")
-        if tool in READ_TOOLS:
-            transcript.note_read(turn.fence, [subject] if tool == "Read" else [], failed=bool(block.is_error))
-        if call and call.startswith(("WebSearch ", "WebFetch ")) and not block.is_error:
-            # A gateway may answer the search from the model's memory, and then none is counted.
-            details = message.tool_use_result
-            transcript.searched |= not (isinstance(details, dict) and details.get("searchCount") == 0)
+        tool, _, subject = call.partition(" ")
+        if tool == "Read":
+            transcript.note_read(turn.fence, [subject], failed=bool(block.is_error))
+        elif tool in READ_TOOLS:
+            transcript.note_read(turn.fence, [], failed=bool(block.is_error))
+        elif tool in WEB_TOOLS and not block.is_error and not _searched_nothing(message):
+            transcript.searched = True
+
+
+def _searched_nothing(message: MessageEvent) -> bool:
+    """Tell whether a search made no query, as when a gateway answers it from the model's memory."""
+    details = message.tool_use_result
+    return isinstance(details, dict) and details.get("searchCount") == 0
 
 
 def _described(tool: str, arguments: object) -> str:
-    given = arguments if isinstance(arguments, dict) else {}
-    subject = next((given[key] for key in ("command", "pattern", "file_path", "url", "query") if key in given), "")
-    return str(subject) if tool in ("Bash", f"mcp__{OWN_SERVER}__run") else f"{tool} {subject}"
+    """Return a tool call in one line: a shell's command alone, or else the tool's name and its subject."""
+    subject = ""
+    if isinstance(arguments, dict):
+        subject = next((str(arguments[key]) for key in _SUBJECT_ARGUMENTS if key in arguments), "")
+    if tool in _SHELL_TOOLS:
+        return subject
+    return f"{tool} {subject}"
 
 
-def _read_result(result: Result, turn: Turn, transcript: Transcript) -> None:
+def _read_result(result: ResultEvent, turn: Turn, transcript: Transcript) -> None:
     transcript.finished = True
     transcript.total_usage = _usage(result)
-    transcript.refused += [_described(one.tool_name, one.tool_input) for one in result.permission_denials or []]
+    for denial in result.permission_denials or []:
+        transcript.refused.append(_described(denial.tool_name, denial.tool_input))
     errors = " ".join(map(str, result.errors or []))
     if result.subtype == "error_max_structured_output_retries":
         transcript.failure = None  # the caller finds what is wrong with the last attempt
     elif result.subtype == "success" and not result.is_error:
-        structured = result.structured_output
-        transcript.answer = (result.result or "") if structured is None else json.dumps(structured)
+        transcript.answer = result.result or ""
+        if result.structured_output is not None:
+            transcript.answer = json.dumps(result.structured_output)
         transcript.failure = None
     elif turn.thread and "No conversation found" in errors:
         transcript.failure = ThreadLost("Claude Code", turn.thread.id)
@@ -129,10 +149,15 @@ def _read_result(result: Result, turn: Turn, transcript: Transcript) -> None:
         transcript.failure = Failure(kind, errors or result.result or result.subtype)
 
 
-def _usage(result: Result) -> Usage | None:
+def _usage(result: ResultEvent) -> Usage | None:
     if not result.models:
         return None
     models = result.models.values()
     cached = sum(model.cache_read_input_tokens or 0 for model in models)
     uncached = sum((model.input_tokens or 0) + (model.cache_creation_input_tokens or 0) for model in models)
-    return Usage(cached + uncached, cached, sum(model.output_tokens or 0 for model in models), result.total_cost_usd)
+    return Usage(
+        input_tokens=cached + uncached,
+        cached_input_tokens=cached,
+        output_tokens=sum(model.output_tokens or 0 for model in models),
+        cost_usd=result.total_cost_usd,
+    )

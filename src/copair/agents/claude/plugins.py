@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from copair.agents.installed import run_cli
+from copair.agents.turn import Json
 
 
 def invocation(plugin: str, skill: str) -> str:
@@ -16,24 +17,23 @@ def register(executable: str, marketplace: Path, plugin: str) -> None:
 
 
 def unregister(executable: str, plugin: str) -> None:
-    if _listed(executable, plugin) is not None:
+    if _installed(executable, plugin):
         run_cli(executable, "plugin", "uninstall", f"{plugin}@{plugin}", "--json")
-    if any(
-        entry["name"] == plugin for entry in json.loads(run_cli(executable, "plugin", "marketplace", "list", "--json"))
-    ):
+    marketplaces = json.loads(run_cli(executable, "plugin", "marketplace", "list", "--json"))
+    if any(marketplace["name"] == plugin for marketplace in marketplaces):
         run_cli(executable, "plugin", "marketplace", "remove", plugin)
 
 
 def is_enabled(executable: str, plugin: str) -> bool:
-    return bool(_listed(executable, plugin))
+    entry = _installed(executable, plugin)
+    return entry is not None and bool(entry["enabled"])
 
 
 def untrusted_hooks(executable: str, plugin: str) -> list[str]:
-    """To install a plugin in Claude Code is to trust its hooks."""
+    """Return no hooks, since Claude Code trusts those of every plugin that is installed."""
     return []
 
 
-def _listed(executable: str, plugin: str) -> bool | None:
-    """Whether it is enabled, or None if it is not installed."""
+def _installed(executable: str, plugin: str) -> Json | None:
     entries = json.loads(run_cli(executable, "plugin", "list", "--json"))
-    return next((bool(entry["enabled"]) for entry in entries if entry["id"] == f"{plugin}@{plugin}"), None)
+    return next((entry for entry in entries if entry["id"] == f"{plugin}@{plugin}"), None)

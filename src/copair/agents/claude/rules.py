@@ -1,5 +1,6 @@
 """Which of Claude Code's tools a fence offers, and its permission rules."""
 
+import re
 from collections.abc import Iterable
 
 from copair.agents.turn import Fence
@@ -7,10 +8,11 @@ from copair.base.secrets import SECRET_FILES
 
 READ_TOOLS = ("Read", "Grep", "Glob")
 WEB_TOOLS = ("WebFetch", "WebSearch")
+_RULE_SYNTAX = re.compile(r"[()\[\]*\\,]")
 
 
 def tools(fence: Fence) -> list[str]:
-    """Return the built-in tools that it keeps. Its shell is never among them."""
+    """Return the built-in tools that Claude Code keeps. Its shell is never among them."""
     if fence.kind == "web":
         return list(WEB_TOOLS)
     names = list(READ_TOOLS)
@@ -32,7 +34,8 @@ def allowed(fence: Fence, servers: Iterable[str]) -> list[str]:
     if fence.permissions.network or fence.kind == "web":
         rules += WEB_TOOLS
     if fence.permissions.unrestricted:
-        rules += [rule for command in fence.permissions.allow for rule in (f"Bash({command})", f"Bash({command} *)")]
+        for command in fence.permissions.allow:
+            rules += [f"Bash({command})", f"Bash({command} *)"]
     return rules
 
 
@@ -42,9 +45,11 @@ def denied(fence: Fence) -> list[str]:
     unreadable += map(_pattern, fence.deny_read)
     if fence.kind == "write":
         unreadable.append(f"{_pattern(str(fence.folder))}/.git/**")  # a remote's address can hold a token
-    return [*(f"Read({pattern})" for pattern in unreadable), *(f"Edit({_pattern(p)})" for p in fence.deny_write)]
+    rules = [f"Read({pattern})" for pattern in unreadable]
+    rules += [f"Edit({_pattern(path)})" for path in fence.deny_write]
+    return rules
 
 
 def _pattern(path: str) -> str:
-    """For an absolute path. What would be syntax in a rule is matched by a wildcard."""
-    return "/" + "".join("?" if character in "()[]*\\," else character for character in path)
+    """Return the pattern for an absolute path. A character that would be syntax in a rule is matched by a wildcard."""
+    return "/" + _RULE_SYNTAX.sub("?", path)

@@ -13,7 +13,7 @@ from copair.base.process.command import CommandFailed
 from copair.base.text import read_text
 from copair.config.model import Effort
 
-# --restricted ignores the user's settings, and with them these ways of signing in.
+# In Claude Code 2.1.358, --restricted ignores the user's settings, and with them these ways of signing in.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides", "model")
 GATEWAY_KEY = "ANTHROPIC_AUTH_TOKEN"
 _PROVIDER_VARIABLES = ("ANTHROPIC_BASE_URL", *(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "VERTEX", "FOUNDRY")))
@@ -23,12 +23,14 @@ class _Permissions(msgspec.Struct):
     deny: list[str] = []
 
 
-class _Settings(msgspec.Struct):
+class _SettingsFile(msgspec.Struct):
     env: dict[str, str | int | float | bool] = {}
     permissions: _Permissions = msgspec.field(default_factory=_Permissions)
 
 
-class Kept(msgspec.Struct):
+class UserSettings(msgspec.Struct):
+    """The parts of the user's settings.json that copair passes on to a turn."""
+
     sign_in: Json = {}
     environment: dict[str, str] = {}
     denied: list[str] = []
@@ -36,7 +38,8 @@ class Kept(msgspec.Struct):
     def variable(self, name: str) -> str:
         return self.environment.get(name, os.environ.get(name, ""))
 
-    def providers_name_for(self, alias: str) -> str:
+    def provider_model(self, alias: str) -> str:
+        """Return the model that the user has mapped an alias such as `opus` to, if any."""
         return self.variable(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL")
 
 
@@ -46,11 +49,12 @@ def home() -> Path:
 
 def denied_commands() -> list[str]:
     patterns = []
-    for rule in kept_settings().denied:
+    for rule in user_settings().denied:
         if rule == "Bash":
             patterns.append("*")
         elif rule.startswith("Bash(") and rule.endswith(")"):
-            patterns.append(re.sub(r":\*$", " *", rule[5:-1]))  # `npm run:*` is the older form of `npm run *`
+            command = rule.removeprefix("Bash(").removesuffix(")")
+            patterns.append(re.sub(r":\*$", " *", command))  # `npm run:*` is the older form of `npm run *`
     return patterns
 
 
@@ -59,12 +63,17 @@ def key_variables() -> list[str]:
 
 
 def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
-    """It resolves its aliases itself. But another provider may serve only the model that the user has set."""
-    kept = kept_settings()
-    elsewhere = any(kept.variable(name).lower() not in ("", "0", "false") for name in _PROVIDER_VARIABLES)
-    has_own = elsewhere and (kept.variable("ANTHROPIC_MODEL") or kept.sign_in.get("model"))
-    keeps_own = has_own and model and not chosen and not kept.providers_name_for(model)
-    return ModelChoice("claude", None if keeps_own else model, effort)
+    """Return the model to ask for. Claude Code resolves an alias itself.
+
+    Another provider may serve only the model that the user has set, so copair's default gives way to that one.
+    """
+    settings = user_settings()
+    other_provider = any(settings.variable(name).lower() not in ("", "0", "false") for name in _PROVIDER_VARIABLES)
+    has_own_model = settings.variable("ANTHROPIC_MODEL") or settings.sign_in.get("model")
+    is_unmapped_default = model and not chosen and not settings.provider_model(model)
+    if other_provider and has_own_model and is_unmapped_default:
+        return ModelChoice("claude", None, effort)
+    return ModelChoice("claude", model, effort)
 
 
 def sign_in_status(executable: str) -> SignIn:
@@ -78,25 +87,29 @@ def sign_in_status(executable: str) -> SignIn:
         raise Failure("agent_error", "`claude auth status` gave no answer. Run it to see why.") from error
     if not status.get("loggedIn"):
         return SignIn(False, "not signed in")
-    if kept_settings().variable(GATEWAY_KEY):  # it reports this like a subscription's token
+    if user_settings().variable(GATEWAY_KEY):  # it reports this like a subscription's token
         return SignIn(True, "uses a gateway's key", GATEWAY_KEY)
     method = f"signed in ({status.get('authMethod')}, {status.get('apiProvider')})"
     return SignIn(True, method, status.get("apiKeySource"))
 
 
-def kept_settings() -> Kept:
+def user_settings() -> UserSettings:
     path = home() / "settings.json"
     try:
         table = msgspec.json.decode(read_text(path).strip() or "{}", type=Json)
-        settings = msgspec.convert(table, _Settings)
+        settings = msgspec.convert(table, _SettingsFile)
     except FileNotFoundError:
-        return Kept()
+        return UserSettings()
     except msgspec.DecodeError as error:
         raise Failure("agent_error", f"Claude Code's settings in {path} are not valid: {error}.") from error
-    return Kept(
+    return UserSettings(
         sign_in={key: table[key] for key in _SIGN_IN_KEYS if key in table},
-        environment={
-            name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in settings.env.items()
-        },
+        environment={name: _as_variable(value) for name, value in settings.env.items()},
         denied=settings.permissions.deny,
     )
+
+
+def _as_variable(value: str | float | bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)

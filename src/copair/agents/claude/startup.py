@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from copair.agents.claude import rules
-from copair.agents.claude.setup import kept_settings
-from copair.agents.claude.shapes import Start
+from copair.agents.claude.event_types import InitEvent
+from copair.agents.claude.setup import user_settings
 from copair.agents.mcp import OWN_SERVER, mcp_servers
 from copair.agents.turn import Turn, require_fence
 
@@ -13,34 +13,40 @@ _OPEN_ALIASES = ("default", "best", "opusplan")
 _MCP_TOOLS = ("mcp__", "ListMcpResources", "ReadMcpResource")
 
 
-def confirm_start(start: Start, turn: Turn, own_tools: list[str]) -> None:
-    """Raise unless it has the folder, the model and the tools that it was asked to have."""
+def confirm_start(start: InitEvent, turn: Turn, own_tools: list[str]) -> None:
+    """Raise unless Claude Code has the folder, the model and the tools that it was asked to have."""
     differences = [*_folder(start, turn), *_model(start, turn)]
     if not turn.fence.permissions.unrestricted:
         differences += _tools(start, turn, {f"mcp__{OWN_SERVER}__{name}" for name in own_tools})
     require_fence(not differences, "Claude Code", "; ".join(differences))
 
 
-def _folder(start: Start, turn: Turn) -> list[str]:
+def _folder(start: InitEvent, turn: Turn) -> list[str]:
     with suppress(OSError, ValueError):
         if turn.fence.folder.samefile(start.cwd):
             return []
     return [f"it works in {start.cwd}, not {turn.fence.folder}"]
 
 
-def _model(start: Start, turn: Turn) -> list[str]:
-    asked, got = (turn.model_choice.model or "default").partition("[")[0], start.model.partition("[")[0]
-    if asked in _OPEN_ALIASES or asked.lower() in got.lower():
+def _model(start: InitEvent, turn: Turn) -> list[str]:
+    asked = _without_suffix(turn.model_choice.model or "default")
+    actual = _without_suffix(start.model)
+    if asked in _OPEN_ALIASES or asked.lower() in actual.lower():
         return []
     # A gateway or a cloud provider has its own name for a model.
-    kept = kept_settings()
-    renamed = kept.providers_name_for(asked)
-    if got in (renamed.partition("[")[0], *kept.sign_in.get("modelOverrides", {}).values()):
+    settings = user_settings()
+    overrides = settings.sign_in.get("modelOverrides", {})
+    if actual == _without_suffix(settings.provider_model(asked)) or actual in overrides.values():
         return []
-    return [f"its model is {got}, not {asked}"]
+    return [f"its model is {actual}, not {asked}"]
 
 
-def _tools(start: Start, turn: Turn, own_tools: set[str]) -> list[str]:
+def _without_suffix(model: str) -> str:
+    """Return a model's name without a suffix such as `[1m]`."""
+    return model.partition("[")[0]
+
+
+def _tools(start: InitEvent, turn: Turn, own_tools: set[str]) -> list[str]:
     asked = {*rules.tools(turn.fence), *own_tools}
     if turn.schema:
         asked.add("StructuredOutput")
@@ -48,7 +54,7 @@ def _tools(start: Start, turn: Turn, own_tools: set[str]) -> list[str]:
     if mcp_servers(turn.fence.permissions):
         extra = {tool for tool in extra if not tool.startswith(_MCP_TOOLS)}
     if missing:
-        missing -= set(kept_settings().denied)
+        missing -= set(user_settings().denied)
     differences = []
     if extra:
         differences.append(f"it also has {', '.join(sorted(extra))}")

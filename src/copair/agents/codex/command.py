@@ -2,18 +2,16 @@
 
 import json
 
-from copair.agents.codex import profile, setup
+from copair.agents.codex import setup
+from copair.agents.codex.fence import fence_config, fence_flags
 from copair.agents.codex.servers import given_servers
 from copair.agents.mcp import OWN_SERVER
-from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
+from copair.agents.turn import Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
 from copair.base.errors import Failure, Refused
 from copair.config.model import ExtraPermissions
-from copair.sandbox import backend
 
 MAX_PROMPT_CHARACTERS = 1_048_576
-DISABLED_FEATURES = (
-    *("shell_tool", "shell_snapshot", "plugins", "apps", "hooks", "memories", "goals", "image_generation"),
-)
+MIN_KEY_CHARACTERS = 8  # masking a shorter value would also mask ordinary text
 
 
 def check_permissions(permissions: ExtraPermissions) -> None:
@@ -36,11 +34,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if fence.kind == "web":
         config["web_search"] = "live"
     if not fence.permissions.unrestricted:
-        disabled = list(DISABLED_FEATURES)
-        if fence.kind == "web" or backend.problem():  # without a sandbox, nothing would hold it to the folder
-            disabled.append("view_image")
-        command += ["--ignore-rules", *(part for feature in disabled for part in ("--disable", feature))]
-        config |= _fence_config(fence, executable)
+        command += fence_flags(fence)
+        config |= fence_config(fence, executable)
         if scratch.server:
             servers[OWN_SERVER] = _own_server(scratch.server)
         config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
@@ -55,44 +50,32 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if turn.thread:
         command += ["resume", turn.thread.id]
     status = setup.sign_in_status(executable)
+    api_key_billed = None
+    if status.usable:
+        api_key_billed = bool(status.api_key)
     provider_keys = (environment.get(name, "") for name in setup.key_variables())
     return Launch(
-        [*command, "-"],
-        environment | server_variables,
-        turn.prompt.encode(),
-        bool(status.api_key) if status.usable else None,
-        keys=tuple(key for key in provider_keys if len(key) >= 8),
+        command=[*command, "-"],
+        environment=environment | server_variables,
+        stdin=turn.prompt.encode(),
+        api_key_billed=api_key_billed,
+        keys=tuple(key for key in provider_keys if len(key) >= MIN_KEY_CHARACTERS),
     )
 
 
 def interactive(executable: str, model_choice: ModelChoice, thread_id: str) -> list[str]:
-    model = [f"--model={model_choice.model}"] if model_choice.model else []
-    config = {"model_reasoning_effort": model_choice.effort, **setup.own_permissions()}
-    return [executable, "resume", "--cd", ".", *model, *_config_flags(config), thread_id]
+    command = [executable, "resume", "--cd", "."]
+    if model_choice.model:
+        command.append(f"--model={model_choice.model}")
+    command += _config_flags({"model_reasoning_effort": model_choice.effort, **setup.own_permissions()})
+    return [*command, thread_id]
 
 
 def _config_flags(config: Json) -> list[str]:
-    return [part for key, value in config.items() for part in ("-c", f"{key}={_toml(value)}")]
-
-
-def _fence_config(fence: Fence, executable: str) -> Json:
-    return {
-        # Adding --sandbox would silently discard this profile.
-        "default_permissions": "copair",
-        "permissions.copair": profile.for_fence(fence, executable),
-        "include_permissions_instructions": False,  # they describe the profile, which `run` is not held to
-        "projects": {str(fence.folder): {"trust_level": "untrusted"}},
-        "project_root_markers": [],
-        "project_doc_max_bytes": 0,
-        "skills.include_instructions": False,
-        "skills.config": [{"path": path, "enabled": False} for path in setup.skill_files(fence.folder)],
-        "agents.enabled": False,
-        "notify": [],
-        "web_search": "live" if fence.permissions.network or fence.kind == "web" else "disabled",
-        "features.mcp_connection_sharing": False,  # else Codex 0.177 lingers for 2 s after each turn
-        "features.code_mode_only_strict_3p_tools": False,  # else `run` would be hidden behind a tool search
-        "shell_environment_policy.inherit": "none",  # in case an administrator has pinned its own shell on
-    }
+    flags = []
+    for key, value in config.items():
+        flags += ["-c", f"{key}={_toml(value)}"]
+    return flags
 
 
 def _own_server(server: ToolConnection) -> Json:
@@ -102,7 +85,7 @@ def _own_server(server: ToolConnection) -> Json:
         "enabled": True,
         "required": True,
         "default_tools_approval_mode": "approve",
-        # Inside its `exec` tool, a command would be cancelled if the model answered after 30 s of waiting.
+        # Inside Codex 0.177's `exec` tool, a command is cancelled if the model answers after 30 s of waiting.
         "omit_tools_from": ["deferred", "code_mode"],
         "supports_parallel_tool_calls": True,
         "startup_timeout_sec": 30,

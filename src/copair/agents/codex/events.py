@@ -1,4 +1,7 @@
-"""What Codex's events mean. They carry no error codes, so the wording of its error events is all there is."""
+"""Reads the events of `codex exec --json` into a transcript.
+
+Codex 0.177's events carry no error codes, so a failure is known only by its wording.
+"""
 
 import re
 import shlex
@@ -50,20 +53,18 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
     match event.get("type"):
         case "thread.started":
             thread_id = convert(event.get("thread_id"), ThreadId)
-            if turn.thread and thread_id != turn.thread.id:  # it starts a new one without a word
+            if turn.thread and thread_id != turn.thread.id:  # Codex 0.177 can silently start a new thread
                 raise ThreadLost("Codex", turn.thread.id)
             transcript.thread_id, transcript.model = thread_id, turn.model_choice.model
             transcript.activity = "thinking"
         case "item.started" | "item.updated" | "item.completed" if not transcript.finished:
-            return _read_item(convert(event.get("item"), _Item), event["type"] == "item.completed", turn, transcript)
+            item = convert(event.get("item"), _Item)
+            return _read_item(item, turn, transcript, completed=event["type"] == "item.completed")
         case "error":
-            # A retry notice, or the cause of a failure that a completed turn may yet overrule.
-            transcript.failure = failure = _failure(convert(event, _Problem).message)
-            if "waiting for network" in failure.cause:
-                return Retry("offline", failure.message)
-            return Retry("signed_out" if failure.kind == "signed_out" else "other", failure.message)
+            return _read_error(convert(event, _Problem).message, transcript)
         case "turn.failed":
-            transcript.finished, transcript.failure = True, _failure(convert(event.get("error"), _Problem).message)
+            transcript.finished = True
+            transcript.failure = _failure(convert(event.get("error"), _Problem).message)
         case "turn.completed" if not transcript.finished:
             used = convert(event.get("usage"), _Counts)
             transcript.total_usage = Usage(used.input_tokens, used.cached_input_tokens, used.output_tokens)
@@ -81,7 +82,17 @@ def read_stderr(text: str, turn: Turn) -> Failure | None:
     return None
 
 
-def _read_item(item: _Item, completed: bool, turn: Turn, transcript: Transcript) -> bool:
+def _read_error(message: str, transcript: Transcript) -> Retry:
+    """Read a retry notice, or the cause of a failure that a completed turn may yet overrule."""
+    transcript.failure = _failure(message)
+    if "waiting for network" in message:
+        return Retry("offline", message)
+    if transcript.failure.kind == "signed_out":
+        return Retry("signed_out", message)
+    return Retry("other", message)
+
+
+def _read_item(item: _Item, turn: Turn, transcript: Transcript, *, completed: bool) -> bool:
     if item.type == "error":  # only a warning
         return False
     transcript.model_spoke, transcript.failure = True, None
@@ -89,25 +100,29 @@ def _read_item(item: _Item, completed: bool, turn: Turn, transcript: Transcript)
         transcript.running.pop(item.id, None)
     elif item.type in _CALLS:
         transcript.running[item.id] = item.type
-    # Its remarks along the way fit the reply's schema too, and would read as a review with no findings.
+    # The model's remarks along the way fit the reply's schema too, and would read as a review with no findings.
     if item.type in (*_CALLS, "file_change", "web_search") and not completed:
         transcript.answer = ""
-    if item.type == "agent_message":
-        transcript.answer = item.text if completed and item.phase != "commentary" else ""
+    if item.type != "agent_message":
+        _read_tool_use(item, turn, transcript, completed=completed)
+    elif completed and item.phase != "commentary":
+        transcript.answer = item.text
     else:
-        _read_tool_use(item, completed, turn, transcript)
+        transcript.answer = ""
     return True
 
 
-def _read_tool_use(item: _Item, completed: bool, turn: Turn, transcript: Transcript) -> None:
+def _read_tool_use(item: _Item, turn: Turn, transcript: Transcript, *, completed: bool) -> None:
     if item.type == "web_search":
         transcript.searched |= completed
         transcript.activity = f"searching {item.query or ''}"
     elif item.type == "command_execution":
         require_fence(turn.fence.permissions.unrestricted, "Codex", "it has a shell of its own")
-        transcript.activity = "thinking" if completed else f"running {_script(item.command)}"
         if completed:
+            transcript.activity = "thinking"
             transcript.note_read(turn.fence, words_in(_script(item.command)), failed=False)
+        else:
+            transcript.activity = f"running {_script(item.command)}"
     elif item.type == "mcp_tool_call" and item.server == OWN_SERVER:
         transcript.lost_tools |= "Transport closed" in str(item.error)
     elif item.type == "file_change" and item.status == "failed":
@@ -115,12 +130,15 @@ def _read_tool_use(item: _Item, completed: bool, turn: Turn, transcript: Transcr
 
 
 def _script(command: str) -> str:
-    """The command without the `bash -c` around it."""
+    """Return a command without the `bash -c` around it."""
     try:
         words = shlex.split(command)
     except ValueError:
         return command
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else command
+    match words:
+        case [_, "-c" | "-lc", script]:
+            return script
+    return command
 
 
 def _failure(message: str) -> Failure:
@@ -131,12 +149,15 @@ def _failure(message: str) -> Failure:
 
 
 def _reset_time(message: str) -> float | None:
-    """It gives local time, and a date only if that is not today."""
+    """Return when a usage limit resets. Codex 0.177 gives local time, with a date only if that is not today."""
     found = re.search(r"(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)
     if not found:
         return None
-    day = f"{found[1]} {found[2]}" if found[1] else datetime.now().strftime("%b %d %Y")
+    month_and_day, year, clock = found.groups()
+    day = datetime.now().strftime("%b %d %Y")
+    if month_and_day:
+        day = f"{month_and_day} {year}"
     try:
-        return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp()
+        return datetime.strptime(f"{day} {clock}", "%b %d %Y %I:%M %p").timestamp()
     except ValueError:
         return None

@@ -24,7 +24,8 @@ def invocation(plugin: str, skill: str) -> str:
 
 def register(executable: str, marketplace: Path, plugin: str) -> None:
     home().mkdir(parents=True, exist_ok=True)
-    if configured("marketplaces").get(plugin, {}).get("source", str(marketplace)) != str(marketplace.resolve()):
+    registered_source = configured("marketplaces").get(plugin, {}).get("source", str(marketplace))
+    if registered_source != str(marketplace.resolve()):
         _remove_marketplace(executable, plugin)
     run_cli(executable, "plugin", "marketplace", "add", str(marketplace))
     run_cli(executable, "plugin", "add", f"{plugin}@{plugin}")
@@ -43,16 +44,18 @@ def is_enabled(executable: str, plugin: str) -> bool:
 
 
 def untrusted_hooks(executable: str, plugin: str) -> list[str]:
-    """The events whose hooks it would skip without a word."""
+    """Return the events whose hooks the user has not trusted yet. Codex 0.177 skips those silently."""
     listing = _app_server_call(executable, "hooks/list", {"cwds": ["/"]})
-    hooks = [
-        hook for entry in listing["data"] for hook in entry["hooks"] if hook.get("pluginId") == f"{plugin}@{plugin}"
-    ]
+    hooks = [hook for entry in listing["data"] for hook in entry["hooks"]]
+    hooks = [hook for hook in hooks if hook.get("pluginId") == f"{plugin}@{plugin}"]
     return [hook["eventName"] for hook in hooks if hook["trustStatus"] != "trusted"]
 
 
 def allow_outside_sandbox(plugin: str, command: list[str]) -> Path:
-    """The first word must be an absolute path: a bare name would also match a file that the model wrote."""
+    """Write a rule that lets a command run outside Codex's sandbox, and return the rule's file.
+
+    The first word must be an absolute path: a bare name would also match a file that the model wrote.
+    """
     file = _rule_file(plugin)
     file.parent.mkdir(parents=True, exist_ok=True)
     rule = f'prefix_rule(pattern={json.dumps(command, ensure_ascii=False)}, decision="allow")'
@@ -87,8 +90,9 @@ def _app_server_call(executable: str, method: str, params: Json) -> Json:
     ):
         requests.write(b"".join(json.dumps(message).encode() + b"\n" for message in messages))
         for line in output_lines(server):
-            if line and (answer := json_object(line)) and answer.get("id") == 2 and "result" in answer:
-                return dict(answer["result"])
+            match json_object(line or b""):
+                case {"id": 2, "result": result}:
+                    return dict(result)
             if time.monotonic() > deadline:
                 break
     raise Failure("agent_error", f"Codex's app server did not answer {method}.")

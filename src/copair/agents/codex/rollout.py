@@ -18,9 +18,11 @@ class _Payload(msgspec.Struct):
 
 
 def session_folder(thread_id: str) -> Path | None:
-    """The folder in which a session was last at work."""
+    """Return the folder in which a session last worked."""
     folders = [payload.cwd for payload in _payloads(thread_id, ("session_meta", "turn_context")) if payload.cwd]
-    return Path(folders[-1]) if folders else None
+    if not folders:
+        return None
+    return Path(folders[-1])
 
 
 def _payloads(thread_id: str, kinds: tuple[str, ...]) -> Iterator[_Payload]:
@@ -29,6 +31,7 @@ def _payloads(thread_id: str, kinds: tuple[str, ...]) -> Iterator[_Payload]:
     for path in filter(Path.is_file, (home() / "sessions").glob(f"*/*/*/rollout-*{thread_id}.jsonl")):
         with path.open("rb") as file:
             for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
-                if (entry := json_object(line)) and entry.get("type") in kinds:
+                entry = json_object(line) or {}
+                if entry.get("type") in kinds:
                     with suppress(msgspec.ValidationError):
                         yield msgspec.convert(entry.get("payload"), _Payload)

@@ -39,24 +39,28 @@ def home() -> Path:
 
 
 def configured(key: str) -> Json:
-    """A table of the configuration, with the user's entries over the system's."""
+    """Return a table of the configuration, with the user's entries over the system's."""
     return {name: value for layer in _layers() for name, value in layer.get(key, {}).items()}
 
 
 def custom_provider() -> Json | None:
-    name = next((layer["model_provider"] for layer in reversed(_layers()) if "model_provider" in layer), "openai")
-    return None if name == "openai" else configured("model_providers").get(name, {})
+    """Return the settings of the user's model provider, or None if that is OpenAI."""
+    name = _top_level_settings().get("model_provider", "openai")
+    if name == "openai":
+        return None
+    provider: Json = configured("model_providers").get(name, {})
+    return provider
 
 
 def own_permissions() -> Json:
-    """The user's usual sandbox, spelt out: a thread that began in our profile will not resume without being told."""
-    merged = {key: value for layer in _layers() for key, value in layer.items()}
+    """Return the user's usual sandbox as a setting. A thread that began in our profile will not resume without one."""
+    merged = _top_level_settings()
     mode = merged.get("sandbox_mode", "workspace-write").removesuffix("-write")
     return {"default_permissions": merged.get("default_permissions", f":{mode}")}
 
 
 def key_variables() -> list[str]:
-    """They can have any name, so nothing else tells that they are secret."""
+    """Return the variables that hold a custom provider's keys. Their names need not show that they are secret."""
     provider = custom_provider() or {}
     return [name for name in (provider.get("env_key"), *provider.get("env_http_headers", {}).values()) if name]
 
@@ -70,30 +74,46 @@ def denied_commands() -> list[str]:
         except SyntaxError as error:
             raise Failure("agent_error", f"Codex's rules in {file} are not valid: {error}.") from error
         for call in calls:
-            given = {keyword.arg: keyword.value for keyword in call.keywords}
-            with suppress(KeyError, ValueError):
-                if ast.literal_eval(given["decision"]) == "forbidden":
-                    choices = [[word] if isinstance(word, str) else word for word in ast.literal_eval(given["pattern"])]
-                    patterns += [f"{' '.join(words)} *" for words in product(*choices)]
+            patterns += _forbidden_by(call)
     return patterns
 
 
+def _forbidden_by(rule: ast.Call) -> list[str]:
+    """Return the patterns for one `prefix_rule(...)`. A list in its pattern stands for any one of those words."""
+    arguments = {keyword.arg: keyword.value for keyword in rule.keywords}
+    with suppress(KeyError, ValueError):
+        if ast.literal_eval(arguments["decision"]) == "forbidden":
+            choices = [[word] if isinstance(word, str) else word for word in ast.literal_eval(arguments["pattern"])]
+            return [f"{' '.join(words)} *" for words in product(*choices)]
+    return []
+
+
 def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
+    """Return the model to ask for, at the highest effort up to `effort` that it supports."""
     if model is None or (custom_provider() is not None and not chosen):
-        return ModelChoice("codex", None, "xhigh" if effort == "max" else effort)  # not every model has max
-    models = cached(f"models of {home()}", executable, list[_Model], lambda: _catalog(executable))
-    family = [entry for entry in models if entry.visibility == "list" and entry.slug.endswith(f"-{model}")]
-    named = next((entry for entry in models if entry.slug == model), None)
-    entry = named or max(family, key=lambda entry: [int(n) for n in re.findall(r"\d+", entry.slug)], default=None)
+        if effort == "max":  # not every model has it
+            effort = "xhigh"
+        return ModelChoice("codex", None, effort)
+    catalog = cached(f"models of {home()}", executable, list[_Model], lambda: _catalog(executable))
+    entry = _find_model(catalog, model)
     if entry is None:
         return ModelChoice("codex", model if chosen else None, effort)
     supported = {level.effort for level in entry.supported_reasoning_levels}
-    fitting = [level for level in EFFORTS[: EFFORTS.index(effort) + 1] if level in supported]
-    return ModelChoice("codex", entry.slug, fitting[-1] if fitting else effort)
+    candidates = reversed(EFFORTS[: EFFORTS.index(effort) + 1])
+    return ModelChoice("codex", entry.slug, next((level for level in candidates if level in supported), effort))
+
+
+def _find_model(catalog: list[_Model], name: str) -> _Model | None:
+    """Return the model of this name or, for the name of a family, its newest listed model."""
+    for model in catalog:
+        if model.slug == name:
+            return model
+    family = [model for model in catalog if model.visibility == "list" and model.slug.endswith(f"-{name}")]
+    return max(family, key=lambda model: [int(number) for number in re.findall(r"\d+", model.slug)], default=None)
 
 
 def own_files(executable: str) -> list[str]:
-    """What Codex must see inside its own sandbox to edit a file. `executable` may be a shim that lives elsewhere."""
+    """Return the files of its own that Codex must see in its sandbox to edit a file. `executable` may be a shim."""
     binary = Path(cached("binary", executable, str, lambda: _real_binary(executable)))
     if not binary.exists():
         binary = Path(_real_binary(executable))
@@ -104,12 +124,13 @@ def own_files(executable: str) -> list[str]:
 
 
 def skill_files(folder: Path) -> list[str]:
-    """Every skill that a `$name` in a prompt would call up, when Codex works in `folder`."""
+    """Return every skill that a `$name` in a prompt would call up, when Codex works in `folder`."""
     roots = (Path.home() / ".agents", home(), SYSTEM_FOLDER, folder / ".agents", folder / ".codex")
     found, visited = [], set()
     for root in roots:
         for parent, folders, files in os.walk(root / "skills", followlinks=True):
-            if (real := Path(parent).resolve()) in visited:
+            real = Path(parent).resolve()
+            if real in visited:
                 folders.clear()
             elif "SKILL.md" in files:
                 found.append(str((real / "SKILL.md").resolve()))
@@ -120,7 +141,8 @@ def skill_files(folder: Path) -> list[str]:
 def sign_in_status(executable: str) -> SignIn:
     provider = custom_provider()
     if provider is not None and not provider.get("requires_openai_auth"):
-        if (variable := provider.get("env_key")) and not os.environ.get(variable):
+        variable = provider.get("env_key")
+        if variable and not os.environ.get(variable):
             return SignIn(False, f"its custom provider needs {variable}, which is not set", remedy=f"Set {variable}.")
         return SignIn(True, "uses a custom provider", variable)
     if os.environ.get("CODEX_API_KEY"):
@@ -129,10 +151,17 @@ def sign_in_status(executable: str) -> SignIn:
         status = run_cli("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
     except Failure:
         return SignIn(False, "not signed in")
-    return SignIn(True, "signed in", "stored by `codex login`" if b"API key" in status else None)
+    if b"API key" in status:
+        return SignIn(True, "signed in", "stored by `codex login`")
+    return SignIn(True, "signed in")
+
+
+def _top_level_settings() -> Json:
+    return {key: value for layer in _layers() for key, value in layer.items()}
 
 
 def _layers() -> list[Json]:
+    """Return the configuration files that exist, the weakest first."""
     layers = []
     for path in (SYSTEM_FOLDER / "config.toml", home() / "config.toml", SYSTEM_FOLDER / "managed_config.toml"):
         try:
@@ -154,11 +183,13 @@ def _catalog(executable: str) -> list[_Model]:
 
 
 def _real_binary(executable: str) -> str:
-    """Inside its sandbox, Codex offers `apply_patch` as a link to itself."""
+    """Return the binary behind a shim. Inside its sandbox, Codex offers `apply_patch` as a link to that."""
     script = 'readlink "$(command -v apply_patch)"'
     try:
         output = run_cli(executable, "sandbox", "-P", ":read-only", "--", "sh", "-c", script, timeout=20)
     except CommandFailed:
         output = b""
     found = Path(os.fsdecode(output).strip()[:4096].partition("\n")[0])
-    return str((found if found.is_absolute() else Path(executable)).resolve())
+    if not found.is_absolute():
+        found = Path(executable)
+    return str(found.resolve())

@@ -3,7 +3,7 @@
 import os
 import re
 
-_MOST_WORDS = 200
+_MAX_WORDS = 200
 # Outside quotes, these end one command and may begin another.
 _SEPARATOR = r"[;&|()`{}\n]"
 _TOKEN = rf"""(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?!{_SEPARATOR})[^\s'"<>])+)|(?P<separator>{_SEPARATOR})"""
@@ -25,10 +25,13 @@ def is_allowed(command: str, allowed: list[str]) -> bool:
 
 def denying_rule(command: str, denied: list[str]) -> str | None:
     """Return the first of the user's deny rules that any part of a command line matches."""
-    parts = _simple_commands(command) if denied else []
+    if not denied:
+        return None
+    parts = _simple_commands(command)
     for rule in denied:
-        # As in Claude Code, `git push *` also matches a bare `git push`.
-        pattern = re.escape(rule.removesuffix(" *")).replace(r"\*", ".*") + ("(?: .*)?" if rule.endswith(" *") else "")
+        pattern = re.escape(rule.removesuffix(" *")).replace(r"\*", ".*")
+        if rule.endswith(" *"):
+            pattern += "(?: .*)?"  # as in Claude Code, `git push *` also matches a bare `git push`
         if any(re.fullmatch(pattern, part, re.DOTALL) for part in parts):
             return rule
     return None
@@ -37,7 +40,7 @@ def denying_rule(command: str, denied: list[str]) -> str | None:
 def words_in(command: str) -> list[str]:
     """Return the first words of a command line without their quotes. Some of them may name files."""
     words = [_unquoted(token["word"]) for token in re.finditer(_TOKEN, command) if token["word"]]
-    return words[:_MOST_WORDS]
+    return words[:_MAX_WORDS]
 
 
 def _simple_commands(command: str) -> list[str]:
@@ -48,8 +51,10 @@ def _simple_commands(command: str) -> list[str]:
         if token["separator"]:
             groups.append([])
             continue
-        groups[-1].append(word := _unquoted(token["word"]))
-        if word != token["word"] and ("$(" in word or "`" in word or _starts_a_shell(groups[-1])):
+        word = _unquoted(token["word"])
+        groups[-1].append(word)
+        was_quoted = word != token["word"]
+        if was_quoted and ("$(" in word or "`" in word or _starts_a_shell(groups[-1])):
             found += _simple_commands(word)
     for words in filter(None, groups):
         for start, word in enumerate(words):

@@ -12,57 +12,69 @@ from copair.base.text import decode, is_binary, split_lines, storable
 
 MAX_FILE_BYTES = 5_000_000
 LINES_PER_READ = 500
-MOST_RESULTS = 500
+MAX_RESULTS = 500
+MAX_MATCH_CHARACTERS = 300
 
 Action = Callable[[Fence, dict[str, str]], str]
 
 
 def read(fence: Fence, arguments: dict[str, str]) -> str:
-    name, first = arguments["path"], arguments.get("first_line") or "1"
-    if not first.isdecimal():
+    name = arguments["path"]
+    first_line = arguments.get("first_line") or "1"
+    if not first_line.isdecimal():
         raise Refused("first_line takes a number.")
     if not fence.holds_file(fence.folder / name):
         raise Refused(f"there is no file {name} in your working folder.")
-    if (text := _text(fence.folder / name)) is None:
+    text = _text(fence.folder / name)
+    if text is None:
         raise Refused(f"{name} is not text, or has over {MAX_FILE_BYTES:,} bytes.")
-    lines, start = split_lines(mask(text)), max(int(first), 1)
+    lines = split_lines(mask(text))
+    start = max(int(first_line), 1)
     shown = [f"{number}| {line}" for number, line in enumerate(lines[start - 1 :][:LINES_PER_READ], start)]
     return "\n".join([*shown, f"[{len(lines):,} lines in all]"])
 
 
 def search(fence: Fence, arguments: dict[str, str]) -> str:
-    matches = (
-        f"{storable(fence.shown(str(file)))}:{number}: {line[:300]}"
-        for file in _files(fence, arguments.get("path") or ".")
-        if arguments["text"] in (text := _text(file) or "")
-        for number, line in enumerate(split_lines(mask(text)), 1)  # a part of a key would not be known for one
-        if arguments["text"] in line
-    )
-    return _first_results(matches)
+    return _first_results(_matches(fence, arguments["text"], arguments.get("path") or "."))
 
 
 def list_files(fence: Fence, arguments: dict[str, str]) -> str:
     return _first_results(storable(fence.shown(str(file))) for file in _files(fence, arguments["path"]))
 
 
+def _matches(fence: Fence, wanted: str, name: str) -> Iterator[str]:
+    for file in _files(fence, name):
+        text = _text(file) or ""
+        if wanted not in text:
+            continue
+        # The whole file is masked first, since one line of a key would not be recognised as a key.
+        for number, line in enumerate(split_lines(mask(text)), 1):
+            if wanted in line:
+                yield f"{storable(fence.shown(str(file)))}:{number}: {line[:MAX_MATCH_CHARACTERS]}"
+
+
 def _files(fence: Fence, name: str) -> Iterator[Path]:
     start = Path(os.path.realpath(fence.folder / name))
     if not (start.exists() and any(start.is_relative_to(folder) for folder in (str(fence.folder), *fence.read_only))):
         raise Refused(f"there is no {name} in your working folder.")
+    if start.is_file():
+        return filter(fence.holds_file, [start])
     below = (Path(parent, file) for parent, _, files in os.walk(start) for file in sorted(files))
-    return filter(fence.holds_file, [start] if start.is_file() else below)
+    return filter(fence.holds_file, below)
 
 
 def _text(file: Path) -> str | None:
     if file.stat().st_size > MAX_FILE_BYTES:
         return None
     text = decode(file.read_bytes())
-    return None if is_binary(text) else text
+    if is_binary(text):
+        return None
+    return text
 
 
 def _first_results(results: Iterator[str]) -> str:
-    first = list(islice(results, MOST_RESULTS + 1))
-    if len(first) > MOST_RESULTS:
+    first = list(islice(results, MAX_RESULTS + 1))
+    if len(first) > MAX_RESULTS:
         first[-1] = "[there are more; name a narrower folder]"
     return "\n".join(first) or "[nothing was found]"
 

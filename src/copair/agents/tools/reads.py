@@ -6,7 +6,7 @@ import re
 from copair.agents.tools.command_rules import words_in
 from copair.agents.turn import SANDBOX_DENIAL, Fence, Transcript
 
-_COMPLAINT = rf"[\w/-]+: .*(?:{SANDBOX_DENIAL}|No such file|not found).*|(?:bwrap|sandbox-exec): .*"
+_ERROR_LINE = rf"[\w/-]+: .*(?:{SANDBOX_DENIAL}|No such file|not found).*|(?:bwrap|sandbox-exec): .*"
 _READS_NOTHING = r"(?:echo|printf|pwd|true)\b[^;&|`(<\n]*"
 # `grep` and `diff` exit with 1 when they have read their files.
 _EXIT_CODES_OF_A_READ = (0, 1)
@@ -16,11 +16,19 @@ def note_command(transcript: Transcript, fence: Fence, command: str, output: str
     """Count a command as a read that worked or failed. A pipeline's exit code hides a failure, so its output counts."""
     if re.fullmatch(_READS_NOTHING, command.strip()):
         return
-    names, lines = words_in(command), [line for line in output.split("\n") if line.strip()]
-    complaints = [line for line in lines if re.fullmatch(_COMPLAINT, line)]
-    if not complaints:
+    names = words_in(command)
+    lines = [line for line in output.split("\n") if line.strip()]
+    errors = [line for line in lines if re.fullmatch(_ERROR_LINE, line)]
+    if not errors:
         transcript.note_read(fence, names, failed=code not in _EXIT_CODES_OF_A_READ)
         return
-    refused = {word.strip(":'\"\u2018\u2019") for line in complaints for word in (*line.split(), *line.split(": "))}
-    read = [name for name in names if name and name not in refused and os.path.exists(fence.folder / name)]  # noqa: PTH110
-    transcript.note_read(fence, read, failed=not read or len(complaints) == len(lines))
+    unread = _names_in(errors)
+    read = [name for name in names if name and name not in unread and os.path.exists(fence.folder / name)]  # noqa: PTH110
+    only_errors = len(errors) == len(lines)
+    transcript.note_read(fence, read, failed=only_errors or not read)
+
+
+def _names_in(errors: list[str]) -> set[str]:
+    """Return everything in some error messages that could be a file's name, which may hold spaces."""
+    pieces = [piece for line in errors for piece in (*line.split(), *line.split(": "))]
+    return {piece.strip(":'\"\u2018\u2019") for piece in pieces}

@@ -35,10 +35,12 @@ def _copy(destinations: dict[int, int]) -> None:
     """Copy from each file descriptor to its destination, until one of them ends."""
     while True:
         for source in select.select(list(destinations), [], [])[0]:
-            if not (data := os.read(source, 1 << 16)):
+            data = os.read(source, 1 << 16)
+            if not data:
                 return
             while data:
-                data = data[os.write(destinations[source], data) :]
+                written = os.write(destinations[source], data)
+                data = data[written:]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from copair import __version__
 from copair.agents.json_lines import json_object
@@ -30,6 +30,12 @@ class _Cancelled(Exception):
     """The agent no longer waits for a call."""
 
 
+class _Call(NamedTuple):
+    thread: threading.Thread
+    over: threading.Event
+    """Set once the call has been answered or cancelled."""
+
+
 class ToolServer:
     """Listens inside a `with` block, and ends every command that still runs when the block does."""
 
@@ -40,7 +46,7 @@ class ToolServer:
         self._tools = Toolbox(agent, turn.fence, transcript).tools()
         self._resources = ExitStack()
         self._sending = threading.Lock()
-        self._calls: dict[str, tuple[threading.Thread, threading.Event]] = {}
+        self._calls: dict[str, _Call] = {}
         self._closing = threading.Event()
         self._was_listed = False
         self._lost_at: float | None = None
@@ -62,8 +68,8 @@ class ToolServer:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
-        for thread, _cancelled in list(self._calls.values()):
-            thread.join()
+        for call in list(self._calls.values()):
+            call.thread.join()
         self._resources.close()
 
     def confirm_working(self) -> None:
@@ -88,7 +94,7 @@ class ToolServer:
                         self._dispatch(client, message)
             if line != GOODBYE and not self._transcript.finished:
                 self._transcript.lost_tools = True
-            self._lost_a_call = any(not done.is_set() for _, done in self._calls.values())
+            self._lost_a_call = any(not call.over.is_set() for call in self._calls.values())
             self._lost_at = time.monotonic()
             with listener.accept()[0]:
                 self._transcript.lost_tools = True
@@ -102,22 +108,23 @@ class ToolServer:
                 self._send(client, message, result={**result, "serverInfo": about})
             case "tools/list":
                 self._was_listed = True
-                self._send(client, message, result={"tools": [one.listing(name) for name, one in self._tools.items()]})
+                listings = [tool.listing(name) for name, tool in self._tools.items()]
+                self._send(client, message, result={"tools": listings})
             case "tools/call" if not self._closing.is_set():
-                done = threading.Event()
-                thread = threading.Thread(target=self._call, args=(client, message, done))
+                over = threading.Event()
+                thread = threading.Thread(target=self._call, args=(client, message, over))
                 thread.start()
-                self._calls[str(message.get("id"))] = thread, done
+                self._calls[str(message.get("id"))] = _Call(thread, over)
             case "notifications/cancelled" if call := self._calls.get(str(parameters.get("requestId"))):
-                call[1].set()
+                call.over.set()
             case "ping":
                 self._send(client, message, result={})
             case _ if "id" in message:
                 self._send(client, message, error={"code": METHOD_NOT_FOUND, "message": "Method not found"})
 
-    def _call(self, client: socket.socket, message: Json, done: threading.Event) -> None:
+    def _call(self, client: socket.socket, message: Json, over: threading.Event) -> None:
         def tick() -> None:
-            if done.is_set() or self._closing.is_set():
+            if over.is_set() or self._closing.is_set():
                 raise _Cancelled
 
         tool = self._tools.get(str(message["params"].get("name")))
@@ -126,7 +133,7 @@ class ToolServer:
         try:
             if tool is None:
                 text = "There is no such tool."
-            elif missing := [name for name in list(tool.parameters)[:1] if name not in arguments]:
+            elif missing := [name for name in tool.required if name not in arguments]:
                 text = f"This tool needs the argument `{missing[0]}`."
             else:
                 text = tool.call(arguments, tick)
@@ -135,8 +142,8 @@ class ToolServer:
         except Exception as error:
             self._error = error
             return
-        done.set()
-        # Never as an error, of which Claude Code would keep only 10,000 characters.
+        over.set()
+        # A failure is not sent as an error, of which Claude Code 2.1.358 keeps only 10,000 characters.
         self._send(client, message, result={"content": [{"type": "text", "text": text}]})
 
     def _send(self, client: socket.socket, request: Json, **answer: object) -> None:

@@ -15,7 +15,7 @@ from copair.sandbox.shell import script
 
 COMMAND_SECONDS = 3600
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
-# Both agents cut a longer result themselves, and Claude Code replaces it with a file.
+# Past about 45,000, Codex 0.177 cuts a result itself, and Claude Code 2.1.358 replaces it with a file.
 MAX_OUTPUT_CHARACTERS = 30_000
 
 Tick = Callable[[], None]
@@ -38,9 +38,13 @@ _CHECK = (
 class Tool(NamedTuple):
     description: str
     parameters: dict[str, str]
-    """Each one's description. All are strings, and the first is required."""
+    """Each parameter's description. All are strings, and the first is required."""
     call: Callable[[dict[str, str], Tick], str]
     read_only: bool
+
+    @property
+    def required(self) -> list[str]:
+        return list(self.parameters)[:1]
 
     def listing(self, name: str) -> Json:
         """Return the tool as MCP's `tools/list` describes it."""
@@ -48,7 +52,7 @@ class Tool(NamedTuple):
         return {
             "name": name,
             "description": self.description,
-            "inputSchema": {"type": "object", "properties": properties, "required": list(properties)[:1]},
+            "inputSchema": {"type": "object", "properties": properties, "required": self.required},
             "annotations": {"readOnlyHint": self.read_only},
         }
 
@@ -61,11 +65,12 @@ class Toolbox:
 
     def tools(self) -> dict[str, Tool]:
         """Return the tools for this fence by name. An agent that keeps its own set-up gets none."""
-        fence, tools = self.fence, {}
+        fence = self.fence
         if fence.commands is None or fence.permissions.unrestricted:
             return {}
-        # Also with no sandbox: a call to a tool that is not there would fail unseen, and could not be counted.
-        tools["run"] = Tool(self._describe_run(), {"command": "The command."}, self._run, fence.kind == "read")
+        # `run` is offered even with no sandbox: a call to a missing tool would fail unseen, and could not be counted.
+        run = Tool(self._describe_run(), {"command": "The command."}, self._run, read_only=fence.kind == "read")
+        tools = {"run": run}
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
         if backend.problem() and not self.agent.has_file_tools:
@@ -75,12 +80,11 @@ class Toolbox:
 
     def _describe_run(self) -> str:
         permissions = self.fence.permissions
-        sentences = [_RUN]
         if backend.problem():
             sentences = ["This machine has no sandbox, so this tool refuses commands. Use your tools for files."]
         else:
-            sentences.append(_RUN_LIMITS[self.fence.kind])
-            sentences.append("It has the network." if permissions.network else "It has no network but loopback.")
+            network = "It has the network." if permissions.network else "It has no network but loopback."
+            sentences = [_RUN, _RUN_LIMITS[self.fence.kind], network]
         if permissions.allow:
             named = ", ".join(f"`{command}`" for command in permissions.allow)
             sentences.append(f"On their own, without pipes or redirections, these run with no such limits: {named}.")
@@ -90,12 +94,14 @@ class Toolbox:
         command, commands = arguments["command"], self.fence.commands
         assert commands
         sandboxed = not command_rules.is_allowed(command, self.fence.permissions.allow)
-        if reason := self._refusal(command, sandboxed):
+        try:
+            self._check_command(command, sandboxed)
+        except Refused as refusal:
             self.transcript.refused.append(command)
             self.transcript.note_read(self.fence, [], failed=True)
-            return f"The command was not run. {reason}"
+            return f"The command was not run. {refusal.message}"
         self.transcript.activity = f"running {one_line(mask(command), 200)}"
-        output = Clipped(MAX_OUTPUT_CHARACTERS)
+        output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
         try:
             code = commands.shell(sandboxed).run(script(command), COMMAND_SECONDS, output.add, tick)
         finally:
@@ -105,15 +111,19 @@ class Toolbox:
         if code and re.search(SANDBOX_DENIAL, text):
             self.transcript.refused.append(command)
         reads.note_command(self.transcript, self.fence, command, text, code)
-        ending = f"[stopped after {duration(COMMAND_SECONDS)}]" if code is None else f"[exit code {code}]"
+        ending = f"[exit code {code}]"
+        if code is None:
+            ending = f"[stopped after {duration(COMMAND_SECONDS)}]"
         return "\n".join(filter(None, (text, remark, ending)))
 
-    def _refusal(self, command: str, sandboxed: bool) -> str | None:
+    def _check_command(self, command: str, sandboxed: bool) -> None:
+        """Refuse a command that cannot be run, that the user denies, or that needs a sandbox where there is none."""
         if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
-            return f"A command is text of at most {MAX_COMMAND_BYTES:,} bytes. Write a large file in several."
+            raise Refused(f"A command is text of at most {MAX_COMMAND_BYTES:,} bytes. Write a large file in several.")
         if rule := command_rules.denying_rule(command, self.agent.denied_commands()):
-            return f"The user's own settings deny `{rule}`. Do not look for a way around that."
-        return backend.problem() if sandboxed else None
+            raise Refused(f"The user's own settings deny `{rule}`. Do not look for a way around that.")
+        if sandboxed and (problem := backend.problem()):
+            raise Refused(problem)
 
     def _check(self, _: dict[str, str], tick: Tick) -> str:
         assert self.fence.check
@@ -133,11 +143,11 @@ class Toolbox:
         return call
 
 
-class Clipped:
+class OutputBuffer:
     """Keeps the first and the last lines of an output of any length."""
 
-    def __init__(self, most_characters: int) -> None:
-        self._room = most_characters // 2
+    def __init__(self, max_characters: int) -> None:
+        self._room = max_characters // 2
         self._head: list[str] = []
         self._tail: deque[str] = deque()
         self._head_size = self._tail_size = self._dropped = 0
@@ -156,12 +166,14 @@ class Clipped:
             self._dropped += 1
 
     def text(self) -> str:
-        gap = [f"[... {self._dropped:,} lines left out ...]"] if self._dropped else []
-        return "\n".join([*self._head, *gap, *self._tail])
+        lines = list(self._head)
+        if self._dropped:
+            lines.append(f"[... {self._dropped:,} lines left out ...]")
+        return "\n".join([*lines, *self._tail])
 
 
 def clipped(text: str) -> str:
-    output = Clipped(MAX_OUTPUT_CHARACTERS)
+    output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
     for line in text.split("\n"):
         output.add(line)
     return output.text()

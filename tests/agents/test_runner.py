@@ -35,7 +35,7 @@ def fake(world, body):
     world.program("codex", PRELUDE + body)
 
 
-def test_a_cli_that_answers_and_does_not_exit(world):
+def test_a_cli_that_answers_and_does_not_exit_is_stopped(world):
     fake(world, "answer()\ntime.sleep(300)")
     assert world.review().code == 0
     eventually(lambda: not world.processes())
@@ -53,7 +53,8 @@ def test_noise_in_the_stream_is_kept_and_does_no_harm(world):
     fake(world, f"sys.stdout.buffer.write({noise})\nemit('novel.event')\nanswer()")
     run = world.review()
     stream = next(world.job_folder(run.job).rglob("stream.jsonl")).read_bytes()
-    assert run.code == 0 and b"\x1b[31mtext\n[1]\n{\xff}\n" + b"x" * 3_000_000 in stream
+    assert run.code == 0
+    assert b"\x1b[31mtext\n[1]\n{\xff}\n" + b"x" * 3_000_000 in stream
     assert "\x1b" not in world.copair("jobs", "log").out
 
 
@@ -68,19 +69,18 @@ def test_endless_output_ends_the_turn(world, flood):
 def test_the_error_in_the_events_beats_the_banner_on_stderr(world):
     fake(world, "print('Welcome!', file=sys.stderr)\nemit('error', message='the real cause')\nsys.exit(1)")
     message = world.review().error["message"]
-    assert "the real cause" in message and "Welcome" not in message
+    assert "the real cause" in message
+    assert "Welcome" not in message
 
 
-@pytest.mark.parametrize("ending", ["finish", "cancel", "timeout"])
-def test_an_orphan_that_ignores_sigterm_is_gone(world, ending):
+@pytest.mark.parametrize(("ending", "state"), [("finish", "done"), ("cancel", "cancelled"), ("timeout", "failed")])
+def test_an_orphan_that_ignores_sigterm_is_gone(world, ending, state):
     fake(world, GRANDCHILD + ("answer()" if ending == "finish" else "time.sleep(300)"))
     job = world.review("--background", "--timeout", "3" if ending == "timeout" else "100").job
     eventually(world.path("~/pid").exists)
     if ending == "cancel":
         world.jobs("cancel", job)
-    assert (
-        world.jobs("wait", job).json["state"] == {"finish": "done", "cancel": "cancelled", "timeout": "failed"}[ending]
-    )
+    assert world.jobs("wait", job).json["state"] == state
     assert not psutil.pid_exists(int(world.path("~/pid").read_text()))
 
 
@@ -89,18 +89,23 @@ def test_an_agent_gets_the_job_and_nothing_of_the_hosts_session(world):
     session = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s", "CODEX_THREAD_ID": "t", "GIT_INDEX_FILE": "i"}
     run = world.review(**session)
     seen = json.loads(world.path("~/env").read_text())
-    assert seen["COPAIR_JOB"] == run.job and not set(session) & set(seen)
+    assert seen["COPAIR_JOB"] == run.job
+    assert not set(session) & set(seen)
     assert world.review(COPAIR_JOB=run.job).code == 2
 
 
 @pytest.mark.parametrize("worker_too", [False, True])
-def test_a_keeper_that_is_killed_leaves_no_orphan(world, worker_too):
+def test_a_supervisor_that_is_killed_leaves_no_orphan(world, worker_too):
     fake(world, GRANDCHILD.replace("env={}, ", "") + "time.sleep(300)")
     job = world.review("--background").job
     eventually(world.path("~/pid").exists)
     worker = world.worker(job)
     worker.suspend()
-    for process in (*worker.children(), *([worker] if worker_too else [])):
-        process.kill()
-    world.jobs("cancel", job) if worker_too else worker.resume()
+    for supervisor in worker.children():
+        supervisor.kill()
+    if worker_too:
+        worker.kill()
+        world.jobs("cancel", job)
+    else:
+        worker.resume()
     eventually(lambda: not world.processes(), seconds=15)

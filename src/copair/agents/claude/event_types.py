@@ -10,7 +10,7 @@ Dollars = Annotated[float, Meta(ge=0, le=10**9)]
 Time = Annotated[float, Meta(ge=0, le=10**10)]
 
 
-class Start(Struct):
+class InitEvent(Struct):
     session_id: ThreadId
     cwd: str
     model: str
@@ -18,7 +18,7 @@ class Start(Struct):
     key_source: str = field(default="none", name="apiKeySource")
 
 
-class Limit(Struct, rename="camel"):
+class RateLimit(Struct, rename="camel"):
     status: str = ""
     resets_at: Time | None = None
 
@@ -29,7 +29,7 @@ class Block(Struct):
     id: str = ""
     name: str = ""
     input: Any = None
-    """As the model wrote it."""
+    """A tool's arguments as the model wrote them, so of any type."""
     tool_use_id: str = ""
     is_error: bool | None = None
     content: Any = None
@@ -39,14 +39,16 @@ class _Content(Struct):
     content: list[Block] | str
 
 
-class Message(Struct):
+class MessageEvent(Struct):
     message: _Content
     error: str | None = None
     tool_use_result: Any = None
 
     @property
     def blocks(self) -> list[Block]:
-        return [] if isinstance(self.message.content, str) else self.message.content
+        if isinstance(self.message.content, str):
+            return []
+        return self.message.content
 
 
 class Denial(Struct):
@@ -55,7 +57,7 @@ class Denial(Struct):
 
 
 class ModelUsage(Struct, rename="camel"):
-    """A count that a gateway leaves out may be null."""
+    """The tokens that one model used. A count that a gateway leaves out may be null."""
 
     input_tokens: Tokens | None = None
     cache_read_input_tokens: Tokens | None = None
@@ -63,7 +65,7 @@ class ModelUsage(Struct, rename="camel"):
     output_tokens: Tokens | None = None
 
 
-class Result(Struct):
+class ResultEvent(Struct):
     subtype: str
     is_error: bool
     result: str | None = None

@@ -43,12 +43,14 @@ def test_attach_stops_the_turn_and_resume_hands_it_back(world, tmux, agent):
         return tmux("capture-pane", "-p")
 
     eventually(lambda: "THE_QUESTION" in screen(), describe=screen)
-    assert world.jobs("show", job).json["state"] == "waiting" and world.jobs("resume", job).code == 2
+    assert world.jobs("show", job).json["state"] == "waiting"
+    assert world.jobs("resume", job).code == 2
     tmux("send-keys", "-l", "typed by hand")
     eventually(lambda: tmux("send-keys", "Enter") or "SAID_TO_THE_USER" in screen(), describe=screen)
     eventually(lambda: tmux("send-keys", "C-c") or "hands the conversation back" in screen(), describe=screen)
     world.script(Say("Done."))
-    assert world.jobs("resume", job).result["answer"] == "Done." and "typed by hand" in world.sent
+    assert world.jobs("resume", job).result["answer"] == "Done."
+    assert "typed by hand" in world.sent
 
 
 def test_a_panel_shows_the_job_in_a_new_pane(world, tmux):
@@ -60,4 +62,5 @@ def test_a_panel_shows_the_job_in_a_new_pane(world, tmux):
 def test_with_no_terminal_to_open_the_job_still_runs(world):
     world.script(Say("THE_ANSWER"))
     run = world.ask("Hm?", "--panel")
-    assert run.code == 0 and "jobs watch" in run.err
+    assert run.code == 0
+    assert "jobs watch" in run.err
