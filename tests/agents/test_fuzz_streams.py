@@ -179,11 +179,13 @@ def test_whole_streams_give_their_answer_or_their_failure(agent):
     assert answer_of(agent, encoded(SUCCESSES[agent][1:])) is None
 
 
+@pytest.mark.slow
 @given(AGENTS, st.data())
 def test_a_damaged_stream_never_gives_an_earlier_remark_as_its_answer(agent, data):
     assert answer_of(agent, data.draw(some_damaged(SUCCESSES[agent], most=1))) != json.dumps(REMARK)
 
 
+@pytest.mark.slow
 @given(AGENTS, st.data())
 def test_a_stream_without_its_event_of_success_gives_no_answer(agent, data):
     start, *events, _ = SUCCESSES[agent]
@@ -210,6 +212,7 @@ def record(tmp_path_factory):
         yield file
 
 
+@pytest.mark.slow
 @given(some_damaged(RECORDED))
 def test_a_damaged_line_in_a_hosts_record_costs_only_that_line(record, lines):
     record.write_bytes(b"\n".join(lines))
