@@ -115,7 +115,7 @@ def places(value, path=()):
 
 
 def replaced(value, path, new):
-    """None removes what is there."""
+    """Return a copy with `new` at `path`. None removes what is there."""
     if not path:
         return new
     copy = value.copy()
@@ -131,7 +131,7 @@ def encoded(events):
 
 @st.composite
 def damaged(draw, event):
-    """With one of its values replaced or missing, or cut short, or with a stray byte."""
+    """Draw an event's line with one value replaced or missing, or cut short, or with a stray byte."""
     line, how = json.dumps(event).encode(), draw(st.integers(0, 5))
     if how < 4:
         changed = replaced(event, draw(st.sampled_from(list(places(event)))), "HOLE" if how else None)
@@ -158,7 +158,7 @@ def new_turn(agent):
 
 
 def answer_of(agent, lines):
-    """None if the turn fails. Either way, what is left must be fit for a job's records."""
+    """Return the answer, or None if the turn fails. Either way, the transcript must be fit for a job's records."""
     turn, transcript = new_turn(agent), Transcript()
     try:
         for line in lines:
@@ -166,7 +166,8 @@ def answer_of(agent, lines):
         require_answer(turn, transcript, "", 0)
     except Failure as failure:
         transcript.answer = ""
-        assert failure.message.encode() and datetime.fromtimestamp(failure.resets_at or 0)
+        assert failure.message.encode()
+        assert datetime.fromtimestamp(failure.resets_at or 0)
     transcript.failure = None
     assert msgspec.json.decode(msgspec.json.encode(transcript), type=Stored)
     return transcript.answer or None
@@ -178,11 +179,13 @@ def test_whole_streams_give_their_answer_or_their_failure(agent):
     assert answer_of(agent, encoded(SUCCESSES[agent][1:])) is None
 
 
+@pytest.mark.slow
 @given(AGENTS, st.data())
 def test_a_damaged_stream_never_gives_an_earlier_remark_as_its_answer(agent, data):
     assert answer_of(agent, data.draw(some_damaged(SUCCESSES[agent], most=1))) != json.dumps(REMARK)
 
 
+@pytest.mark.slow
 @given(AGENTS, st.data())
 def test_a_stream_without_its_event_of_success_gives_no_answer(agent, data):
     start, *events, _ = SUCCESSES[agent]
@@ -196,7 +199,7 @@ def test_a_remark_of_codexs_is_no_answer_when_none_follows(kept):
     assert answer_of("codex", encoded([*SUCCESSES["codex"][kept], SUCCESSES["codex"][-1]])) is None
 
 
-def test_nor_does_a_remark_stand_in_for_an_answer_that_was_cut():
+def test_a_remark_does_not_stand_in_for_an_answer_that_was_cut():
     start, remark, *_, answer, end = encoded(SUCCESSES["codex"])
     assert answer_of("codex", [start, remark, answer[:-9], end]) is None
 
@@ -209,6 +212,7 @@ def record(tmp_path_factory):
         yield file
 
 
+@pytest.mark.slow
 @given(some_damaged(RECORDED))
 def test_a_damaged_line_in_a_hosts_record_costs_only_that_line(record, lines):
     record.write_bytes(b"\n".join(lines))
@@ -271,6 +275,7 @@ def claims(draw):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 4)
 @given(st.lists(claims(), min_size=4, max_size=8))
 @example([Claim(**finding(file=".env\r", quote="TOKEN"))])
