@@ -17,7 +17,7 @@ from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
 from copair.testing import Say, Shell
-from copair.workspace import pool
+from copair.workspace import pool, shells
 from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import check_tree
 from copair.workspace.workspaces import Workspaces
@@ -52,7 +52,7 @@ def copying_a_checkout():
 
             def workspace():
                 with workspaces.clean(tree, lambda: None) as made:
-                    made.shell(True, [], lambda: None)
+                    shells.in_workspace(made, sandboxed=True, secrets=[], on_tick=lambda: None)
                 return DONE
 
             def copy():

@@ -24,7 +24,6 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket
 
-from copair.base.text import decode
 from copair.dashboard.app import HEADERS, PAGE
 
 SECONDS_FOR_AN_ANSWER = 60
@@ -97,7 +96,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--name", action="append", default=[], help="a host name under which the proxy serves it")
     arguments = parser.parse_args()
-    if not (token := decode(arguments.token_file.read_bytes()).strip()):
+    if not (token := arguments.token_file.read_text(encoding="utf-8-sig").strip()):
         parser.error("the token file is empty")
     relay = Relay(token)
     app = Starlette(

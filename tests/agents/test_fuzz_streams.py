@@ -284,7 +284,8 @@ def test_a_finding_is_verified_exactly_where_its_quote_is(change, claims):
     for claim, found in zip(claims, findings, strict=True):
         text = "" if found.file == ".env" else FILES.get(found.file, ("", ""))[claim.side == "new"]
         quote = "".join(claim.quote.split())
-        assert (found.status == "verified") == bool(re.search(r"\w", quote) and quote in "".join(text.split()))
+        wanted, tokens = (" ".join(re.findall(r"\w+|\S", one)) for one in (claim.quote, text))
+        assert (found.status == "verified") == bool(re.search(r"\w", quote) and f" {wanted} " in f" {tokens} ")
         if found.status == "verified":
             assert quote in "".join("".join(text.split("\n")[found.line_start - 1 : found.line_end]).split())
             assert not (found.preexisting and found.file == "app.py" and found.line_end > 1)

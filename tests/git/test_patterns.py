@@ -1,6 +1,6 @@
 import pytest
 
-from copair.git.patterns import from_the_top
+from copair.git.patterns import relative_to_root
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ from copair.git.patterns import from_the_top
     ],
 )
 def test_a_pattern_written_in_a_folder_means_the_same_from_the_top(pattern, folder, from_top):
-    assert from_the_top(pattern, folder) == from_top
+    assert relative_to_root(pattern, folder) == from_top

@@ -27,7 +27,7 @@ def test_a_killed_worker_reads_as_crashed_and_no_finished_turn_is_repeated(world
     run = world.jobs("show", job)
     assert (run.code, run.json["state"]) == (1, "crashed")
     eventually(lambda: not world.processes())
-    world.script(review(finding()))
+    world.script(review(finding(id="Q1"), withdrawn=[]))
     assert world.jobs("resume", job).code == 3
     assert len(world.requests) == 1
     assert 'name="problems"' in world.requests[0].prompt

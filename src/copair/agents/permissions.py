@@ -5,7 +5,7 @@ from pathlib import Path
 
 from copair.agents.mcp import mcp_servers
 from copair.base.errors import Refused
-from copair.config.layers import named_path
+from copair.config.layers import resolve_user_path
 from copair.config.model import ExtraPermissions
 
 
@@ -22,7 +22,7 @@ def combined(settings: ExtraPermissions, flags: ExtraPermissions) -> ExtraPermis
     permissions = ExtraPermissions(
         add_dirs=list(dict.fromkeys(map(_narrow_folder, (*settings.add_dirs, *flags.add_dirs)))),
         web_domains=domains,
-        mcp_configs=[str(named_path(path)) for path in (*settings.mcp_configs, *flags.mcp_configs)],
+        mcp_configs=[str(resolve_user_path(path)) for path in (*settings.mcp_configs, *flags.mcp_configs)],
         allow=commands,
         network=settings.network or flags.network,
         unrestricted=settings.unrestricted or flags.unrestricted,
@@ -49,7 +49,7 @@ def as_flags(permissions: ExtraPermissions) -> list[str]:
 
 
 def _narrow_folder(path: str) -> str:
-    folder = named_path(path)
+    folder = resolve_user_path(path)
     if not folder.is_dir():
         raise Refused(f"--add-dir {path}: there is no such folder.")
     if Path.home().resolve().is_relative_to(folder):

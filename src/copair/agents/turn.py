@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from copair.base.errors import Failure
 from copair.base.secrets import is_secret_file
 from copair.config.model import AgentName, Effort, ExtraPermissions
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 
 Json = dict[str, Any]
 # For reading events: an id goes on a command line, and a count into records.
@@ -31,7 +31,7 @@ class ModelChoice(Struct, frozen=True):
 class Commands(Protocol):
     """Where the `run` tool runs a model's commands during one turn."""
 
-    def shell(self, sandboxed: bool) -> Shell:
+    def shell(self, sandboxed: bool) -> CommandRunner:
         """Return the shell for a command. Only one that the user named with --allow is not `sandboxed`."""
 
     def after_command(self) -> str:

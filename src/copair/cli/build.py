@@ -29,8 +29,8 @@ def role_options(command: Callable[..., int]) -> Callable[..., int]:
     @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="The most rounds before it asks you. [4]")
     @wraps(command)
     def with_roles(**arguments: Any) -> int:
-        roles_given = RoleOptions(**{name: arguments.pop(name) for name in RoleOptions.__struct_fields__})
-        return command(roles_given=roles_given, **arguments)
+        roles = RoleOptions(**{name: arguments.pop(name) for name in RoleOptions.__struct_fields__})
+        return command(roles=roles, **arguments)
 
     return with_roles
 
@@ -43,7 +43,7 @@ def role_options(command: Callable[..., int]) -> Callable[..., int]:
 @job_options
 def plan(
     job: JobOptions,
-    roles_given: RoleOptions,
+    roles: RoleOptions,
     rounds: int | None,
     task: str | None,
     file: str | None,
@@ -62,7 +62,7 @@ def plan(
         raise Refused(
             "Give the task as an argument, with --file PATH or on stdin with `-`, or a plan with --from FILE."
         )
-    options = Options(task_text, roles_given, rounds=rounds, document=document_text)
+    options = Options(task_text, roles, rounds=rounds, document=document_text)
     return start_job("plan", job, lambda setup: prepare(setup, options))
 
 
@@ -81,7 +81,7 @@ def plan(
 @job_options
 def build(
     job: JobOptions,
-    roles_given: RoleOptions,
+    roles: RoleOptions,
     rounds: int | None,
     checks: CheckOptions,
     task: str | None,
@@ -120,7 +120,7 @@ def build(
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(
         task=task_text,
-        roles_given=roles_given,
+        roles=roles,
         rounds=rounds,
         document=document_text,
         checks=checks,

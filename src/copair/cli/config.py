@@ -30,7 +30,7 @@ def config(context: click.Context, defaults: bool, as_json: bool) -> None:
         print(layers.DEFAULTS_FILE.read_text(encoding="utf-8"), end="")
         return
     project = find_project()
-    settings = layers.shipped() if defaults else layers.load(project)
+    settings = layers.default_settings() if defaults else layers.load(project)
     values = settings.flattened()
     if as_json:
         print_json({key: {"value": value, "source": settings.origin(key).name} for key, value in values.items()})

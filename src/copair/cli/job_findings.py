@@ -9,15 +9,15 @@ from copair.board.board import Board
 from copair.board.model import Task
 from copair.jobs.folder import find_job
 from copair.workflows.build.board_tasks import file_findings, unfinished
-from copair.workflows.build.model import Tracked
+from copair.workflows.build.model import TrackedFinding
 from copair.workflows.roast import record
 
 
 class _WithFindings(Struct):
     """What the results of all kinds of job have in common."""
 
-    findings: list[Tracked] = []
-    plan_findings: list[Tracked] = []
+    findings: list[TrackedFinding] = []
+    plan_findings: list[TrackedFinding] = []
     reused_from: str | None = None
 
 

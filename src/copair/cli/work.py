@@ -30,7 +30,7 @@ from copair.workspace.check_options import CheckOptions
 @job_options
 def work(
     job: JobOptions,
-    roles_given: RoleOptions,
+    roles: RoleOptions,
     rounds: int | None,
     checks: CheckOptions,
     areas: tuple[str, ...],
@@ -55,7 +55,7 @@ def work(
     """
     each_build = build.Options(
         task="",
-        roles_given=roles_given,
+        roles=roles,
         rounds=rounds,
         checks=checks,
         no_plan=no_plan,

@@ -59,7 +59,7 @@ def user_file() -> Path:
     return config_home() / "config.toml"
 
 
-def named_path(text: str) -> Path:
+def resolve_user_path(text: str) -> Path:
     """Return a path that the user wrote as an absolute one, with `~` and links resolved.
 
     This avoids pathlib, which raises for an unknown `~user` or a loop of links.
@@ -67,7 +67,7 @@ def named_path(text: str) -> Path:
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
 
 
-def shipped() -> Settings:
+def default_settings() -> Settings:
     """Return the default settings."""
     return Settings(msgspec.convert(tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")), Values), {})
 
@@ -80,7 +80,7 @@ def load(project: Project) -> Settings:
 
 def load_with(project: Project, project_file: str | None, file_name: str) -> Settings:
     """Load the settings, with `project_file` as the text of the project's file. Messages call it `file_name`."""
-    settings = shipped()
+    settings = default_settings()
     for origin, table in (*_user_layers(project), _project_layer(project_file, file_name)):
         table.pop("board", None)  # it holds a password, so it stays out of what is shown and recorded
         settings = _overlay(settings, table, origin)
@@ -132,7 +132,7 @@ def _user_layers(project: Project) -> Iterator[tuple[SettingSource, Table]]:
         raise Refused(f'{user_file()}: settings for a project go in a table named [projects."PATH"].') from error
     yield SettingSource("user", str(user_file())), table
     for path, section in sections.items():
-        if named_path(path) in (project.root, project.main_root):
+        if resolve_user_path(path) in (project.root, project.main_root):
             yield SettingSource("user", f"{user_file()}, for {path}"), section
 
 

@@ -21,7 +21,7 @@ class Version(NamedTuple):
     object_id: str
 
 
-class Entry(NamedTuple):
+class ChangedFile(NamedTuple):
     """A changed file. An added one has no `old`, and a deleted one no `new`."""
 
     old: Version | None
@@ -36,7 +36,9 @@ class Entry(NamedTuple):
         return self.versions[-1].path
 
 
-def changed_files(store: Store, base: str, tree: str, paths: Sequence[str] = (), renames: bool = True) -> list[Entry]:
+def changed_files(
+    store: Store, base: str, tree: str, paths: Sequence[str] = (), renames: bool = True
+) -> list[ChangedFile]:
     """Return the files that differ between two trees.
 
     The objects that they refer to are copied into the store, so that they outlast a `git gc`.
@@ -60,7 +62,7 @@ def changed_paths(store: Store, base: str, tree: str) -> list[str]:
     return sorted({storable(version.path) for entry in changed_files(store, base, tree) for version in entry.versions})
 
 
-def renamed_secrets(entries: list[Entry]) -> list[str]:
+def renamed_secrets(entries: list[ChangedFile]) -> list[str]:
     """Return the current paths of the changed files that had a secret name. A rename leaves a file secret."""
     return [entry.path for entry in entries if entry.old and entry.new and is_secret_file(entry.old.path)]
 
@@ -77,7 +79,7 @@ def patch(store: Store, base: str, tree: str, binary: bool = True) -> bytes:
     return store.git("diff-tree", patch_option, "--find-renames", "--no-ext-diff", base, tree)
 
 
-def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
+def modified_on_disk(store: Store, tree: str, paths: set[str]) -> list[str]:
     """Return those of `paths` whose files on disk differ from `tree`."""
     listing = (entry.split("\t", 1) for entry in split_paths(store.git("ls-tree", "-r", "-z", tree)))
     wanted = join_paths(f"{details}\t{path}" for details, path in listing if path in paths)
@@ -86,7 +88,7 @@ def moved_on(store: Store, tree: str, paths: set[str]) -> list[str]:
         return split_paths(store.git("ls-files", "--modified", "-z", env=index))
 
 
-def _parse_entries(fields: list[str]) -> Iterator[Entry]:
+def _parse_entries(fields: list[str]) -> Iterator[ChangedFile]:
     """Parse the fields that `git diff-tree --raw -z` prints."""
     remaining = iter(fields)
     for header in remaining:
@@ -95,7 +97,7 @@ def _parse_entries(fields: list[str]) -> Iterator[Entry]:
         new_path = old_path
         if status.startswith("R"):
             new_path = next(remaining)
-        yield Entry(old=_version(old_path, old_mode, old_id), new=_version(new_path, new_mode, new_id))
+        yield ChangedFile(old=_version(old_path, old_mode, old_id), new=_version(new_path, new_mode, new_id))
 
 
 def _version(path: str, mode: str, object_id: str) -> Version | None:

@@ -24,7 +24,7 @@ def matcher(patterns: list[str]) -> Callable[[str], bool]:
     return lambda path: spec.match_file(path) or path in patterns
 
 
-def from_the_top(pattern: str, folder: str) -> str:
+def relative_to_root(pattern: str, folder: str) -> str:
     """Return a pattern that was written in `folder` as it would be written at the project's top."""
     if not folder:
         return pattern

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copair.base.process.command import CommandFailed
-from copair.git.change import Entry, changed_files, moved_on
+from copair.git.change import ChangedFile, changed_files, modified_on_disk
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
 
 _FIXED_IDENTITY = {
@@ -110,7 +110,7 @@ def obstacles(store: Store, current: str, wanted: str) -> list[str]:
     blocked = [entry.path for entry in entries if not entry.old and cannot_create(entry.path)]
     # A snapshot takes git's word for a file that is marked assume-unchanged or skip-worktree.
     replaced = {entry.path for entry in entries if entry.old and entry.old.mode != SUBMODULE_MODE}
-    edited = [path for path in moved_on(store, current, replaced) if os.path.lexists(store.root / path)]
+    edited = [path for path in modified_on_disk(store, current, replaced) if os.path.lexists(store.root / path)]
     return [*blocked, *edited]
 
 
@@ -140,21 +140,21 @@ def remove_file(root: Path, path: str) -> None:
             (root / folder).rmdir()
 
 
-def _differences(store: Store, base: str, tree: str) -> list[Entry]:
+def _differences(store: Store, base: str, tree: str) -> list[ChangedFile]:
     return changed_files(store, base, tree, renames=False)
 
 
-def _is_submodule(entry: Entry) -> bool:
+def _is_submodule(entry: ChangedFile) -> bool:
     return any(version.mode == SUBMODULE_MODE for version in entry.versions)
 
 
-def _is_file_with_same_mode(entry: Entry) -> bool:
+def _is_file_with_same_mode(entry: ChangedFile) -> bool:
     if not entry.old or not entry.new:
         return False
     return entry.old.mode == entry.new.mode and entry.new.mode != LINK_MODE
 
 
-def _replace(source: Path, target: Path, entry: Entry) -> None:
+def _replace(source: Path, target: Path, entry: ChangedFile) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_dir() and not target.is_symlink():
         shutil.rmtree(target)

@@ -33,16 +33,16 @@ def hidden_paths() -> list[Path]:
     return hidden
 
 
-def secret_files_in(folder: Path, skips_dependencies: bool = False) -> Iterator[Path]:
+def secret_files_in(folder: Path, skip_dependencies: bool = False) -> Iterator[Path]:
     """Yield the secret files below a folder.
 
-    `skips_dependencies` passes over installed packages, which ship certificates and test keys that they need.
+    `skip_dependencies` passes over installed packages, which ship certificates and test keys that they need.
     """
     skipped = {".git"}
-    if skips_dependencies:
+    if skip_dependencies:
         skipped.add("node_modules")
     for parent, folders, files in os.walk(folder):
-        if skips_dependencies and "pyvenv.cfg" in files:
+        if skip_dependencies and "pyvenv.cfg" in files:
             folders.clear()
         folders[:] = [name for name in folders if name not in skipped]
         for name in files:

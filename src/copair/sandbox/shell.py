@@ -19,7 +19,7 @@ _LOADER_VARIABLES = ("HOME", "GCONV_PATH", "LOCPATH")
 
 
 @dataclass(frozen=True)
-class Shell:
+class CommandRunner:
     """A folder, with the policy and the variables under which commands run there."""
 
     folder: Path

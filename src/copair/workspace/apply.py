@@ -12,7 +12,7 @@ from copair.git.change import changed_files, changed_paths
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
 from copair.workspace import repository
-from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures, find_masks
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures, find_masks
 from copair.workspace.commit import CommitResult, make_commit
 from copair.workspace.workspaces import Workspaces
 from copair.workspace.writer import lock_checkout
@@ -178,7 +178,7 @@ def _check_merge(
     accepted = {result.command for result in candidate.checks if not result.passed}
     broken = [result for result in results if result.blocks and result.command not in accepted]
     if broken:
-        problem = f"Merged with your own changes, {failures(broken)} Its output is in {broken[0].log}."
+        problem = f"Merged with your own changes, {describe_failures(broken)} Its output is in {broken[0].log}."
         return ApplyResult(problem=problem)
     # Only a rewrite of the candidate's files counts. What a formatter makes of the user's own is for them to run.
     rewritten = checked_tree(results, plan.tree)

@@ -59,7 +59,7 @@ def choose_checks(
     checks = replace(
         JobChecks(**asdict(configured)),
         commands=given.commands,
-        folder=typed_in(project),
+        folder=current_folder(project),
         setup=setup,
         carry=_carried_files(project.root, configured.carry),
         outside_sandbox=given.outside_sandbox or configured.outside_sandbox,
@@ -83,7 +83,7 @@ def choose_checks(
     return checks, notices
 
 
-def typed_in(project: Project) -> str:
+def current_folder(project: Project) -> str:
     """Return the current folder, from the project's top."""
     here = Path.cwd().resolve()
     if not here.is_relative_to(project.root):

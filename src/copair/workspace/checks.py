@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from copair.base.secrets import MASK, mask
 from copair.base.text import duration, listed, one_line, storable
 from copair.git.change import changed_files
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 from copair.workspace import masks, populate, shells
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
@@ -62,7 +62,7 @@ class CheckResult(Struct, frozen=True):
         return not self.passed and not self.tolerated
 
 
-def failures(results: list[CheckResult]) -> str | None:
+def describe_failures(results: list[CheckResult]) -> str | None:
     """Return a sentence that names the checks which block, if any do."""
     failed = [f"`{one_line(result.command, 80)}`" for result in results if result.blocks]
     if not failed:
@@ -141,7 +141,7 @@ def described(results: list[CheckResult], lines_if_passed: int = TAIL_LINES) -> 
 
 
 def run_logged(
-    shell: Shell, command: str, *, script: str, log_folder: Path, seconds: float, on_tick: Tick
+    shell: CommandRunner, command: str, *, script: str, log_folder: Path, seconds: float, on_tick: Tick
 ) -> CheckResult:
     """Run `script`, which carries `command` out, and keep its masked output in `log_folder`."""
     tail: deque[str] = deque(maxlen=TAIL_LINES)

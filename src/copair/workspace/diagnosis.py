@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, one_line
-from copair.workspace.checks import CheckResult, failures
+from copair.workspace.checks import CheckResult, describe_failures
 from copair.workspace.toolchains import names
 from copair.workspace.workspaces import Workspaces
 
@@ -62,7 +62,7 @@ def cause_of(workspaces: Workspaces, result: CheckResult) -> str:
 
 
 def _headline(results: list[CheckResult]) -> str:
-    return f"Before any edit, {failures(results)}"
+    return f"Before any edit, {describe_failures(results)}"
 
 
 def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:

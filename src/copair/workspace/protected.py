@@ -11,7 +11,7 @@ from pathlib import Path
 
 from copair.base.project import SHARED_FOLDER, Project, private_folder
 from copair.base.text import listed
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 from copair.workspace.repository import hooks_folder
 
 PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
@@ -38,16 +38,16 @@ def existing_inside(folder: Path, paths: list[Path]) -> list[Path]:
 class WriterCommands:
     """A writer's shell. A sandbox can hold only paths that exist, so new protected names are undone afterwards."""
 
-    def __init__(self, folder: Path, make_shell: Callable[[bool], Shell], set_aside: Path) -> None:
+    def __init__(self, folder: Path, make_shell: Callable[[bool], CommandRunner], set_aside: Path) -> None:
         self._folder = folder
         self._make_shell = make_shell
         self._set_aside = set_aside
-        self._shells: dict[bool, Shell] = {}
+        self._shells: dict[bool, CommandRunner] = {}
         self._lock = threading.Lock()
         self._running = 0
         self._before: dict[str, object] = {}
 
-    def shell(self, sandboxed: bool) -> Shell:
+    def shell(self, sandboxed: bool) -> CommandRunner:
         self._begin()
         with self._lock:
             if sandboxed not in self._shells:

@@ -10,7 +10,7 @@ from copair.agents.turn import Fence
 from copair.config.model import ExtraPermissions
 from copair.git.frozen import frozen_checkout
 from copair.git.store import Store
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 from copair.workspace import secret_values, shells
 
 
@@ -23,14 +23,14 @@ def read_fence(
         ExitStack() as resources,
     ):
 
-        def make_shell(sandboxed: bool) -> Shell:
+        def make_shell(sandboxed: bool) -> CommandRunner:
             if sandboxed:
                 return shells.for_reader(
                     store.project, folder, dependencies=dependencies, permissions=permissions, resources=resources
                 )
             # What --allow names can reach the real checkout, so the values in its secret files are masked.
             secrets = secret_values.of_project(store, tree, carried=[])
-            return Shell(folder, drivers.command_environment(sandboxed=False), policy=None, secrets=secrets)
+            return CommandRunner(folder, drivers.command_environment(sandboxed=False), policy=None, secrets=secrets)
 
         yield Fence("read", folder, dependencies, permissions=permissions, commands=_ReaderCommands(make_shell))
 
@@ -38,12 +38,12 @@ def read_fence(
 class _ReaderCommands:
     """A reader's shells. Each is set up at its first command, so a turn that runs none pays nothing for it."""
 
-    def __init__(self, make_shell: Callable[[bool], Shell]) -> None:
+    def __init__(self, make_shell: Callable[[bool], CommandRunner]) -> None:
         self._make_shell = make_shell
         self._lock = threading.Lock()
-        self._shells: dict[bool, Shell] = {}
+        self._shells: dict[bool, CommandRunner] = {}
 
-    def shell(self, sandboxed: bool) -> Shell:
+    def shell(self, sandboxed: bool) -> CommandRunner:
         with self._lock:
             if sandboxed not in self._shells:
                 self._shells[sandboxed] = self._make_shell(sandboxed)

@@ -36,7 +36,7 @@ def of_project(store: Store, tree: str, carried: list[str]) -> list[str]:
 
 
 def _secret_files(store: Store, carried: list[str]) -> Iterator[bytes]:
-    on_disk = {*secret_files_in(store.root, skips_dependencies=True), *(store.root / name for name in carried)}
+    on_disk = {*secret_files_in(store.root, skip_dependencies=True), *(store.root / name for name in carried)}
     for path in on_disk:
         with suppress(OSError):
             if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:

@@ -13,7 +13,7 @@ from copair.base.project import Project, private_folder
 from copair.config.model import ExtraPermissions
 from copair.sandbox import defaults, programs
 from copair.sandbox.policy import Policy
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 from copair.workspace import home, pool
 from copair.workspace.toolchains import python
 from copair.workspace.workspace import Workspace, WorkspaceContext
@@ -24,7 +24,7 @@ _NETWORK_VARIABLES = r"(?i)(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)"
 
 def for_reader(
     project: Project, folder: Path, *, dependencies: list[str], permissions: ExtraPermissions, resources: ExitStack
-) -> Shell:
+) -> CommandRunner:
     """Return a sandboxed shell that can read a frozen checkout, and write only to its own scratch folder."""
     scratch = _scratch_folder(project.cache, resources)
     private_home = private_folder(scratch / "home")
@@ -43,7 +43,7 @@ def for_reader(
         hidden=[file for path in beside for file in defaults.secret_files_in(path)],
         visible_checkouts=beside,
     )
-    return Shell(folder, environment | {"HOME": str(private_home)}, policy)
+    return CommandRunner(folder, environment | {"HOME": str(private_home)}, policy)
 
 
 def in_workspace(
@@ -53,7 +53,7 @@ def in_workspace(
     secrets: Sequence[str],
     on_tick: Callable[[], None],
     read_only: Sequence[Path] = (),
-) -> Shell:
+) -> CommandRunner:
     """Return a shell in a workspace. In a sandbox, it sees neither the user's checkout nor any other workspace."""
     context, contents, slot = workspace.context, workspace.contents, workspace.slot
     inherited = drivers.command_environment(sandboxed)
@@ -61,7 +61,7 @@ def in_workspace(
     locks = [slot.lock, *context.locks]
     if not sandboxed:
         environment["PYTHONDONTWRITEBYTECODE"] = "1"
-        return Shell(workspace.root, environment, policy=None, secrets=secrets, locks=locks)
+        return CommandRunner(workspace.root, environment, policy=None, secrets=secrets, locks=locks)
     if workspace.home is None:
         offline = not context.permissions.network
         workspace.home = home.prepare(slot.folder, context.project, workspace.root, offline=offline, on_tick=on_tick)
@@ -75,7 +75,7 @@ def in_workspace(
         writable=[workspace.root, workspace.virtualenv, *home.writable_folders(slot.folder, workspace.home)],
         hidden=[pool.root(), *contents.hidden, *_secret_files_in_added_folders(context.permissions)],
     )
-    return Shell(workspace.root, environment | workspace.home.variables, policy, secrets=secrets, locks=locks)
+    return CommandRunner(workspace.root, environment | workspace.home.variables, policy, secrets=secrets, locks=locks)
 
 
 def in_checkout(
@@ -88,12 +88,12 @@ def in_checkout(
     read_only: list[Path],
     hidden: list[Path],
     resources: ExitStack,
-) -> Shell:
+) -> CommandRunner:
     """Return a shell in the user's own checkout. In a sandbox, it does not see the repository's other worktrees."""
     project, permissions = context.project, context.permissions
     environment = drivers.command_environment(sandboxed) | {"COPAIR_JOB": context.job_id}
     if not sandboxed:
-        return Shell(project.root, environment, policy=None, secrets=secrets, locks=context.locks)
+        return CommandRunner(project.root, environment, policy=None, secrets=secrets, locks=context.locks)
     scratch = _scratch_folder(private_folder(pool.root() / project.key), resources)
     private_home = home.prepare(scratch, project, project.root, offline=not permissions.network, on_tick=on_tick)
     virtualenvs = [Path(path).parent for path in dependencies if Path(path).name == "lib"]
@@ -112,7 +112,9 @@ def in_checkout(
     )
     # The folder that the writer works in stays open, whichever rule would hide it.
     policy = replace(policy, hidden=[path for path in policy.hidden if path != project.root])
-    return Shell(project.root, environment | private_home.variables, policy, secrets=secrets, locks=context.locks)
+    return CommandRunner(
+        project.root, environment | private_home.variables, policy, secrets=secrets, locks=context.locks
+    )
 
 
 def _policy(
@@ -143,7 +145,7 @@ def _policy(
 
 def _secret_files_in_added_folders(permissions: ExtraPermissions) -> list[Path]:
     folders = map(Path, permissions.add_dirs)
-    return [file for folder in folders for file in defaults.secret_files_in(folder, skips_dependencies=True)]
+    return [file for folder in folders for file in defaults.secret_files_in(folder, skip_dependencies=True)]
 
 
 def _scratch_folder(parent: Path, resources: ExitStack) -> Path:

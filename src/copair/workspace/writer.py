@@ -18,7 +18,7 @@ from copair.git.update import merge, update_files
 from copair.jobs.folder import WorkSoFar
 from copair.jobs.job import Job, Stop
 from copair.sandbox import defaults
-from copair.sandbox.shell import Shell
+from copair.sandbox.shell import CommandRunner
 from copair.workspace import checks, leftovers, masks, protected, shells
 from copair.workspace.protected import PROTECTED, WriterCommands
 from copair.workspace.workspace import Workspace
@@ -105,7 +105,7 @@ class WorkspaceWriter(Writer):
         names = [*PROTECTED, *(f"{path}/.git" for path in workspace.contents.repositories)]
         read_only = protected.existing_inside(root, [root / name for name in names])
 
-        def make_shell(sandboxed: bool) -> Shell:
+        def make_shell(sandboxed: bool) -> CommandRunner:
             return shells.in_workspace(
                 workspace,
                 sandboxed=sandboxed,
@@ -181,9 +181,9 @@ class CheckoutWriter(Writer):
             *protected.existing_inside(root, [root / name for name in PROTECTED]),
             *protected.in_checkout(project),
         ]
-        unreadable = [*defaults.secret_files_in(root, skips_dependencies=True), root / SHARED_FOLDER]
+        unreadable = [*defaults.secret_files_in(root, skip_dependencies=True), root / SHARED_FOLDER]
 
-        def make_shell(sandboxed: bool) -> Shell:
+        def make_shell(sandboxed: bool) -> CommandRunner:
             return shells.in_checkout(
                 self.workspaces.context,
                 sandboxed=sandboxed,

@@ -25,7 +25,7 @@ def commands_for_prompt(checks: JobChecks) -> Material:
     return Material("checks", "\n".join(lines), f"These checks will be run on the work, {where}, and must pass:")
 
 
-def where_typed(folder: str) -> Material:
+def folder_for_prompt(folder: str) -> Material:
     return Material("folder", folder, "The user gave this task in the following folder, so their paths start there:")
 
 

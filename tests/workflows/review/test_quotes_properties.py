@@ -7,9 +7,10 @@ from tests.base.helpers import LINES
 
 @given(LINES, st.text("ab ", min_size=1, max_size=4).filter(str.strip), st.integers(1, 50))
 def test_the_nearest_match_is_the_nearest_of_all(lines, quote, near):
-    letters = [(letter, number) for number, line in enumerate(lines, 1) for letter in "".join(line.split())]
-    text, wanted = "".join(letter for letter, _ in letters), "".join(quote.split())
-    spans = [(letters[i][1], letters[i + len(wanted) - 1][1]) for i in range(len(text)) if text.startswith(wanted, i)]
+    numbers = [number for number, line in enumerate(lines, 1) for _ in line.split()]
+    words, wanted = " ".join(lines).split(), quote.split()
+    starts = [i for i in range(len(words)) if words[i : i + len(wanted)] == wanted]
+    spans = [(numbers[i], numbers[i + len(wanted) - 1]) for i in starts]
     found = nearest_match(lines, quote, near)
     if spans:
         assert found in spans

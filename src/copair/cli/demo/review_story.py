@@ -75,6 +75,8 @@ def _scripted_reviewer(request: Request) -> Action:
             return Call("Read", {"file_path": "checkout.py"})
         return Shell("cat checkout.py")
     summary = "Adds a first-order discount, which is wrong for its only caller."
-    return Reply(
-        {"findings": [DISCOUNT, _INVENTED], "unable": None, "summary": summary, "risks": [], "blind_spots": []}
-    )
+    review: dict[str, object] = {"unable": None, "summary": summary, "risks": [], "blind_spots": []}
+    if request.schema and "withdrawn" in request.schema["properties"]:
+        withdrawal = {"id": "Q1", "reason": "The file has no such line."}
+        return Reply({**review, "findings": [], "withdrawn": [withdrawal]})
+    return Reply({**review, "findings": [DISCOUNT, _INVENTED]})

@@ -16,7 +16,7 @@ from copair.cli.views import terminal, wording
 from copair.cli.views.ask import check_rows
 from copair.jobs.folder import Record
 from copair.workflows.build import plans
-from copair.workflows.build.model import Result, Round, Tracked
+from copair.workflows.build.model import Result, Round, TrackedFinding
 from copair.workflows.build.stop_reasons import MEANINGS
 
 DIFF_LINES = 120
@@ -94,14 +94,14 @@ def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
         yield Text(f"… `copair jobs show {job_id} --diff` has all of it.", "dim")
 
 
-def _findings_to_show(result: Result) -> list[Tracked]:
+def _findings_to_show(result: Result) -> list[TrackedFinding]:
     if result.stage == "plan":
         return result.plan_findings
     open_against_plan = [finding for finding in result.plan_findings if finding.fate == "open"]
     return [*open_against_plan, *result.findings]
 
 
-def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
+def _finding(finding: TrackedFinding, result: Result) -> Iterator[RenderableType]:
     if finding.fate == "open":
         yield from terminal.finding_blocks(finding, [finding.status, _whether_it_blocks(finding, result)])
     else:
@@ -115,7 +115,7 @@ def _finding(finding: Tracked, result: Result) -> Iterator[RenderableType]:
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
 
 
-def _whether_it_blocks(finding: Tracked, result: Result) -> str:
+def _whether_it_blocks(finding: TrackedFinding, result: Result) -> str:
     if result.stage == "build" and finding in result.plan_findings:
         return "left open against the plan"
     if finding.blocks(result.fail_on):

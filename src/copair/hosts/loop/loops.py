@@ -73,19 +73,19 @@ class LoopRecord(Struct, frozen=True):
         return self.stopped_by_a_fault or self.state not in ("finished", "stopped")
 
 
-class LoopSettings(Struct, frozen=True):
+class LoopOptions(Struct, frozen=True):
     cap: int
     promise: str
     areas: list[str]
 
 
-def settings_of(loop: LoopRecord, law: Law) -> LoopSettings:
+def settings_of(loop: LoopRecord, law: Law) -> LoopOptions:
     """Combine the command line's overrides, the law and the defaults, in that order."""
     cap = next(cap for cap in (loop.max_iterations, law.max_iterations, DEFAULT_CAP) if cap is not None)
     promise = loop.promise or law.promise or DEFAULT_PROMISE
     if len(promise.encode()) > MAX_PROMISE_BYTES:
         raise Refused(f"The promise of the loop {loop.name} is over {MAX_PROMISE_BYTES} bytes, which is the limit.")
-    return LoopSettings(cap, promise, law.areas if loop.areas is None else loop.areas)
+    return LoopOptions(cap, promise, law.areas if loop.areas is None else loop.areas)
 
 
 def folder_of(project: Project) -> Path:

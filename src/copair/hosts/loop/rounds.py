@@ -18,7 +18,7 @@ from copair.config import layers
 from copair.hosts.loop import law as laws
 from copair.hosts.loop import loops, progress, status
 from copair.hosts.loop.law import Law
-from copair.hosts.loop.loops import LoopRecord, LoopSettings, LoopState
+from copair.hosts.loop.loops import LoopOptions, LoopRecord, LoopState
 from copair.hosts.loop.progress import BoardState
 from copair.hosts.rules.markdown import ends_in_code
 
@@ -131,7 +131,7 @@ def _count_tools(loop: LoopRecord, event: HookEvent) -> tuple[LoopRecord, bool]:
     return replace(loop, transcript_read=read, rounds_without_a_tool=in_a_row), called_none
 
 
-def _limit_reached(project: Project, loop: LoopRecord, settings: LoopSettings, event: HookEvent) -> _RoundResult | None:
+def _limit_reached(project: Project, loop: LoopRecord, settings: LoopOptions, event: HookEvent) -> _RoundResult | None:
     if settings.cap and loop.iteration >= settings.cap:
         return _end(
             loop,

@@ -17,8 +17,8 @@ from copair.jobs.folder import JobFolder
 from copair.workflows.ask.model import Request
 from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workspace.apply import CheckoutState, checkout_state
-from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, typed_in, writer_notices
-from copair.workspace.writer_prompts import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, current_folder, writer_notices
+from copair.workspace.writer_prompts import commands_for_prompt, folder_for_prompt, law_for_prompt, tools_for_prompt
 
 LOGGED_COMMITS = 10
 MAX_LOG_CHARACTERS = 8000
@@ -135,6 +135,6 @@ def _opening(
         Material("guidance", project_guidance, "The project's guidance. Follow it:"),
         law_for_prompt(options.law),
         commands_for_prompt(checks),
-        where_typed(typed_in(store.project)),
+        folder_for_prompt(current_folder(store.project)),
         history,
     ], notices

@@ -27,7 +27,7 @@ from copair.workflows.review import authors
 from copair.workspace import install, leftovers, masks
 from copair.workspace.apply import ApplyResult, Candidate, apply_change
 from copair.workspace.check_options import widened
-from copair.workspace.checks import check_tree, checked_tree, failures, find_masks
+from copair.workspace.checks import check_tree, checked_tree, describe_failures, find_masks
 from copair.workspace.read_fence import read_fence
 from copair.workspace.workspaces import Workspaces, release
 from copair.workspace.writer import CheckoutWriter, WorkspaceWriter, Writer, lock_checkout
@@ -131,7 +131,10 @@ class _WorkspaceRounds:
             if tree == self._start_tree:
                 return _outcome(result)
             answer = self._ask(
-                f"{step}/gate", "Apply these changes to your checkout?", result, objection=failures(result.checks)
+                f"{step}/gate",
+                "Apply these changes to your checkout?",
+                result,
+                objection=describe_failures(result.checks),
             )
             if answer.action == "reply":
                 self._next_prompt = _reply_prompt(answer)
@@ -255,7 +258,7 @@ def _result(job: Job, request: Request, conversation: Conversation) -> Result:
 
 
 def _outcome(result: Result) -> Outcome:
-    if failures(result.checks):
+    if describe_failures(result.checks):
         return Outcome(result, Exit.CHANGES_NEEDED, "checks_failing")
     return Outcome(result, Exit.DONE, f"{counted(len(result.changed or []), 'file')} changed")
 

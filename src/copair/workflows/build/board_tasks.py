@@ -8,7 +8,7 @@ from copair.board import edits, picker
 from copair.board.board import Board
 from copair.board.lifecycle import exists, open_board
 from copair.board.model import Task
-from copair.workflows.build.model import Result, Tracked
+from copair.workflows.build.model import Result, TrackedFinding
 from copair.workflows.review.findings import Finding
 from copair.workspace.checks import CheckResult
 
@@ -77,7 +77,7 @@ def release_tasks(project: Project, job_id: str) -> None:
                 picker.release(board, task.id)
 
 
-def unfinished(findings: Sequence[Tracked]) -> list[Tracked]:
+def unfinished(findings: Sequence[TrackedFinding]) -> list[TrackedFinding]:
     """Return the findings that still need work: those left open and those deferred."""
     return [finding for finding in findings if finding.status != "withdrawn" and finding.fate in ("open", "deferred")]
 

@@ -12,7 +12,7 @@ from copair.workflows.build.model import Request
 from copair.workflows.build.planner import Planner
 from copair.workflows.build.replies import FindingAnswer, ImplementerReply
 from copair.workspace.writer import WorkspaceWriter
-from copair.workspace.writer_prompts import commands_for_prompt, law_for_prompt, tools_for_prompt, where_typed
+from copair.workspace.writer_prompts import commands_for_prompt, folder_for_prompt, law_for_prompt, tools_for_prompt
 
 QUESTIONS_PER_ROUND = 3
 NO_MORE_QUESTIONS = "That was your last question for this round; decide the rest yourself."
@@ -53,7 +53,7 @@ class Implementer:
             tools_for_prompt(request.permissions, in_workspace=True),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
             law_for_prompt(request.law),
-            where_typed(request.folder),
+            folder_for_prompt(request.folder),
             UserWords("task", self.planner.task, "What the user asks for:"),
             Material("plan", self.planner.plan_text, "The plan to follow:"),
             self.planner.open_objections(),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from copair.config.model import SEVERITIES, Severity
-from copair.workflows.build.model import Exchange, Resolution, Tracked
+from copair.workflows.build.model import Exchange, Resolution, TrackedFinding
 from copair.workflows.build.replies import FindingAnswer, Ruling
 from copair.workflows.review.duplicates import share_words
 from copair.workflows.review.findings import Finding, Status
@@ -37,29 +37,29 @@ class Ledger:
     def __init__(self, prefix: str, fail_on: Severity) -> None:
         self.prefix = prefix
         self.fail_on = fail_on
-        self.findings: dict[str, Tracked] = {}
+        self.findings: dict[str, TrackedFinding] = {}
 
-    def all(self) -> list[Tracked]:
+    def all(self) -> list[TrackedFinding]:
         return list(self.findings.values())
 
-    def open(self) -> list[Tracked]:
+    def open(self) -> list[TrackedFinding]:
         return [finding for finding in self.all() if finding.fate == "open"]
 
-    def to_answer(self) -> list[Tracked]:
+    def to_answer(self) -> list[TrackedFinding]:
         """Return the findings that the author is asked to answer: the open ones whose quotes were found."""
         return [finding for finding in self.open() if finding.is_confirmed]
 
-    def blocking(self) -> list[Tracked]:
+    def blocking(self) -> list[TrackedFinding]:
         return [finding for finding in self.open() if finding.blocks(self.fail_on)]
 
     def blocking_ids(self) -> set[str]:
         return {finding.id for finding in self.blocking()}
 
-    def serious_but_unverified(self) -> list[Tracked]:
+    def serious_but_unverified(self) -> list[TrackedFinding]:
         serious = [finding for finding in self.open() if finding.is_serious(self.fail_on)]
         return [finding for finding in serious if finding.status == "unverified"]
 
-    def awaiting_ruling(self) -> list[Tracked]:
+    def awaiting_ruling(self) -> list[TrackedFinding]:
         """Return the open findings on which the reviewer must rule: the serious ones, and any just answered."""
         return [finding for finding in self.open() if finding.is_serious(self.fail_on) or finding.pending_answer]
 
@@ -90,13 +90,13 @@ class Ledger:
             if known.id in awaited or known.id in rulings:
                 self.findings[known.id] = _after_ruling(known, rulings.get(known.id), review)
 
-    def restore(self, earlier: list[Tracked]) -> None:
+    def restore(self, earlier: list[TrackedFinding]) -> None:
         """Put findings back as they were, because the work was put back. What was said since is kept."""
         for finding in earlier:
             self.findings[finding.id] = replace(finding, history=self.findings[finding.id].history)
 
     def _add(self, finding: Finding, tree: str) -> None:
-        tracked = Tracked(**asdict(replace(finding, id=f"{self.prefix}{len(self.findings) + 1}")))
+        tracked = TrackedFinding(**asdict(replace(finding, id=f"{self.prefix}{len(self.findings) + 1}")))
         if finding.status == "withdrawn":  # The reviewer gave way to a challenge.
             tracked = replace(tracked, fate="withdrawn", settled_on=tree)
         self.findings[tracked.id] = tracked
@@ -108,7 +108,7 @@ class Ledger:
                 by_id[finding.id] = ruling
         return by_id
 
-    def _open_finding(self, name: str) -> Tracked | None:
+    def _open_finding(self, name: str) -> TrackedFinding | None:
         """Return the open finding that a model means by "F1", "f1" or "1"."""
         name = name.strip().upper()
         finding = self.findings.get(name) or self.findings.get(self.prefix + name)
@@ -117,7 +117,7 @@ class Ledger:
         return None
 
 
-def findings_for_prompt(findings: list[Tracked], fail_on: Severity) -> str:
+def findings_for_prompt(findings: list[TrackedFinding], fail_on: Severity) -> str:
     """Return the findings as JSON, or an empty string if there are none."""
     if not findings:
         return ""
@@ -140,12 +140,12 @@ class _Match(IntEnum):
     TITLE_AND_CLAIM = 3
 
 
-def _best_match(finding: Finding, known: list[Tracked]) -> Tracked | None:
+def _best_match(finding: Finding, known: list[TrackedFinding]) -> TrackedFinding | None:
     matches = [candidate for candidate in known if _match(finding, candidate) != _Match.NONE]
     return max(matches, key=lambda candidate: _match(finding, candidate), default=None)
 
 
-def _match(new: Finding, old: Tracked) -> _Match:
+def _match(new: Finding, old: TrackedFinding) -> _Match:
     """Compare both place and claim, since one line can hold two faults and one title can fit two places."""
     same_quote = _without_spaces(new.quote) == _without_spaces(old.quote)
     similar_title = share_words(new.title, old.title)
@@ -184,7 +184,9 @@ def _quotes_overlap(first: Finding, second: Finding) -> bool:
     return shorter in longer
 
 
-def _reported_again(known: Tracked, finding: Finding, ruling: Ruling | None, review: RoundReview) -> Tracked:
+def _reported_again(
+    known: TrackedFinding, finding: Finding, ruling: Ruling | None, review: RoundReview
+) -> TrackedFinding:
     """Return a known finding, updated from the reviewer's new report of it."""
     if known.fate == "withdrawn" and not _quotes_new_code(finding, known, review):
         repeat = Exchange(review.round, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
@@ -202,15 +204,17 @@ def _reported_again(known: Tracked, finding: Finding, ruling: Ruling | None, rev
         severity = min(finding.severity, known.severity, key=SEVERITIES.index)
         finding = replace(finding, severity=severity, preexisting=known.preexisting)
     finding = replace(finding, id=known.id, status=_status_if_upheld(known, finding))
-    return Tracked(**asdict(finding), history=(*known.history, Exchange(review.round, "reviewer", action, reason)))
+    return TrackedFinding(
+        **asdict(finding), history=(*known.history, Exchange(review.round, "reviewer", action, reason))
+    )
 
 
-def _quotes_new_code(finding: Finding, withdrawn: Tracked, review: RoundReview) -> bool:
+def _quotes_new_code(finding: Finding, withdrawn: TrackedFinding, review: RoundReview) -> bool:
     """Return whether the quote is in the files now, and was not when the reviewer withdrew the finding."""
     return finding.is_confirmed and not review.reverify(finding, withdrawn.settled_on).is_confirmed
 
 
-def _after_ruling(known: Tracked, ruling: Ruling | None, review: RoundReview) -> Tracked:
+def _after_ruling(known: TrackedFinding, ruling: Ruling | None, review: RoundReview) -> TrackedFinding:
     """Return a finding that was not reported again, updated from the reviewer's ruling or from the lack of one."""
     current = review.reverify(known, None)
     quote_is_gone = known.is_confirmed and not current.is_confirmed
@@ -236,7 +240,7 @@ def _after_ruling(known: Tracked, ruling: Ruling | None, review: RoundReview) ->
     return _with_exchange(upheld, Exchange(review.round, "reviewer", "insist", ruling.reason))
 
 
-def _closed(known: Tracked, ruling: Ruling, review: RoundReview) -> Tracked:
+def _closed(known: TrackedFinding, ruling: Ruling, review: RoundReview) -> TrackedFinding:
     """Close a finding. Where no file has changed nothing was fixed, so a confirmation counts as a withdrawal."""
     resolution: Resolution = "withdrawn"
     status: Status = "withdrawn"
@@ -246,11 +250,11 @@ def _closed(known: Tracked, ruling: Ruling, review: RoundReview) -> Tracked:
     return _with_exchange(closed, Exchange(review.round, "reviewer", ruling.action, ruling.reason))
 
 
-def _status_if_upheld(known: Tracked, current: Finding) -> Status:
+def _status_if_upheld(known: TrackedFinding, current: Finding) -> Status:
     if current.is_confirmed and known.pending_answer == "rebutted":
         return "disputed"
     return current.status
 
 
-def _with_exchange(finding: Tracked, exchange: Exchange) -> Tracked:
+def _with_exchange(finding: TrackedFinding, exchange: Exchange) -> TrackedFinding:
     return replace(finding, history=(*finding.history, exchange))

@@ -14,7 +14,7 @@ from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Coverage, Reviewer
 from copair.workspace.apply import CheckoutState
 from copair.workspace.check_options import JobChecks
-from copair.workspace.checks import CheckResult, failures
+from copair.workspace.checks import CheckResult, describe_failures
 
 StopReason = Literal[
     "converged",
@@ -110,7 +110,7 @@ class Exchange(Struct, frozen=True):
     reason: str
 
 
-class Tracked(Finding, frozen=True):
+class TrackedFinding(Finding, frozen=True):
     """A finding, with what was said about it over the rounds and how it was resolved."""
 
     fate: Resolution = "open"
@@ -144,7 +144,7 @@ class Round(Struct, frozen=True):
         """Why the round was sent back without a review, if it was."""
         if self.out_of_scope:
             return "out_of_scope"
-        if failures(self.checks):
+        if describe_failures(self.checks):
             return "checks_failing"
         return None
 
@@ -159,11 +159,11 @@ class Result(Struct, frozen=True):
     advice: str | None = None
     plan: Plan | None = None
     plan_saved: bool = True
-    plan_findings: list[Tracked] = []
+    plan_findings: list[TrackedFinding] = []
     scope: list[str] = []
     rounds: list[Round] = []
     offered_round: int | None = None
-    findings: list[Tracked] = []
+    findings: list[TrackedFinding] = []
     checks: list[CheckResult] = []
     check_commands: list[str] = []
     coverage: Coverage | None = None

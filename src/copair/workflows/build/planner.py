@@ -20,7 +20,7 @@ from copair.workflows.build.replies import LeadReply
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.review.prepare import Options
 from copair.workspace.read_fence import read_fence
-from copair.workspace.writer_prompts import commands_for_prompt, where_typed
+from copair.workspace.writer_prompts import commands_for_prompt, folder_for_prompt
 
 MAX_TITLE_CHARACTERS = 100
 
@@ -196,7 +196,7 @@ class Planner:
         return compose(
             instructions(__file__, "plan"),
             Material("guidance", request.guidance, "The project's guidance. Follow it:"),
-            where_typed(request.folder),
+            folder_for_prompt(request.folder),
             commands_for_prompt(request.checks),
             UserWords("scope", "\n".join(request.scope), "The user has fixed the scope:"),
             UserWords("document", request.draft or "", instructions(__file__, "from-document").strip()),

@@ -17,12 +17,12 @@ from copair.workflows.build.model import Request
 from copair.workflows.build.roles import RoleOptions, assign_roles
 from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workspace.apply import checkout_state
-from copair.workspace.check_options import CheckOptions, choose_checks, typed_in, writer_notices
+from copair.workspace.check_options import CheckOptions, choose_checks, current_folder, writer_notices
 
 
 class Options(Struct, frozen=True):
     task: str
-    roles_given: RoleOptions
+    roles: RoleOptions
     rounds: int | None = None
     document: str | None = None
     checks: CheckOptions | None = None
@@ -68,7 +68,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     if options.document and not approved_plan:
         draft = mask(options.document)
         drafted_by = setup.options.host
-    roles = assign_roles(setup, options.roles_given, drafted_by)
+    roles = assign_roles(setup, options.roles, drafted_by)
 
     permissions = setup.permissions
     files = snapshot.of_files(store)
@@ -83,7 +83,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         from_project=is_build,
     )
 
-    scope = [patterns.from_the_top(pattern, typed_in(project)) for pattern in options.scope]
+    scope = [patterns.relative_to_root(pattern, current_folder(project)) for pattern in options.scope]
     fix_base = None
     if options.fix:
         fix_base, changed = _users_change(store, start.head, start.tree)
@@ -119,7 +119,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         fix_base=fix_base,
         go=options.go,
         task_id=options.task_id,
-        folder=typed_in(project),
+        folder=current_folder(project),
         save_plan=options.save_plan or approved_plan is not None or not is_build,
     )
 

@@ -15,13 +15,13 @@ from copair.workflows.build import stop_reasons
 from copair.workflows.build.critic import Critic
 from copair.workflows.build.implementer import Implementer
 from copair.workflows.build.ledger import Ledger, findings_for_prompt
-from copair.workflows.build.model import Request, Result, Round, StopReason, Tracked
+from copair.workflows.build.model import Request, Result, Round, StopReason, TrackedFinding
 from copair.workflows.build.planner import Planner
 from copair.workflows.build.replies import ImplementerReply
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.working_copy import WorkingCopy
 from copair.workspace import checks, install
-from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
 
 
@@ -51,7 +51,7 @@ class Rounds:
         self.news: list[str | Material] = []
         """What the implementer has yet to be told."""
         self._rounds_left = 0
-        self._findings_after_round: dict[int, list[Tracked]] = {}
+        self._findings_after_round: dict[int, list[TrackedFinding]] = {}
         self._installed_for = base
         """The tree whose dependencies are installed, or were last asked about."""
         self._first_to_offer = 0
@@ -220,7 +220,7 @@ class Rounds:
             self.files.write_rewrite(f"{step}/rewritten", rewritten)
             self._record_rewrite(rewritten)
         self._update_round(tree=self.tree, checks=results)
-        if failures(results):
+        if describe_failures(results):
             self.news.append(failed_checks(results, "These checks fail on your work:"))
             return None
         return self._review(step)

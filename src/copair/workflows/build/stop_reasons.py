@@ -6,7 +6,7 @@ A function that returns `StopReason | None` returns None where the work should g
 from itertools import takewhile
 
 from copair.workflows.build.ledger import Ledger
-from copair.workflows.build.model import Round, StopReason, Tracked
+from copair.workflows.build.model import Round, StopReason, TrackedFinding
 
 INSISTENCES_BEFORE_STALEMATE = 2
 
@@ -101,7 +101,7 @@ def objection(outcome: StopReason) -> str | None:
     return f"The work did not converge: {MEANINGS[outcome]}."
 
 
-def _times_insisted(finding: Tracked) -> int:
+def _times_insisted(finding: TrackedFinding) -> int:
     """Count the latest reviews in a row that upheld a finding with its quoted code unchanged."""
     actions = [exchange.action for exchange in reversed(finding.history) if exchange.role == "reviewer"]
     return len(list(takewhile(lambda action: action == "insist", actions)))

@@ -20,7 +20,7 @@ from copair.workflows.build.planner import Planner
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.rounds import Rounds, failed_checks
 from copair.workspace import install
-from copair.workspace.checks import check_tree, failures
+from copair.workspace.checks import check_tree, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
@@ -73,7 +73,7 @@ def _check_before_any_edit(workspaces: Workspaces, request: Request, planner: Pl
     """Run the checks on the user's own files, and return what the implementer should know of any that fail."""
     job, tree = workspaces.job, request.start.tree
     results = check_tree(workspaces, "before/checks", tree)
-    if not failures(results):
+    if not describe_failures(results):
         return []
     tolerate = request.checks.detected
     if not tolerate and not request.go:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from copair.base import records
 from copair.base.project import Project
 from copair.config.model import AgentName
-from copair.git.change import Entry
+from copair.git.change import ChangedFile
 
 FILE = "authors-v1.jsonl"
 
@@ -17,12 +17,12 @@ class _Authorship(Struct):
     versions: list[str]
 
 
-def record(project: Project, agent: AgentName, entries: list[Entry]) -> None:
+def record(project: Project, agent: AgentName, entries: list[ChangedFile]) -> None:
     if entries:
         records.append(project.state / FILE, _Authorship(agent, [_version(entry) for entry in entries]))
 
 
-def author_of(project: Project, entries: list[Entry]) -> AgentName | None:
+def author_of(project: Project, entries: list[ChangedFile]) -> AgentName | None:
     """Return the agent that wrote at least half of these files, as they now are."""
     history = records.read_lines(project.state / FILE, _Authorship)[0]
     if not history:
@@ -35,5 +35,5 @@ def author_of(project: Project, entries: list[Entry]) -> AgentName | None:
     return None
 
 
-def _version(entry: Entry) -> str:
+def _version(entry: ChangedFile) -> str:
     return records.digest([ascii(entry.path), entry.new and entry.new.object_id])[:16]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from copair.base.errors import Refused
 from copair.base.secrets import is_secret_file, mask
 from copair.base.text import decode, is_binary, one_line, printable, split_lines, storable
-from copair.git.change import Entry, Version
+from copair.git.change import ChangedFile, Version
 from copair.git.lines import Edit, LineDiffer
 from copair.git.snapshot import Skipped
 from copair.git.store import LINK_MODE, MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, Store
@@ -62,7 +62,7 @@ def read_change(store: Store, scope: Scope, *, excludes: list[str], max_bytes: i
     entries = [entry for entry in scope.entries if any(scope.includes(version.path) for version in entry.versions)]
     with store.blobs() as blobs, tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         differ = LineDiffer(Path(scratch))
-        readable: list[Entry] = []
+        readable: list[ChangedFile] = []
         for entry in entries:
             texts = _skipped_by_name(entry, is_excluded) or _read_texts(blobs, entry)
             if isinstance(texts, Skipped):
@@ -105,7 +105,7 @@ def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:
     return Skipped(storable(skipped.file), skipped.reason, skipped.by_rule)
 
 
-def _skipped_by_name(entry: Entry, is_excluded: Callable[[str], bool]) -> Skipped | None:
+def _skipped_by_name(entry: ChangedFile, is_excluded: Callable[[str], bool]) -> Skipped | None:
     paths = [version.path for version in entry.versions]
     if any(map(is_secret_file, paths)):
         return Skipped(entry.path, "secret")
@@ -119,7 +119,7 @@ def _skipped_by_name(entry: Entry, is_excluded: Callable[[str], bool]) -> Skippe
     return None
 
 
-def _read_texts(blobs: Blobs, entry: Entry) -> _Texts | Skipped:
+def _read_texts(blobs: Blobs, entry: ChangedFile) -> _Texts | Skipped:
     """Return the old and the new text. Text that replaces a binary file is read as if it were all new."""
 
     def read(version: Version | None) -> str | Skipped:
@@ -144,7 +144,7 @@ def _read_texts(blobs: Blobs, entry: Entry) -> _Texts | Skipped:
     return old
 
 
-def _skipped_link(store: Store, tree: str, entry: Entry, *, target: str) -> Skipped | None:
+def _skipped_link(store: Store, tree: str, entry: ChangedFile, *, target: str) -> Skipped | None:
     """Skip a new link that leads nowhere in the project. The list of files shows its target, which is all it holds."""
     if entry.old or not entry.new or entry.new.mode != LINK_MODE:
         return None
@@ -155,7 +155,7 @@ def _skipped_link(store: Store, tree: str, entry: Entry, *, target: str) -> Skip
 
 
 def _add_file_diff(
-    contents: ChangeContents, entry: Entry, texts: _Texts, *, edits: list[Edit], whole_file: bool
+    contents: ChangeContents, entry: ChangedFile, texts: _Texts, *, edits: list[Edit], whole_file: bool
 ) -> None:
     path = storable(entry.path)
     masked = _Texts(mask(texts.old), mask(texts.new))
@@ -185,7 +185,7 @@ def shown_path(path: str) -> str:
     return printable(path).replace("\n", "\\n")
 
 
-def _what_happened(entry: Entry, texts: _Texts) -> list[str]:
+def _what_happened(entry: ChangedFile, texts: _Texts) -> list[str]:
     """Describe the change to a file, including what its numbered lines cannot show."""
     if entry.old is None:
         facts = ["added"]

@@ -11,7 +11,7 @@ from copair.base.text import listed
 from copair.config import guidance
 from copair.config.layers import Settings
 from copair.config.model import ExtraPermissions, Severity
-from copair.git.change import Entry, changed_files, renamed_secrets
+from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, parts, trusted
 from copair.workflows.review.evidence import Evidence
@@ -94,7 +94,7 @@ def prepare(
     )
 
 
-def _changes_since(store: Store, trusted_commit: str | None, scope: Scope) -> list[Entry]:
+def _changes_since(store: Store, trusted_commit: str | None, scope: Scope) -> list[ChangedFile]:
     """Return every file that differs from the trusted version of the project."""
     if not scope.whole_files:
         return scope.entries

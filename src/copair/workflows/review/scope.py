@@ -11,7 +11,7 @@ from copair.base.errors import Refused
 from copair.base.project import Project, repository_at
 from copair.base.text import listed, one_line
 from copair.git import revisions, snapshot
-from copair.git.change import Entry, changed_files
+from copair.git.change import ChangedFile, changed_files
 from copair.git.snapshot import Skipped, Snapshot
 from copair.git.store import Store, is_under
 
@@ -34,7 +34,7 @@ class Scope(Struct, frozen=True):
     base: str | None
     base_tree: str
     tree: str
-    entries: list[Entry]
+    entries: list[ChangedFile]
     """Everything that differs, also outside `paths`."""
     left_out: list[Skipped]
     dependencies: list[str]

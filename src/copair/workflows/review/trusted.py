@@ -72,7 +72,7 @@ def _read_lens_file(read: ReadFile, path: str, layer: str) -> str | None:
             return None
         return read(str(PurePosixPath(path)))
     if path.startswith("~"):
-        file = layers.named_path(path)
+        file = layers.resolve_user_path(path)
     elif layer == "default":
         file = Path(__file__).with_name("lenses") / path
     else:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from copair.git.change import moved_on
+from copair.git.change import modified_on_disk
 from copair.git.store import Store
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
@@ -35,7 +35,7 @@ def _changed_since(result: Result, store: Store) -> list[str]:
     files = {*result.coverage.reviewed, *(finding.file for finding in result.findings)}
     if not files or not store.root.is_dir():
         return []
-    return moved_on(store, result.tree, files)
+    return modified_on_disk(store, result.tree, files)
 
 
 def _step_of(reviewer: Reviewer, assignment: Assignment) -> str:

@@ -8,7 +8,7 @@ from copair.git.change import changed_paths
 from copair.git.update import merge
 from copair.workflows.work import branch
 from copair.workspace.apply import ApplyResult, CheckoutState, fast_forward
-from copair.workspace.checks import check_tree, checked_tree, failures
+from copair.workspace.checks import check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
 from copair.workspace.writer import lock_checkout
 
@@ -61,7 +61,7 @@ def _merge_and_check(workspaces: Workspaces, step: str, *, name: str, head: str,
         return _Route(problem=f"Your commits conflict with it in {listed(conflicts)}. {advice}")
     if changed_paths(store, store.tree_of(tip), tree):
         results = check_tree(workspaces, f"{step}/checks-{tree[:12]}", tree, base=store.tree_of(head))
-        if failed := failures(results):
+        if failed := describe_failures(results):
             return _Route(problem=f"Merged with your commits, {failed}")
         if rewritten := changed_paths(store, tree, checked_tree(results, tree)):
             advice = f"Run `git merge {name}` and the checks yourself, then approve."

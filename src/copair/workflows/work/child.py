@@ -26,7 +26,7 @@ from copair.workflows.review import authors
 from copair.workflows.work import branch
 from copair.workflows.work.lease import board_as, heartbeat
 from copair.workflows.work.model import TaskRequest as Request
-from copair.workspace.checks import CheckResult, check_tree, checked_tree, failures
+from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import release
 
 MAX_TIMES_SENT_BACK = 3
@@ -88,7 +88,7 @@ def _join(request: Request, rounds: Rounds, name: str) -> _Integrated | _SentBac
             checks = rounds.offered.checks
             if tree != rounds.tree:
                 checks = check_tree(rounds.workspaces, f"{step}/checks", tree, store.tree_of(tip))
-            if failures(checks):
+            if describe_failures(checks):
                 explanation = "Other work has joined the branch, and is now in your folder. With it, these checks fail:"
                 return _SentBack(tip, tree, [failed_checks(checks, explanation)])
             rewritten = checked_tree(checks, tree)

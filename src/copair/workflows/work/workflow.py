@@ -26,7 +26,7 @@ from copair.workflows.work.model import Request, Result
 from copair.workflows.work.report import outcome_of, write_report
 from copair.workflows.work.scheduler import Scheduler, attempts_of, stop_builds
 from copair.workspace import install
-from copair.workspace.checks import check_tree, failures
+from copair.workspace.checks import check_tree, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
@@ -117,7 +117,7 @@ def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
     tree = workspaces.store.tree_of(request.target.first_tip)
     install.run_setup(workspaces, tree)
     results = check_tree(workspaces, "before/checks", tree)
-    if not failures(results):
+    if not describe_failures(results):
         return ""
     if workspaces.checks.detected:
         tolerating(workspaces, results)
