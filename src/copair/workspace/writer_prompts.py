@@ -1,6 +1,9 @@
 """What a writer is told about its sandbox and its checks."""
 
+from copair.agents.claude import setup as claude_setup
 from copair.agents.prompt import Material, instructions
+from copair.base.project import Project
+from copair.config import guidance
 from copair.config.model import ExtraPermissions
 from copair.workspace.check_options import JobChecks
 
@@ -32,3 +35,7 @@ def folder_for_prompt(folder: str) -> Material:
 def law_for_prompt(law: str) -> Material:
     introduction = "The session that hands you this works under this law. Keep to what it says of the work itself:"
     return Material("law", law, introduction)
+
+
+def writer_guidance(project: Project, scope: list[str]) -> guidance.Guidance:
+    return guidance.for_writer(project.root, scope, claude_setup.home().absolute())

@@ -8,7 +8,6 @@ from copair.base.errors import Refused
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, storable
-from copair.config import guidance
 from copair.config.model import AgentName, ExtraPermissions
 from copair.git import revisions, snapshot
 from copair.git.store import Store
@@ -18,7 +17,13 @@ from copair.workflows.ask.model import Request
 from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workspace.apply import CheckoutState, checkout_state
 from copair.workspace.check_options import CheckOptions, JobChecks, choose_checks, current_folder, writer_notices
-from copair.workspace.writer_prompts import commands_for_prompt, folder_for_prompt, law_for_prompt, tools_for_prompt
+from copair.workspace.writer_prompts import (
+    commands_for_prompt,
+    folder_for_prompt,
+    law_for_prompt,
+    tools_for_prompt,
+    writer_guidance,
+)
 
 LOGGED_COMMITS = 10
 MAX_LOG_CHARACTERS = 8000
@@ -128,13 +133,13 @@ def _opening(
     history = Material("log", log, "The latest commits, newest first:")
     if not options.write:
         return [instructions(__file__, "read"), history], []
-    project_guidance, notices = guidance.project_guidance(guidance.disk_reader(store.root), "", [])
+    guidance = writer_guidance(store.project, [])
     return [
         instructions(__file__, "write"),
         tools_for_prompt(permissions, in_workspace=options.worktree),
-        Material("guidance", project_guidance, "The project's guidance. Follow it:"),
+        Material("guidance", guidance.text, "The project's guidance. Follow it:"),
         law_for_prompt(options.law),
         commands_for_prompt(checks),
         folder_for_prompt(current_folder(store.project)),
         history,
-    ], notices
+    ], guidance.notices

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from copair.base.errors import Refused
 from copair.base.secrets import mask
-from copair.config import guidance
 from copair.git import patterns, revisions, snapshot
 from copair.git.change import changed_paths
 from copair.git.store import Store
@@ -18,6 +17,7 @@ from copair.workflows.build.roles import RoleOptions, assign_roles
 from copair.workflows.job_setup import JobSetup, PreparedJob
 from copair.workspace.apply import checkout_state
 from copair.workspace.check_options import CheckOptions, choose_checks, current_folder, writer_notices
+from copair.workspace.writer_prompts import writer_guidance
 
 
 class Options(Struct, frozen=True):
@@ -91,8 +91,8 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     elif options.no_plan and not scope:
         scope = [patterns.EVERYTHING]
 
-    guidance_text, guidance_notices = guidance.project_guidance(guidance.disk_reader(project.root), "", scope)
-    notices += guidance_notices
+    guidance = writer_guidance(project, scope)
+    notices += guidance.notices
     if is_build:
         notices += writer_notices(roles.implementer.agent, permissions)
     return Request(
@@ -102,7 +102,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         start=start,
         withheld=setup.withheld(start.tree),
         dependencies=files.dependencies,
-        guidance=mask(guidance_text),
+        guidance=mask(guidance.text),
         law=mask(options.law),
         day=date.today().isoformat(),
         permissions=permissions,

@@ -45,22 +45,22 @@ def prepare(
     source = options.trusted or trusted.trusted_commit(store, scope)
     entries = _changes_since(store, source, scope)
     changed = [version.path for entry in entries for version in entry.versions]
-    with trusted.files_of(store, source) as read:
-        settings, settings_notices = trusted.settings_of(store, read, changed)
+    with trusted.files_of(store, source) as files:
+        settings, settings_notices = trusted.settings_of(store, files, changed)
         review = settings.values.review
         lens = options.lens or review.lens
         max_parts = options.max_parts or review.max_parts
         part_bytes = review.part_kb * 1000
-        lens_prompt = trusted.lens_prompt(read, settings, lens)
+        lens_prompt = trusted.lens_prompt(files, settings, lens)
         max_bytes = max(max_parts * part_bytes, MEASURED_BYTES)
         excludes = review.exclude if options.honour_excludes else []
         contents = read_change(store, scope, excludes=excludes, max_bytes=max_bytes)
-        guidance_text, guidance_notices = guidance.project_guidance(read, review.guidance, contents.touched)
+        project_guidance = guidance.for_reviewer(files, review.guidance, list(contents.touched))
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
     permissions = permissions_under(settings)
     briefing = _briefing(
-        scope, contents, options, lens_prompt=lens_prompt, guidance_text=guidance_text, permissions=permissions
+        scope, contents, options, lens_prompt=lens_prompt, guidance_text=project_guidance.text, permissions=permissions
     )
     code_parts = parts.split(contents.file_diffs, _room(briefing, part_bytes))
     if len(code_parts) > max_parts:
@@ -87,8 +87,8 @@ def prepare(
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
         notices=[
             *settings_notices,
-            *guidance_notices,
-            *trusted.changed_guidance(settings, changed),
+            *project_guidance.notices,
+            *trusted.changed_guidance(settings, changed, project_guidance.files),
             *_masking_notices(contents),
         ],
     )
