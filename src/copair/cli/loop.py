@@ -13,7 +13,7 @@ from copair.base.text import duration, one_line, printable
 from copair.board import lifecycle
 from copair.cli.output import json_option, print_json, tell
 from copair.cli.todo.shared import TEXT, own_name
-from copair.hosts.loop import control, hook_conflicts, loops, rounds
+from copair.hosts.loop import control, git_clean, hook_conflicts, loops, rounds
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.control import LoopOverrides
 from copair.hosts.loop.loops import LoopRecord
@@ -52,10 +52,12 @@ def init(name: str, as_json: bool) -> None:
     """
     project = _writable_project()
     path = laws.path_for(project.root, name)
+    git_clean.protect(project)  # a law of this name may be about to come back
     if path.exists():
         raise Refused(f"{path} already exists, so no law was written.")
     path.parent.mkdir(exist_ok=True)
     path.write_text(instructions(rounds.__file__, "starter"), encoding="utf-8")
+    git_clean.protect(project)
     if as_json:
         print_json({"name": name, "law": path})
     else:
@@ -120,7 +122,7 @@ def pause(name: str | None, reason: str | None, as_json: bool) -> None:
     """
     project = _writable_project()
     chosen = _choose(project, name)
-    control.pause(chosen, _who(), reason)
+    control.pause(project, chosen, _who(), reason)
     _print_status(project, chosen, as_json)
 
 
@@ -174,6 +176,7 @@ def status(name: str | None, as_json: bool) -> None:
       copair loop status --json
     """
     project = find_project()
+    git_clean.protect(project)
     statuses = [status_of(project, record) for record in control.named(project, name)]
     for notice in loops.damage_notices(project):
         tell(notice)

@@ -3,6 +3,7 @@
 import pytest
 
 from copair.base.errors import Refused
+from copair.hosts.loop import front_matter
 from copair.hosts.loop import law as laws
 from tests.hosts.loop.helpers import LAW, OWNER, start
 
@@ -49,3 +50,18 @@ def test_a_mistyped_opening_does_not_drop_the_front_matter(tmp_path, opening):
     with pytest.raises(Refused, match="first line"):
         laws.read(path)
     assert laws.areas_if_bound(path, ["s"]) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        '"ALL DONE:\n  #1 is green"',
+        "'ALL\n  DONE: #1\n  is green' # why",
+        '"ALL\nDONE: #1 is green"',
+        '\n  "ALL DONE: #1\n  is green"',
+        "\u201cALL DONE: #1\r\n is green\u201d",
+    ],
+)
+def test_a_quoted_promise_may_be_wrapped_over_lines(typed):
+    parsed = front_matter.split(f'---\ncompletion_promise: {typed}\nareas: "a"\n---\nTHE_LAW\n')
+    assert parsed.fields == {"completion_promise": ["ALL DONE: #1 is green"], "areas": ["a"]}

@@ -3,7 +3,7 @@
 import pytest
 
 from copair.testing import Say
-from tests.hosts.loop.helpers import LAW, OWNER, law, start, status
+from tests.hosts.loop.helpers import OWNER, law, start, status
 
 
 def test_a_law_that_names_its_session_confines_it_too(world):
@@ -18,17 +18,6 @@ def test_a_writer_gets_the_law(looping):
     for session in ("owner", "other"):
         looping.ask("Do it.", "--write", CLAUDE_CODE_SESSION_ID=session)
     assert ["THE_LAW" in request.prompt for request in looping.requests] == [True, False]
-
-
-def test_a_loop_outlasts_git_clean_and_says_so_if_its_law_does_not(looping):
-    looping.commit()
-    looping.hook()
-    looping.git("clean", "-qfdx")
-    assert status(looping)["state"] == "running"
-    assert "round 2 " in looping.hook()["reason"]
-    looping.git("rm", "-q", "--cached", LAW)
-    looping.git("clean", "-qfdx")
-    assert "is gone" in looping.hook()["systemMessage"]
 
 
 def test_a_loop_stopped_inside_a_sandbox_stays_stopped_after_git_clean(looping):

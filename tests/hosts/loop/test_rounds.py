@@ -36,6 +36,8 @@ def test_only_the_owner_is_continued(looping):
     [
         (f"Done.\n\n{PROMISE}\n", True),
         (f"```\ncode\n```\n{PROMISE}", True),
+        ("Done.\n<promise>DONE: all\ngreen</promise>", True),
+        ("```\n<promise>DONE: all\ngreen</promise>", False),
         (f"I will say {PROMISE}", False),
         (f"{PROMISE}\nbut not yet", False),
         (f"```\n{PROMISE}\n```", False),

@@ -12,8 +12,8 @@ from copair.base.errors import Refused
 from copair.base.project import Project, require_writable
 from copair.base.text import listed
 from copair.board import lifecycle
+from copair.hosts.loop import git_clean, loops, progress
 from copair.hosts.loop import law as laws
-from copair.hosts.loop import loops, progress
 from copair.hosts.loop.law import Law
 from copair.hosts.loop.loops import LoopRecord
 from copair.hosts.loop.progress import BoardState
@@ -29,6 +29,7 @@ def start(
     project: Project, name: str | None, session: str, overrides: LoopOverrides, clear_all: bool
 ) -> tuple[LoopRecord, list[str]]:
     """Start a loop. Return its record and the notices for the user."""
+    git_clean.protect(project)
     law = laws.read(laws.find([project.root, project.main_root], name))
     with loops.lock(project):
         own = loops.owned_by(project, [session])
@@ -77,7 +78,7 @@ def no_loop_message(project: Project, name: str | None) -> str:
     return f"No loop {f'{name} ' if name else ''}has been started here. {advice}"
 
 
-def pause(loop: LoopRecord, who: str, reason: str | None) -> None:
+def pause(project: Project, loop: LoopRecord, who: str, reason: str | None) -> None:
     """Pause a loop by writing a file beside its law, where other tools look for it too."""
     if not loop.is_live:
         raise Refused(f"The loop {loop.name} is {loop.state}, so there is nothing to pause.")
@@ -86,6 +87,7 @@ def pause(loop: LoopRecord, who: str, reason: str | None) -> None:
     require_writable(loop.law.parent)
     loop.law.parent.mkdir(exist_ok=True)
     laws.pause_files(loop.law)[0].write_text(note, encoding="utf-8")
+    git_clean.protect(project)
 
 
 def resume(project: Project, loop: LoopRecord, max_iterations: int | None, clear_all: bool) -> list[str]:

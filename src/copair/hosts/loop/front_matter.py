@@ -11,6 +11,9 @@ _MISTYPED_OPENING = re.compile(r"\s*+[-\u2013\u2014]++[ \t]*+\n+")  # editors tu
 _CLOSING = re.compile(r"(?m)^[ \t]*(?:---|\.\.\.)[ \t]*(?:#.*)?$")
 _ENTRY = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(.*)""")
 _OWN_ENTRY = re.compile(rf"(?im)^[ \t]*(?:{'|'.join(OWN_KEYS)})[ \t]*:")
+_OPENS_QUOTE = re.compile(r"""\s*+(?:[\w.-]++:\s*+)?["'\u201c\u2018](.*)""")
+_CLOSES_QUOTE = re.compile(r"""["'\u201d\u2019](?:\s++#.*|\s*+)$""")
+_MAX_WRAPPED_LINES = 20
 
 
 class FrontMatter(NamedTuple):
@@ -30,10 +33,33 @@ def split(text: str) -> FrontMatter:
     block = text[opening.end() : closing.start() if closing else None]
     if (opening[1].strip() or not closing) and not _OWN_ENTRY.search(block):
         return FrontMatter({}, text)  # a horizontal rule
-    fields, problems = _fields(block.split("\n"))
+    fields, problems = _fields(_join_wrapped_quotes(block.split("\n")))
     if not closing:
         return FrontMatter(fields, "", "the front matter has no closing `---`")
     return FrontMatter(fields, text[closing.end() :], next(iter(problems), None))
+
+
+def _join_wrapped_quotes(lines: list[str]) -> list[str]:
+    """Put each quoted value that is wrapped over several lines on one."""
+    joined = []
+    start = 0
+    while start < len(lines):
+        end = _last_line_of_value(lines, start)
+        joined.append(" ".join([lines[start], *(line.strip() for line in lines[start + 1 : end + 1])]))
+        start = end + 1
+    return joined
+
+
+def _last_line_of_value(lines: list[str], start: int) -> int:
+    opening = _OPENS_QUOTE.match(lines[start])
+    if not opening or _CLOSES_QUOTE.search(opening[1]):
+        return start
+    for number in range(start + 1, min(start + _MAX_WRAPPED_LINES, len(lines))):
+        if _OWN_ENTRY.match(lines[number]):
+            break
+        if _CLOSES_QUOTE.search(lines[number]):
+            return number
+    return start
 
 
 def _fields(lines: list[str]) -> tuple[dict[str, list[str]], list[str]]:

@@ -15,6 +15,7 @@ from copair.base import records
 from copair.base.errors import Failure, NewerFormat, Refused
 from copair.base.process.locks import wait_for_lock
 from copair.base.project import SHARED_FOLDER, Project, require_writable, shared_folder
+from copair.hosts.loop import git_clean
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.law import Law
 
@@ -95,6 +96,7 @@ def folder_of(project: Project) -> Path:
 def lock(project: Project) -> BinaryIO:
     """Take the lock that is needed to read a record and then change it."""
     require_writable(folder_of(project))
+    git_clean.protect(project)
     (shared_folder(project.main_root) / "loops").mkdir(exist_ok=True)
     return wait_for_lock(folder_of(project) / "lock", lambda: None)
 
@@ -123,6 +125,7 @@ def owned_by(project: Project, sessions: Iterable[str]) -> LoopRecord | None:
 
 def save(project: Project, loop: LoopRecord) -> None:
     _write(project, f"{laws.name_of(loop.law)}-{records.digest(loop.law)[:8]}.json", loop)
+    git_clean.protect(project)  # a pause may have been lifted
 
 
 def areas_for(project: Project, sessions: list[str]) -> list[str]:
@@ -140,7 +143,11 @@ def areas_for(project: Project, sessions: list[str]) -> list[str]:
 
 def law_for(project: Project, sessions: list[str]) -> str:
     """Return the text of these sessions' law, for a writer that they delegate to."""
-    return laws.read(loop.law).text if (loop := owned_by(project, sessions)) else ""
+    loop = owned_by(project, sessions)
+    if not loop:
+        return ""
+    git_clean.protect(project)
+    return laws.read(loop.law).text
 
 
 def _record_folders(project: Project) -> list[Path]:

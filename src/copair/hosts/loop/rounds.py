@@ -183,9 +183,11 @@ def _promise_rejection(board: BoardState) -> str:
 
 
 def gives_promise(reply: str, value: str) -> bool:
-    """Return whether the reply's last line is the promise alone, outside any code block."""
-    before, _, last = reply.rstrip().replace("\r\n", "\n").rpartition("\n")
-    given = re.fullmatch(r" {0,3}<promise>(.*)</promise>", last)
+    """Return whether the reply ends with the promise, on lines of its own and outside any code block."""
+    text = reply.rstrip().replace("\r\n", "\n")
+    line_start = text.rfind("\n", 0, max(text.rfind("<promise>"), 0)) + 1
+    before, last = text[:line_start].removesuffix("\n"), text[line_start:]
+    given = re.fullmatch(r"(?s) {0,3}<promise>(.*)</promise>", last)
     return bool(given and _words(given[1]) == _words(value) and not ends_in_code(before))
 
 
