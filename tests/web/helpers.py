@@ -4,7 +4,7 @@ import json
 
 from copair.web.download import Page
 from copair.web.page_text import text_of
-from copair.web.quotes import context_of, plain
+from copair.web.quotes import find_quote, plain
 
 PAGE = "It&rsquo;s <b>un</b>able to ef&#xFB01;ciently  serve 15 million&nbsp;users &mdash; a 2.5% gain, they can't say."
 
@@ -32,4 +32,4 @@ def pdf_of(text):
 
 
 def is_on(body, quote, media_type="text/html", charset=None):
-    return context_of(plain(text_of(Page(body, media_type, charset))), quote) is not None
+    return find_quote(plain(text_of(Page(body, media_type, charset))), quote) is not None

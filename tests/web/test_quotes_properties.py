@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from copair.web.download import Page
 from copair.web.page_text import text_of
-from copair.web.quotes import SUPERSCRIPT, context_of, plain
+from copair.web.quotes import SUPERSCRIPT, find_quote, plain
 from tests.base.helpers import (
     FEWER_EXAMPLES,
     REPETITIVE_TEXTS,
@@ -41,15 +41,15 @@ def pages(draw):
 def test_any_run_of_a_pages_words_is_found(page, data):
     words, text = page
     first, cut, last = sorted(data.draw(st.integers(0, len(words) - 1)) for _ in range(3))
-    assert context_of(text, " ".join(words[first : last + 1]))
+    assert find_quote(text, " ".join(words[first : last + 1]))
     if cut != last:
-        assert context_of(text, " ".join([*words[first : cut + 1], "…", words[last]]))
+        assert find_quote(text, " ".join([*words[first : cut + 1], "…", words[last]]))
 
 
 @given(pages(), st.lists(st.sampled_from(TOKENS), min_size=1, max_size=2))
 def test_words_that_the_page_lacks_are_not_found(page, quote):
     words, text = page
-    assert (context_of(text, " ".join(quote)) is not None) == (f" {' '.join(quote)} " in f" {' '.join(words)} ")
+    assert (find_quote(text, " ".join(quote)) is not None) == (f" {' '.join(quote)} " in f" {' '.join(words)} ")
 
 
 @FEWER_EXAMPLES
@@ -58,11 +58,11 @@ def test_words_that_the_page_lacks_are_not_found(page, quote):
     mutated("It is 10² m… [1] (really).", [*SHORT_SCRAPS, "\\", "^", "<sup>", SUPERSCRIPT, "\u2064", "\ud800"]),
 )
 def test_a_quote_of_any_shape_is_found_in_itself(noise, quote):
-    context_of(plain(noise), quote)
-    assert context_of(plain(f"( {quote} )".replace(SUPERSCRIPT, "")), quote)
+    find_quote(plain(noise), quote)
+    assert find_quote(plain(f"( {quote} )".replace(SUPERSCRIPT, "")), quote)
 
 
 @pytest.mark.parametrize("text", REPETITIVE_TEXTS, ids=lambda text: repr(text[:8]))
 def test_finding_a_quote_does_not_take_quadratic_time(text):
     with within_cpu_seconds(2):
-        context_of(plain(f"a.{text}"), "a. b ... 1 1 2")
+        find_quote(plain(f"a.{text}"), "a. b ... 1 1 2")

@@ -131,7 +131,7 @@ class Conversation:
         if self.fence.kind != "web" or any(turn.searched for turn in (*self.turns, latest)):
             return
         title = drivers.agent(self.model_choice.agent).title
-        problem = f"{title} answered without searching, so its answer was dropped."
+        problem = f"{title} answered without searching, or every search failed, so its answer was dropped."
         raise Failure("bad_reply", f"{problem} Some models and providers have no search tool: try --model or --agent.")
 
 
@@ -213,7 +213,7 @@ class _TurnRunner:
             model=transcript.model,
             opened=self.intent.opened,
             refused=transcript.refused,
-            searched=self.intent.searched,
+            searched=before.searched or transcript.searched,  # a search may have turned out to be a failure
             good_reads=transcript.good_reads,
             failed_reads=transcript.failed_reads,
         )

@@ -55,15 +55,29 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
         tool = "mcp__copair__run" if "mcp__copair__run" in request.tools else "Bash"
         output = Call(tool, {"command": output.command, **output.options})
     block, delta = _content(output)
-    if is_search(request):
-        block, delta = _content(Call("web_search", {"query": "the question"}))
-        block["type"] = "server_tool_use"
     yield "content_block_start", {"index": 0, "content_block": block}
     yield "content_block_delta", {"index": 0, "delta": delta}
     yield "content_block_stop", {"index": 0}
     stop_reason = "end_turn" if isinstance(output, Say) else "tool_use"
     yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
     yield "message_stop", {}
+
+
+def search_events(request: Request, works: bool) -> Iterator[Event]:
+    """Answer Claude Code's request for a web search, with one result or with the service's error."""
+    start, *_, ending, stop = events(Say(""), request)
+    call, arguments = _content(Call("web_search", {"query": "the question"}))
+    found: object = [{"type": "web_search_result", "title": "A result", "url": "https://example.invalid/"}]
+    if not works:
+        found = {"type": "web_search_tool_result_error", "error_code": "unavailable"}
+    result = {"type": "web_search_tool_result", "tool_use_id": call["id"], "content": found}
+    yield start
+    yield "content_block_start", {"index": 0, "content_block": {**call, "type": "server_tool_use"}}
+    yield "content_block_delta", {"index": 0, "delta": arguments}
+    yield "content_block_stop", {"index": 0}
+    yield "content_block_start", {"index": 1, "content_block": result}
+    yield "content_block_stop", {"index": 1}
+    yield from (ending, stop)
 
 
 def _content(output: Say | Reply | Call) -> tuple[Json, Json]:

@@ -13,6 +13,7 @@ from copair.testing import messages, responses
 from copair.testing.script import Costly, Event, HttpError, Json, Request, Say, Script, Silence, in_order
 
 APIS = {"/v1/messages": messages, "/v1/responses": responses}
+CODEX_SEARCH = "/v1/alpha/search"  # where newer models search, through the tool `web__run`
 
 
 class StandIn(ThreadingHTTPServer):
@@ -24,6 +25,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script or in_order(Say("ok"))
         self.requests: list[Request] = []
+        self.search_works = True
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
@@ -57,13 +59,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        api = APIS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        if path == CODEX_SEARCH and self.server.search_works:
+            self._send_json(HTTPStatus.OK, {"output": "A result."}, {})
+            return
+        api = APIS.get(path)
         if api is None:
             self._send_json(HTTPStatus.NOT_FOUND, {}, {})
             return
         request = api.read_request(json.loads(body), {name.lower(): value for name, value in self.headers.items()})
         if messages.is_search(request):
-            self._send_events(api.events(Say(""), request))
+            self._send_events(messages.search_events(request, works=self.server.search_works))
             return
         self.server.requests.append(request)
         match self.server.script(request):

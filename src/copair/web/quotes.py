@@ -5,6 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from itertools import pairwise
+from typing import NamedTuple
 
 CONTEXT_CHARACTERS = 600
 MAX_ELLIPSIS_CHARACTERS = 2000
@@ -35,7 +36,19 @@ _TYPOGRAPHY = (
 _ELLIPSIS = r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \."
 _TAG = r"(?i)</?(?:a|abbr|b|br|cite|code|em|i|kbd|mark|q|small|span|strong|sub|time|u|var|wbr)\b[^<>]*>|</sup>"
 _FOOTNOTES = rf"(?:{SUPERSCRIPT}\[[^\[\]]{{1,20}}\]|(?<=[.,;:])\[\d{{1,3}}\](?:\[\d{{1,3}}\])*)*"
+_EMPHASIS = r"(?<![\w*\\])(\*|_{1,3}|~~)(?=[^\s*_~])(.{1,500}?)(?<=[^\s\\])\1(?![^\W_])"
+_ESCAPE = r"\\([!-/:-@\[-`{-~])"
+_SENTENCE_END = r"[.!?]'? |。"
 _WITHIN_A_NUMBER = f"[.,^{SUPERSCRIPT}{_GROUP}]"
+
+_Span = tuple[int, int]
+
+
+class FoundQuote(NamedTuple):
+    context: str
+    """The quote with the text around it."""
+    skipped: list[str]
+    """What the page has in place of each ellipsis."""
 
 
 def plain(text: str) -> str:
@@ -48,39 +61,62 @@ def plain(text: str) -> str:
     return text.strip()
 
 
-def context_of(page: str, quote: str) -> str | None:
-    """Return the quote with the text around it, or None if it is not there. `page` has been through `plain`."""
+def find_quote(page: str, quote: str) -> FoundQuote | None:
+    """Return where a quote is, or None if it is not there. `page` has been through `plain`."""
     for spelling in _spellings(quote.replace(SUPERSCRIPT, "")):
         pieces = [piece.strip() for piece in re.split(_ELLIPSIS, spelling)]
-        if span := _span(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)]):
-            around = page[max(span[0] - CONTEXT_CHARACTERS, 0) : span[1] + CONTEXT_CHARACTERS]
-            return around.replace(SUPERSCRIPT, "^").replace(_GROUP, " ")
+        spans = _spans(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)])
+        if spans:
+            around = page[max(spans[0][0] - CONTEXT_CHARACTERS, 0) : spans[-1][1] + CONTEXT_CHARACTERS]
+            skipped = _skipped(page, spans, at_start=not pieces[0], at_end=not pieces[-1])
+            return FoundQuote(_readable(around), [_readable(text) for text in skipped if re.search(r"\w", text)])
     return None
+
+
+def _readable(text: str) -> str:
+    return text.replace(SUPERSCRIPT, "^").replace(_GROUP, " ").strip()
 
 
 def _spellings(quote: str) -> list[str]:
     """Return the quote as given, then without HTML, then also without Markdown and surrounding quotes."""
     without_html = html.unescape(re.sub(_TAG, "", quote).replace("<sup>", "^"))
-    bare = re.sub(r"`|\*\*", "", re.sub(r"\[([^\[\]]+)\]\([^\s()]*[/#][^\s()]*\)", r"\1", without_html))
-    return list(dict.fromkeys((plain(quote), plain(without_html), plain(bare).strip("' "))))
+    without_links = re.sub(r"\[([^\[\]]+)\]\([^\s()]*[/#][^\s()]*\)", r"\1", without_html)
+    bare = re.sub(r"`|\*\*", "", without_links)
+    without_emphasis = re.sub(_ESCAPE, r"\1", re.sub(_EMPHASIS, r"\2", re.sub(_EMPHASIS, r"\2", bare)))
+    unquoted = [plain(text).strip("' ") for text in (bare, without_emphasis)]
+    return list(dict.fromkeys((plain(quote), plain(without_html), *unquoted)))
 
 
-def _span(page: str, pieces: list[re.Pattern[str]]) -> tuple[int, int] | None:
+def _spans(page: str, pieces: list[re.Pattern[str]]) -> list[_Span]:
+    """Return where each piece of a quote is, or nothing. Of several places, take the one that skips the least."""
+    if not pieces:
+        return []
     if len(pieces) == 1:
         only = pieces[0].search(page)
-        return only.span() if only else None
-    spans = [found.span() for found in pieces[0].finditer(page)] if pieces else []
+        return [only.span()] if only else []
+    chains = [[found.span()] for found in pieces[0].finditer(page)]
     for piece in pieces[1:]:
-        if not spans:
-            return None
-        earlier = spans
-        ends = [end for _, end in earlier]
-        spans = []
+        if not chains:
+            return []
+        earlier = chains
+        ends = [chain[-1][1] for chain in earlier]
+        chains = []
         for found in piece.finditer(page, ends[0]):
-            start, end = earlier[bisect_right(ends, found.start()) - 1]
-            if found.start() - end <= MAX_ELLIPSIS_CHARACTERS:
-                spans.append((start, found.end()))
-    return spans[0] if spans else None
+            chain = earlier[bisect_right(ends, found.start()) - 1]
+            if found.start() - chain[-1][1] <= MAX_ELLIPSIS_CHARACTERS:
+                chains.append([*chain, found.span()])
+    return min(chains, key=lambda chain: chain[-1][1] - chain[0][0], default=[])
+
+
+def _skipped(page: str, spans: list[_Span], *, at_start: bool, at_end: bool) -> list[str]:
+    """Return what each ellipsis stands for. One at the start or the end stands for the rest of that sentence."""
+    skipped = [page[before[1] : after[0]] for before, after in pairwise(spans)]
+    start, end = spans[0][0], spans[-1][1]
+    if at_start:
+        skipped.insert(0, re.split(_SENTENCE_END, page[max(start - CONTEXT_CHARACTERS, 0) : start])[-1])
+    if at_end and page[end - 1] not in ".!?":
+        skipped.append(re.split(_SENTENCE_END, page[end : end + CONTEXT_CHARACTERS])[0])
+    return skipped
 
 
 def _pattern(piece: str) -> re.Pattern[str]:

@@ -20,6 +20,8 @@ class PageQuotes(Struct, frozen=True):
     contexts: list[str | None] = []
     """For each quote, the text around it, or None if it is not there."""
     problem: str | None = None
+    skipped: dict[str, list[str]] = {}
+    """By quote, what the page has in place of each of its ellipses."""
 
 
 class _PageRequest(Struct):
@@ -52,7 +54,11 @@ def _serve(request: _PageRequest) -> PageQuotes:
         text = quotes.plain(page_text.text_of(download.fetch(request.url, request.settings)))
     except download.PageUnreachable as unreachable:
         return PageQuotes(problem=str(unreachable))
-    return PageQuotes([quotes.context_of(text, quote) for quote in request.quotes])
+    found = {quote: match for quote in request.quotes if (match := quotes.find_quote(text, quote))}
+    return PageQuotes(
+        contexts=[found[quote].context if quote in found else None for quote in request.quotes],
+        skipped={quote: match.skipped for quote, match in found.items() if match.skipped},
+    )
 
 
 if __name__ == "__main__":

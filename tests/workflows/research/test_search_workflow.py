@@ -1,6 +1,8 @@
 """`copair search` on the real CLIs."""
 
-from copair.testing import HttpError, Say, Searching
+import pytest
+
+from copair.testing import Call, HttpError, Say, Searching
 
 LIMIT = HttpError(429, {"type": "usage_limit_reached", "message": "limit"})
 
@@ -28,3 +30,15 @@ def test_at_a_usage_limit_a_search_runs_once_more_on_the_reserve_model(world):
     world.script(LIMIT)
     assert world.copair("search", "Is it?").code == 4
     assert len(world.requests) == 2
+
+
+@pytest.mark.parametrize(("works", "code"), [(True, 0), (False, 1)])
+def test_a_search_counts_only_if_a_request_succeeded(world, agent, works, code):
+    world.model.search_works = works
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.write("supports_standalone_web_search = true\n")
+    if agent == "codex":
+        world.script(Call("web__run", {"search_query": [{"q": "it"}]}), Say("Yes."))
+    else:
+        world.script(Searching(Say("Yes.")))
+    assert world.copair("search", "Is it?", "--agent", agent).code == code

@@ -39,7 +39,7 @@ def test_with_no_claims_nothing_is_cited_and_one_failed_search_ends_nothing(worl
         researcher(site, lambda question: Say("From memory.") if question == "Q1" else Searching(Reply({"claims": []})))
     )
     run = world.copair("research", "Does it work?", "--go", "--depth", "quick", "--json")
-    assert (run.code, run.result["citations"], site.fetched) == (0, [], [])
+    assert (run.code, run.result["citations"], site.fetched) == (5, [], [])
     assert "'Q1' failed" in run.result["notices"][0]
     assert "No evidence was found" in Path(run.result["markdown_file"]).read_text()
 
@@ -60,3 +60,9 @@ def test_searches_run_four_at_a_time_and_a_resume_repeats_none(world, site):
     world.script(researcher(site))
     assert world.jobs("resume", job).code == 0
     assert searches(world) == ["Q4", "Q5"]
+
+
+def test_research_exits_3_if_a_cited_quote_is_not_on_its_page(world, site):
+    world.script(researcher(site))
+    site.pages["/good"] = "It works badly."
+    assert world.copair("research", "Does it work?", "--go", "--depth", "quick").code == 3

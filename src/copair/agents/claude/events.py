@@ -2,6 +2,7 @@
 
 import json
 import re
+from http import HTTPStatus
 
 from msgspec import convert
 
@@ -114,9 +115,16 @@ def _read_tool_results(message: MessageEvent, turn: Turn, transcript: Transcript
 
 
 def _searched_nothing(message: MessageEvent) -> bool:
-    """Tell whether a search made no query, as when a gateway answers it from the model's memory."""
+    """Tell whether a web tool's result holds nothing from the web. Claude Code marks none of these as an error."""
     details = message.tool_use_result
-    return isinstance(details, dict) and details.get("searchCount") == 0
+    if not isinstance(details, dict):
+        return False
+    if details.get("searchCount") == 0:  # a gateway answered from the model's memory
+        return True
+    results, status = details.get("results"), details.get("code")
+    if isinstance(results, list):  # a search that worked is an object, and an error or a remark is a string
+        return not any(isinstance(result, dict) for result in results)
+    return isinstance(status, int) and status >= HTTPStatus.BAD_REQUEST
 
 
 def _described(tool: str, arguments: object) -> str:

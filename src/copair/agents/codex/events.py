@@ -9,6 +9,7 @@ from datetime import datetime
 
 from msgspec import Struct, convert
 
+from copair.agents.codex import rollout
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.tools.command_rules import words_in
 from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transcript, Turn, Usage, require_fence
@@ -69,6 +70,8 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
             used = convert(event.get("usage"), _Counts)
             transcript.total_usage = Usage(used.input_tokens, used.cached_input_tokens, used.output_tokens)
             transcript.finished, transcript.failure = True, None
+            if transcript.searched and transcript.thread_id:
+                transcript.searched = not rollout.every_search_failed(transcript.thread_id)
         case _:
             return False
     return True

@@ -93,7 +93,7 @@ def _roast_rows(result: roast.Result) -> list[tuple[str, str]]:
 
 def _citation_block(citation: CheckedCitation) -> RenderableType:
     label = (report_formats.label(citation).upper(), f"bold {VERDICT_STYLES.get(citation.verdict, 'red')}")
-    details = (f'\n"{one_line(citation.quote, 300)}"\n{one_line(citation.reason)}', "dim")
+    details = (f'\n"{one_line(citation.quote, 300)}"\n{one_line(report_formats.explanation(citation))}', "dim")
     return Padding(Text.assemble(label, "  ", one_line(citation.url), details, overflow="fold"), (0, 0, 0, 4))
 
 

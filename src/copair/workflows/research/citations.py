@@ -11,7 +11,7 @@ from copair.base.errors import Exit
 from copair.base.secrets import mask
 from copair.config.model import WebSettings
 from copair.jobs.job import Job
-from copair.web import jev
+from copair.web import ellipses, jev
 from copair.web.reader import PageQuotes, read_page
 
 SUPPORTED_FROM = 0.65
@@ -39,6 +39,8 @@ class CheckedCitation(Struct, frozen=True):
     support: float | None = None
     """jev's chance of yes."""
     from_search: bool | None = None
+    skipped: list[str] = []
+    """What the page has in place of each ellipsis in the quote."""
 
     @property
     def holds(self) -> bool:
@@ -75,7 +77,12 @@ def check_citations(job: Job, step: str, citations: list[Citation], *, settings:
             context = page.contexts[quotes_by_page[url].index(citation.quote)]
             if context is None:
                 return _with_verdict(citation, "quote_not_found", "the page does not have these words")
-            return judge.weigh(citation, context)
+            skipped = page.skipped.get(citation.quote, [])
+            if negation := ellipses.hidden_negation(skipped):
+                checked = _with_verdict(citation, "quote_not_found", f"an ellipsis hides the word {negation!r}")
+            else:
+                checked = judge.weigh(citation, context)
+            return replace(checked, skipped=skipped)
 
         return job.step(f"{step}/citation-{index + 1}", CheckedCitation, give_verdict, inputs=citation)
 
@@ -136,4 +143,8 @@ def _page_of(citation: Citation) -> str:
 
 
 def _masked(page: PageQuotes) -> PageQuotes:
-    return PageQuotes([context and mask(context) for context in page.contexts], page.problem and mask(page.problem))
+    return PageQuotes(
+        contexts=[context and mask(context) for context in page.contexts],
+        problem=page.problem and mask(page.problem),
+        skipped={quote: [mask(text) for text in texts] for quote, texts in page.skipped.items()},
+    )

@@ -58,6 +58,11 @@ def label(citation: CheckedCitation) -> str:
     return verdict
 
 
+def explanation(citation: CheckedCitation) -> str:
+    """Return the reason for a verdict, with what the quote's ellipses leave out."""
+    return "; ".join([citation.reason, *(f'the quote skips "{text}"' for text in citation.skipped)])
+
+
 def tally(citations: list[CheckedCitation]) -> str:
     """Return how many citations have each verdict, from the best to the worst."""
     counts = Counter(citation.verdict for citation in citations)
@@ -104,7 +109,7 @@ def _markdown_citation(citation: CheckedCitation) -> str:
     address = _web_address(citation.url)
     if address:
         link = f"<{address}>"
-    return f'- **{label(citation)}:** "{as_markdown(citation.quote)}" {link} ({as_markdown(citation.reason)})'
+    return f'- **{label(citation)}:** "{as_markdown(citation.quote)}" {link} ({as_markdown(explanation(citation))})'
 
 
 def _html_citation(citation: CheckedCitation) -> str:
@@ -115,7 +120,7 @@ def _html_citation(citation: CheckedCitation) -> str:
     return (
         f'<figure class="{citation.verdict}"><b>{label(citation)}</b>'
         f'<blockquote dir="auto">{_as_html(citation.quote)}</blockquote>'
-        f"<figcaption>{link}<br>{_as_html(citation.reason)}</figcaption></figure>"
+        f"<figcaption>{link}<br>{_as_html(explanation(citation))}</figcaption></figure>"
     )
 
 

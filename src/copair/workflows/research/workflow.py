@@ -21,7 +21,7 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.research import plan_file, report_formats
-from copair.workflows.research.citations import CheckedCitation, Citation, check_citations
+from copair.workflows.research.citations import CheckedCitation, Citation, check_citations, exit_code
 from copair.workflows.research.model import DEPTHS, Request, ResearchReport, Result, WebClaim
 from copair.workflows.research.replies import GapsReply, OutlineReply, ReportReply
 from copair.workflows.research.web_turns import find_claims, offline_conversation, web_conversation
@@ -79,7 +79,10 @@ def run(job: Job, request: Request) -> Outcome:
         notices=notices,
     )
     holding = sum(citation.holds for citation in citations)
-    return Outcome(_save_report(job, request, result), Exit.DONE, f"{holding} of {len(citations)} citations hold")
+    code = exit_code(citations)
+    if not citations:  # nothing in the report was checked
+        code = Exit.INCONCLUSIVE
+    return Outcome(_save_report(job, request, result), code, f"{holding} of {len(citations)} citations hold")
 
 
 def _agree_on_plan(job: Job, request: Request) -> _AgreedPlan:
