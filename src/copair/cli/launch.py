@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copair.base.errors import Exit
 from copair.cli.follow import envelope, kept_from_pruning, report
 from copair.cli.output import print_json, tell
+from copair.cli.views import results
 from copair.cli.views.progress import show_progress
 from copair.jobs import control, terminal, worker
 from copair.jobs.folder import JobFolder
@@ -26,6 +27,8 @@ def launch(folder: JobFolder, start: Callable[[], None], *, background: bool, as
     def start_and_announce() -> None:
         start()
         tell(f"Job {folder.id}")
+        if not as_json:
+            results.preload()
 
     with kept_from_pruning(folder):
         run_in_foreground(folder, start_and_announce)

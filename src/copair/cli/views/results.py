@@ -6,6 +6,7 @@ Each view is imported when it is needed: rich, git's code and the workflows are 
 
 import json
 import sys
+from importlib import import_module
 from typing import assert_never
 
 from copair.base import records
@@ -14,6 +15,11 @@ from copair.base.project import Project
 from copair.base.text import printable
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
 from copair.workflows.registry import kind_of
+
+
+def preload() -> None:
+    """Import rich and the parts that all views share. A command that waits for its job has the time for it."""
+    import_module("copair.cli.views.terminal")
 
 
 def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
