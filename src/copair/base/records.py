@@ -4,9 +4,11 @@ import errno
 import fcntl
 import hashlib
 import os
+import stat
 import threading
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
@@ -19,18 +21,42 @@ class _FormatVersion(msgspec.Struct):
     format: int = 1
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Replace a file atomically, so that no reader sees half of it."""
+def write_bytes(path: Path, data: bytes, durable: bool = True) -> None:
+    """Replace a file atomically, keep its mode, and wait until it is on the disk if it is to be `durable`.
+
+    A link is replaced, since a model may have made it. To write where a user's link leads, resolve the path first.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
     try:
-        partial.write_bytes(data)
+        with _create_like(partial, path) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
+        if durable:
+            sync(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write(path: Path, value: object) -> None:
-    write_bytes(path, _encode(value))
+def write(path: Path, value: object, durable: bool = True) -> None:
+    write_bytes(path, _encode(value), durable)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's contents, or the names in a folder, are on the disk."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except PermissionError:  # a folder can be writable without being readable
+        return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems cannot do it for a folder
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def read(path: Path, kind: type[T]) -> T:
@@ -44,7 +70,7 @@ def read(path: Path, kind: type[T]) -> T:
         if newest and msgspec.json.decode(data, type=_FormatVersion).format > newest:
             raise NewerFormat(str(path))
         return msgspec.json.decode(data, type=kind, dec_hook=_as_path)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Failure("storage", f"{path} is damaged: {error}") from error
 
 
@@ -55,15 +81,29 @@ def read_optional(path: Path, kind: type[T]) -> T | None:
         return None
 
 
-def append(path: Path, value: object) -> None:
+def read_if_intact(path: Path, kind: type[T]) -> T | None:
+    """Read a record that can be made again, and return None if it is missing or damaged."""
+    try:
+        return read_optional(path, kind)
+    except NewerFormat:
+        raise
+    except Failure:
+        return None
+
+
+def append(path: Path, value: object, durable: bool = True) -> None:
     """Add one line, whole or not at all. Half of one, left by a full disk, would damage the file for good."""
     line = _encode(value) + b"\n"
-    with path.open("ab", buffering=0) as file:
+    with path.open("a+b", buffering=0) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         size = file.seek(0, os.SEEK_END)
+        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":  # a power cut has left half a line
+            size = file.truncate(path.read_bytes().rfind(b"\n") + 1)
         if file.write(line) < len(line):
             file.truncate(size)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+        if durable:
+            os.fsync(file.fileno())
 
 
 def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]:
@@ -85,6 +125,20 @@ def read_lines(path: Path, kind: type[T], start: int = 0) -> tuple[list[T], int]
 
 def digest(value: object) -> str:
     return hashlib.sha256(_encode(value)).hexdigest()
+
+
+def _create_like(path: Path, model: Path) -> BinaryIO:
+    """Create a file with the mode and, where that is allowed, the owner of `model`, if that is a regular file."""
+    path.unlink(missing_ok=True)
+    if model.is_symlink() or not model.is_file():
+        return path.open("xb")
+    # Nobody else may open it before it has its mode.
+    file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+    with suppress(OSError):  # some file systems have neither modes nor owners
+        info = model.stat()
+        os.fchmod(file.fileno(), stat.S_IMODE(info.st_mode))
+        os.fchown(file.fileno(), info.st_uid, info.st_gid)
+    return file
 
 
 def _newest_format(kind: type) -> int | None:
