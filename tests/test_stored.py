@@ -56,6 +56,17 @@ def test_an_approved_plan_trusted_commands_and_a_roast_still_count(empty_world, 
     assert world.copair("roast", "--dismiss", f"{job_of(answers, 'roast', 'done')}/F1", "--reason", "No.").code == 0
 
 
+def test_a_project_that_moves_after_the_upgrade_keeps_what_was_stored(empty_world, answers):
+    world = empty_world
+    world.jobs("list")
+    world.repo = world.repo.rename(world.home / "renamed")
+    assert world.copair("approve", job_of(answers, "work", "waiting"), "--json").result["applied"]
+    assert world.copair("approve", job_of(answers, "build", "waiting"), "--json").result["applied"]
+    assert world.copair("loop", "status", "--json").json[0]["law"] == str(world.path(".claude/maths-loop.local.md"))
+    world.git("clean", "-xdf")
+    assert world.todo("restore").code == 0
+
+
 def test_the_backup_restores_the_board(empty_world, answers):
     empty_world.git("clean", "-xdf")
     assert empty_world.todo("restore").code == 0

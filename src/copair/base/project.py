@@ -1,14 +1,17 @@
 """Finds the project that a folder belongs to, copair's own folders, and the switches set in the environment."""
 
-import hashlib
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from copair.base.errors import SANDBOX_ADVICE, Failure, Refused
+from copair.base.identity import Identity, Location
 from copair.base.process.command import CommandFailed, run
+from copair.base.process.locks import wait_for_lock
 from copair.base.text import storable
 
 SHARED_FOLDER = ".copair"
@@ -47,17 +50,22 @@ class Project(msgspec.Struct, frozen=True):
 
     def checkouts(self) -> list[Path]:
         """Return the top of each of the repository's worktrees."""
-        roots = {self.root, self.main_root}
-        if self.common_dir:
-            for pointer in self.common_dir.glob("worktrees/*/gitdir"):
-                dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().strip())
-                roots.add(dot_git.parent.resolve())
-        return sorted(roots)
+        return sorted({self.root, self.main_root, *self._linked_worktrees().values()})
+
+    @property
+    def first_root(self) -> Path:
+        """Where this worktree was when copair first saw it. A name made from this outlasts a move."""
+        identity = _known_identity(self.common_dir, self.root, state_home())
+        if identity.last_seen:
+            for checkout in identity.last_seen.checkouts.values():
+                if checkout.now == str(self.root):
+                    return Path(checkout.first)
+        return self.root
 
     @property
     def key(self) -> str:
-        """The name of the project's state and cache folders, which all of its worktrees share."""
-        return hashlib.sha256(bytes(self.common_dir or self.root)).hexdigest()[:16]
+        """The name of the project's state and cache folders, which its worktrees share and a move does not change."""
+        return _known_identity(self.common_dir, self.root, state_home()).key
 
     @property
     def state(self) -> Path:
@@ -66,6 +74,73 @@ class Project(msgspec.Struct, frozen=True):
     @property
     def cache(self) -> Path:
         return cache_home() / self.key
+
+    def register(self) -> None:
+        """Tie the state folder to the project, and bring its records up to date if the project has moved.
+
+        Call it before storing anything. Where nothing may be written it does nothing, and a later call catches up.
+        """
+        with suppress(OSError):
+            identity = _identity(self.common_dir, self.root, state_home())
+            location = identity.location_now(self._checkouts_by_name())
+            if identity.is_recorded_as(location) and not location.moves:
+                return
+            with wait_for_lock(private_folder(state_home() / "ids") / "lock", lambda: None):
+                self._record_location()
+
+    def _record_location(self) -> None:
+        identity = _identity(self.common_dir, self.root, state_home())  # another command may have been first
+        if not identity.mark():
+            return
+        location = identity.location_now(self._checkouts_by_name())
+        state = private_folder(state_home() / "projects" / identity.key)
+        identity.record(location)
+        _known_identity.cache_clear()
+        if location.moves and self._follow_moves(location, state):
+            identity.record(replace(location, moves=[]))
+
+    def _follow_moves(self, location: Location, state: Path) -> bool:
+        from copair.base import moves  # few commands need it
+
+        record_folders = [self.main_root / SHARED_FOLDER]
+        if self.common_dir:
+            record_folders.append(self.common_dir / "copair")
+        return moves.follow(location.moves, state, record_folders)
+
+    def _checkouts_by_name(self) -> dict[str, Path]:
+        """Return the worktrees that can be found, each by the path from git's common directory to its own."""
+        if not self.git_dir or not self.common_dir:
+            return {".": self.root}
+        found = {os.path.relpath(self.git_dir, self.common_dir): self.root}
+        if self.main_root != self.common_dir:
+            found["."] = self.main_root
+        found |= self._existing_linked_worktrees()
+        return found
+
+    def _existing_linked_worktrees(self) -> dict[str, Path]:
+        return {
+            name: root
+            for name, root in self._linked_worktrees().items()
+            if root.is_dir() and storable(str(root)) == str(root)
+        }
+
+    def _linked_worktrees(self) -> dict[str, Path]:
+        roots = {}
+        if self.common_dir:
+            for pointer in self.common_dir.glob("worktrees/*/gitdir"):
+                dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().strip())
+                roots[f"worktrees/{pointer.parent.name}"] = dot_git.parent.resolve()
+        return roots
+
+
+def _identity(common_dir: Path | None, root: Path, home: Path) -> Identity:
+    if common_dir:
+        return Identity(common_dir, "copair/id", home, in_git=True)
+    return Identity(root, f"{SHARED_FOLDER}/id", home, in_git=False)
+
+
+# A worker keeps its state folder even if the project is moved away under it.
+_known_identity = cache(_identity)
 
 
 def repository_at(folder: Path) -> Project:
@@ -87,7 +162,15 @@ def find_project(folder: Path | None = None) -> Project:
 
     That is its git worktree. Without git, it is the nearest folder that has a board, or else a `.copair`.
     """
-    found = repository_at(folder or Path.cwd())
+    _known_identity.cache_clear()
+    project = _project_around(repository_at(folder or Path.cwd()))
+    is_copy = _known_identity(project.common_dir, project.root, state_home()).is_copy
+    if is_copy or os.path.isdir(project.state):  # noqa: PTH112 (Path.is_dir raises in a folder that cannot be read)
+        project.register()
+    return project
+
+
+def _project_around(found: Project) -> Project:
     if found.git_dir:
         return found
     for marker in (BOARD_FILE, SHARED_FOLDER):
