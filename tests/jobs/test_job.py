@@ -1,5 +1,6 @@
 """Steps, gates and working time."""
 
+import os
 import time
 
 import pytest
@@ -11,6 +12,7 @@ from copair.base.project import Project
 from copair.jobs.folder import Gate, GateAnswer, Limits
 from copair.jobs.job import AtGate, Job, Outcome, Stop
 from tests.jobs.helpers import LIMIT, new_folder
+from tests.pair import GUARDED, approve, build, pair, work
 from tests.world import finding, review
 
 
@@ -111,3 +113,67 @@ def test_a_job_can_be_cancelled_while_it_waits_for_a_lock(tmp_path, clock):
     clock.alarms[1] = job.folder.cancel_file.touch
     with try_lock(tmp_path / "lock"), pytest.raises(Stop, match="cancelled"):
         job.lock(tmp_path / "lock", "another job")
+
+
+def damage(job, step, data=b""):
+    (job.folder.steps / step / "done.json").write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b'{"inputs": nu', b"\0\0\0", b"[]", b'{"inputs": null, "value": 7}', b'{"inputs": "\xff"}']
+)
+def test_a_damaged_step_is_run_again_once(tmp_path, data):
+    job = new_job(tmp_path)
+    job.step("one", str, lambda _: "first")
+    damage(job, "one", data)
+    assert job.step("one", str, lambda _: "second") == "second"
+    assert job.step("one", str, lambda _: "third") == "second"
+
+
+@pytest.mark.parametrize(("inputs", "value"), [("same", "first"), ("other", "second")])
+def test_after_a_repair_a_later_step_is_run_again_only_if_its_inputs_changed(tmp_path, inputs, value):
+    job = new_job(tmp_path)
+    job.step("one", str, lambda _: "same")
+    job.step("two", str, lambda _: "first", "same")
+    damage(job, "one")
+    job.step("one", str, lambda _: inputs)
+    assert Job(job.folder, job.project).step("two", str, lambda _: "second", inputs) == value
+
+
+def test_an_approval_counts_after_a_repair_only_for_the_same_work(tmp_path):
+    job = new_job(tmp_path)
+    job.step("one", str, lambda _: "tree-1")
+    stop_at_gate(job)
+    records.write(job.folder.answer_file("end-1/gate"), GateAnswer("approve"))
+    damage(job, "one")
+    job.step("one", str, lambda _: "tree-2")
+    assert job.gate("end-1/gate", "Apply?", "tree-1", SO_FAR) == GateAnswer("approve")
+    stop_at_gate(job, tree="tree-2")
+
+
+def test_a_gate_whose_answer_is_damaged_asks_again(tmp_path):
+    job = new_job(tmp_path)
+    stop_at_gate(job)
+    job.folder.answer_file("end-1/gate").touch()
+    stop_at_gate(job)
+
+
+@pytest.mark.parametrize(("was_last", "runs"), [(True, 2), (False, 1)])
+def test_a_damaged_effect_is_repeated_unless_later_steps_have_built_on_it(tmp_path, was_last, runs):
+    job, effects = new_job(tmp_path), []
+    job.once("reset", lambda: effects.append("reset"))
+    os.utime(job.folder.steps / "reset", (0, 0))
+    if not was_last:
+        job.step("write", str, lambda _: "work")
+    damage(job, "reset")
+    job.once("reset", lambda: effects.append("reset"))
+    assert len(effects) == runs
+
+
+def test_a_build_whose_every_step_is_damaged_still_lands(world, committed):
+    world.script(pair([work({"app.py": GUARDED}), work()]))
+    job = build(world, "--check", "true").job
+    for record in world.job_folder(job).glob("steps/**/done.json"):
+        record.write_bytes(b"")
+    assert approve(world, job).result["applied"]
+    assert world.path("app.py").read_text() == GUARDED

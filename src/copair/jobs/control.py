@@ -42,11 +42,11 @@ def claim_request(project: Project, key: str, folder: JobFolder) -> tuple[Binary
     """Return either a lock to hold until `folder` has its record, or the unfinished job with the same request."""
     pointer = private_folder(project.state / "requests") / key
     lock = wait_for_lock(pointer.with_suffix(".lock"), lambda: None)
-    earlier = folder.sibling(records.read_optional(pointer, str) or folder.id)
+    earlier = folder.sibling(records.read_if_intact(pointer, str) or folder.id)
     if earlier.record_file.exists() and earlier.stored().state in UNFINISHED:
         lock.close()
         return None, earlier
-    records.write(pointer, folder.id)
+    records.write(pointer, folder.id, durable=False)
     return lock, None
 
 
@@ -71,7 +71,7 @@ def stop_worker(folder: JobFolder) -> None:
     _wait_for_worker(folder)
     if not folder.has_worker():
         return
-    if worker := records.read_optional(folder.worker_file, WorkerProcess):
+    if worker := records.read_if_intact(folder.worker_file, WorkerProcess):
         _kill(worker)
         _wait_for_worker(folder)
 

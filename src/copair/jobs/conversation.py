@@ -19,7 +19,7 @@ from copair.base.errors import Failure
 from copair.base.process.locks import wait_for_lock
 from copair.config.model import Timeouts
 from copair.jobs import usage_log
-from copair.jobs.job import Job, Stop
+from copair.jobs.job import STEP_RECORD, Job, Stop
 
 T = TypeVar("T")
 SECONDS_BETWEEN_TRIES_AT_A_LIMIT = 60
@@ -155,7 +155,9 @@ class _TurnRunner:
         self.prompt = prompt
         self.schema = schema
         self.locks = locks
-        self.intent = records.read_optional(folder / "intent.json", _Intent) or _Intent(conversation.thread)
+        self.intent = records.read_if_intact(folder / "intent.json", _Intent) or _Intent(conversation.thread)
+        if (folder / STEP_RECORD).exists():  # the turn had ended, so there is nothing to continue
+            self.intent = msgspec.structs.replace(self.intent, prompt_kept=False)
         if conversation.keep_thread and conversation.thread and conversation.thread != self.intent.thread:
             self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is sent again
         self.shown_activity = ""
@@ -275,7 +277,7 @@ class _TurnRunner:
         if intent == self.intent:
             return
         self.intent = intent
-        records.write(self.folder / "intent.json", intent)
+        records.write(self.folder / "intent.json", intent, durable=False)  # without it, the turn starts again
         if intent.thread:
             self._publish(intent.thread, intent.prompt_kept)
 
@@ -284,7 +286,9 @@ class _TurnRunner:
         conversation = self.conversation
         folder = conversation.fence.folder if conversation.fence.kind == "write" else self.job.project.root
         locks = [Path(lock.name) for lock in conversation.locks]
-        records.write(self.job.folder.last_turn_file, LastTurn(conversation.model_choice, thread.id, folder, locks))
+        last_turn = LastTurn(conversation.model_choice, thread.id, folder, locks)
+        if records.read_if_intact(self.job.folder.last_turn_file, LastTurn) != last_turn:
+            records.write(self.job.folder.last_turn_file, last_turn)
         if conversation.keep_thread and prompt_kept:
             conversation.keep_thread(thread)
 

@@ -18,6 +18,7 @@ from copair.jobs.folder import Gate, GateAnswer, JobFolder, Progress
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+STEP_RECORD = "done.json"
 
 
 class Outcome(NamedTuple):
@@ -90,28 +91,41 @@ class Job:
         self.exchanges: dict[str, list[tuple[str, str]]] = {}
         """Each thread's prompts and answers in this job, for when its agent loses them."""
         self._working_time = _Stopwatch(record.worked)
+        self._repair_file = folder.path / "repaired"
+        """Exists once a step has been run again, after which the later ones may no longer fit."""
 
     def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
         """Run `action` unless it has succeeded before, and return what it returned when it did.
 
         The action gets a folder of its own, in which it can record how far it has come.
-        If `inputs` differ from those of the stored step, the job cannot be resumed.
+        If `inputs` differ from those of the stored step, the job cannot be resumed. A step whose record is damaged is
+        run again, and from then on so is any step whose inputs have changed.
         """
         folder = self.folder.steps / name
         fingerprint = records.digest(inputs)
-        if stored := records.read_optional(folder / "done.json", _Stored[kind]):  # type: ignore[valid-type]
-            if stored.inputs not in (fingerprint, None):
-                message = f"The step {name} was recorded with other inputs, so job {self.id} cannot be resumed."
-                raise Stop("storage", f"{message} Start a new one.")
+        stored = records.read_if_intact(folder / STEP_RECORD, _Stored[kind])  # type: ignore[valid-type]
+        if stored and stored.inputs in (fingerprint, None):
             return stored.value
+        if stored and not self._repair_file.exists():
+            message = f"The step {name} was recorded with other inputs, so job {self.id} cannot be resumed."
+            raise Stop("storage", f"{message} Start a new one.")
         self.check()
+        if (folder / STEP_RECORD).exists():
+            records.write_bytes(self._repair_file, b"")
+            self.report(name, "running again, since a step's record was damaged", milestone=True)
         folder.mkdir(parents=True, exist_ok=True)
         value = action(folder)
-        records.write(folder / "done.json", _Stored(fingerprint, value))
+        records.write(folder / STEP_RECORD, _Stored(fingerprint, value))
+        self._sync_parents(name)
         return value
 
     def once(self, name: str, effect: Callable[[], object], inputs: object = None) -> None:
-        """Run a step that has no value to store."""
+        """Run a step that has no value to store.
+
+        If its record is damaged it is run again, unless later steps have built on it, whose work it could undo.
+        """
+        if self._is_damaged_and_overtaken(name):
+            return
 
         def take(_: Path) -> None:
             effect()
@@ -156,9 +170,14 @@ class Job:
         takes_tolerate: bool = False,
     ) -> GateAnswer:
         """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
-        if answer := records.read_optional(self.folder.answer_file(step), GateAnswer):
+        answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
+        if self._repair_file.exists() and records.read_if_intact(tree_file, str) != tree:
+            answer_file.unlink(missing_ok=True)  # it was given for other work than the repair has come to
+        if answer := records.read_if_intact(answer_file, GateAnswer):
             return answer
-        (self.folder.steps / step).mkdir(parents=True, exist_ok=True)
+        tree_file.parent.mkdir(parents=True, exist_ok=True)
+        records.write(tree_file, tree)
+        self._sync_parents(step)
         gate = Gate(
             id=records.digest([self.id, step, tree])[:8],
             step=step,
@@ -179,7 +198,8 @@ class Job:
             return wait_for_lock(path, self.check)
 
     def report(self, step: str, text: str, milestone: bool = False) -> None:
-        records.append(self.folder.progress_file, Progress(time.time(), step, one_line(text, 200), milestone))
+        progress = Progress(time.time(), step, one_line(text, 200), milestone)
+        records.append(self.folder.progress_file, progress, durable=False)
 
     def check(self) -> None:
         """Raise if the work should not go on. Anything that takes long calls this as it goes."""
@@ -201,3 +221,17 @@ class Job:
             while time.time() < until:
                 self.check()
                 time.sleep(0.1)
+
+    def _is_damaged_and_overtaken(self, name: str) -> bool:
+        folder = self.folder.steps / name
+        stored = records.read_if_intact(folder / STEP_RECORD, _Stored[None])
+        if stored or not (folder / STEP_RECORD).exists():
+            return False
+        ended = folder.stat().st_mtime_ns
+        others = (file for file in self.folder.steps.rglob(STEP_RECORD) if file.parent != folder)
+        return any(file.stat().st_mtime_ns > ended for file in others)
+
+    def _sync_parents(self, step: str) -> None:
+        """Wait until the folders that lead to a step's own are on the disk."""
+        for parent in Path(self.id, self.folder.steps.name, step).parents:
+            records.sync(self.folder.path.parent / parent)
