@@ -70,3 +70,24 @@ def test_the_copy_made_before_a_migration_can_be_restored(world, filled_board):
 def test_a_board_that_git_tracks_is_refused(world, filled_board):
     world.git("add", "--force", ".copair/board.db")
     assert "git rm" in world.todo("next").err
+
+
+def test_superseded_backups_are_pruned_and_that_of_a_lost_board_is_not(world, todo):
+    todo("add", "on the lost board")
+    folder = next(world.path("~/state").glob("projects/*/board-backups"))
+    lost = (folder / "current.jsonl").read_text().replace('"at":"2', '"at":"1')
+    (folder / "until-lost.jsonl").write_text(lost)
+    for number in range(6):
+        todo("import", world.write("~/one.jsonl", f'{{"id": "X-{number}", "title": "Imported"}}'))
+    kept = [path.read_text() for path in folder.glob("until-*")]
+    assert lost in kept
+    assert sorted(text.count('"type":"task"') for text in kept if text != lost) == [5, 6]
+
+
+def test_an_export_keeps_the_files_mode_and_a_link_to_it(world, todo):
+    file = world.write("~/private.jsonl", "")
+    file.chmod(0o600)
+    world.path("link").symlink_to(file)
+    todo("export", "link")
+    assert '"board"' in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o600

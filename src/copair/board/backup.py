@@ -14,7 +14,7 @@ from copair.base import records
 from copair.base.errors import Failure, Refused
 from copair.base.process.locks import wait_for_lock
 from copair.base.project import SHARED_FOLDER, Project, can_write, private_folder
-from copair.board import transfer
+from copair.board import superseded, transfer
 from copair.board.sql import read, write
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
@@ -46,6 +46,7 @@ def update(database: Database, project: Project, from_scratch: bool = False) -> 
             reminder.touch()
     if not can_write(folder):
         return
+    project.register()
     current = private_folder(folder) / "current.jsonl"
     checkpoint_file = folder / "current.json"
     with wait_for_lock(folder / "lock", lambda: None), database.transaction(write=False):
@@ -63,11 +64,13 @@ def update(database: Database, project: Project, from_scratch: bool = False) -> 
                 file.truncate(checkpoint.size)  # what a killed run had begun to append
                 file.seek(checkpoint.size)
                 file.writelines(transfer.encode_line("write", change) for change in changes[1:])
+            records.sync(current)
         else:
             # It is another board, or an older copy of this one. What was backed up is kept.
             if current.exists():
                 os.link(current, folder / f"until-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
             records.write_bytes(current, b"".join(transfer.encode(read.contents(database))))
+            superseded.prune(database, folder)
             changes = read.changes_from(database, read.latest_seq(database))
         records.write(checkpoint_file, _Checkpoint(changes[-1].seq, changes[-1].at, current.stat().st_size))
 
