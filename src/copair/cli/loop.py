@@ -99,6 +99,7 @@ def start(
         area_names = laws.area_names([areas])
     overrides = LoopOverrides(max_iterations, promise, area_names)
     project = _writable_project()
+    project.register()
     started, notices = control.start(project, name, candidates[0], overrides, clear_all)
     law = laws.read(started.law)
     for notice in (*notices, *hook_conflicts.warnings(law)):

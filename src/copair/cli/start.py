@@ -38,7 +38,7 @@ def start_job(kind: Kind, job: JobOptions, prepare: Callable[[JobSetup], Prepare
         folder = setup.folder
         claim = None
         if prepared.identity is not None:
-            key = records.digest([kind, project.root, prepared.identity])
+            key = records.digest([kind, project.first_root, prepared.identity])
             claim, duplicate = control.claim_request(project, key, folder)
             if duplicate:
                 return _report_duplicate(duplicate, job)

@@ -11,6 +11,7 @@ from copair.config.layers import PROJECT_FILE, Settings
 def grant(project: Project, settings: Settings) -> list[str]:
     """Trust the commands that the project's file has now, and return them."""
     commands = _project_commands(settings)
+    project.register()
     private_folder(project.state)
     records.write(_trust_file(project), commands)
     return [command for group in commands.values() for command in group]

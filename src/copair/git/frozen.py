@@ -56,7 +56,7 @@ def frozen_checkout(store: Store, tree: str, withheld: Collection[str] = (), reu
             shutil.rmtree(slot, ignore_errors=True)
         _update(store, private_folder(folder), present=present, wanted=wanted)
         if reusable:
-            records.write_bytes(manifest, join_paths(wanted))
+            records.write_bytes(manifest, join_paths(wanted), durable=False)
         yield folder
 
 

@@ -31,6 +31,9 @@ _OVERRIDES = {
     "core.sparseCheckout": "false",
     "index.sparse": "false",
     "gc.auto": "0",
+    # A step's record names objects, so they have to reach the disk before it does.
+    "core.fsync": "objects",
+    "core.fsyncMethod": "batch",
 }
 
 

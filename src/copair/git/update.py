@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from copair.base import records
 from copair.base.process.command import CommandFailed
 from copair.git.change import ChangedFile, changed_files, modified_on_disk
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
@@ -165,6 +166,9 @@ def _replace(source: Path, target: Path, entry: ChangedFile) -> None:
         shutil.copy(source, partial, follow_symlinks=False)
         if _is_file_with_same_mode(entry) and target.exists():
             shutil.copymode(target, partial)  # git does not know that a file is private
+        if not partial.is_symlink():
+            records.sync(partial)
         partial.replace(target)
+        records.sync(target.parent)
     finally:
         partial.unlink(missing_ok=True)

@@ -134,6 +134,8 @@ class JobFolder:
         """Create an empty job folder. It counts as a job once it has a record."""
         seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
         name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(seconds))}-{milliseconds:03}{os.urandom(2).hex()}"
+        if not inside:
+            project.register()
         folder = cls((inside or private_folder(project.state / "jobs")) / name)
         folder.path.mkdir(mode=0o700)
         folder.reader_lock.touch()

@@ -14,5 +14,6 @@ def upgrade(folder: JobFolder) -> None:
     if folder.stored().format == FORMAT:
         return
     for file in folder.steps.rglob("done.json"):
-        records.write(file, {**records.read(file, dict[str, Any]), "inputs": None})
+        if step := records.read_if_intact(file, dict[str, Any]):
+            records.write(file, {**step, "inputs": None})
     folder.update(format=FORMAT)

@@ -194,7 +194,7 @@ def _spawn(folder: JobFolder, project: Project, kind: str, lock: BinaryIO) -> Bi
 def _work(job: Job, workflow_of: Callable[[Record], Workflow[Any]]) -> None:
     folder = job.folder
     try:
-        records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()))
+        records.write(folder.worker_file, WorkerProcess(os.getpid(), time.time()), durable=False)
         with _without_orphans(folder):
             _run(job, workflow_of(folder.stored()))
     except Exception as error:

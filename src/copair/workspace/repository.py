@@ -7,6 +7,8 @@ from copair.base.process.command import run
 from copair.base.project import Project, git_environment
 from copair.git.store import Store, join_paths
 
+_DURABLY = ("-c", "core.fsync=objects,reference")
+
 
 def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
     return run(["git", *args], cwd=project.root, env=git_environment() | chosen_git_configuration(), stdin=stdin)
@@ -28,12 +30,12 @@ def adopt_commit(store: Store, commit: str, parent: str | None) -> None:
     if parent:
         revisions += f"^{parent}\n"
     pack = store.git("pack-objects", "--revs", "--stdout", "-q", stdin=revisions.encode())
-    user_git(store.project, "unpack-objects", "-q", stdin=pack)
+    user_git(store.project, *_DURABLY, "unpack-objects", "-q", stdin=pack)
 
 
 def move_head(project: Project, commit: str, parent: str | None) -> None:
     """Move HEAD to a commit, and fail if it is no longer at `parent`."""
-    user_git(project, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
+    user_git(project, *_DURABLY, "update-ref", "-m", "commit: approved in copair", "HEAD", commit, parent or "")
 
 
 def stage_as_in(project: Project, commit: str, paths: list[str]) -> None:

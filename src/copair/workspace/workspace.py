@@ -111,7 +111,9 @@ class Workspace:
 
     def relocate(self, text: str) -> str:
         """Return a command or a variable's value with the user's own paths turned into this workspace's."""
-        root = self.context.project.root
+        root, first_root = self.context.project.root, self.context.project.first_root
+        if not first_root.exists():  # the project has moved, perhaps since the command was given
+            text = Relocation({first_root: self.root}).of_text(text)
         virtualenv = None
         if self.contents.origin.virtualenv:
             virtualenv = python.outside_virtualenv(root, even_if_unrelated=True)

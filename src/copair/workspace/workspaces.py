@@ -172,7 +172,7 @@ class Workspaces:
     def origin(self) -> Origin:
         """Return what a new workspace is a copy of: the job's base if it has one, or else the checkout."""
         if self.restore_base and not self.held("base"):
-            old_worktree = self.job.folder.old_worktrees / self.project.root.name  # of a job that 0.1.0 began
+            old_worktree = self.job.folder.old_worktrees / self.project.first_root.name  # of a job that 0.1.0 began
             if old_worktree.is_dir():
                 return Origin(old_worktree)
             self.restore_base()

@@ -152,7 +152,7 @@ class WorkspaceWriter(Writer):
     def _tree_of_old_worktree(self) -> str | None:
         """Return the work of a job that 0.1.0 began, in a folder that it kept inside the job's own."""
         project, folder = self.workspaces.project, self.job.folder
-        root = folder.old_worktrees / project.root.name
+        root = folder.old_worktrees / project.first_root.name
         if not root.is_dir():
             return None
         store = Store(replace(project, root=root), folder.store, folder.store / "worktree-index", agent_wrote_here=True)

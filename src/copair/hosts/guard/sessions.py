@@ -89,4 +89,4 @@ def _folder(project: Project) -> Path:
 
 
 def _file(project: Project, session_id: str) -> Path:
-    return _folder(project) / f"{records.digest([project.root, session_id])[:24]}.json"
+    return _folder(project) / f"{records.digest([project.first_root, session_id])[:24]}.json"

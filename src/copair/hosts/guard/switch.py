@@ -27,6 +27,7 @@ def current(project: Project) -> Switch | None:
 def turn_on(project: Project, plans: bool) -> None:
     if not project.git_dir:
         raise Refused(f"The guard was not turned on: it needs git, and {project.root} is not in a git repository.")
+    project.register()
     if not current(project):
         sessions.forget_all(project)  # they are stale if the switch's files were deleted by hand
         sessions.begin(project, sessions.EARLIER_SESSIONS)

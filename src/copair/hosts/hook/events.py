@@ -45,6 +45,7 @@ def respond(raw_event: dict[str, object], loop_folder: str | None) -> Output | N
 def _project_at(folder: Path) -> Project:
     project = find_project(folder)
     refuse_if_shared_folder_is_tracked(project)
+    project.register()  # a loop may have been started inside a sandbox
     return project
 
 

@@ -124,7 +124,8 @@ def owned_by(project: Project, sessions: Iterable[str]) -> LoopRecord | None:
 
 
 def save(project: Project, loop: LoopRecord) -> None:
-    _write(project, f"{laws.name_of(loop.law)}-{records.digest(loop.law)[:8]}.json", loop)
+    names = {known.law: name for name, known in _by_file_name(project).items()}  # a move does not change them
+    _write(project, names.get(loop.law, f"{laws.name_of(loop.law)}-{records.digest(loop.law)[:8]}.json"), loop)
     git_clean.protect(project)  # a pause may have been lifted
 
 

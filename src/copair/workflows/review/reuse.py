@@ -17,7 +17,7 @@ from copair.workflows.review.model import Request, Result
 def remember(job: Job, request: Request) -> None:
     """Record that this job has the result of this request."""
     if request.assignments:
-        records.write(_pointer(job, request), job.id)
+        records.write(_pointer(job, request), job.id, durable=False)
 
 
 def earlier_results(job: Job, request: Request) -> list[Result]:
