@@ -59,7 +59,8 @@ MORE_ROUNDS = GateAnswer("more_rounds", rounds=2)
 TOLERATE = GateAnswer("approve", tolerate=True)
 WITH_MESSAGE = GateAnswer("approve", message="Fix the total")
 
-AT_END = Gate("g1", "end-1/gate", "Apply?")
+AT_END = Gate("g1", "end-1/gate", "Apply?", takes_message=True)
+AT_END_OF_RUN = Gate("g1", "end-1/gate", "Apply?")
 OBJECTING = Gate("g1", "end-1/gate", "Apply?", objection="A check failed.", takes_rounds=True)
 BEFORE_EDITS = Gate("g1", "before/gate", "Continue?", takes_tolerate=True)
 
@@ -75,9 +76,11 @@ def answer(folder, given, gate_id=None, as_is=False):
     worker.answer(folder, Project(folder.path.parent), given, gate_id, as_is)
 
 
-def waiting_at(gate, parent, **fields):
+def waiting_at(gate, parent, printed=True, **fields):
     folder = new_folder(parent, state="waiting", gate=gate, **fields)
     (folder.steps / gate.step).mkdir(parents=True)
+    if printed:
+        folder.mark_printed(gate)
     return folder
 
 
@@ -113,7 +116,7 @@ def test_an_answer_that_fits_is_stored_and_resumes_the_job(tmp_path, detach, gat
         ("build", AT_END, MORE_ROUNDS, {}, "No rounds"),
         ("build", AT_END, TOLERATE, {}, "--tolerate"),
         ("build", BEFORE_EDITS, WITH_MESSAGE, {}, "--message"),
-        ("work", AT_END, WITH_MESSAGE, {}, "--message"),
+        ("work", AT_END_OF_RUN, WITH_MESSAGE, {}, "--message"),
     ],
 )
 def test_an_answer_that_does_not_fit_is_refused_and_changes_nothing(
@@ -126,6 +129,35 @@ def test_an_answer_that_does_not_fit_is_refused_and_changes_nothing(
     assert folder.stored() == before
     assert not folder.answer_file(gate.step).exists()
     detach.assert_not_called()
+
+
+@pytest.mark.parametrize("as_is", [False, True])
+def test_an_approval_of_a_gate_that_was_never_printed_is_refused(tmp_path, detach, as_is):
+    folder = waiting_at(AT_END, tmp_path, printed=False)
+    folder.mark_printed(Gate("g0", AT_END.step, "Apply?"))
+    with pytest.raises(Refused, match=f"copair jobs show {folder.id}"):
+        answer(folder, APPROVE, as_is=as_is)
+    detach.assert_not_called()
+
+
+@pytest.mark.parametrize(
+    ("given", "gate_id", "fields"),
+    [
+        pytest.param(APPROVE, "g1", {}, id="--gate"),
+        pytest.param(REPLY, None, {}, id="a reply"),
+        pytest.param(APPROVE, None, {"format": 1}, id="left by 0.1.0"),
+    ],
+)
+def test_some_answers_need_no_printed_gate(tmp_path, detach, given, gate_id, fields):
+    answer(waiting_at(AT_END, tmp_path, printed=False, **fields), given, gate_id)
+    detach.assert_called_once()
+
+
+def test_a_result_that_is_the_only_report_outlasts_a_replay(tmp_path, detach):
+    folder = waiting_at(AT_END, tmp_path)
+    records.write(folder.result_file, {"answer": "Done."})
+    answer(folder, APPROVE)
+    assert folder.result_file.exists()
 
 
 @pytest.mark.parametrize("gate_id", [None, "g1"])

@@ -9,6 +9,7 @@ from copair.base.text import one_line
 from copair.cli.follow import kept_from_pruning, report, report_error
 from copair.cli.launch import launch, run_in_foreground
 from copair.cli.views.gates import print_gate
+from copair.jobs import migration
 from copair.jobs.folder import GateAnswer, JobFolder, Record, WorkSoFar
 from copair.workflows.build.model import Result as BuildResult
 
@@ -34,11 +35,8 @@ class _Shown:
     @property
     def asks_to_apply(self) -> bool:
         """Whether the job waits at its last gate, where an approval would end it."""
-        if not self.record.gate:
-            return False
-        if self.record.kind == "ask":
-            return self.record.gate.step.endswith("/gate")
-        return self.record.gate.step.startswith("end-")
+        gate = migration.gate_of(self.record)
+        return gate is not None and gate.is_last
 
 
 def send_answer(
@@ -63,26 +61,27 @@ def send_answer(
 
 def _report_failed_approval(folder: JobFolder, before: _Shown, after: _Shown) -> int:
     if after.work == before.work:
-        return _ask_again(after.record, "The approval did not go through.")
+        return _ask_again(folder, after.record, "The approval did not go through.")
     print("The approval did not go through, because the change is no longer the one that you saw.\n")
     return report(folder, as_json=False)
 
 
 def _report_reply(folder: JobFolder, before: _Shown, after: _Shown) -> int:
     if after.result == before.result:
-        return _ask_again(after.record, "Your answer changed nothing.")
+        return _ask_again(folder, after.record, "Your answer changed nothing.")
     if after.record.kind == "build" and after.work == before.work:  # only a build's report has a diff
         headline = "Your answer changed no file."
         rounds = records.read(folder.result_file, BuildResult).rounds
         if rounds and rounds[-1].summary:
             headline += f' The implementer says: "{one_line(rounds[-1].summary, MAX_SUMMARY_CHARACTERS)}"'
-        return _ask_again(after.record, headline)
+        return _ask_again(folder, after.record, headline)
     return report(folder, as_json=False)
 
 
-def _ask_again(record: Record, headline: str) -> int:
+def _ask_again(folder: JobFolder, record: Record, headline: str) -> int:
     assert record.gate
     print(headline, end=" ")
     print_gate(record.id, record.gate)
-    print(f"`copair jobs show {record.id}` prints the whole report.")
+    print(f"`copair jobs show {record.id}` prints the whole report.", flush=True)
+    folder.mark_printed(record.gate)
     return record.exit_code

@@ -30,6 +30,7 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
         if not as_json:
             print()
             print_gate(record.id, record.gate)
+        folder.mark_printed(record.gate)
     elif record.state == "waiting":
         tell(f"Job {record.id} was stopped for you to attach. `copair jobs resume {record.id}` continues it.")
     elif record.state == "running":
@@ -49,6 +50,13 @@ def report_error(folder: JobFolder, record: Record, error: Problem) -> None:
         request = records.read(folder.request_file, dict[str, Any])
         place = "its workspace" if request["worktree"] else "your checkout"
         tell(f"The agent had edited {place} by then. `copair jobs show {record.id} --diff` prints the changes.")
+
+
+def print_envelope(folder: JobFolder) -> None:
+    """Print a job as JSON, without its result."""
+    record = folder.status()
+    print_json({**envelope(record), "result": None})
+    folder.mark_printed(record.gate)
 
 
 def envelope(record: Record) -> dict[str, object]:

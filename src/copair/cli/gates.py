@@ -38,6 +38,8 @@ def approve(
 ) -> int:
     """Accept what a waiting job offers.
 
+    Without --gate, it refuses a question that no command has printed yet.
+
     \b
     Example:
       copair approve 20270104-091500-123abcd --gate 5f3a9c01

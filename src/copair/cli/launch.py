@@ -4,8 +4,8 @@ import signal
 from collections.abc import Callable
 
 from copair.base.errors import Exit
-from copair.cli.follow import envelope, kept_from_pruning, report
-from copair.cli.output import print_json, tell
+from copair.cli.follow import kept_from_pruning, print_envelope, report
+from copair.cli.output import tell
 from copair.cli.views.progress import show_progress
 from copair.jobs import control, terminal, worker
 from copair.jobs.folder import JobFolder
@@ -17,7 +17,7 @@ def launch(folder: JobFolder, start: Callable[[], None], *, background: bool, as
     if background:
         start()
         if as_json:
-            print_json({**envelope(folder.status()), "result": None})
+            print_envelope(folder)
         else:
             print(folder.id)
         tell(f"Started. `copair jobs wait {folder.id}` collects the result.")

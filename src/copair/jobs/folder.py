@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -48,6 +49,10 @@ class Gate(Struct, frozen=True):
     """Why approval needs --as-is."""
     takes_rounds: bool = False
     takes_tolerate: bool = False
+    takes_message: bool = False
+    """Whether approval makes a commit, whose message the user may give."""
+    is_last: bool = False
+    """Whether approval applies the work and ends the job."""
 
 
 class GateAnswer(Struct, frozen=True):
@@ -127,6 +132,7 @@ class JobFolder:
         self.set_aside = path / "set-aside"
         self.handoff_file = path / "handoff.json"
         self.work_file = path / "work.json"
+        self.attempts_file = path / "attempts.json"
         self.last_turn_file = path / "last-turn.json"
 
     @classmethod
@@ -163,6 +169,18 @@ class JobFolder:
 
     def answer_file(self, step: str) -> Path:
         return self.steps / step / "answer.json"
+
+    def mark_printed(self, gate: Gate | None) -> None:
+        """Note that the user has been shown a gate. A sandbox may let a command read the job, and not write to it."""
+        if gate:
+            with suppress(OSError):
+                self._printed_file(gate).touch()
+
+    def was_printed(self, gate: Gate) -> bool:
+        return self._printed_file(gate).exists()
+
+    def _printed_file(self, gate: Gate) -> Path:
+        return self.steps / gate.step / f"printed-{gate.id}"
 
     def sibling(self, job_id: str) -> "JobFolder":
         return JobFolder(self.path.with_name(job_id))

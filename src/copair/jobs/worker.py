@@ -21,7 +21,7 @@ from copair.base.secrets import mask
 from copair.base.text import one_line
 from copair.jobs import control, migration
 from copair.jobs.control import WorkerProcess, take_over
-from copair.jobs.folder import Gate, GateAnswer, JobFolder, Limits, Problem, Record, State
+from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
@@ -83,7 +83,9 @@ def answer(
     """Answer the gate at which the job waits, and resume the job."""
     with take_over(folder) as lock:
         record = folder.stored()
-        if gate := record.gate:
+        if gate := migration.gate_of(record):
+            if given.action == "approve" and gate_id is None:
+                _require_printed(folder, record, gate)
             _check_answer(record, gate, given, gate_id=gate_id, as_is=as_is)
             # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
             records.write(folder.answer_file(gate.step), given)
@@ -130,6 +132,15 @@ def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> 
     return ""
 
 
+def _require_printed(folder: JobFolder, record: Record, gate: Gate) -> None:
+    """Refuse to approve a gate that no command has shown. Format 1 kept no note of that, so its gates pass."""
+    if record.format == FORMAT and not folder.was_printed(gate):
+        raise Refused(
+            f"Not approved. Job {record.id} asks a question that has not been shown to you. "
+            f"Read it with `copair jobs show {record.id}`, then run the command that it prints."
+        )
+
+
 def _check_answer(record: Record, gate: Gate, given: GateAnswer, *, gate_id: str | None, as_is: bool) -> None:
     """Refuse an answer that was meant for another gate, or that this gate does not accept."""
     show = f"See `copair jobs show {record.id}`."
@@ -141,8 +152,7 @@ def _check_answer(record: Record, gate: Gate, given: GateAnswer, *, gate_id: str
         raise Refused(f"No rounds were added: job {record.id} is waiting for a different answer. {show}")
     if given.tolerate and not gate.takes_tolerate:
         raise Refused(f"Not approved. --tolerate is only for checks that fail before any edit. {show}")
-    commits_a_build = record.kind == "build" and gate.step.startswith("end-")
-    if given.message and not commits_a_build:
+    if given.message and not gate.takes_message:
         raise Refused("Not approved. --message is for the approval that commits a build, and this one makes no commit.")
 
 
@@ -171,7 +181,8 @@ def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO
         state="running", error=None, exit_code=Exit.WAITING, resets_at=None, gate=None, limits=limits, worked=worked
     )
     folder.progress_file.unlink(missing_ok=True)
-    folder.result_file.unlink(missing_ok=True)
+    if folder.handoff_file.exists():  # else the result is the job's only report, and a replay may fail
+        folder.result_file.unlink(missing_ok=True)
     _spawn(folder, project, record.kind, lock).close()
 
 

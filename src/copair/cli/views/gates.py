@@ -8,7 +8,7 @@ def print_gate(job_id: str, gate: Gate) -> None:
     question = gate.question
     if gate.objection:
         question = f"{gate.objection} {question}"
-    print(printable("\n  ".join([question, *commands_for(job_id, gate)])))
+    print(printable("\n  ".join([question, *commands_for(job_id, gate)])), flush=True)
 
 
 def commands_for(job_id: str, gate: Gate) -> list[str]:
