@@ -174,6 +174,20 @@ def test_approval_changes_nothing_while_something_is_in_the_way(world):
     assert world.copair("approve", job, "--json").result["closed"] == ["A"]
 
 
+def test_a_commit_reverted_on_the_runs_branch_stays_out(world):
+    add_tasks(world, "a", "b")
+    world.commit({".gitignore": "*.local\n"})
+    world.script(night(a=pair([work({"a.txt": "a\n", "notes.local": "x\n"})])))
+    run = run_work(world, "--check", "true", "--parallel", "1", "--branch", "night")
+    assert "notes.local" in " ".join(run.result["notices"])
+    for command in ("switch night", "revert --no-edit HEAD", "switch main"):
+        world.git(*command.split())
+    assert "REMOVED" in world.copair("approve", run.job).out
+    assert world.copair("approve", run.job).code == 0
+    assert not world.path("b.txt").exists()
+    assert statuses(world) == {"A": "done", "B": "backlog"}
+
+
 def test_failing_checks_stop_the_run_before_any_task(world):
     add_tasks(world, "a")
     run = run_work(world, "--check", "false")

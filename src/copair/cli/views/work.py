@@ -11,6 +11,7 @@ from copair.base import records
 from copair.base.text import duration, listed, one_line
 from copair.cli.views import terminal, wording
 from copair.jobs.folder import Record
+from copair.workflows.review.model import Coverage
 from copair.workflows.work.model import Item, Result
 from copair.workflows.work.report import outcome_of
 
@@ -18,6 +19,7 @@ _BADGES = {
     "integrated": ("INTEGRATED", "bold green"),
     "blocked": ("BLOCKED", "bold yellow"),
     "building": ("UNFINISHED", "bold blue"),
+    "removed": ("REMOVED", "bold yellow"),
     "lost": ("LOST", "dim"),
 }
 
@@ -33,7 +35,7 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     yield Text.assemble(badge, "  ", f"{outcome_of(result).summary}.")
     last_attempts = result.last_attempts
     for item in result.items:
-        yield from _item(item, was_tried_again=item.attempt not in last_attempts)
+        yield from _item(item, result.state_of(item.attempt), was_tried_again=item.attempt not in last_attempts)
     yield Padding(terminal.labelled(_summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
 
@@ -49,6 +51,11 @@ def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
         if result.remote:
             branch += f" on {result.remote}"
         rows.append(("Branch", f"{branch}, at {result.tip[:10]}"))
+    if result.removed:
+        rows.append(("Removed", listed(result.removed, 50)))
+    rows += wording.skipped(Coverage(reviewed=[], skipped=result.skipped))
+    if result.keys:
+        rows.append(("Keys", f"Something that looks like a key is added to {listed(result.keys, 50)}."))
     if record.state == "cancelled" and not result.remote:
         rows.append(("Tasks", "The tasks that were integrated are open again."))
     if result.closed:
@@ -57,9 +64,9 @@ def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
     return [*rows, ("Time", duration(result.seconds)), ("Usage", usage), ("Job", record.id)]
 
 
-def _item(item: Item, was_tried_again: bool) -> Iterator[RenderableType]:
+def _item(item: Item, state: str, was_tried_again: bool) -> Iterator[RenderableType]:
     attempt = item.attempt
-    label, style = _BADGES[attempt.state]
+    label, style = _BADGES[state]
     if was_tried_again:
         label, style = f"{label}, then tried again", "dim"
     yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", (label, style), "  ", one_line(attempt.title))

@@ -1,12 +1,16 @@
 """Applies an approved branch to the user's checkout, with its commits as they are."""
 
+import shlex
+
 from msgspec import Struct
 
 from copair.base.text import listed
 from copair.git import revisions
 from copair.git.change import changed_paths
+from copair.git.store import Store
 from copair.git.update import merge
 from copair.workflows.work import branch
+from copair.workflows.work.model import Request, Result
 from copair.workspace.apply import ApplyResult, CheckoutState, fast_forward
 from copair.workspace.checks import check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
@@ -22,48 +26,117 @@ class _Route(Struct, frozen=True):
     problem: str | None = None
 
 
-def apply_branch(workspaces: Workspaces, step: str, *, start: CheckoutState, name: str, tip: str) -> ApplyResult:
-    """Move the user's branch forward so that it has `tip`, by a merge commit if need be. A failure changes nothing."""
+def apply_branch(workspaces: Workspaces, step: str, request: Request, report: Result) -> ApplyResult:
+    """Move the user's branch forward so that it has the reported commit, by a merge commit if need be.
+
+    The result's commit is where the user's branch then is. A failure changes nothing.
+    """
     job, store = workspaces.job, workspaces.store
     with lock_checkout(job, workspaces.project):
         route = job.step(
-            f"{step}/route",
-            _Route,
-            lambda _: _find_route(workspaces, step, start=start, name=name, tip=tip),
-            inputs=tip,
+            f"{step}/route", _Route, lambda _: _find_route(workspaces, step, request, report), inputs=report.tip
         )
         if not route.commit:
-            return ApplyResult(problem=route.problem)
-        current = CheckoutState(store.tree_of(route.head), route.head, start.branch)
+            return ApplyResult(problem=route.problem, commit=route.head)
+        # The checks, or a crash, may have left the user time to change the branch. A begun update must be finished.
+        has_begun = (job.folder.steps / step / "land/apply/begun").exists()
+        if not has_begun and (problem := _change_to_branch(store, request, report)):
+            return ApplyResult(problem=problem)
+        current = CheckoutState(
+            store.tree_of(route.head), route.head, branch.name_now(store, request.build.start.branch)
+        )
         return fast_forward(workspaces, f"{step}/land", start=current, commit=route.commit)
 
 
-def _find_route(workspaces: Workspaces, step: str, *, start: CheckoutState, name: str, tip: str) -> _Route:
-    store = workspaces.store
-    head = revisions.head(store)
-    current_branch = store.query("symbolic-ref", "--quiet", "--short", "HEAD")
-    if current_branch != start.branch or not head:
-        first_branch = start.branch or "a detached HEAD"
-        return _Route(problem=f"The run began on {first_branch}, and the checkout is elsewhere. Switch back.")
-    if revisions.contains(store, head, tip):
-        return _Route()
-    if revisions.contains(store, tip, head):
-        return _Route(head, tip)
-    return _merge_and_check(workspaces, step, name=name, head=head, tip=tip)
+def _find_route(workspaces: Workspaces, step: str, request: Request, report: Result) -> _Route:
+    store, start, tip = workspaces.store, request.build.start, report.tip
+    head = branch.users_tip(store, start.branch)
+    is_merged = head is not None and revisions.contains(store, head, tip)
+    if (tip == report.base or is_merged) and not branch.has_moved(store, request.target, tip):
+        return _Route(head)
+    if problem := _change_to_branch(store, request, report) or _wrong_checkout(store, start):
+        return _Route(problem=problem)
+    if not head:
+        return _Route(problem="Your branch has no commit any more, so there is nothing to merge the run into.")
+    if problem := _lost_commits(store, start, report, head):
+        return _Route(problem=problem)
+    if not revisions.contains(store, tip, head):
+        return _merge_and_check(workspaces, step, request, report, head=head)
+    if not _was_checked(request, report):
+        failure = _failed_checks(workspaces, step, store.tree_of(tip), head=head)
+        if failure:
+            advice = "Fix that on the branch, or merge it yourself, then approve."
+            return _Route(problem=f"On {report.branch} as it is now, {failure} {advice}")
+    return _Route(head, tip)
 
 
-def _merge_and_check(workspaces: Workspaces, step: str, *, name: str, head: str, tip: str) -> _Route:
-    store = workspaces.store
-    base = revisions.merge_base(store, [head], [tip], name)
+def _change_to_branch(store: Store, request: Request, report: Result) -> str | None:
+    """Return how the run's branch differs from the report that the user has approved, if it does."""
+    name, now = report.branch, branch.existing_tip(store, request.target)
+    if now == report.tip:
+        return None
+    if now:
+        return f"{name} has changed since the report that you approved. This one is of the branch as it is now."
+    if renamed := branch.renamed_to(store, name):
+        return f"{name} has been renamed. Run `{shlex.join(['git', 'branch', '-m', renamed, name])}`, then approve."
+    return (
+        f"{name} has been deleted. To have its work after all, make the branch again, or apply the patch that "
+        "`copair jobs show --diff` prints for this run. Otherwise cancel the run."
+    )
+
+
+def _wrong_checkout(store: Store, start: CheckoutState) -> str | None:
+    wanted = branch.name_now(store, start.branch)
+    if branch.checked_out(store) == wanted:
+        return None
+    if wanted and not branch.local_tip(store, wanted):
+        advice = f"Run `git switch -c {shlex.quote(wanted)}` where the work is to go, then approve."
+        return f"The run began on {wanted}, which no longer exists. {advice}"
+    return f"The run began on {wanted or 'a detached HEAD'}, and the checkout is elsewhere. Switch back."
+
+
+def _lost_commits(store: Store, start: CheckoutState, report: Result, head: str) -> str | None:
+    """Return a problem if the run's branch would bring back commits that the user has taken off their own."""
+    for own in (start.head, report.base):
+        if not own or not revisions.is_known(store, own):
+            continue
+        fork = store.query("merge-base", own, report.tip)
+        if fork and not revisions.contains(store, head, fork):
+            rebase = shlex.join(["git", "rebase", "--onto", head[:10], fork[:10], report.branch])
+            return (
+                f"{report.branch} is built on {fork[:10]}, which your branch no longer has, and would bring it back. "
+                f"Run `{rebase}`, switch back, then approve."
+            )
+    return None
+
+
+def _merge_and_check(workspaces: Workspaces, step: str, request: Request, report: Result, *, head: str) -> _Route:
+    store, name, tip = workspaces.store, report.branch, report.tip
+    base = store.query("merge-base", head, tip)
+    if not base:
+        return _Route(problem=f"{name} shares no history with your branch. Rebase it onto yours, then approve.")
     tree, conflicts = merge(store, store.tree_of(base), store.tree_of(head), store.tree_of(tip))
     if conflicts:
         advice = f"Run `git merge {name}`, then approve."
         return _Route(problem=f"Your commits conflict with it in {listed(conflicts)}. {advice}")
-    if changed_paths(store, store.tree_of(tip), tree):
-        results = check_tree(workspaces, f"{step}/checks-{tree[:12]}", tree, base=store.tree_of(head))
-        if failed := describe_failures(results):
-            return _Route(problem=f"Merged with your commits, {failed}")
-        if rewritten := changed_paths(store, tree, checked_tree(results, tree)):
-            advice = f"Run `git merge {name}` and the checks yourself, then approve."
-            return _Route(problem=f"Merged with your commits, a check rewrote {listed(rewritten)}. {advice}")
+    needs_checks = tree != store.tree_of(tip) or not _was_checked(request, report)
+    if needs_checks and (failure := _failed_checks(workspaces, step, tree, head=head)):
+        advice = f"Run `git merge {name}` and the checks yourself, then approve."
+        return _Route(problem=f"Merged with your commits, {failure} {advice}")
     return _Route(head, branch.make_commit(store, tree, parents=[head, tip], message=f"Merge {name}\n"))
+
+
+def _was_checked(request: Request, report: Result) -> bool:
+    """Tell whether the run has checked the reported commit: it began there, or one of its builds made it."""
+    return report.tip in (request.target.first_tip, *(item.attempt.commit for item in report.items))
+
+
+def _failed_checks(workspaces: Workspaces, step: str, tree: str, *, head: str) -> str | None:
+    """Run the checks on `tree`, and return the end of a sentence that says what is wrong, if anything is."""
+    store = workspaces.store
+    results = check_tree(workspaces, f"{step}/checks-{tree[:12]}", tree, base=store.tree_of(head))
+    if failed := describe_failures(results):
+        return failed
+    if rewritten := changed_paths(store, tree, checked_tree(results, tree)):
+        return f"a check rewrote {listed(rewritten)}."
+    return None

@@ -7,40 +7,40 @@ from copair.board.board import Board
 from copair.board.model import Filter, Task
 from copair.git import revisions
 from copair.git.store import Store
-from copair.workflows.work import branch
-from copair.workflows.work.child import job_trailer
+from copair.workflows.work import branch, history
 from copair.workflows.work.model import Target
 
 
+def integrated_tasks(board: Board, branch_name: str | None = None) -> list[Task]:
+    """Return the tasks that the board has as integrated, on one branch or on any."""
+    return [task for task in board.tasks(Filter(statuses=["integrated"])) if branch_name in (None, task.branch)]
+
+
 def sync(board: Board, store: Store) -> tuple[list[Task], list[Task]]:
-    """Close the tasks whose commits have reached the default branch. Return those, and the ones that still wait."""
-    refs = revisions.default_branch_refs(store)
-    closed, waiting = [], []
-    for task in board.tasks(Filter(statuses=["integrated"])):
-        ref = next((ref for ref in refs if _has_reached(store, task, ref)), None)
-        if not ref:
-            waiting.append(task)
-            continue
-        with board.writing():
-            if board.get(task.id) == task:
-                closed.append(leases.close(board, task, f"Its commit has reached {ref.split('/', 2)[2]}."))
+    """Close the tasks whose work has reached the default branch. Return those, and the ones that still wait."""
+    closed, waiting = [], integrated_tasks(board)
+    for ref in revisions.default_branch_refs(store):
+        for task in history.tasks_in(store, ref, waiting):
+            waiting.remove(task)
+            with board.writing():
+                if board.get(task.id) == task:
+                    closed.append(leases.close(board, task, f"Its commit has reached {ref.split('/', 2)[2]}."))
     return closed, waiting
 
 
+def missing_from(store: Store, tip: str, tasks: list[Task]) -> list[str]:
+    """Return the ids of the tasks whose work `tip` lacks."""
+    present = history.tasks_in(store, tip, tasks)
+    return [task.id for task in tasks if task not in present]
+
+
 def require_integrated_work(board: Board, store: Store, target: Target) -> None:
-    """Refuse a branch that was deleted or reset, since a run would build on dependencies that are not there."""
-    tasks = [task for task in board.tasks(Filter(statuses=["integrated"])) if task.branch == target.name]
+    """Refuse a branch that has lost a task's work, since a run would build on dependencies that are not there."""
+    tasks = integrated_tasks(board, target.name)
     if not tasks:
         return
-    tip = branch.tip(store, target)
-    if missing := [task.id for task in tasks if not _has_reached(store, task, tip)]:
+    if missing := missing_from(store, branch.tip(store, target), tasks):
         raise Refused(
             f"{target.name} lacks the commits of {listed(missing)}, which the board has as integrated there. "
             "If they were merged, run `copair todo sync`; if they were thrown away, `copair todo move ID backlog`."
         )
-
-
-def _has_reached(store: Store, task: Task, ref: str) -> bool:
-    if task.commit_id and revisions.contains(store, ref, task.commit_id):
-        return True
-    return bool(task.job and store.line("rev-list", "-1", "--fixed-strings", f"--grep={job_trailer(task.job)}", ref))

@@ -32,27 +32,82 @@ def choose_target(store: Store, name: str, remote: str | None) -> Target:
         raise Refused("git does not know who commits. Set user.name and user.email.") from error
     target = Target(name, head, remote)
     _refuse_if_checked_out(store, target)
-    return Target(name, tip(store, target), remote)
-
-
-def exists(store: Store, target: Target) -> bool:
-    return _existing_tip(store, target) is not None
+    existing = existing_tip(store, target)
+    return Target(name, existing or head, remote, existed=existing is not None)
 
 
 def tip(store: Store, target: Target) -> str:
-    return _existing_tip(store, target) or target.first_tip
+    return existing_tip(store, target) or target.first_tip
+
+
+def existing_tip(store: Store, target: Target) -> str | None:
+    if not target.remote:
+        return local_tip(store, target.name)
+    ref = _ref(target)
+    rows = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().splitlines()
+    commit = {name: commit for commit, name in map(str.split, rows)}.get(ref)
+    if commit:
+        # Fetch even if the commit is here: a fetch in progress (git 2.39) writes it before its files.
+        # This one updates no reference, so builds can fetch side by side.
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap=")
+        user_git(store.project, "fetch", *quietly, "--", target.remote, ref)
+    return commit
+
+
+def has_moved(store: Store, target: Target, commit: str) -> bool:
+    """Tell whether the branch exists, and is elsewhere than at `commit`."""
+    return existing_tip(store, target) not in (None, commit)
+
+
+def local_tip(store: Store, name: str) -> str | None:
+    return store.query("rev-parse", "--quiet", "--verify", f"refs/heads/{name}")
+
+
+def checked_out(store: Store) -> str | None:
+    """Return the name of the checkout's branch, or None for a detached HEAD."""
+    ref = store.query("symbolic-ref", "--quiet", "HEAD")
+    return ref and ref.removeprefix("refs/heads/")
+
+
+def users_tip(store: Store, began_on: str | None) -> str | None:
+    """Return the last commit of the branch on which a run began or, if there is no such branch, of the checkout."""
+    name = name_now(store, began_on)
+    return (name and local_tip(store, name)) or revisions.head(store)
+
+
+def name_now(store: Store, name: str | None) -> str | None:
+    """Return what a branch is called now. One that was deleted keeps its name."""
+    if not name or local_tip(store, name):
+        return name
+    if renamed := renamed_to(store, name):
+        return renamed
+    current = checked_out(store)
+    if current and local_tip(store, current) and not store.line("rev-list", "-g", "-1", f"refs/heads/{current}", "--"):
+        return current  # without a reflog, a rename leaves no trace
+    return name
+
+
+def renamed_to(store: Store, name: str) -> str | None:
+    """Return the branch that once had this name. `git branch -m` says so in the reflog, which moves with it."""
+    entry = f"--grep-reflog=Branch: renamed refs/heads/{name} to "
+    options = ("--walk-reflogs", "--no-show-signature", "--fixed-strings", "--format=%gD")
+    selector = store.line("log", "-1", *options, entry, "--branches", "--")
+    return selector.partition("@{")[0].removeprefix("refs/heads/") or None
 
 
 def advance(store: Store, target: Target, old: str, new: str) -> bool:
     """Move the branch from `old` to `new`. Return False if somebody else has moved it first."""
     ref = _ref(target)
     _refuse_if_checked_out(store, target)
+    if target.existed and not target.remote and not existing_tip(store, target):
+        # To make it again would bring back the commits that the user threw away with it.
+        raise Failure("refused", f"{target.name} has been deleted or renamed. Restore it, or cancel the run.")
     adopt_commit(store, new, old)
     try:
         if target.remote:
             user_git(store.project, "push", "--quiet", "--no-follow-tags", "--", target.remote, f"{new}:{ref}")
         else:
-            expected = old if _existing_tip(store, target) else ""
+            expected = old if existing_tip(store, target) else ""
             store.git("update-ref", "-m", "copair work", ref, new, expected)  # the store runs no hook
     except CommandFailed:
         # Whoever holds the reference's lock has not moved it yet.
@@ -67,20 +122,6 @@ def advance(store: Store, target: Target, old: str, new: str) -> bool:
 def make_commit(store: Store, tree: str, parents: list[str], message: str) -> str:
     """Make a commit without the user's hooks, which would run code that no person has read outside any sandbox."""
     return store.line("commit-tree", tree, *(f"-p{parent}" for parent in parents), stdin=message.encode())
-
-
-def _existing_tip(store: Store, target: Target) -> str | None:
-    ref = _ref(target)
-    if not target.remote:
-        return store.query("rev-parse", "--quiet", "--verify", ref)
-    rows = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().splitlines()
-    commit = {name: commit for commit, name in map(str.split, rows)}.get(ref)
-    if commit:
-        # Fetch even if the commit is here: a fetch in progress (git 2.39) writes it before its files.
-        # This one updates no reference, so builds can fetch side by side.
-        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--refmap=")
-        user_git(store.project, "fetch", *quietly, "--", target.remote, ref)
-    return commit
 
 
 def _refuse_a_bad_name(store: Store, name: str) -> None:

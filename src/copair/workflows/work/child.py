@@ -19,11 +19,12 @@ from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.build import board_tasks
 from copair.workflows.build.commit_messages import commit_message
+from copair.workflows.build.model import Result
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.rounds import Rounds, failed_checks
 from copair.workflows.build.workflow import converge
 from copair.workflows.review import authors
-from copair.workflows.work import branch
+from copair.workflows.work import branch, history
 from copair.workflows.work.lease import board_as, heartbeat
 from copair.workflows.work.model import TaskRequest as Request
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
@@ -51,15 +52,25 @@ def run(job: Job, request: Request) -> Outcome:
     with heartbeat(job, request.task_id, request.lease_seconds):
         store = Store(request.source, job.folder.store)
         if commit := _joined_already(job, store, request, request.target.first_tip):
-            notice = "An earlier worker had put it on the branch already."
-            return outcome_of(publish(job, request, "build", [notice], applied=True, commit=commit))
+            return outcome_of(_result_if_joined(job, request, commit))
         # The run has checked the branch, and each task that joined it since was checked there.
         return converge(job, request, partial(_until_joined, request), check_first=False)
+
+
+def _result_if_joined(job: Job, request: Request, commit: str) -> Result:
+    """Return the result of a build whose task is on the branch already. What the build had recorded stays in it."""
+    earlier = records.read_optional(job.folder.handoff_file, Result)
+    if earlier:
+        return replace(earlier, applied=True, commit=commit, worktree=None)
+    notice = "An earlier worker had put it on the branch already."
+    return publish(job, request, "build", [notice], applied=True, commit=commit)
 
 
 def _until_joined(request: Request, rounds: Rounds) -> Outcome:
     for number in range(1, MAX_TIMES_SENT_BACK + 2):
         if rounds.outcome != "converged":
+            return outcome_of(rounds.result())
+        if request.target.remote and rounds.result().keys:  # a push would publish them before anybody is asked
             return outcome_of(rounds.result())
         joined = _join(request, rounds, f"join-{number}")
         if isinstance(joined, _Integrated):
@@ -108,7 +119,7 @@ def _advance(
 ) -> str | None:
     """Commit `tree` on the branch and return the commit, or None if another worker has moved the branch first."""
     job, store, task_id = rounds.job, rounds.store, request.task_id or ""
-    message = commit_message(request, rounds, request.title, [f"Task: {task_id}", job_trailer(job.id)])
+    message = commit_message(request, rounds, request.title, [f"Task: {task_id}", history.job_trailer(job.id)])
     commit = job.step(f"{step}/commit", str, lambda _: branch.make_commit(store, tree, [tip], message))
     # The board is updated first. If this worker dies next, whoever takes over can tell whether the branch has moved.
     with board_as(job, job.id) as board, board.writing():
@@ -123,17 +134,12 @@ def _advance(
     return commit
 
 
-def job_trailer(job_id: str) -> str:
-    """Return the line that marks a build's commit. Unlike the commit's id, it survives a rebase or a squash."""
-    return f"Copair-Job: {job_id}"
-
-
 def _joined_already(job: Job, store: Store, request: Request, tip: str) -> str | None:
     """Return the task's commit if a worker that died had put it on the branch, and tell the board so."""
     assert request.task_id
     with board_as(job, job.id) as board:
         for commit in (request.earlier_commit, board.get(request.task_id).commit_id):
-            if commit and revisions.contains(store, tip, commit):
+            if commit and revisions.contains(store, tip, commit) and not history.was_undone(store, tip, commit):
                 leases.mark_integrated(board, request.task_id, commit)
                 return commit
     return None

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from copair.board.picker import WaitingTask
+from copair.git.snapshot import Skipped
 from copair.jobs.usage_log import Spending
 from copair.workflows.build import model as build
 
@@ -16,6 +17,8 @@ class Target(Struct, frozen=True):
     first_tip: str
     """Where it begins, if it does not exist yet."""
     remote: str | None = None
+    existed: bool = False
+    """Whether the branch was there when the run or the build began."""
 
 
 class Request(Struct, frozen=True):
@@ -51,6 +54,8 @@ class Attempt(Struct):
     state: Literal["building", "integrated", "blocked", "lost"] = "building"
     reason: str = ""
     commit: str | None = None
+    crashed: bool = False
+    """Whether the build's worker died."""
 
 
 class FindingSummary(Struct, frozen=True):
@@ -84,11 +89,23 @@ class Result(Struct, frozen=True):
     notices: list[str]
     closed: list[str] = []
     applied: bool = False
+    removed: list[str] = []
+    """The integrated tasks whose work has been taken off the branch. Approval opens them again."""
+    skipped: list[Skipped] = []
+    """The files that the builds' reviewers did not read."""
+    keys: list[str] = []
+    """The files to which a commit on the branch adds something that looks like a key."""
 
     @property
     def last_attempts(self) -> list[Attempt]:
         """The last attempt at each task."""
         return list({item.attempt.task: item.attempt for item in self.items}.values())
 
+    def state_of(self, attempt: Attempt) -> str:
+        """Return an attempt's state, or `removed` if its work is no longer on the branch."""
+        if attempt.state == "integrated" and attempt.task in self.removed:
+            return "removed"
+        return attempt.state
+
     def count(self, state: str) -> int:
-        return sum(attempt.state == state for attempt in self.last_attempts)
+        return sum(self.state_of(attempt) == state for attempt in self.last_attempts)

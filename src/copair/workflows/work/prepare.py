@@ -31,7 +31,7 @@ def prepare(setup: JobSetup, board: Board, options: Options) -> PreparedJob:
     store, areas = setup.store, _areas(board, options.areas)
     common = build.request_for(setup, options.build)
     target = branch.choose_target(store, options.branch or f"copair/work-{setup.folder.id}", options.remote)
-    if options.branch and not options.remote and branch.exists(store, target):
+    if target.existed and not options.remote:
         refuse_if_confined(f"add to {options.branch}, which is a branch already")
     board_sync.require_integrated_work(board, store, target)
     notices = list(common.notices)

@@ -1,15 +1,21 @@
 """Gathers what a run has done and what it has left, for the user to read at its gate."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 from copair.base import records
 from copair.base.errors import Exit
+from copair.base.text import listed
 from copair.board import picker
 from copair.board.board import Board
-from copair.board.model import Filter
+from copair.board.model import Filter, Task
+from copair.git.snapshot import Skipped
 from copair.git.store import Store
 from copair.jobs import usage_log
-from copair.jobs.folder import JobFolder, WorkSoFar
+from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
-from copair.workflows.work import branch
+from copair.workflows.build.model import Result as BuildResult
+from copair.workflows.work import board_sync, branch, history, patch
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, FindingSummary, Item, Request, Result
 from copair.workflows.work.scheduler import attempts_of, build_result
@@ -17,39 +23,95 @@ from copair.workflows.work.scheduler import attempts_of, build_result
 MAX_WAITING_TASKS = 20
 
 
+class _BranchState(NamedTuple):
+    base: str
+    tip: str
+    removed: list[str]
+    builds: list[str]
+    """The builds whose commits it has, including those of earlier runs."""
+
+
 def write_report(job: Job, request: Request, stopped: str | None) -> Result:
-    store, target = Store(job.project, job.folder.store), request.target
-    attempts, tip = attempts_of(job.folder), branch.tip(store, target)
+    target, attempts = request.target, attempts_of(job.folder)
     with board_as(job, job.id) as board:
         items = [_item(board, attempt, job.folder.sibling(attempt.job)) for attempt in attempts]
         reported = {attempt.task for attempt in attempts if attempt.state != "lost"}
         reported |= {finding.filed_as or "" for item in items for finding in item.findings}
         still_open = board.tasks(Filter(request.areas, only_open=True), len(reported) + MAX_WAITING_TASKS)
         left = picker.why_waiting(board, [task for task in still_open if task.id not in reported])
-    usage = usage_log.total(usage_log.entries(job.folder))
-    # Approval applies the whole branch, including what an earlier run left on it.
-    base = store.query("merge-base", request.build.start.head or tip, tip) or target.first_tip
+        integrated = board_sync.integrated_tasks(board, target.name)
+    state = _read_branch(job, request, integrated)
+
+    last_builds = {attempt.task: attempt.job for attempt in attempts}.values()
+    builds = _results_of(job.folder, [*state.builds, *last_builds])
+    tasks_by_build = {task.job: task.id for task in integrated} | {attempt.job: attempt.task for attempt in attempts}
     result = Result(
         branch=target.name,
         remote=target.remote,
-        base=base,
-        tip=tip,
+        base=state.base,
+        tip=state.tip,
         items=items,
         left=left,
         stopped=stopped,
         seconds=job.worked(),
-        usage=usage,
-        notices=request.build.notices,
+        usage=usage_log.total(usage_log.entries(job.folder)),
+        notices=_notices(request, builds, tasks_by_build),
+        removed=state.removed,
+        skipped=_skipped(builds),
+        keys=sorted({path for build_id, build in builds.items() if build_id in state.builds for path in build.keys}),
     )
-    records.write(job.folder.work_file, WorkSoFar(store.tree_of(base), store.tree_of(tip)))
     records.write(job.folder.handoff_file, result)
     return result
+
+
+def _read_branch(job: Job, request: Request, integrated: list[Task]) -> _BranchState:
+    """Return the branch as it is now, and record its patch. One that is gone stays as it was last reported."""
+    store = Store(job.project, job.folder.store)
+    tip = branch.existing_tip(store, request.target)
+    earlier = records.read_optional(job.folder.handoff_file, Result)
+    if earlier and earlier.tip != earlier.base and not tip:
+        base, tip, removed, builds = earlier.base, earlier.tip, earlier.removed, []
+    else:
+        tip = tip or request.target.first_tip
+        base = patch.base_of(store, request, tip)
+        patch.record(job.folder, store, base=base, tip=tip)
+        removed = board_sync.missing_from(store, tip, integrated)
+        builds = history.builds_between(store, base, tip)
+    if tip != base:  # a squash may have kept a task's work, and dropped its trailer
+        builds += [task.job for task in integrated if task.job and task.id not in removed]
+    return _BranchState(base, tip, removed, builds)
+
+
+def _results_of(folder: JobFolder, build_ids: list[str]) -> dict[str, BuildResult]:
+    """Return the results of those builds that this machine has."""
+    on_this_machine = {path.name for path in folder.path.parent.iterdir()}
+    results = {
+        build_id: build_result(folder.sibling(build_id)) for build_id in build_ids if build_id in on_this_machine
+    }
+    return {build_id: result for build_id, result in results.items() if result}
+
+
+def _notices(request: Request, builds: dict[str, BuildResult], tasks_by_build: dict[str | None, str]) -> list[str]:
+    """Return the run's own notices, and then each further one of its builds, after the tasks that it is about."""
+    subjects = defaultdict(list)
+    for build_id, build in builds.items():
+        for notice in build.notices:
+            if notice not in request.build.notices:
+                subjects[notice].append(tasks_by_build.get(build_id, f"Job {build_id}"))
+    return [*request.build.notices, *(f"{listed(names)}: {notice}" for notice, names in subjects.items())]
+
+
+def _skipped(builds: dict[str, BuildResult]) -> list[Skipped]:
+    coverages = [build.coverage for build in builds.values() if build.coverage]
+    return list(dict.fromkeys(skipped for coverage in coverages for skipped in coverage.skipped))
 
 
 def outcome_of(result: Result) -> Outcome:
     summary = f"{result.count('integrated')} integrated, {result.count('blocked')} blocked"
     if unfinished := result.count("building"):
         summary += f", {unfinished} unfinished"
+    if removed := result.count("removed"):
+        summary += f", {removed} removed"
     return Outcome(result, Exit.DONE, summary)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.secrets import mask
-from copair.base.text import one_line
+from copair.base.text import listed, one_line
 from copair.board import edits, leases
 from copair.board.board import Board
 from copair.board.model import Filter, Task
@@ -18,7 +18,7 @@ from copair.jobs.folder import JobFolder, Limits, Progress, Record
 from copair.jobs.job import Job
 from copair.workflows.build import board_tasks, stop_reasons
 from copair.workflows.build.model import Result as BuildResult
-from copair.workflows.work import branch
+from copair.workflows.work import branch, patch
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, Request, TaskRequest
@@ -31,12 +31,10 @@ MAX_CRASHES_PER_TASK = 3
 MAX_FAILURES_IN_A_ROW = 3
 # These say nothing about the task, and the next one would meet them too.
 _STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
-# Stored in attempts, where a task's crashes are counted by it, so the wording must stay.
-_DIED = "Its worker died."
 
 
 def attempts_of(folder: JobFolder) -> list[Attempt]:
-    return records.read_optional(folder.path / "attempts.json", list[Attempt]) or []
+    return records.read_optional(folder.attempts_file, list[Attempt]) or []
 
 
 def build_result(folder: JobFolder) -> BuildResult | None:
@@ -125,13 +123,14 @@ class Scheduler:
 
     def _task_request(self, store: Store, task: Task, slot: int) -> TaskRequest:
         target = self.request.target
-        tip = branch.tip(store, target)  # after the claim, so that it has what the task depends on
+        existing = branch.existing_tip(store, target)  # after the claim, so that it has what the task depends on
+        tip = existing or target.first_tip
         start = CheckoutState(store.tree_of(tip), tip, target.name, clean=True)
         text = f"{mask(board_tasks.as_request(task))}\n\n{self.request.build.task}".strip()
         common = replace(self.request.build, task=text, task_id=task.id, start=start)
         return TaskRequest(
             **asdict(common),
-            target=replace(target, first_tip=tip),
+            target=replace(target, first_tip=tip, existed=target.existed or existing is not None),
             title=mask(task.title),
             slot=slot,
             lease_seconds=self.request.lease_seconds,
@@ -179,6 +178,8 @@ class Scheduler:
             if task and _is_integrated(task, attempt, result):
                 attempt.state, attempt.commit = "integrated", task.commit_id
                 self._failures_in_a_row = 0
+            elif task and _is_blocked_by(task, attempt):  # by a run that died before it had stored that
+                attempt.state, attempt.reason = "blocked", (task.blocked or "").removesuffix(_reference_to(attempt))
             elif not leases.held(board, attempt.task):
                 attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
             elif record and record.error and record.error.kind in _STOPS_THE_RUN:
@@ -189,6 +190,8 @@ class Scheduler:
                 self._block_or_release(board, attempt, record, result)
         if record and not record.complete:
             worker.cancel(folder, TASK_BUILD)
+        if attempt.state == "integrated":
+            patch.record_branch(self.job.folder, self.request)
         self._save()
         self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
 
@@ -198,8 +201,8 @@ class Scheduler:
         if record and record.state != "crashed":
             attempt.reason = _reason_for_block(record, result)
         else:
-            attempt.reason = _DIED
-            crashes = [other for other in self.attempts if other.task == attempt.task and other.reason == _DIED]
+            attempt.crashed, attempt.reason = True, "Its worker died."
+            crashes = [other for other in self.attempts if other.task == attempt.task and other.crashed]
             if len(crashes) < MAX_CRASHES_PER_TASK:
                 leases.give_back(board, attempt.task)
                 attempt.state = "lost"
@@ -212,7 +215,7 @@ class Scheduler:
             deferred = [finding for finding in result.findings if finding.fate == "deferred"]
             board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
         edits.move(board, attempt.task, "backlog", {})
-        edits.block(board, attempt.task, f"{attempt.reason} See job {attempt.job}.")
+        edits.block(board, attempt.task, attempt.reason + _reference_to(attempt))
         if record and record.error:
             self._failures_in_a_row += 1
         else:
@@ -256,7 +259,7 @@ class Scheduler:
         return self.job.folder.sibling(attempt.job)
 
     def _save(self) -> None:
-        records.write(self.job.folder.path / "attempts.json", self.attempts)
+        records.write(self.job.folder.attempts_file, self.attempts)
         self.job.folder.update(worked=self.job.worked())  # else a crash would forget the hours so far
 
 
@@ -266,6 +269,15 @@ def _is_integrated(task: Task, attempt: Attempt, result: BuildResult | None) -> 
     return task.status == "integrated" and task.job == attempt.job
 
 
+def _reference_to(attempt: Attempt) -> str:
+    """Return the end of the reason with which an attempt blocks its task on the board."""
+    return f" See job {attempt.job}."
+
+
+def _is_blocked_by(task: Task, attempt: Attempt) -> bool:
+    return task.blocked is not None and task.blocked.endswith(_reference_to(attempt))
+
+
 def _reason_for_block(record: Record, result: BuildResult | None) -> str:
     if record.gate:
         questions = " ".join(result.plan.questions) if result and result.plan else ""
@@ -273,4 +285,9 @@ def _reason_for_block(record: Record, result: BuildResult | None) -> str:
     if record.error:
         return one_line(record.error.cause or record.error.message, MAX_REASON_CHARACTERS)
     assert result and result.outcome
+    if result.outcome == "converged" and result.keys:
+        return (
+            f"It adds something that looks like a key to {listed(result.keys)}, so it was not pushed. "
+            "To take it anyway, unblock the task and build it with `copair build --task`."
+        )
     return one_line(f"{stop_reasons.objection(result.outcome)} {result.advice or ''}", MAX_REASON_CHARACTERS)

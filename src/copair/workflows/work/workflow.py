@@ -1,6 +1,7 @@
 """The run: check the branch, drain the board onto it, and wait for the user with a report."""
 
 import os
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -8,19 +9,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base import records
-from copair.base.errors import Refused
+from copair.base.errors import Failure, Refused
 from copair.base.project import Project
+from copair.base.text import listed
 from copair.board import edits, leases
 from copair.board.lifecycle import board_name, open_board
-from copair.board.model import Filter
 from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs import worker
 from copair.jobs.folder import GateAnswer, JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
+from copair.workflows.work import board_sync, branch, patch
 from copair.workflows.work.approval import apply_branch
 from copair.workflows.work.child import TASK_BUILD
+from copair.workflows.work.closing import settle_tasks
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Request, Result
 from copair.workflows.work.report import outcome_of, write_report
@@ -37,11 +40,14 @@ class _AnswerResult(Struct, frozen=True):
     took_effect: bool
     message: str = ""
     """Why it had no effect. The next gate says this before its question."""
+    head: str | None = None
+    """Where an approval has left the user's branch."""
 
 
 def run(job: Job, request: Request) -> Outcome:
     os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
     _require_same_board(request)
+    request = _with_known_start(job, request)
     common, head = request.build, (request.target.first_tip, request.target.name)
     with Workspaces(job, common.source, head, common.checks, common.permissions) as workspaces:
         if common.checks.commands:
@@ -53,17 +59,27 @@ def run(job: Job, request: Request) -> Outcome:
         return _until_approved(workspaces, request)
 
 
+def _with_known_start(job: Job, request: Request) -> Request:
+    """Let the user's last commit stand in for the run's first, if git has pruned that since."""
+    store, target = Store(job.project, job.folder.store), request.target
+    if revisions.is_known(store, target.first_tip):
+        return request
+    commit = branch.users_tip(store, request.build.start.branch) or target.first_tip
+    return replace(request, target=replace(target, first_tip=commit))
+
+
 def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
     job = workspaces.job
     last_answer = _AnswerResult(took_effect=True)
     for step in (f"end-{number}" for number in count(1)):
         if _should_build_tasks(job.folder, step, last_answer):
-            scheduler = Scheduler(job, request)
-            scheduler.drain()
-            write_report(job, request, scheduler.stopped)
+            write_report(job, request, stopped=_build_tasks(workspaces, request))
         result = records.read(job.folder.handoff_file, Result)
+        is_answered = job.folder.answer_file(f"{step}/gate").exists()
+        if not is_answered and not result.remote and branch.has_moved(workspaces.store, request.target, result.tip):
+            result = write_report(job, request, result.stopped)
         question = f"{last_answer.message} {_question(result)}".lstrip()
-        answer = job.gate(f"{step}/gate", question, result.tip, outcome_of(result))
+        answer = job.gate(f"{step}/gate", question, result.tip, outcome_of(result), _objection(result), is_last=True)
         last_answer = _act_on(workspaces, request, step=step, answer=answer, result=result)
         if answer.action == "approve" and last_answer.took_effect:
             break
@@ -72,7 +88,21 @@ def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
     result = replace(result, stopped=None)  # its advice to resume no longer holds
     if request.target.remote:
         return outcome_of(result)
-    return outcome_of(replace(result, applied=True, closed=_close_tasks(job, result)))
+    tasks = settle_tasks(job, result, head=last_answer.head or result.tip)
+    return outcome_of(replace(result, applied=True, closed=tasks.closed, removed=tasks.reopened))
+
+
+def _build_tasks(workspaces: Workspaces, request: Request) -> str | None:
+    """Drain the board onto the branch. Return why that ended early, or could not begin."""
+    job = workspaces.job
+    try:
+        with board_as(job, job.id) as board:
+            board_sync.require_integrated_work(board, workspaces.store, request.target)
+    except Refused as refusal:
+        return refusal.message
+    scheduler = Scheduler(job, request)
+    scheduler.drain()
+    return scheduler.stopped
 
 
 def _should_build_tasks(folder: JobFolder, step: str, last_answer: _AnswerResult) -> bool:
@@ -96,6 +126,8 @@ def abandon(folder: JobFolder, request: Request) -> None:
     _release_unfinished_tasks(folder, project)
     if request.target.remote:
         return
+    with suppress(Failure):  # the tasks are opened again even if the repository is gone
+        patch.record_branch(folder, request)
     with open_board(project, leases.holder_for(folder.id)) as board, board.writing():
         for attempt in attempts_of(folder):
             task = board.find(attempt.task)
@@ -114,7 +146,7 @@ def _require_same_board(request: Request) -> None:
 def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
     """Run the checks before any task is built, and return what the user had to say if they fail."""
     job = workspaces.job
-    tree = workspaces.store.tree_of(request.target.first_tip)
+    tree = job.step("before/tree", str, lambda _: workspaces.store.tree_of(request.target.first_tip))
     install.run_setup(workspaces, tree)
     results = check_tree(workspaces, "before/checks", tree)
     if not describe_failures(results):
@@ -142,11 +174,20 @@ def _question(result: Result) -> str:
         question = f"Merge {result.branch} as your team does, then run `copair todo sync`. Approval only ends this run."
     else:
         question = f"Apply {result.branch} to your checkout?"
+    if result.removed and not result.remote:
+        question += f" The work of {listed(result.removed)} was removed, so that goes back to the backlog."
     if result.stopped:
         question += " A resume goes on with the work."
     if result.count("blocked"):
         question += " A reply goes to the blocked tasks, which are then tried again."
     return question
+
+
+def _objection(result: Result) -> str | None:
+    """Return why an approval needs --as-is. That of a shared branch applies nothing, so it never does."""
+    if result.remote or not result.keys:
+        return None
+    return f"A commit on {result.branch} adds something that looks like a key to {listed(result.keys)}."
 
 
 def _act_on(
@@ -161,10 +202,10 @@ def _act_on(
             return _AnswerResult(took_effect=True)
         if not answer.commit:
             return _nothing_applied("A run's work is already in commits, so approve it without --no-commit.")
-        applied = apply_branch(workspaces, step, start=request.build.start, name=result.branch, tip=result.tip)
+        applied = apply_branch(workspaces, step, request, result)
         if applied.problem:
             return _nothing_applied(applied.problem)
-        return _AnswerResult(took_effect=True)
+        return _AnswerResult(took_effect=True, head=applied.commit)
 
     stored = workspaces.job.step(f"{step}/act", _AnswerResult | str, act)  # type: ignore[arg-type]
     if isinstance(stored, str):  # 0.1.0 stored only the message, which was empty on success
@@ -186,17 +227,6 @@ def _reply_to_blocked_tasks(job: Job, text: str) -> _AnswerResult:
         return _AnswerResult(took_effect=True)
     message = "The reply was not used: no task of this run is blocked. For a change, add a task and resume the run."
     return _AnswerResult(took_effect=False, message=message)
-
-
-def _close_tasks(job: Job, result: Result) -> list[str]:
-    """Close every task whose commit is on the approved branch, even from an earlier run, and return their ids."""
-    store = Store(job.project, job.folder.store)
-    with board_as(job, job.id) as board, board.writing():
-        return [
-            leases.close(board, task, f"Approved with the run {job.id}.").id
-            for task in board.tasks(Filter(statuses=["integrated"]))
-            if task.commit_id and revisions.contains(store, result.tip, task.commit_id)
-        ]
 
 
 def _release_unfinished_tasks(folder: JobFolder, project: Project) -> None:
