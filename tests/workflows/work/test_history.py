@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.workflows.work import history
+from copair.workflows.work import board_sync, history
 from tests.workflows.work.helpers import PRUNE, Run, sh
 
 REVERT = "git revert --no-edit HEAD"
@@ -49,3 +49,13 @@ def test_work_that_a_later_task_undid_still_counts(repo):
     run.integrate("b", "rm a.txt")
     sh("git switch -q night; git commit -q --allow-empty -m Mine")
     assert present(run) == "AB"
+
+
+def test_sync_leaves_a_reverted_task_open(repo):
+    run = Run()
+    run.integrate("a")
+    run.integrate("b")
+    sh(f"git switch -q night; {REVERT}; git switch -q main; git merge -q --squash night; git commit -q --no-edit")
+    with run.board() as board:
+        board_sync.sync(board, run.store)
+    assert run.statuses == {"A": "done", "B": "integrated"}
