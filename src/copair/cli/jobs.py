@@ -55,18 +55,20 @@ def list_jobs(everything: bool, as_json: bool) -> None:
     folders = all_jobs(find_project())
     if not everything:
         folders = islice(folders, JOBS_LISTED)
-    job_records = []
+    job_records = {}
     for folder in folders:
         try:
-            job_records.append(folder.status())
+            job_records[folder] = folder.status()
         except Failure as failure:
             if folder.record_file.exists():  # else it has just been pruned
                 print_error(failure.message)
     if as_json:
-        print_json([envelope(record) for record in job_records])
+        print_json([envelope(record) for record in job_records.values()])
+        for folder, record in job_records.items():
+            folder.mark_printed(record.gate)
     elif job_records:
         heading = ("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT")
-        print_table([heading, *map(_row, job_records)], cut_to_fit=True)
+        print_table([heading, *map(_row, job_records.values())], cut_to_fit=True)
     else:
         tell("This project has no jobs yet. `copair review` starts one.")
 

@@ -4,9 +4,9 @@ import signal
 from collections.abc import Callable
 
 from copair.base.errors import Exit
-from copair.cli.views import results
 from copair.cli.follow import kept_from_pruning, print_envelope, report
 from copair.cli.output import tell
+from copair.cli.views import results
 from copair.cli.views.progress import show_progress
 from copair.jobs import control, terminal, worker
 from copair.jobs.folder import JobFolder

@@ -168,6 +168,8 @@ class Job:
         objection: str | None = None,
         takes_rounds: bool = False,
         takes_tolerate: bool = False,
+        takes_message: bool = False,
+        is_last: bool = False,
     ) -> GateAnswer:
         """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
@@ -185,6 +187,8 @@ class Job:
             objection=objection,
             takes_rounds=takes_rounds,
             takes_tolerate=takes_tolerate,
+            takes_message=takes_message,
+            is_last=is_last,
         )
         raise AtGate(gate, so_far)
 

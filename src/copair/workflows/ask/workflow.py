@@ -135,6 +135,7 @@ class _WorkspaceRounds:
                 "Apply these changes to your checkout?",
                 result,
                 objection=describe_failures(result.checks),
+                is_last=True,
             )
             if answer.action == "reply":
                 self._next_prompt = _reply_prompt(answer)
@@ -188,9 +189,13 @@ class _WorkspaceRounds:
             result = replace(result, tree=rewritten, changed=changed_paths(self._workspaces.store, start, rewritten))
         return replace(result, checks=checks, notices=[*self._request.notices, *self._workspaces.state.notices])
 
-    def _ask(self, step: str, question: str, result: Result, objection: str | None = None) -> GateAnswer:
+    def _ask(
+        self, step: str, question: str, result: Result, objection: str | None = None, is_last: bool = False
+    ) -> GateAnswer:
         so_far = _outcome(replace(result, worktree=self._workspaces.writer_folder))
-        answer = self._job.gate(step, self._preface + question, self._tree_of(result), so_far, objection=objection)
+        answer = self._job.gate(
+            step, self._preface + question, self._tree_of(result), so_far, objection=objection, is_last=is_last
+        )
         self._preface = ""
         return answer
 

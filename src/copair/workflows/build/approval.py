@@ -66,6 +66,8 @@ class Approval:
             so_far=outcome_of(self.rounds.result()),
             objection=stop_reasons.objection(self.rounds.outcome),
             takes_rounds=True,
+            takes_message=True,
+            is_last=True,
         )
 
     def _run_more_rounds(self, answer: GateAnswer) -> None:
