@@ -32,7 +32,7 @@ def test_xdg_config_home_moves_your_file_unless_it_is_empty_or_relative(world):
         ("[limits]\nturn_seconds = inf", "limits.turn_seconds"),
         ("[review", "TOML"),
         pytest.param("a." * 2000 + "a = 1", "nested", id="deep"),
-        pytest.param("[review]".encode("utf-16-le"), "UTF-16", id="no byte-order mark"),
+        pytest.param(bytes(range(32)) * 9, "not text", id="binary"),
     ],
 )
 def test_a_mistake_is_refused_by_name(world, text, named):

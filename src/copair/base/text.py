@@ -1,25 +1,74 @@
 """Decodes bytes, makes text safe to show, and words counts, lists and durations."""
 
+import codecs
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from copair.base.errors import Refused
 
 MAX_SETTINGS_BYTES = 1_000_000
 SAMPLE_BYTES = 8000
 """How much of a file's start is enough to tell whether it is binary."""
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WESTERN = "cp1252"
+_LEGACY_ENCODINGS = [
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8_r"),
+    *("cp932", "euc_jp", "gb18030", "big5", "cp949"),
+]
+_INVALID_BYTE = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C0_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 
 
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether letters outside ASCII may be wrong."""
+        return self.encoding not in ("utf_8", *_WIDE_ENCODINGS)
+
+
 def decode(data: bytes) -> str:
-    """Decode with the first of `ENCODINGS` that fits. The library's own best guess garbles some valid UTF-8."""
+    return decode_with_encoding(data).text
+
+
+def decode_with_encoding(data: bytes) -> Decoded:
+    """Take each line that is valid UTF-8 as it is, and have charset-normalizer name the encoding of the rest.
+
+    Given a whole source file, the library samples little but ASCII, and one stray byte garbles all of its UTF-8.
+    """
+    text = data.decode("utf-8-sig", errors="surrogateescape")
+    if is_binary(text) or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # At its usual limit, the library takes one source file in a hundred for noise.
+        if wide := _likeliest_encoding(data, _WIDE_ENCODINGS, max_noise=1.0):
+            return Decoded(data.decode(wide), wide)
+        return Decoded(data.decode(errors="replace"), "unknown")
+    strays = _INVALID_BYTE.findall(text)
+    if not strays:
+        return Decoded(text, "utf_8")
+    if len(strays) == 1:  # one byte tells the library nothing, and the rest of its line is valid
+        letter = strays[0].encode(errors="surrogateescape").decode(_WESTERN, errors="replace")
+        return Decoded(text.replace(strays[0], letter), _WESTERN)
+    lines = text.split("\n")
+    invalid = {line: line.encode(errors="surrogateescape") for line in lines if _INVALID_BYTE.search(line)}
+    encoding = _likeliest_encoding(b"\n".join(invalid.values()), _LEGACY_ENCODINGS) or _WESTERN
+    repaired = {line: raw.decode(encoding, errors="replace") for line, raw in invalid.items()}
+    return Decoded("\n".join(repaired.get(line, line) for line in lines), encoding)
+
+
+def _likeliest_encoding(data: bytes, encodings: list[str], max_noise: float = 0.2) -> str | None:
     from charset_normalizer import from_bytes
 
-    fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
+    matches = from_bytes(data, cp_isolation=encodings, threshold=max_noise, preemptive_behaviour=False)
+    # A few accents fit many encodings, and the library breaks such a tie by the alphabet.
+    if any(_WESTERN in match.could_be_from_charset for match in matches):
+        return _WESTERN
+    best = matches.best()
+    return best.encoding if best else None
 
 
 def read_text(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> str:
@@ -36,7 +85,7 @@ def as_text(data: bytes, name: str, most_bytes: int = MAX_SETTINGS_BYTES) -> str
         raise Refused(f"{name} is over {most_bytes:,} bytes, which is the limit.")
     text = decode(data)
     if is_binary(text):
-        raise Refused(f"{name} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
+        raise Refused(f"{name} is not text. Save it as UTF-8.")
     return re.sub("\r\n?", "\n", text)
 
 
