@@ -88,6 +88,23 @@ def modified_on_disk(store: Store, tree: str, paths: set[str]) -> list[str]:
         return split_paths(store.git("ls-files", "--modified", "-z", env=index))
 
 
+def attributes(
+    store: Store, paths: Sequence[str], names: Sequence[str], tree: str | None = None
+) -> dict[str, dict[str, str]]:
+    """Return these git attributes of each path, as `tree` sets them or, without one, as the files on disk do."""
+    command = ["check-attr", "-z", "--stdin"]
+    if tree:
+        with store.index_of(tree) as index:
+            output = store.git(*command, "--cached", *names, stdin=join_paths(paths), env=index)
+    else:
+        output = store.git(*command, *names, stdin=join_paths(paths))
+    fields = iter(split_paths(output))
+    found: dict[str, dict[str, str]] = {}
+    for path, name, value in zip(fields, fields, fields, strict=True):
+        found.setdefault(path, {})[name] = value
+    return found
+
+
 def _parse_entries(fields: list[str]) -> Iterator[ChangedFile]:
     """Parse the fields that `git diff-tree --raw -z` prints."""
     remaining = iter(fields)

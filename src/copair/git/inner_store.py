@@ -1,0 +1,110 @@
+"""Reads a submodule or a nested repository, without ever running a program that its configuration names.
+
+Its files and objects are read through a temporary git folder of our own, which has a copy of its index.
+"""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from copair.base.errors import Failure, Refused
+from copair.base.process.command import CommandFailed, run
+from copair.base.project import Project, git_environment, repository_at
+from copair.git.store import Store, split_paths
+
+# The only settings that are taken over. They say how its files are stored on disk, and which are ignored.
+_HARMLESS_SETTINGS = r"^core\.(autocrlf|eol|excludesfile|filemode|ignorecase|precomposeunicode|symlinks)$"
+
+
+def repository_in(store: Store, path: str) -> Project:
+    """Return the repository that is checked out at `path`. Refuse if there is none."""
+    root = store.root / path
+    if os.path.lexists(root / ".git") and (repository := repository_at(root)).root == root:
+        return repository
+    raise Refused(f"No repository is checked out at {root}.")
+
+
+def borrow(store: Store, git_dir: Path) -> None:
+    """Let `store` read the objects of another repository."""
+    line = bytes(git_dir / "objects") + b"\n"
+    with (store.folder / "objects/info/alternates").open("a+b") as alternates:
+        alternates.seek(0)
+        if line not in alternates.readlines():
+            alternates.write(line)
+
+
+@contextmanager
+def unconfigured(store: Store, root: Path) -> Iterator[Store]:
+    """Yield a store for the files in `root` that shares the objects of `store`, and has no repository's settings."""
+    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        folder = Path(scratch)
+        (folder / "objects").symlink_to(store.folder / "objects")
+        object_format = "sha256" if len(store.empty_tree) == 64 else "sha1"
+        options = ["--quiet", "--bare", "--template=", f"--object-format={object_format}"]
+        run(["git", "init", *options, scratch], env=git_environment())
+        # As where an agent wrote, git must not look inside the repositories that this one holds in turn.
+        yield Store(Project(root), folder, own_index=folder / "index", agent_wrote_here=True)
+
+
+@contextmanager
+def inner_store(store: Store, path: str) -> Iterator[Store]:
+    """Yield a store that stands in for the repository at `path`. New objects go to `store`."""
+    repository = repository_in(store, path)
+    assert repository.git_dir
+    assert repository.common_dir
+    borrow(store, repository.common_dir)
+    with unconfigured(store, repository.root) as inner:
+        (inner.folder / "info").mkdir()
+        for file in (repository.git_dir / "index", *repository.git_dir.glob("sharedindex.*")):
+            _copy_if_present(file, inner.folder)
+        for name in ("exclude", "attributes"):
+            _copy_if_present(repository.common_dir / "info" / name, inner.folder / "info")
+        if head := _look_up(repository, "rev-parse", "--quiet", "--verify", "HEAD"):
+            (inner.folder / "HEAD").write_bytes(head)
+        with (inner.folder / "config").open("ab") as config:
+            for setting in split_paths(_look_up(repository, "config", "-z", "--get-regexp", _HARMLESS_SETTINGS)):
+                key, has_value, value = setting.removeprefix("core.").partition("\n")
+                quoted = json.dumps(value if has_value else "true", ensure_ascii=False)
+                config.write(os.fsencode(f"[core]\n{key} = {quoted}\n"))
+        yield inner
+
+
+def dirty_submodules(store: Store, listing: bytes) -> list[str]:
+    """Return the submodules that hold uncommitted work, of those in the output of `git ls-files --stage -z`.
+
+    `git status` can tell as well, but would run their filters.
+    """
+    if b"160000 " not in listing:
+        return []
+    paths = map(os.fsdecode, re.findall(rb"(?:^|\0)(?:\w )?160000 \w+ \d\t([^\0]+)", listing))
+    return [path for path in paths if os.path.lexists(store.root / path / ".git") and _is_dirty(store, path)]
+
+
+def _is_dirty(store: Store, path: str) -> bool:
+    try:
+        with inner_store(store, path) as inner:
+            if inner.git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"):
+                return True
+            return bool(dirty_submodules(inner, inner.git("ls-files", "--stage", "-z")))
+    except (Failure, OSError):
+        return True  # so that it is named as unread
+
+
+def _copy_if_present(file: Path, folder: Path) -> None:
+    if file.is_file():
+        shutil.copy2(file, folder)
+
+
+def _look_up(repository: Project, *args: str) -> bytes:
+    """Run a git command that reads only references or settings. Exit code 1 means that there is none."""
+    try:
+        return run(["git", *args], cwd=repository.root, env=git_environment())
+    except CommandFailed as error:
+        if error.status != 1:
+            raise
+        return b""
