@@ -279,10 +279,11 @@ def test_a_secret_file_stays_secret_under_a_new_name(world):
     assert skipped(world.review()) == {"settings.txt": "secret"}
 
 
-def test_a_nested_repository_a_dangling_link_and_a_pipe_are_named(world):
+def test_a_broken_repository_a_dangling_link_and_a_pipe_are_named(world):
     world.write("app.py", MARKED)
     world.git("init", "-q", "nested")
     world.write("nested/inner.py", "x\n")
+    world.write("nested/.git/index", "damaged")
     world.path("dangling").symlink_to("nowhere")
     world.path("outside").symlink_to(world.write("~/private.txt", "MARK_OUTSIDE\n"))
     os.mkfifo(world.path("pipe"))

@@ -50,6 +50,14 @@ class Evidence(Struct, frozen=True):
     withheld: list[str]
     whole_files: bool
     """Whole files are under review, so nothing counts as pre-existing."""
+    shown_trees: dict[str, str] = {}
+    """The tree that the reviewer gets in place of either one, such as one with the files of a submodule."""
+    deleted_folder: str | None = None
+    """The folder in which the reviewer can open the deleted files."""
+
+    def as_shown(self, side: Side) -> str:
+        tree = self.base_tree if side == "old" else self.tree
+        return self.shown_trees.get(tree, tree)
 
 
 def verify(store: Store, evidence: Evidence, claims: list[Claim], by: AgentName, folder: Path) -> list[Finding]:
@@ -69,6 +77,9 @@ def _normalised(claim: Claim, folder: Path) -> Claim:
 
 
 def _look_for_quote(blobs: Blobs, evidence: Evidence, finding: Finding) -> Finding:
+    folder, _, rest = finding.file.partition("/")
+    if folder == evidence.deleted_folder:
+        finding = replace(finding, file=rest, side="old")
     path, touched = _locate(evidence, finding.file, finding.side)
     finding = replace(finding, file=path, preexisting=finding.preexisting and not evidence.whole_files)
     if not holds_a_word(finding.quote):
@@ -109,10 +120,8 @@ def _read_lines(
         blob = blobs.read(object_id) if object_id else None
     elif is_outside or is_secret_file(path) or path in evidence.withheld:
         return None
-    elif side == "old":
-        blob = blobs.read_path(evidence.base_tree, path)
     else:
-        blob = blobs.read_path(evidence.tree, path)
+        blob = blobs.read_path(evidence.as_shown(side), path)
     if blob is None or blob.too_large:
         return None
     return split_lines(mask(decode(blob.data)))

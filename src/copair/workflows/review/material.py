@@ -2,23 +2,35 @@
 
 import posixpath
 import re
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from copair.base.errors import Refused
 from copair.base.secrets import is_secret_file, mask
-from copair.base.text import decode, is_binary, one_line, printable, split_lines, storable
-from copair.git.change import ChangedFile, Version
+from copair.base.text import count, listed, one_line, split_lines, storable
+from copair.git.change import ChangedFile, Version, renamed_secrets
 from copair.git.lines import Edit, LineDiffer
 from copair.git.snapshot import Skipped
-from copair.git.store import LINK_MODE, MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, Store
-from copair.workflows.review.evidence import Touched
+from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store
+from copair.git.trees import edited_tree
+from copair.workflows.review import deletions
+from copair.workflows.review.evidence import Evidence, Touched
+from copair.workflows.review.generated import generated_files
+from copair.workflows.review.headings import shown_path, skipped_rows, what_happened
 from copair.workflows.review.listing import numbered_diff, numbered_file
+from copair.workflows.review.notebooks import LEFT_OUT, is_notebook
+from copair.workflows.review.repositories import concerns, with_inner_files
 from copair.workflows.review.scope import Scope
+from copair.workflows.review.texts import FileTexts, TextReader
 
+# What a sign, a number and a bar add to each line of a diff.
+_ROW_BYTES = 6
 LOCK_FILES = {
     "package-lock.json",
     "npm-shrinkwrap.json",
@@ -40,51 +52,149 @@ class FileDiff(NamedTuple):
     body: str
 
 
-class _Texts(NamedTuple):
-    old: str
-    new: str
-
-
 @dataclass
 class ChangeContents:
+    scope: Scope
+    """The change as the reviewer gets it. Its trees hold the files of submodules and LFS, and no pictures."""
     file_diffs: list[FileDiff] = field(default_factory=list)
+    reviewed: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     touched: dict[str, Touched] = field(default_factory=dict)
     masked: list[str] = field(default_factory=list)
+    guessed: list[str] = field(default_factory=list)
+    """The files whose encoding had to be guessed, each with the guess."""
+    without_pictures: list[str] = field(default_factory=list)
+    deleted_folder: str | None = None
     size: int = 0
 
+    def file_list(self) -> str:
+        """Return the reviewer's list of every file in the change."""
+        return "\n".join([*(file_diff.heading for file_diff in self.file_diffs), *skipped_rows(self.skipped)])
 
-def read_change(store: Store, scope: Scope, *, excludes: list[str], max_bytes: int) -> ChangeContents:
-    """Return what to show of a change. Stop early, with a `size` over `max_bytes`, if there is more than that."""
+    def evidence(self, original: Scope, withheld: list[str]) -> Evidence:
+        shown = {original.base_tree: self.scope.base_tree, original.tree: self.scope.tree}
+        return Evidence(
+            base_tree=original.base_tree,
+            tree=original.tree,
+            touched=self.touched,
+            withheld=list(dict.fromkeys([*withheld, *renamed_secrets(self.scope.entries)])),
+            whole_files=original.whole_files,
+            shown_trees={tree: derived for tree, derived in shown.items() if derived != tree},
+            deleted_folder=self.deleted_folder,
+        )
+
+    def notices(self) -> list[str]:
+        notices = []
+        if self.masked:
+            notices.append(f"Keys were masked in {listed(self.masked)}. If they are real, keep them out of git.")
+        if self.guessed:
+            names = listed(self.guessed, len(self.guessed))
+            notices.append(f"The encoding of {names} had to be guessed, so letters outside ASCII may be wrong.")
+        if self.without_pictures:
+            names = listed(self.without_pictures, len(self.without_pictures))
+            notices.append(f"The pictures in {names} were left out, since a reviewer reads only text.")
+        return notices
+
+
+def read_change(
+    store: Store, scope: Scope, *, excludes: list[str], max_bytes: int, trusted: str | None = None
+) -> ChangeContents:
+    """Return what to show of a change. Stop early, with a `size` over `max_bytes`, if there is more than that.
+
+    `trusted` is the version of the project that says which files are generated. Without one, none is.
+    """
     is_excluded = _matcher(excludes)
-    left_out = {skipped.file for skipped in scope.left_out}
-    contents = ChangeContents(skipped=[skipped for skipped in scope.left_out if scope.includes(skipped.file)])
+    contents = ChangeContents(with_inner_files(store, scope, is_excluded))
+    if trusted == scope.base_tree:
+        trusted = contents.scope.base_tree
+    scope = contents.scope
     entries = [entry for entry in scope.entries if any(scope.includes(version.path) for version in entry.versions)]
     with store.blobs() as blobs, tempfile.TemporaryDirectory(dir=store.folder) as scratch:
-        differ = LineDiffer(Path(scratch))
-        readable: list[ChangedFile] = []
+        generated = {}
+        if trusted:
+            # A file that the user has named is read, whatever wrote it.
+            unnamed = [entry for entry in entries if entry.path not in scope.paths]
+            generated = generated_files(store, blobs, trusted, unnamed)
+        reader, differ = TextReader(store, blobs), LineDiffer(Path(scratch))
+        sorting = _Sorting(store, scope.tree, reader, differ)
         for entry in entries:
-            texts = _skipped_by_name(entry, is_excluded) or _read_texts(blobs, entry)
-            if isinstance(texts, Skipped):
-                if texts.file not in left_out:
-                    contents.skipped.append(texts)
-            elif link := _skipped_link(store, scope.tree, entry, target=texts.new):
-                contents.skipped.append(link)
-            else:
-                if entry.old and entry.new:
-                    differ.add(len(readable), split_lines(texts.old), split_lines(texts.new))
-                readable.append(entry)
+            sorting.add(entry, _skipped_by_name(entry, is_excluded, generated))
+        only_listed = deletions.only_listed(sorting.deleted_sizes)
         edits = differ.edits()
         # Each file is read again, so that a large change is never in memory all at once.
-        for number, entry in enumerate(readable):
-            texts = _read_texts(blobs, entry)
-            assert not isinstance(texts, Skipped)
-            _add_file_diff(contents, entry, texts, edits=edits.get(number, []), whole_file=scope.whole_files)
+        for number, entry in enumerate(sorting.readable):
+            if entry.new or entry.path not in only_listed:
+                texts = reader.read(entry)
+                if isinstance(texts, Skipped):  # what LFS held was a pointer again
+                    sorting.skipped.append(texts)
+                else:
+                    _add_file_diff(contents, texts, edits=edits.get(number, []))
             if contents.size > max_bytes:
                 break
+    left_out = {skipped.file: skipped for skipped in scope.left_out if concerns(scope, skipped.file)}
+    contents.skipped = [*left_out.values(), *(skipped for skipped in sorting.skipped if skipped.file not in left_out)]
+    added = sorting.replaced
+    if only_listed:
+        added += _list_deleted(store, contents, [entry for entry in sorting.readable if not entry.new], only_listed)
+    contents.scope = replace(scope, tree=edited_tree(store, scope.tree, add=added))
     contents.skipped.sort(key=lambda skipped: skipped.file)
     contents.skipped = [_reported(skipped, is_excluded) for skipped in contents.skipped]
     return contents
+
+
+@dataclass
+class _Sorting:
+    """Sorts changed files into those that can be shown and those that are skipped."""
+
+    store: Store
+    tree: str
+    reader: TextReader
+    differ: LineDiffer
+    readable: list[ChangedFile] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    replaced: list[Version] = field(default_factory=list)
+    """The files that the reviewer's folder is to hold in another form than git does."""
+    deleted_sizes: dict[str, int] = field(default_factory=dict)
+
+    def add(self, entry: ChangedFile, skipped: Skipped | None) -> None:
+        texts = skipped or self.reader.read(entry)
+        if isinstance(texts, Skipped):
+            self.skipped.append(texts)
+            return
+        old, new = texts.old.text, texts.new.text
+        if texts.entry.new and texts.entry.new != entry.new:
+            self.replaced.append(texts.entry.new)
+        if is_notebook(entry.path) and texts.entry.old == texts.entry.new and LEFT_OUT in new:
+            self.skipped.append(Skipped(entry.path, "only its pictures changed"))
+        elif link := _skipped_link(self.store, self.tree, entry, target=new):
+            self.skipped.append(link)
+        else:
+            if entry.old and entry.new:
+                self.differ.add(len(self.readable), split_lines(old), split_lines(new))
+            elif entry.old:
+                self.deleted_sizes[entry.path] = len(old) + _ROW_BYTES * old.count("\n")
+            self.readable.append(texts.entry)
+
+
+def _list_deleted(
+    store: Store, contents: ChangeContents, deleted: list[ChangedFile], only_listed: set[str]
+) -> list[Version]:
+    """Tell the reviewer of the deleted files that are not shown, and return the copies that it can open."""
+    folder = contents.deleted_folder = deletions.free_folder(store, contents.scope.tree)
+    versions = [entry.versions[0] for entry in deleted]
+    for version in versions:
+        if version.path in only_listed:
+            path = storable(version.path)
+            contents.skipped.append(Skipped(path, "deleted, and only listed"))
+            contents.touched[path] = Touched(path, version.object_id, None, removed=[(1, sys.maxsize)], added=[])
+    paths = sorted(map(storable, only_listed))
+    body = (
+        f"They include {shown_path(listed(paths))}. To read one, open {folder}/PATH, a folder that is no part of the "
+        "project. Check that nothing still needs them. To report one, give its own path and the side `old`."
+    )
+    # Even a change that only deletes gets a reviewer, since what is left may depend on what is gone.
+    contents.file_diffs.append(FileDiff(paths[0], f"{count(len(paths), 'deleted file')}, only listed", body))
+    return [version._replace(path=f"{folder}/{version.path}") for version in versions]
 
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
@@ -105,7 +215,9 @@ def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:
     return Skipped(storable(skipped.file), skipped.reason, skipped.by_rule)
 
 
-def _skipped_by_name(entry: ChangedFile, is_excluded: Callable[[str], bool]) -> Skipped | None:
+def _skipped_by_name(
+    entry: ChangedFile, is_excluded: Callable[[str], bool], generated: dict[str, str]
+) -> Skipped | None:
     paths = [version.path for version in entry.versions]
     if any(map(is_secret_file, paths)):
         return Skipped(entry.path, "secret")
@@ -114,34 +226,11 @@ def _skipped_by_name(entry: ChangedFile, is_excluded: Callable[[str], bool]) -> 
         return Skipped(entry.path, "excluded")
     if all(path.endswith(".lock") or posixpath.basename(path) in LOCK_FILES for path in paths):
         return Skipped(entry.path, "lock file")
+    if entry.path in generated:
+        return Skipped(entry.path, generated[entry.path])
     if any(version.mode == SUBMODULE_MODE for version in entry.versions):
         return Skipped(entry.path, "submodule", by_rule=False)
     return None
-
-
-def _read_texts(blobs: Blobs, entry: ChangedFile) -> _Texts | Skipped:
-    """Return the old and the new text. Text that replaces a binary file is read as if it were all new."""
-
-    def read(version: Version | None) -> str | Skipped:
-        if version is None:
-            return ""
-        data, too_large = blobs.read(version.object_id)
-        text = decode(data)
-        if is_binary(text):
-            return Skipped(entry.path, "binary")
-        if too_large:
-            was_deleted = entry.new is None
-            return Skipped(entry.path, f"over {MAX_FILE_BYTES // 10**6} MB", by_rule=was_deleted)
-        return text
-
-    old, new = read(entry.old), read(entry.new)
-    if isinstance(new, Skipped):
-        return new
-    if not isinstance(old, Skipped):
-        return _Texts(old, new)
-    if entry.new and old.by_rule:
-        return _Texts("", new)
-    return old
 
 
 def _skipped_link(store: Store, tree: str, entry: ChangedFile, *, target: str) -> Skipped | None:
@@ -154,23 +243,27 @@ def _skipped_link(store: Store, tree: str, entry: ChangedFile, *, target: str) -
     return Skipped(entry.path, f"link to {one_line(mask(target), 200)}, which is not in the project")
 
 
-def _add_file_diff(
-    contents: ChangeContents, entry: ChangedFile, texts: _Texts, *, edits: list[Edit], whole_file: bool
-) -> None:
+def _add_file_diff(contents: ChangeContents, texts: FileTexts, *, edits: list[Edit]) -> None:
+    entry = texts.entry
     path = storable(entry.path)
-    masked = _Texts(mask(texts.old), mask(texts.new))
-    if masked != texts:
+    old, new = mask(texts.old.text), mask(texts.new.text)
+    if (old, new) != (texts.old.text, texts.new.text):
         contents.masked.append(path)
-    old_lines, new_lines = split_lines(masked.old), split_lines(masked.new)
+    if guess := next((side for side in (texts.new, texts.old) if side.is_guess), None):
+        contents.guessed.append(f"{path} ({guess.encoding})")
+    if is_notebook(path) and (LEFT_OUT in old or LEFT_OUT in new):
+        contents.without_pictures.append(path)
+    old_lines, new_lines = split_lines(old), split_lines(new)
     if not (entry.old and entry.new):
         edits = [Edit(range(len(old_lines)), range(len(new_lines)))]
-    if whole_file:
+    if contents.scope.whole_files:
         body = "\n".join(numbered_file(new_lines))
         description = "whole file"
     else:
         body = "\n".join(numbered_diff(old_lines, new_lines, edits))
-        description = ", ".join(_what_happened(entry, texts))
+        description = ", ".join(what_happened(texts))
     contents.file_diffs.append(FileDiff(path, f"{shown_path(path)} ({description})", body))
+    contents.reviewed.append(path)
     contents.size += len(body)
     contents.touched[path] = Touched(
         old_path=storable(entry.old.path) if entry.old else None,
@@ -179,39 +272,3 @@ def _add_file_diff(
         removed=[(edit.old.start + 1, edit.old.stop) for edit in edits if edit.old],
         added=[(edit.new.start + 1, edit.new.stop) for edit in edits if edit.new],
     )
-
-
-def shown_path(path: str) -> str:
-    return printable(path).replace("\n", "\\n")
-
-
-def _what_happened(entry: ChangedFile, texts: _Texts) -> list[str]:
-    """Describe the change to a file, including what its numbered lines cannot show."""
-    if entry.old is None:
-        facts = ["added"]
-    elif entry.new is None:
-        facts = ["deleted"]
-    elif entry.old.path != entry.new.path:
-        facts = [f"renamed from {shown_path(entry.old.path)}"]
-    else:
-        facts = ["modified"]
-    if entry.versions[-1].mode == LINK_MODE:
-        facts.append("symbolic link")
-    if entry.old and entry.new:
-        if entry.old.mode != entry.new.mode:
-            facts.append(f"mode {entry.old.mode} to {entry.new.mode}")
-        facts += _line_ending_changes(texts.old, texts.new)
-    return facts
-
-
-def _line_ending_changes(old: str, new: str) -> list[str]:
-    changes = []
-    if "\r\n" in new and "\r\n" not in old:
-        changes.append("line endings now CRLF")
-    if "\r\n" in old and "\r\n" not in new:
-        changes.append("line endings now LF")
-    if old and new.endswith("\n") and not old.endswith("\n"):
-        changes.append("final newline added")
-    if new and old.endswith("\n") and not new.endswith("\n"):
-        changes.append("final newline removed")
-    return changes

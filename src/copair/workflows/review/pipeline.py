@@ -86,7 +86,8 @@ def run_review(
     ]
     if parts:
         parts[0].continuation = continuation
-        with read_fence(store, evidence.tree, evidence.withheld, request.dependencies, request.permissions) as fence:
+        tree = evidence.as_shown("new")
+        with read_fence(store, tree, evidence.withheld, request.dependencies, request.permissions) as fence:
             review_part = partial(
                 _review_part, job=job, request=request, fence=fence, evidence=[evidence, *earlier_evidence]
             )
@@ -139,7 +140,10 @@ def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
     conversations = [part.conversation for part in parts if part.conversation]
     return Result(
         verdict=compute_verdict(
-            findings, request.fail_on, anything_read=bool(coverage.reviewed), anything_unread=bool(coverage.unread)
+            findings,
+            request.fail_on,
+            anything_read=bool(coverage.reviewed or replies),
+            anything_unread=bool(coverage.unread),
         ),
         findings=findings,
         coverage=coverage,
@@ -180,7 +184,10 @@ def _coverage(request: Request, parts: list[PartReview]) -> Coverage:
             unread |= dict.fromkeys(part.assignment.files or request.coverage.reviewed, reason)
     return Coverage(
         reviewed=[path for path in request.coverage.reviewed if path not in unread],
-        skipped=[*request.coverage.skipped, *(Skipped(path, why, by_rule=False) for path, why in unread.items())],
+        skipped=[
+            *(skipped for skipped in request.coverage.skipped if skipped.file not in unread),
+            *(Skipped(path, why, by_rule=False) for path, why in unread.items()),
+        ],
     )
 
 

@@ -46,6 +46,8 @@ def _pointer(job: Job, request: Request) -> Path:
         __version__,
         request.base,
         request.evidence.tree,
+        request.evidence.as_shown("new"),
+        request.coverage,
         [records.digest(assignment.prompt) for assignment in request.assignments],
         request.reviewers,
         request.fail_on,
