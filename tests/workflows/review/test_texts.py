@@ -7,6 +7,8 @@ import random
 
 import pytest
 
+from tests.pair import build, pair, work
+
 WORDS = "Счёт оплачен полностью, спасибо за покупку"
 
 
@@ -85,3 +87,13 @@ def test_uncommitted_text_under_the_real_lfs_filter_is_read(repo, need):
     repo.commit({"data.sql": "MARK_OLD\n"})
     repo.write({"data.sql": "MARK_NEWER\n"})
     assert "-1| MARK_OLD\n+1| MARK_NEWER" in repo.prepared().sent
+
+
+def test_a_build_has_its_edit_to_text_in_lfs_reviewed(world, committed, need):
+    (world.bin / "git-lfs").symlink_to(need("git-lfs"))
+    world.git("lfs", "install", "--local")
+    world.git("lfs", "track", "*.sql")
+    world.commit({"data.sql": "MARK_OLD\n"})
+    world.script(pair([work({"data.sql": "MARK_NEWER\n"})]))
+    build(world, "--scope", "data.sql")
+    assert "-1| MARK_OLD\n+1| MARK_NEWER" in world.sent
