@@ -141,6 +141,7 @@ def test_a_failed_review_is_no_pass():
 def test_code_that_was_not_read_is_no_pass(guarded):
     guarded.git("init", "-q", "nested")
     guarded.write("nested/inner.py", "x = 1\n")
+    guarded.write("nested/.git/index", "damaged")
     assert "inconclusive" in guarded.hook()["systemMessage"]
 
 

@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed
-from copair.base.project import SHARED_FOLDER, is_confined
+from copair.base.project import SHARED_FOLDER
 from copair.base.secrets import is_secret_file
 from copair.base.text import SAMPLE_BYTES, decode, is_binary, storable
+from copair.git.inner_store import dirty_submodules
 from copair.git.store import Store, is_under, join_paths, split_paths
 
 MAX_UNTRACKED_BYTES = 100_000_000
@@ -81,8 +82,11 @@ def ignored_paths(store: Store) -> list[str]:
 
 def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str]) -> Snapshot:
     with _scratch_index(store) as index:
-        assumed_unchanged = _stop_assuming_unchanged(store, index)
+        listing = store.git("ls-files", "-v", "--stage", "-z", env=index)
+        assumed_unchanged = _stop_assuming_unchanged(store, listing, index)
         status = _status(store, only, index)
+        if not store.agent_wrote_here:
+            status.modified += [path for path in dirty_submodules(store, listing) if path not in status.modified]
         status.untracked += _ignored_files(store, status, even_if_ignored, index)
         installed = _dependency_folders(store.root, status)
         unignored = _unignored_dependencies(store, installed, status.untracked, index)
@@ -139,11 +143,8 @@ def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[
 
 
 def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status:
-    # To look inside a submodule, git obeys that repository's configuration, which an agent may have written.
-    submodules = "none"
-    if store.agent_wrote_here or is_confined():
-        submodules = "dirty"
-    options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
+    # To look inside a submodule, git would run the filters that its configuration names.
+    options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-renames"]
     status = _Status(modified=[], untracked=[], ignored=[])
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
         state, path = entry[1], entry[3:]
@@ -160,13 +161,12 @@ def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status
     return status
 
 
-def _stop_assuming_unchanged(store: Store, index: dict[str, str]) -> set[str]:
+def _stop_assuming_unchanged(store: Store, listing: bytes, index: dict[str, str]) -> set[str]:
     """Clear the assume-unchanged marks in the index, and return the paths that the user had marked.
 
     People often mark a file to keep a local password out of git.
     """
-    listing = store.git("ls-files", "-v", "-z", env=index)
-    marked = [os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h ([^\0]+)", listing)]
+    marked = [os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h [^\t]+\t([^\0]+)", listing)]
     if not marked:
         return set()
     store.git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=join_paths(marked), env=index)

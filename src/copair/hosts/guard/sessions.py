@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from copair.base import records
 from copair.base.project import Project, private_folder
-from copair.git import revisions, snapshot
+from copair.git import nested, revisions, snapshot
 from copair.git.change import changed_files
 from copair.git.store import Store
 
@@ -74,7 +74,7 @@ def store_of(project: Project) -> Store:
 
 def take_snapshot(project: Project) -> snapshot.Snapshot:
     store = store_of(project)
-    files = snapshot.of_files(store)
+    files = nested.with_working_files(store, snapshot.of_files(store))
     keep_objects(store, files.tree)
     return files
 

@@ -7,15 +7,13 @@ from msgspec import Struct
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.base.errors import Refused
-from copair.base.text import listed
 from copair.config import guidance
 from copair.config.layers import Settings
 from copair.config.model import ExtraPermissions, Severity
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, parts, trusted
-from copair.workflows.review.evidence import Evidence
-from copair.workflows.review.material import ChangeContents, read_change, shown_path
+from copair.workflows.review.material import ChangeContents, read_change
 from copair.workflows.review.model import Assignment, Coverage, Request
 from copair.workflows.review.scope import Scope
 
@@ -54,7 +52,8 @@ def prepare(
         lens_prompt = trusted.lens_prompt(files, settings, lens)
         max_bytes = max(max_parts * part_bytes, MEASURED_BYTES)
         excludes = review.exclude if options.honour_excludes else []
-        contents = read_change(store, scope, excludes=excludes, max_bytes=max_bytes)
+        marks = source if options.honour_excludes else None
+        contents = read_change(store, scope, excludes=excludes, max_bytes=max_bytes, trusted=marks)
         project_guidance = guidance.for_reviewer(files, review.guidance, list(contents.touched))
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
@@ -71,16 +70,10 @@ def prepare(
         base=scope.base,
         lens=lens,
         fail_on=options.fail_on or review.fail_on,
-        evidence=Evidence(
-            base_tree=scope.base_tree,
-            tree=scope.tree,
-            touched=contents.touched,
-            withheld=renamed_secrets(entries),
-            whole_files=scope.whole_files,
-        ),
-        coverage=Coverage([file_diff.path for file_diff in contents.file_diffs], contents.skipped),
+        evidence=contents.evidence(scope, withheld=renamed_secrets(entries)),
+        coverage=Coverage(contents.reviewed, contents.skipped),
         assignments=_assignments(briefing, code_parts, settings.values.lenses[lens].investigations),
-        dependencies=scope.dependencies,
+        dependencies=contents.scope.dependencies,
         permissions=permissions,
         timeouts=settings.values.limits,
         parallel=review.parallel,
@@ -89,7 +82,7 @@ def prepare(
             *settings_notices,
             *project_guidance.notices,
             *trusted.changed_guidance(settings, changed, project_guidance.files),
-            *_masking_notices(contents),
+            *contents.notices(),
         ],
     )
 
@@ -113,8 +106,6 @@ def _briefing(
     permissions: ExtraPermissions,
 ) -> list[str | Material]:
     """Return the sections with which the prompt of every part begins."""
-    files = [file_diff.heading for file_diff in contents.file_diffs]
-    files += [f"{shown_path(skipped.file)} (not shown: {skipped.reason})" for skipped in contents.skipped]
     commits = scope.commit_messages
     if len(commits) > MAX_COMMIT_CHARACTERS:
         commits = commits[:MAX_COMMIT_CHARACTERS].rpartition("\n")[0] + "\n(older messages are left out)"
@@ -129,10 +120,12 @@ def _briefing(
             "focus", options.focus, "The user asks for particular attention to this. Still report any serious fault:"
         ),
         Material(
-            "folders", "\n".join([*scope.dependencies, *permissions.add_dirs]), "You may also read these folders:"
+            "folders",
+            "\n".join([*contents.scope.dependencies, *permissions.add_dirs]),
+            "You may also read these folders:",
         ),
         Material("commits", commits, "What the author says that the change does, newest first:"),
-        Material("files", "\n".join(files), "Every file under review:"),
+        Material("files", contents.file_list(), "Every file under review:"),
     ]
 
 
@@ -167,12 +160,6 @@ def _assignments(
             )
             assignments.append(Assignment(name=name, prompt=prompt, code=code, files=part.files))
     return assignments
-
-
-def _masking_notices(contents: ChangeContents) -> list[str]:
-    if not contents.masked:
-        return []
-    return [f"Keys were masked in {listed(contents.masked)}. If they are real, keep them out of git."]
 
 
 def _too_big(contents: ChangeContents, needed: str, max_parts: int) -> Refused:
