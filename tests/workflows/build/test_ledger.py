@@ -168,3 +168,20 @@ def test_a_prompt_has_only_the_latest_exchanges():
     [row] = json.loads(findings_for_prompt(ledger.all(), "medium"))
     insisted = "reviewer, insist: I insist."
     assert row["said_so_far"] == [insisted, "author, rebutted: I say rebutted.", insisted]
+
+
+@pytest.mark.parametrize(
+    ("rulings", "fate", "status"),
+    [({}, "withdrawn", "withdrawn"), ({"F1": "insist"}, "open", "verified"), ({"F1": "confirm"}, "fixed", "verified")],
+)
+def test_a_finding_that_is_reported_again_and_withdrawn_in_the_retry_is_not_both(rulings, fate, status):
+    ledger = ledger_with(finding())
+    record_review(ledger, finding(quote="no such code", status="withdrawn"), **rulings)
+    assert [(known.fate, known.status) for known in ledger.all()] == [(fate, status)]
+
+
+def test_a_withdrawn_report_does_not_reopen_a_fixed_finding():
+    ledger = ledger_with(finding())
+    record_review(ledger, F1="confirm")
+    record_review(ledger, finding(status="withdrawn"))
+    assert [known.fate for known in ledger.all()] == ["fixed"]

@@ -188,7 +188,10 @@ def _reported_again(
     known: TrackedFinding, finding: Finding, ruling: Ruling | None, review: RoundReview
 ) -> TrackedFinding:
     """Return a known finding, updated from the reviewer's new report of it."""
-    if known.fate == "withdrawn" and not _quotes_new_code(finding, known, review):
+    if finding.status == "withdrawn" and known.fate == "open":
+        return _after_withdrawn_report(known, finding, ruling, review)
+    is_settled = known.fate == "withdrawn" or finding.status == "withdrawn"
+    if is_settled and not _quotes_new_code(finding, known, review):
         repeat = Exchange(review.round, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
         return _with_exchange(known, repeat)
 
@@ -207,6 +210,18 @@ def _reported_again(
     return TrackedFinding(
         **asdict(finding), history=(*known.history, Exchange(review.round, "reviewer", action, reason))
     )
+
+
+def _after_withdrawn_report(
+    known: TrackedFinding, finding: Finding, ruling: Ruling | None, review: RoundReview
+) -> TrackedFinding:
+    """Return an open finding that the reviewer reported again, only to withdraw that report.
+
+    If the report merely had a wrong quote, a ruling on the finding itself still counts.
+    """
+    if ruling is None or finding.debate:
+        ruling = Ruling(known.id, "withdraw", finding.note or "It reported this again, and then withdrew it.")
+    return _after_ruling(known, ruling, review)
 
 
 def _quotes_new_code(finding: Finding, withdrawn: TrackedFinding, review: RoundReview) -> bool:
