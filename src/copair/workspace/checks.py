@@ -157,7 +157,7 @@ def run_logged(
                 print(line, file=log)
             tail.append(line[:TAIL_LINE_WIDTH])
 
-        code = shell.run(["sh", "-c", script], seconds, keep, on_tick)
+        code = shell.run(["sh", "-c", script], seconds, keep, on_tick, keeps_colour=False)
     if code is None:
         tail.append(f"[stopped after {duration(seconds)}, the limit in checks.timeout_seconds]")
     elapsed = round(time.monotonic() - started, 1)

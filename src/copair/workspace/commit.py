@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from copair.base.colour import without_colour
 from copair.base.project import APPROVED_VARIABLE
 from copair.base.secrets import mask
 from copair.git.store import join_paths, split_paths
@@ -69,7 +70,7 @@ def _run_git_commit(workspaces: Workspaces, workspace: Workspace, step_folder: P
     shell = replace(shell, environment=shell.environment | chosen_git_configuration() | {APPROVED_VARIABLE: job.id})
     job.report("commit", "running git commit", milestone=True)
     if ended := terminal.run_there(job, command, shell.folder, shell.environment, seconds):
-        return _GitRun(ended.exit_code == 0, mask(ended.output, workspaces.secrets))
+        return _GitRun(ended.exit_code == 0, mask(without_colour(ended.output), workspaces.secrets))
     result = run_logged(
         shell, "git commit", script=shlex.join(command), log_folder=step_folder, seconds=seconds, on_tick=job.check
     )
