@@ -11,6 +11,7 @@ from tests.world import finding, review
 BUGGY = "def average(values):\n    total = sum(values)\n    return total / len(values)\n"
 GUARDED = "def average(values):\n    total = sum(values)\n    return total / max(len(values), 1)\n"
 BUG = finding()
+KEY = "sk-ant-" + "api03-" + "Zx9Qw7" * 10
 _BLOCK = re.compile(r'(?ms)^<(?P<tag>(?:data|user)-\w+) name="(?P<name>[^"]*)">\n(?P<text>.*?)\n</(?P=tag)>')
 
 

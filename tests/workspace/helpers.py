@@ -11,7 +11,18 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
+
+from copair.base import records
+from copair.base.project import find_project
+from copair.config.model import ExtraPermissions
+from copair.git.store import Store
+from copair.jobs.folder import JobFolder, Limits, Record
+from copair.jobs.job import Job
+from copair.workspace.apply import checkout_state
+from copair.workspace.workspaces import Workspaces, release
+from copair.workspace.writer import WorkspaceWriter
 
 TOOLS = Path(sys.prefix)
 PYTHON_TEST = (
@@ -153,3 +164,54 @@ def package_index(folder, *names):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+class Repository:
+    """A real repository with one commit, for the tests that run in process."""
+
+    def __init__(self, root, files):
+        self.root = root
+        root.mkdir()
+        self.git("init", "-qb", "main")
+        self.commit(files)
+
+    def git(self, *args, cwd=None):
+        command = ["git", "-c", "user.name=T", "-c", "user.email=t@example.com", *map(str, args)]
+        return subprocess.run(command, cwd=cwd or self.root, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, files, *options):
+        """Write these files, or delete those that are None, and return the tree that is committed."""
+        put(self.root, files)
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Work", "--allow-empty", *options)
+        return self.git("rev-parse", "HEAD^{tree}")
+
+    def store(self):
+        return Store.create(find_project(self.root), self.root.with_name("store"))
+
+    def start_job(self):
+        """Return the writer of a new job, whose workspace is ready."""
+        project = find_project(self.root)
+        folder = JobFolder.create(project)
+        records.write(folder.record_file, Record(folder.id, "ask", "", str(self.root), created=0, limits=Limits()))
+        start = checkout_state(Store.create(project, folder.store))
+        checks = SimpleNamespace(carry=[], commands=[], workspace=SimpleNamespace(copy_mb=100, exclude=[]))
+        workspaces = Workspaces(Job(folder, project), project, (start.head, start.branch), checks, ExtraPermissions())
+        writer = WorkspaceWriter(workspaces, start.tree)
+        writer.snapshot()
+        return writer
+
+
+def put(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None:
+            path.unlink()
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def cancel(writer):
+    writer.workspaces.__exit__()
+    release(writer.job.folder)
