@@ -40,12 +40,21 @@ def test_a_build_and_a_run_that_waited_through_the_upgrade_can_be_approved(empty
 
 def test_an_edit_to_a_build_that_waited_through_the_upgrade_is_reviewed_and_lands(empty_world, answers):
     world, job = empty_world, job_of(answers, "build", "waiting")
-    (next(world.job_folder(job).glob("worktree/*/app.py")).parent / "NOTES.md").write_text("mine\n")
+    for name in ("NOTES.md", ".env"):
+        (next(world.job_folder(job).glob("worktree/*/app.py")).parent / name).write_text("mine\n")
     world.script(pair())
     assert "reviewed again" in question(approve(world, job))
     approve(world, job)
     assert world.path("NOTES.md").read_text() == "mine\n"
+    assert (world.job_folder(job) / "set-aside/.env").read_text() == "mine\n"
     assert not (world.job_folder(job) / "worktree").exists()
+
+
+def test_an_edit_to_a_build_that_waited_through_the_upgrade_is_in_its_patch_after_a_cancel(empty_world, answers):
+    world, job = empty_world, job_of(answers, "build", "waiting")
+    next(world.job_folder(job).glob("worktree/*/app.py")).write_text("MINE\n")
+    world.jobs("cancel", job)
+    assert "+MINE" in world.copair("jobs", "show", job, "--diff").out
 
 
 def test_an_approved_plan_trusted_commands_and_a_roast_still_count(empty_world, answers):

@@ -63,6 +63,11 @@ def test_nothing_is_applied_on_another_branch(approval):
     assert not approval.new_file.exists()
 
 
+def test_a_change_is_applied_on_its_branch_under_a_new_name(approval):
+    approval.git("branch", "-m", "trunk")
+    assert approval.apply().succeeded
+
+
 def test_nothing_is_applied_while_git_holds_its_index_lock(approval):
     (approval.root / ".git/index.lock").touch()
     assert not approval.apply().succeeded

@@ -14,7 +14,7 @@ import click
 import msgspec
 
 from copair.base.errors import Exit, Failure, Refused
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.project import Project, find_project, refuse_inside_job
 from copair.base.text import count, one_line, printable
 from copair.cli.follow import envelope, kept_from_pruning, report
 from copair.cli.limit_options import limit_options
@@ -167,13 +167,14 @@ def cancel(job: str, as_json: bool) -> None:
     from copair.cli.start import job_to_steer
     from copair.jobs import worker
 
-    folder, _ = job_to_steer(job)
+    folder, project = job_to_steer(job)
     worker.cancel(folder, workflow_of(folder.stored()))
     record = folder.status()
+    notices = _what_was_set_aside(folder, project)
     if as_json:
-        print_json({**envelope(record), "result": None})
+        print_json({**envelope(record), "result": None, "notices": notices})
     elif record.state == "cancelled":
-        print(f"Job {record.id} is cancelled.")
+        print(f"Job {record.id} is cancelled.", *map(printable, notices), sep="\n")
     else:
         print(f"Job {record.id} had already ended: {record.state}.")
 
@@ -265,6 +266,16 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     else:
         print(f"Removed {count(len(removed), 'job')}.")
     return Exit.DONE
+
+
+def _what_was_set_aside(folder: JobFolder, project: Project) -> list[str]:
+    """Return a notice of what was kept of a cancelled job's workspace, and for a run, of those of its builds."""
+    from copair.workspace import cancelled, set_aside
+
+    folders = [folder]
+    if folder.stored().kind == "work":
+        folders += [other for other in all_jobs(project) if other.id > folder.id and other.stored().parent == folder.id]
+    return [notice for one in folders for notice in set_aside.notices(one, cancelled.names_set_aside(one))]
 
 
 def _row(job: Record) -> tuple[str, ...]:

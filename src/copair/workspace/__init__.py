@@ -3,5 +3,6 @@
 - `workspaces` hands a job its `workspace`s from the `pool`, and `populate` fills them by means of `sync`.
 - `shells` decides what a command may read and write. `read_fence` and `writer` build an agent's fence on that.
 - `checks` runs the user's checks, `install` their install command, and `commit` their `git commit`.
+- `patches`, `set_aside` and `cancelled` keep what was written. `moves` finds a renamed checkout or branch.
 - `apply` changes the user's checkout once the work is approved.
 """

@@ -1,5 +1,6 @@
 """Applies approved work to the user's checkout. The checkout is touched last, and only if all else went well."""
 
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from copair.git import revisions, snapshot
 from copair.git.change import changed_files, changed_paths
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
-from copair.workspace import repository
+from copair.workspace import moves, repository
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures, find_masks
 from copair.workspace.commit import CommitResult, make_commit
 from copair.workspace.workspaces import Workspaces
@@ -89,7 +90,7 @@ def apply_change(workspaces: Workspaces, step: str, start: CheckoutState, candid
         plan = job.step(
             f"{step}/merge",
             _MergePlan,
-            lambda _: _plan_merge(store, start, candidate.tree),
+            lambda _: _plan_merge(workspaces, start, candidate.tree),
             inputs=[start, candidate.tree],
         )
         if plan.problem:
@@ -124,7 +125,10 @@ def fast_forward(workspaces: Workspaces, step: str, *, start: CheckoutState, com
     """
     job, store = workspaces.job, workspaces.store
     plan = job.step(
-        f"{step}/merge", _MergePlan, lambda _: _plan_fast_forward(store, start, store.tree_of(commit)), inputs=commit
+        f"{step}/merge",
+        _MergePlan,
+        lambda _: _plan_fast_forward(workspaces, start, store.tree_of(commit)),
+        inputs=commit,
     )
     if plan.problem:
         return ApplyResult(problem=plan.problem)
@@ -136,8 +140,24 @@ def fast_forward(workspaces: Workspaces, step: str, *, start: CheckoutState, com
     return result
 
 
-def _plan_fast_forward(store: Store, start: CheckoutState, tree: str) -> _MergePlan:
-    plan = _plan_merge(store, start, tree)
+def branch_problem(workspaces: Workspaces, start: CheckoutState, branch: str | None) -> str | None:
+    """Return why work that began at `start` may not land on `branch`. It may if that is its own, under any name."""
+    store, since = workspaces.store, workspaces.job.folder.stored().created
+    if moves.is_same_branch(store, old=start.branch, new=branch, since=since):
+        return None
+    advice = "Switch back."
+    if start.branch and not moves.has_branch(store, start.branch):
+        if branch and not start.head:  # a branch that has no commit leaves no trace of being renamed
+            return None
+        advice = f"Switch to that branch if you have renamed it, or run `git switch -c {shlex.quote(start.branch)}`."
+    before = start.branch or "a detached HEAD"
+    now = branch or "a detached HEAD"
+    return f"The work began on {before}, and the checkout is now on {now}. {advice}"
+
+
+def _plan_fast_forward(workspaces: Workspaces, start: CheckoutState, tree: str) -> _MergePlan:
+    store = workspaces.store
+    plan = _plan_merge(workspaces, start, tree)
     uncommitted = _uncommitted(store, start.tree, plan.found.tree)
     overwritten = [path for path in changed_paths(store, start.tree, tree) if path in uncommitted]
     if overwritten:
@@ -150,12 +170,10 @@ def _plan_fast_forward(store: Store, start: CheckoutState, tree: str) -> _MergeP
     return plan
 
 
-def _plan_merge(store: Store, start: CheckoutState, tree: str) -> _MergePlan:
+def _plan_merge(workspaces: Workspaces, start: CheckoutState, tree: str) -> _MergePlan:
+    store = workspaces.store
     found = checkout_state(store, plan_file=start.plan_file)
-    if found.branch != start.branch:
-        before = start.branch or "a detached HEAD"
-        now = found.branch or "a detached HEAD"
-        problem = f"The work began on {before}, and the checkout is now on {now}. Switch back."
+    if problem := branch_problem(workspaces, start, found.branch):
         return _MergePlan(found, tree, problem)
     merged, conflicts = merge(store, start.tree, found.tree, tree)
     if conflicts:

@@ -1,18 +1,22 @@
-"""What a writer did that no snapshot holds: files that git ignores, secret ones, and those of nested repositories."""
+"""What was written that no snapshot holds: ignored, secret and very large files, and other repositories."""
 
 import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from copair.base import records
 from copair.base.project import SHARED_FOLDER
 from copair.base.text import is_binary, storable
 from copair.git import snapshot
 from copair.git.store import Store, is_under
+from copair.workspace.sync import files
 from copair.workspace.toolchains import names
 from copair.workspace.workspace import Workspace
 
@@ -20,26 +24,62 @@ from copair.workspace.workspace import Workspace
 _OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj")
 
 
-def in_workspace(workspace: Workspace, tree: str) -> list[str]:
-    """Return the files that were written in a workspace, are not in `tree`, and are not the output of a build."""
-    in_tree = set(workspace.store.paths_in(tree))
-    tree_folders = {posixpath.dirname(path) for path in in_tree}
+class Leftovers(NamedTuple):
+    work: list[str]
+    output: dict[str, str | None]
+    """What looks like the output of a build, each with the folder of the tool that it lies in, if any."""
 
-    def enters(path: str, contents: dict[str, int]) -> bool:
-        name = posixpath.basename(path)
-        if path in tree_folders:
+
+def in_workspace(workspace: Workspace, in_tree: Collection[str]) -> Leftovers:
+    """Return the files that were written in a workspace and are not `in_tree`, apart from caches.
+
+    A `.git` in which something was committed counts as one file.
+    """
+    folders = _Folders(workspace, in_tree)
+
+    def is_output(path: str) -> bool:
+        folder, name = posixpath.split(path)
+        if folder in folders.of_output or names.is_report(name) or names.is_generated(path, in_tree):
             return True
-        is_output = name in _OUTPUT_FOLDERS or names.is_report(name) or is_tool_output(name, contents)
-        return not is_output or any(folder.startswith(f"{path}/") for folder in tree_folders)
+        return _is_program(workspace.root / path)
 
-    def is_leftover(path: str) -> bool:
-        if path in in_tree:
-            return workspace.stays_as_copied(path)
-        if names.is_report(posixpath.basename(path)) or names.is_generated(path, in_tree):
-            return False
-        return not _is_program(workspace.root / path)
+    found = Leftovers(work=[], output={})
+    changes = [path for path in workspace.mirror.changes(folders.enter) if path not in workspace.contents.lent]
+    for path in (*changes, *folders.git_dirs):
+        if path not in in_tree and is_output(path):
+            found.output[path] = folders.tool_folder_of.get(posixpath.dirname(path))
+        elif path not in in_tree or workspace.stays_as_copied(path):
+            found.work.append(path)
+    return found
 
-    return sorted(filter(is_leftover, workspace.mirror.changes(enters)))
+
+class _Folders:
+    """What a walk through a workspace has learnt of its folders."""
+
+    def __init__(self, workspace: Workspace, in_tree: Collection[str]) -> None:
+        self._workspace = workspace
+        parents = map(PurePosixPath, set(map(posixpath.dirname, in_tree)))
+        self._with_source = {str(folder) for parent in parents for folder in (parent, *parent.parents)}
+        self.of_output: set[str] = set()
+        self.tool_folder_of: dict[str, str] = {}
+        self.git_dirs: list[str] = []
+        if _has_own_history(workspace, ".git"):
+            self.git_dirs.append(".git")
+
+    def enter(self, path: str, contents: dict[str, int]) -> bool:
+        """Take note of a folder, and tell whether to look inside it."""
+        parent, name = posixpath.split(path)
+        is_repository = ".git" in contents and _has_own_history(self._workspace, f"{path}/.git")
+        if is_repository:
+            self.git_dirs.append(f"{path}/.git")
+        if path in self._with_source:
+            return True
+        belongs_to_tool = is_tool_output(name, contents)
+        if belongs_to_tool or parent in self.of_output or name in _OUTPUT_FOLDERS or names.is_report(name):
+            self.of_output.add(path)
+        if not is_repository and (belongs_to_tool or parent in self.tool_folder_of):
+            self.tool_folder_of[path] = self.tool_folder_of.get(parent, path)
+        return not names.is_tool_folder(name)
 
 
 def tool_output_filter(workspace: Workspace, generated: list[str]) -> Callable[[str, bool], bool]:
@@ -72,20 +112,20 @@ def is_tool_output(name: str, contents: dict[str, int] | list[str]) -> bool:
 
 
 def keep_copies(root: Path, paths: list[str], destination: Path) -> None:
-    """Copy the regular files among `paths` to the same place under `destination`."""
+    """Copy files, links and folders to the same place under `destination`. An earlier copy that differs stays too."""
     for path in paths:
-        if (root / path).is_file() and not (root / path).is_symlink():
-            (destination / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(root / path, destination / path)
-
-
-def collapse_ignored_folders(store: Store, paths: list[str]) -> list[str]:
-    """Return the paths with a folder that is ignored as a whole standing for all that is in it."""
-    if not paths:
-        return []
-    folders = [entry for entry in snapshot.ignored_paths(store) if entry.endswith("/")]
-    named = (next((folder for folder in folders if path.startswith(folder)), path) for path in paths)
-    return [storable(path) for path in dict.fromkeys(named)]
+        source, target = root / path, destination / path
+        if not os.path.lexists(source) or _sizes_and_times(source) == _sizes_and_times(target):
+            continue
+        for folder in (destination / parent for parent in reversed(Path(path).parents)):
+            if folder.is_symlink() or not folder.is_dir():
+                _rename_as_backup(folder)
+                folder.mkdir(parents=True)
+        _rename_as_backup(target)
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, symlinks=True, copy_function=_copy_file)
+        else:
+            _copy_file(str(source), str(target))
 
 
 def fingerprints(store: Store) -> dict[str, str]:
@@ -104,6 +144,33 @@ def differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
     """Return the paths whose fingerprints differ, apart from build output that was written."""
     changed = {name for name, _ in before.items() ^ after.items()}
     return sorted(name for name in changed if name not in after or not _is_named_like_output(name))
+
+
+def _has_own_history(workspace: Workspace, git_dir: str) -> bool:
+    """Tell whether a `.git` holds objects. One that copair has made only borrows them."""
+    patterns = ("objects/??/*", "objects/pack/*", "modules/*")
+    has_objects = any(any((workspace.root / git_dir).glob(pattern)) for pattern in patterns)
+    return has_objects and not workspace.mirror.was_copied(git_dir)
+
+
+def _copy_file(source: str, target: str) -> None:
+    """Copy a file or a link. Pipes and sockets hold nothing, and another user's file may be closed to us."""
+    with suppress(PermissionError):
+        if Path(source).is_symlink():
+            shutil.copy2(source, target, follow_symlinks=False)
+        elif Path(source).is_file():
+            files.copy(source, target)
+
+
+def _rename_as_backup(path: Path) -> None:
+    """Give whatever is at `path` a name such as `notes.txt.~1~`."""
+    if os.path.lexists(path):
+        backups = (path.with_name(f"{path.name}.~{number}~") for number in count(1))
+        path.rename(next(backup for backup in backups if not os.path.lexists(backup)))
+
+
+def _sizes_and_times(top: Path) -> list[tuple[int, int]]:
+    return sorted((info.st_size, info.st_mtime_ns) for info in _stats_below(top))
 
 
 def _is_named_like_output(path: str) -> bool:

@@ -53,6 +53,19 @@ def update_dependencies(
     workspace.save_contents(_contents(workspace, origin, inventory, workspace.contents.objects))
 
 
+def repair_links(workspace: Workspace) -> None:
+    """Make the lent folders and the nested repositories lead to the project again, if that has moved."""
+    contents, project = workspace.contents, workspace.context.project
+    for path in contents.lent:
+        link = workspace.root / path
+        if link.is_symlink() and not link.exists() and link.parent.resolve() == link.parent:
+            link.unlink()
+            link.symlink_to(contents.origin.root / path)
+    for path in contents.repositories:
+        if history.has_lost_its_objects(workspace.root / path) and (nested := _nested_repository(project, path)):
+            history.borrow_objects(workspace.root / path, nested)
+
+
 def keep_build_output(workspace: Workspace, tree: str) -> None:
     """Keep what was compiled, to speed later checks up. Nothing but the user's own code may have run there."""
     tree_listing = workspace.store.git("ls-tree", "-r", "-z", tree)
@@ -180,11 +193,18 @@ def _recreate_history(workspace: Workspace, inventory: Inventory, absent: list[s
         history.own_git(root, "update-index", "--skip-worktree", "-z", "--stdin", stdin=tracked)
     for path in inventory.repositories:
         with suppress(Failure, FileNotFoundError):
-            nested = repository_at(project.root / path)
-            if nested.root == project.root / path and _is_stored_inside(nested, project):
+            if nested := _nested_repository(project, path):
                 own_objects, *_ = history.recreate(root / path, nested, head=None, lfs_storage=lfs_storage)
                 objects.append(own_objects)
     return objects
+
+
+def _nested_repository(project: Project, path: str) -> Project | None:
+    with suppress(Failure, FileNotFoundError):
+        nested = repository_at(project.root / path)
+        if nested.root == project.root / path and _is_stored_inside(nested, project):
+            return nested
+    return None
 
 
 def _is_stored_inside(nested: Project, project: Project) -> bool:

@@ -15,6 +15,7 @@ from copair.sandbox.shell import CommandRunner
 from copair.workspace.repository import hooks_folder
 
 PROTECTED = (".git", ".agents", ".claude", ".codex", ".mcp.json", SHARED_FOLDER)
+SET_ASIDE_PREFIX = "protected-"
 
 
 def in_checkout(project: Project) -> list[Path]:
@@ -81,7 +82,7 @@ class WriterCommands:
             changed = [name for name, now in self._state().items() if now != self._before[name]]
             for name in changed:
                 if os.path.lexists(self._folder / name):
-                    kept = tempfile.mkdtemp(prefix="protected-", dir=private_folder(self._set_aside))
+                    kept = tempfile.mkdtemp(prefix=SET_ASIDE_PREFIX, dir=private_folder(self._set_aside))
                     shutil.move(self._folder / name, kept)
                 target = self._before[name]
                 if isinstance(target, Path) and self._folder.is_dir():

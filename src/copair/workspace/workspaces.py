@@ -2,56 +2,34 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace as with_changes
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base import records
-from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.config.model import ExtraPermissions
-from copair.git import snapshot
+from copair.git import revisions
 from copair.git.patterns import matcher
 from copair.git.store import Store
 from copair.jobs.conversation import LastTurn
-from copair.jobs.folder import JobFolder, WorkSoFar
+from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job
-from copair.workspace import leftovers, pool, populate, secret_values
+from copair.workspace import cancelled, old_worktree, patches, pool, populate, secret_values
 from copair.workspace.check_options import JobChecks
 from copair.workspace.pool import Purpose, Slot
+from copair.workspace.state import Reservation, WorkspacesState
 from copair.workspace.sync import files
 from copair.workspace.sync.inventory import FileSelection
 from copair.workspace.toolchains import python
 from copair.workspace.workspace import Head, Origin, Workspace, WorkspaceContext
 
 MAX_WITHHELD_PATHS = 200
-
-
-class Reservation(Struct, frozen=True):
-    """Where a workspace is that stays a job's own while no worker runs."""
-
-    slot: Path
-    root: Path
-
-
-class WorkspacesState(Struct, frozen=True):
-    """What a job keeps of its workspaces from one worker to the next."""
-
-    project: Project
-    reserved: dict[Purpose, Reservation] = {}
-    tree: str | None = None
-    """What the writer's workspace last held. A new one starts from that."""
-    generated: list[str] = []
-    """What an install command made that git does not ignore, or that would be taken for private."""
-    notices: list[str] = []
-    withheld: list[str] = []
-    """What the checks did not get."""
 
 
 class Workspaces:
@@ -82,6 +60,8 @@ class Workspaces:
         self._held: dict[Purpose, Workspace] = {}
 
     def __enter__(self) -> Self:
+        if self.job.folder.workspaces_file.exists():
+            self._catch_up()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -110,6 +90,9 @@ class Workspaces:
 
     def add_generated(self, paths: list[str]) -> None:
         self.update(generated=list(dict.fromkeys([*self.state.generated, *paths])))
+
+    def add_set_aside(self, names: list[str]) -> None:
+        self.update(set_aside=sorted({*self.state.set_aside, *names}))
 
     @contextmanager
     def clean(
@@ -172,9 +155,8 @@ class Workspaces:
     def origin(self) -> Origin:
         """Return what a new workspace is a copy of: the job's base if it has one, or else the checkout."""
         if self.restore_base and not self.held("base"):
-            old_worktree = self.job.folder.old_worktrees / self.project.root.name  # of a job that 0.1.0 began
-            if old_worktree.is_dir():
-                return Origin(old_worktree)
+            if old_folder := old_worktree.find(self.job.folder):
+                return Origin(old_folder)
             self.restore_base()
         if base := self.held("base"):
             return base.as_origin()
@@ -188,6 +170,17 @@ class Workspaces:
             is_granted=lambda path: path in generated or is_granted(path),
         )
 
+    def _catch_up(self) -> None:
+        """Adapt to what the user has done since the last worker: moved the project, or rewritten its history."""
+        commit, branch = self.context.head
+        if commit and self.store.query("cat-file", "-e", commit) is None:
+            self.context = with_changes(self.context, head=(revisions.head(self.store), branch))
+        self.update(project=self.project)
+        for workspace in filter(None, map(self.held, self.state.reserved)):
+            populate.repair_links(workspace)
+        if self.state.tree and (writer := self.held("write")):
+            patches.restore_objects(writer, self.state.tree)
+
     def _checkout(self, will_install: bool) -> Origin:
         return Origin(self.project.root, python.outside_virtualenv(self.project.root, even_if_unrelated=will_install))
 
@@ -195,40 +188,23 @@ class Workspaces:
 def release(job: JobFolder) -> None:
     """Give an ended job's workspaces back to the pool. What was edited there stays in its patch, or is set aside."""
     state = records.read_optional(job.workspaces_file, WorkspacesState)
-    if job.stored().complete:
+    is_complete = job.stored().complete
+    if is_complete:
         shutil.rmtree(job.old_worktrees, ignore_errors=True)
+    elif not state:
+        cancelled.save_old_worktree(job)
     if not state or not state.reserved:
         return
     writer = state.reserved.get("write")
-    if writer and _still_exists(writer, job):
-        with suppress(Failure):  # the repository itself may be gone
-            state = replace(state, tree=_save_edits(job, state, writer))
+    # Any job may take a complete job's workspace, so that one was saved before it became complete.
+    if writer and not is_complete and _still_exists(writer, job):
+        state = cancelled.save_edits(job, state, writer)
     turn = records.read_optional(job.last_turn_file, LastTurn)
     if turn and turn.folder.is_relative_to(pool.root()):
         records.write(job.last_turn_file, replace(turn, folder=state.project.root, locks=[]))
     records.write(job.workspaces_file, replace(state, reserved={}))
     for reserved in state.reserved.values():
         pool.release(reserved.slot, job)
-
-
-def _save_edits(job: JobFolder, state: WorkspacesState, writer: Reservation) -> str:
-    """Return the tree that the writer's workspace holds, and make that the job's patch if it was not approved."""
-    context = WorkspaceContext(
-        project=state.project,
-        store_folder=job.store,
-        head=(None, None),
-        permissions=ExtraPermissions(),
-        max_bytes=0,
-        job_id=job.id,
-    )
-    with pool.lock_file(writer.slot).open("ab") as lock:
-        workspace = Workspace(Slot(writer.slot, lock), context, writer.root)
-        workspace.store.leaves_out = leftovers.tool_output_filter(workspace, state.generated)
-        tree = snapshot.of_files(workspace.store).tree
-        leftovers.keep_copies(workspace.root, leftovers.in_workspace(workspace, tree), job.set_aside)
-    if not job.stored().complete and (work := records.read_optional(job.work_file, WorkSoFar)):
-        records.write(job.work_file, WorkSoFar(work.base, tree))
-    return tree
 
 
 def _still_exists(reserved: Reservation, job: JobFolder) -> bool:

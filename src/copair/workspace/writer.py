@@ -6,20 +6,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import IO, BinaryIO
 
-from msgspec.structs import replace
-
 from copair.agents.turn import CheckTool, Fence
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import SHARED_FOLDER, Project
+from copair.base.text import storable
 from copair.git import snapshot
+from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.git.update import merge, update_files
 from copair.jobs.folder import WorkSoFar
 from copair.jobs.job import Job, Stop
 from copair.sandbox import defaults
 from copair.sandbox.shell import CommandRunner
-from copair.workspace import checks, leftovers, masks, protected, shells
+from copair.workspace import checks, leftovers, masks, old_worktree, patches, protected, set_aside, shells
 from copair.workspace.protected import PROTECTED, WriterCommands
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
@@ -46,10 +46,10 @@ class Writer(ABC):
         """Return the fence for a turn that begins now."""
 
     def snapshot(self) -> str:
-        """Return the tree that the folder holds."""
-        if not self.store.root.is_dir():
-            raise Stop("storage", f"The folder that the job works in, {self.store.root}, was deleted.")
-        return snapshot.of_files(self.store).tree
+        """Return the tree that the folder holds, and record it as the work so far."""
+        tree = self._read_tree()
+        self._record(tree)
+        return tree
 
     def snapshot_of_work(self) -> str:
         """Return the tree after a writer's turn, with any line that it wrote back masked as it was before."""
@@ -67,8 +67,17 @@ class Writer(ABC):
             yield
         except Failure:
             with suppress(Failure, OSError):
-                records.write(self.job.folder.work_file, WorkSoFar(base, self.snapshot_of_work()))
+                self.snapshot_of_work()
             raise
+
+    def _read_tree(self) -> str:
+        if not self.store.root.is_dir():
+            raise Stop("storage", f"The folder that the job works in, {self.store.root}, was deleted.")
+        return snapshot.of_files(self.store).tree
+
+    def _record(self, tree: str) -> None:
+        if self.base:
+            patches.record(self.store, self.job.folder, WorkSoFar(self.base, tree))
 
     def _check_tool(self) -> CheckTool | None:
         if not self.workspaces.checks.commands:
@@ -89,6 +98,8 @@ class WorkspaceWriter(Writer):
         if workspace := workspaces.held("write"):
             return workspace
         tree = workspaces.state.tree or self._tree_of_old_worktree() or self._start
+        if not self.job.folder.work_file.exists():
+            patches.record(workspaces.store, self.job.folder, WorkSoFar(self.base, tree))
         return workspaces.reserve("write", workspaces.origin(), tree)
 
     @property
@@ -127,37 +138,53 @@ class WorkspaceWriter(Writer):
             deny_write=[*(str(root / name) for name in names), *map(str, read_only)],
         )
 
-    def snapshot(self) -> str:
-        tree = super().snapshot()
-        self.workspaces.update(tree=tree)
-        return tree
-
     def reset(self, tree: str) -> None:
-        """Put the source back to `tree`."""
-        current = self.snapshot()
+        """Put the source back to `tree`. What the user has edited since the last snapshot is set aside."""
+        current = self._read_tree()
         if current != tree:
+            unrecorded = changed_files(self.store, self.workspaces.state.tree or current, current, renames=False)
+            edited = [entry.path for entry in unrecorded if entry.new]
+            leftovers.keep_copies(self.workspace.root, edited, self.job.folder.set_aside)
+            self.workspaces.add_set_aside([storable(path) for path in edited])
             self.workspace.check_out(tree, self.store.paths_in(current), self.workspace.contents.unignored_output)
-            self.workspaces.update(tree=tree)
+        self._record(tree)
 
     def apply(self, before: str, after: str) -> None:
         """Make the edits that lead from one tree to another. Whatever the user has edited meanwhile stays."""
         self.reset(merge(self.store, before, self.snapshot(), after).tree)
 
-    def set_aside_leftovers(self) -> list[str]:
-        """Keep a copy of what was written here and cannot be applied, and return its names."""
-        paths = leftovers.in_workspace(self.workspace, self.snapshot())
-        leftovers.keep_copies(self.workspace.root, paths, self.job.folder.set_aside)
-        return leftovers.collapse_ignored_folders(self.store, paths)
+    def set_aside_leftovers(self, step: str, after_turn: bool = False, applied: str | None = None) -> list[str]:
+        """Keep a copy of what was written here and cannot be applied, as a step of the job, and return its names.
+
+        Once the tree `applied` is in the checkout, that includes the files that were edited since it was approved.
+        """
+
+        def save(_: object) -> list[str]:
+            tree = self._read_tree()
+            in_tree = set(self.store.paths_in(tree))
+            if applied:
+                in_tree -= {entry.path for entry in changed_files(self.store, applied, tree, renames=False)}
+            paths = set_aside.save(self.workspace, self.job.folder, in_tree, after_turn=after_turn)
+            return set_aside.names_of(self.workspace, paths)
+
+        return self.job.step(step, list[str], save)
+
+    def unlisted(self, latest: list[str]) -> list[str]:
+        """Return the `latest` leftovers, with what was set aside earlier and the protected names that were undone."""
+        undone = [path.name for path in self.job.folder.set_aside.glob(f"{protected.SET_ASIDE_PREFIX}*/*")]
+        return sorted({*latest, *self.workspaces.state.set_aside, *set(undone).intersection(PROTECTED)})
+
+    def _record(self, tree: str) -> None:
+        super()._record(tree)
+        self.workspaces.update(tree=tree)
 
     def _tree_of_old_worktree(self) -> str | None:
-        """Return the work of a job that 0.1.0 began, in a folder that it kept inside the job's own."""
-        project, folder = self.workspaces.project, self.job.folder
-        root = folder.old_worktrees / project.root.name
-        if not root.is_dir():
+        """Return the work of a job that 0.1.0 began."""
+        saved = old_worktree.save(self.job.folder, self.workspaces.project, self.workspaces.state.generated)
+        if not saved:
             return None
-        store = Store(replace(project, root=root), folder.store, folder.store / "worktree-index", agent_wrote_here=True)
-        store.leaves_out = lambda path, untracked: untracked and path in self.workspaces.state.generated
-        return snapshot.of_files(store).tree
+        self.workspaces.add_set_aside(saved.set_aside)
+        return saved.tree
 
 
 class CheckoutWriter(Writer):

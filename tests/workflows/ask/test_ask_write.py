@@ -8,6 +8,7 @@ import pytest
 
 from copair.testing import Call, Say, Shell, Silence
 from copair.testing.home import DUMMY_KEY
+from tests.pair import KEY, delegate
 from tests.world import AFTER, COPAIR, eventually
 
 EDIT = Shell("echo 'LIMIT = 1' >> app.py; mkdir -p pkg; echo new > pkg/new.py")
@@ -290,3 +291,14 @@ def test_a_reply_goes_to_the_writer_and_makes_the_old_gate_stale(world):
     assert "stale" in world.copair("approve", run.job, "--gate", run.json["gate"]["id"]).err
     assert world.copair("approve", run.job).code == 0
     assert world.path("more.py").exists()
+
+
+def test_a_new_key_needs_as_is_and_the_users_ignored_file_is_kept(world):
+    world.commit({".gitignore": "*.local\n"})
+    world.script(Shell(f"echo 'KEY = \"{KEY}\"' >> app.py"), Say("Done."))
+    run = delegate(world, "--worktree", "--agent", "codex")
+    assert run.result["keys"] == ["app.py"]
+    assert world.copair("approve", run.job).code == 2
+    Path(run.result["worktree"], "notes.local").write_text("mine\n")
+    assert "notes.local" in world.copair("approve", run.job, "--as-is").out
+    assert (world.job_folder(run.job) / "set-aside/notes.local").read_text() == "mine\n"

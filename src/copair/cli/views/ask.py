@@ -56,9 +56,9 @@ def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
     else:
         rows = [("Changed", "nothing: no file differs, whatever the answer says")]
     if result.unlisted:
-        paths = f"{listed(result.unlisted, 20)}: these ignored or secret paths"
+        paths = listed(result.unlisted, 20)
         if result.set_aside:
-            rows.append(("Ignored", f"{paths} cannot be applied; they are in {result.set_aside}"))
+            rows.append(("Set aside", f"{paths}: these paths cannot be applied; they are in {result.set_aside}"))
         else:
-            rows.append(("Ignored", f"{paths} were written or deleted too"))
+            rows.append(("Ignored", f"{paths}: these ignored or secret paths were written or deleted too"))
     return [*rows, *check_rows(result.checks, job_id)]

@@ -47,9 +47,11 @@ class Result(Struct, frozen=True):
     changed: list[str] | None = None
     """None unless the agent could write."""
     unlisted: list[str] = []
-    """Ignored or secret paths that it changed too. No snapshot holds them."""
+    """The changed paths that no snapshot holds, such as ignored or secret ones."""
     set_aside: Path | None = None
     """Where copies of them are, if they were written in a workspace."""
+    keys: list[str] = []
+    """The files to which it added something that looks like a key."""
     checks: list[CheckResult] = []
     base: str | None = None
     tree: str | None = None

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import compose, instructions
 from copair.agents.turn import Fence
-from copair.base import records
-from copair.base.errors import Exit
-from copair.base.project import shared_folder
+from copair.base.errors import Exit, Failure
+from copair.base.project import Project, shared_folder
 from copair.base.text import count as counted
 from copair.base.text import listed
 from copair.git.change import changed_files, changed_paths
@@ -19,12 +18,12 @@ from copair.git.store import Store
 from copair.git.update import without_changes_to
 from copair.jobs import threads, usage_log
 from copair.jobs.conversation import Conversation
-from copair.jobs.folder import GateAnswer, WorkSoFar
+from copair.jobs.folder import GateAnswer
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.ask.model import Request, Result
 from copair.workflows.review import authors
-from copair.workspace import install, leftovers, masks
+from copair.workspace import install, keys, leftovers, masks, moves
 from copair.workspace.apply import ApplyResult, Candidate, apply_change
 from copair.workspace.check_options import widened
 from copair.workspace.checks import check_tree, checked_tree, describe_failures, find_masks
@@ -34,6 +33,7 @@ from copair.workspace.writer import CheckoutWriter, WorkspaceWriter, Writer, loc
 
 
 def run(job: Job, request: Request) -> Outcome:
+    request = replace(request, source=_checkout(job, request))
     with ExitStack() as held:
         locks: list[IO[bytes]] = []
         if request.thread:
@@ -47,6 +47,15 @@ def run(job: Job, request: Request) -> Outcome:
             return _WorkspaceRounds(WorkspaceWriter(workspaces, request.start.tree), request).run()
         workspaces.locks.append(held.enter_context(lock_checkout(job, request.source)))
         return _write_in_checkout(CheckoutWriter(workspaces, request.dependencies, held), request)
+
+
+def _checkout(job: Job, request: Request) -> Project:
+    """Return the job's checkout where that is now or, if it was removed, the current one."""
+    checkout = moves.checkout_of(request.source, job.project)
+    if not checkout and request.write and not request.worktree:
+        advice = f"`copair jobs show {job.id} --diff` prints what had been changed."
+        raise Failure("storage", f"The worktree that the job writes in, {request.source.root}, was removed. {advice}")
+    return checkout or job.project
 
 
 def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
@@ -81,6 +90,7 @@ def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
     if after != written:
         job.once("rewritten", lambda: writer.apply(written, after))
     result = _inspect(writer, request, conversation, step="snapshot", before=before)
+    result = _with_keys(workspaces.store, result)
     return _outcome(replace(result, checks=checks, unlisted=ignored_changes, applied=True))
 
 
@@ -126,7 +136,7 @@ class _WorkspaceRounds:
             if offer := self._install_offer(result):
                 self._ask_to_install(step, offer, result)
                 continue
-            result = self._with_checks(step, result)
+            result = _with_keys(self._workspaces.store, self._with_checks(step, result))
             tree = self._tree_of(result)
             if tree == self._start_tree:
                 return _outcome(result)
@@ -134,30 +144,38 @@ class _WorkspaceRounds:
                 f"{step}/gate",
                 "Apply these changes to your checkout?",
                 result,
-                objection=describe_failures(result.checks),
+                objection=keys.objection(result.keys, other=describe_failures(result.checks)),
             )
             if answer.action == "reply":
+                self._set_aside_users_files(f"{step}/gate")
                 self._next_prompt = _reply_prompt(answer)
                 continue
             applied = self._apply(step, Candidate(tree, result.checks))
             if applied.succeeded:
-                return _outcome(replace(result, applied=True))._replace(exit_code=Exit.DONE)
+                self._set_aside_users_files(f"{step}/gate", applied=tree)
+                return _outcome(replace(self._with_leftovers(result), applied=True))._replace(exit_code=Exit.DONE)
+            self._set_aside_users_files(f"{step}/gate")
             self._preface = f"Nothing was applied. {applied.problem} "
         raise AssertionError
 
     def _write(self, conversation: Conversation, step: str) -> Result:
         """Give the writer a turn, if there is a prompt for it, and return what the workspace then holds."""
-        writer, job = self._writer, self._job
+        writer = self._writer
         if self._next_prompt:
             conversation.fence = writer.fence()
             with writer.writing(self._start_tree):
                 conversation.say(f"{step}/turn", self._next_prompt)
             self._next_prompt = None
-            self._leftovers = job.step(f"{step}/set-aside", list[str], lambda _: writer.set_aside_leftovers())
+            self._leftovers = writer.set_aside_leftovers(f"{step}/set-aside", after_turn=True)
         result = _inspect(writer, self._request, conversation, step=f"{step}/snapshot", before=self._start_tree)
-        if self._leftovers:
-            return replace(result, unlisted=self._leftovers, set_aside=job.folder.set_aside)
-        return result
+        return self._with_leftovers(result)
+
+    def _set_aside_users_files(self, gate: str, applied: str | None = None) -> None:
+        self._leftovers = self._writer.set_aside_leftovers(f"{gate}/set-aside", applied=applied)
+
+    def _with_leftovers(self, result: Result) -> Result:
+        unlisted = self._writer.unlisted(self._leftovers)
+        return replace(result, unlisted=unlisted, set_aside=self._job.folder.set_aside if unlisted else None)
 
     def _install_offer(self, result: Result) -> install.InstallOffer | None:
         if not self._request.checks.detects_install:
@@ -167,6 +185,7 @@ class _WorkspaceRounds:
     def _ask_to_install(self, step: str, offer: install.InstallOffer, result: Result) -> None:
         tree = self._tree_of(result)
         answer = self._ask(f"{step}/setup-gate", offer.question, result)
+        self._set_aside_users_files(f"{step}/setup-gate")
         if answer.action != "approve":
             self._next_prompt = _reply_prompt(answer)
             self._installed_for = tree
@@ -184,7 +203,6 @@ class _WorkspaceRounds:
         rewritten = checked_tree(checks, tree)
         if tree not in (start, rewritten):
             self._job.once(f"{step}/rewritten", lambda: self._writer.apply(tree, rewritten))
-            records.write(self._job.folder.work_file, WorkSoFar(start, rewritten))
             result = replace(result, tree=rewritten, changed=changed_paths(self._workspaces.store, start, rewritten))
         return replace(result, checks=checks, notices=[*self._request.notices, *self._workspaces.state.notices])
 
@@ -232,7 +250,6 @@ def _inspect(writer: Writer, request: Request, conversation: Conversation, *, st
         return after
 
     after = job.step(step, str, take_snapshot)
-    records.write(job.folder.work_file, WorkSoFar(before, after))
     return replace(
         _result(job, request, conversation),
         changed=changed_paths(store, before, after),
@@ -240,6 +257,13 @@ def _inspect(writer: Writer, request: Request, conversation: Conversation, *, st
         tree=after,
         notices=[*request.notices, *writer.workspaces.state.notices],
     )
+
+
+def _with_keys(store: Store, result: Result) -> Result:
+    assert result.base
+    assert result.tree
+    paths = keys.files_with_new_keys(store, result.base, result.tree)
+    return replace(result, keys=paths, notices=[*keys.warnings(paths), *result.notices])
 
 
 def _result(job: Job, request: Request, conversation: Conversation) -> Result:

@@ -13,7 +13,7 @@ from copair.workflows.build.commit_messages import commit_message
 from copair.workflows.build.results import outcome_of
 from copair.workflows.build.rounds import Rounds
 from copair.workflows.review import authors
-from copair.workspace import git_hooks
+from copair.workspace import git_hooks, keys
 from copair.workspace.apply import ApplyResult, Candidate, apply_change
 
 
@@ -41,6 +41,7 @@ class Approval:
             self._users_message = answer.message or self._users_message
             edited = self.rounds.record_users_edits(f"{step}/edits")
             if answer.action != "approve":
+                self.rounds.files.set_aside_users_files(step)
                 self._run_more_rounds(answer)
                 continue
             try:
@@ -48,6 +49,8 @@ class Approval:
                 break
             except _NotApplied as reason:
                 preface = f"Nothing was applied. {reason} "
+                self.rounds.files.set_aside_users_files(step)
+        self.rounds.files.set_aside_users_files(step, is_applied=True)
         return self._outcome(applied, commit_wanted=answer.commit)
 
     @property
@@ -59,12 +62,15 @@ class Approval:
         question = "There are no changes to apply."
         if self._has_changes:
             question = "Apply these changes to your checkout?"
+        if unlisted := self.rounds.files.unlisted:
+            question = f"{listed(unlisted)} cannot be applied. {question}"
+        gate = f"{step}/gate"
         return self.job.gate(
-            f"{step}/gate",
+            gate,
             preface + question,
             tree=self.rounds.tree,
-            so_far=outcome_of(self.rounds.result()),
-            objection=stop_reasons.objection(self.rounds.outcome),
+            so_far=outcome_of(self.rounds.result(next_step=gate)),
+            objection=keys.objection(self.rounds.keys, other=stop_reasons.objection(self.rounds.outcome)),
             takes_rounds=True,
         )
 

@@ -73,7 +73,8 @@ def _own_message(request: Request, rounds: Rounds, title: str) -> str:
         title = plan.title if plan else request.task.partition("\n")[0]
     title = one_line(title or "Fix what the review found")
     paths = changed_paths(rounds.store, request.start.tree, rounds.tree)
-    subject = in_style_of(_recent_subjects(rounds.store, request.start.head), title, paths)
+    head, _ = rounds.workspaces.context.head
+    subject = in_style_of(_recent_subjects(rounds.store, head), title, paths)
     if plan and request.save_plan:
         body = f"The plan is in {plan.path}."
     elif subject.endswith("…"):  # The title was cut short, so the body repeats it.

@@ -154,6 +154,7 @@ class Critic:
         build = self.request
         request = replace(
             whole,
+            source=build.source,
             assignments=assignments,
             reviewers=[self.reviewer],
             evidence=replace(whole.evidence, withheld=[*whole.evidence.withheld, *build.withheld]),

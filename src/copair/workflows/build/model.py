@@ -1,17 +1,20 @@
 """What a plan or build job is given, and what it returns."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.agents.turn import ModelChoice
 from copair.base.project import Project
 from copair.config.model import AgentName, BuildSettings, ExtraPermissions, Severity, Timeouts
+from copair.jobs.job import Job
 from copair.jobs.usage_log import Spending
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Coverage, Reviewer
+from copair.workspace import moves
 from copair.workspace.apply import CheckoutState
 from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import CheckResult, describe_failures
@@ -100,6 +103,10 @@ class Request(Struct, frozen=True):
     save_plan: bool = True
     """Whether the plan is part of the change, as it always was in a job of format 1."""
 
+    def in_checkout_of(self, job: Job) -> Self:
+        """Return the request with the job's checkout where that is now or, if it was removed, with the current one."""
+        return replace(self, source=moves.checkout_of(self.source, job.project) or job.project)
+
 
 class Exchange(Struct, frozen=True):
     """One thing that the author or the reviewer said about a finding."""
@@ -170,6 +177,12 @@ class Result(Struct, frozen=True):
     base: str | None = None
     tree: str | None = None
     changed: list[str] = []
+    keys: list[str] = []
+    """The files to which the change adds something that looks like a key."""
+    unlisted: list[str] = []
+    """The paths that were written in the workspace and cannot be applied."""
+    set_aside: Path | None = None
+    """Where copies of them are."""
     diff: str = ""
     worktree: Path | None = None
     applied: bool = False

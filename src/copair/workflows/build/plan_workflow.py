@@ -13,6 +13,7 @@ from copair.workflows.build.results import outcome_of
 
 
 def run(job: Job, request: Request) -> Outcome:
+    request = request.in_checkout_of(job)
     planner = Planner(job, request)
     planner.run(lambda plan, _: f"Save this plan as {plan.path}?")
     plan = planner.plan

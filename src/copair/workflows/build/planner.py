@@ -76,11 +76,12 @@ class Planner:
             question = question_about(self.plan, self.outcome)
             if not question:
                 return
+            step = f"plan/gate-{number}"
             answer = self.job.gate(
-                f"plan/gate-{number}",
+                step,
                 question,
                 tree=self.plan_text,
-                so_far=outcome_of(self.result()),
+                so_far=outcome_of(self.result(next_step=step)),
                 objection=stop_reasons.objection(self.outcome),
                 takes_rounds=True,
             )
@@ -125,12 +126,13 @@ class Planner:
             return self.request.start.tree
         return with_file(self.store, self.request.start.tree, self.plan.path, self.plan_text.encode())
 
-    def result(self) -> Result:
+    def result(self, next_step: str | None = None) -> Result:
         """Publish and return the result so far."""
         return publish(
             self.job,
             self.request,
             stage="plan",
+            next_step=next_step,
             notices=[*self.critic.notices, *self.critic.unread],
             outcome=self.outcome,
             plan=self.plan,
@@ -144,7 +146,7 @@ class Planner:
         for _ in range(max_rounds):
             self._round_number += 1
             step = f"plan/round-{self._round_number}"
-            self.result()
+            self.result(next_step=step)
             with self._lead(self.request.start.tree) as lead:
                 reply = lead.ask(f"{step}/draft", prompt, LeadReply)
             if reply.advice and not reply.steps and self.plan is None:

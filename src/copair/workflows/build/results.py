@@ -12,8 +12,18 @@ from copair.workflows.build.model import JobStage, Request, Result
 from copair.workspace.check_options import widened
 
 
-def publish(job: Job, request: Request, stage: JobStage, notices: Sequence[str] = (), **details: Any) -> Result:
-    """Write the result that `copair jobs show` prints until there is a newer one. `details` are fields of `Result`."""
+def publish(
+    job: Job,
+    request: Request,
+    stage: JobStage,
+    notices: Sequence[str] = (),
+    next_step: str | None = None,
+    **details: Any,
+) -> Result:
+    """Write the result that `copair jobs show` prints until there is a newer one. `details` are fields of `Result`.
+
+    If the job has begun `next_step` before, it is replaying, and the result that it wrote later stays.
+    """
     roles = request.roles
     agents = {"lead": roles.lead.agent}
     if job.kind == "build":
@@ -34,7 +44,9 @@ def publish(job: Job, request: Request, stage: JobStage, notices: Sequence[str] 
         usage=usage_log.total(usage_log.entries(job.folder)),
         **details,
     )
-    records.write(job.folder.handoff_file, result)
+    is_replay = next_step is not None and (job.folder.steps / next_step).exists()
+    if not is_replay:
+        records.write(job.folder.handoff_file, result)
     return result
 
 

@@ -6,11 +6,10 @@ from itertools import count
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords
-from copair.base import records
 from copair.base.text import listed
 from copair.git.change import changed_paths
 from copair.git.update import merge
-from copair.jobs.folder import GateAnswer, WorkSoFar
+from copair.jobs.folder import GateAnswer
 from copair.workflows.build import stop_reasons
 from copair.workflows.build.critic import Critic
 from copair.workflows.build.implementer import Implementer
@@ -20,7 +19,8 @@ from copair.workflows.build.planner import Planner
 from copair.workflows.build.replies import ImplementerReply
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.working_copy import WorkingCopy
-from copair.workspace import checks, install
+from copair.workflows.review.model import Coverage
+from copair.workspace import checks, install, keys
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
 
@@ -52,6 +52,7 @@ class Rounds:
         """What the implementer has yet to be told."""
         self._rounds_left = 0
         self._findings_after_round: dict[int, list[TrackedFinding]] = {}
+        self._coverage_of_round: dict[int, Coverage | None] = {}
         self._installed_for = base
         """The tree whose dependencies are installed, or were last asked about."""
         self._first_to_offer = 0
@@ -71,13 +72,18 @@ class Rounds:
         """The latest round that ended with the files as they are now."""
         return _latest_with_tree(self.rounds, self.tree)
 
+    @property
+    def keys(self) -> list[str]:
+        """The files to which the work adds something that looks like a key."""
+        return self.files.files_with_new_keys(self.request.start.tree)
+
     def run(self, max_rounds: int) -> None:
         """Run rounds until there is an outcome, and leave the best of them in the workspace."""
         self._rounds_left = max_rounds
         self.outcome = None
         while not self.outcome:
             self._rounds_left -= 1
-            self.result()
+            self.result(next_step=f"round-{len(self.rounds) + 1}")
             self.outcome = self._run_round()
             if not self.outcome and self._rounds_left <= 0:
                 self.outcome = stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)
@@ -116,20 +122,22 @@ class Rounds:
         """Continue from `tree`, which holds the work on top of a new `start`. All of it is reviewed again there."""
         self.files.base = merge(self.store, self.request.start.tree, start, self.base).tree
         self.request = replace(self.request, start=replace(self.request.start, tree=start))
+        self.files.writer.base = start
         self.critic.base = self.base
         self.critic.last_reviewed = None
         self._first_to_offer = len(self.rounds)
         self.files.reset(step, tree)
 
-    def result(self, *notices: str) -> Result:
+    def result(self, *notices: str, next_step: str | None = None) -> Result:
         """Publish and return the result so far."""
         start, offered = self.request.start.tree, self.offered
-        records.write(self.job.folder.work_file, WorkSoFar(start, self.tree))
+        unlisted = self.files.unlisted
         return publish(
             self.job,
             self.request,
             stage="build",
             notices=[*notices, *self._notices()],
+            next_step=next_step,
             outcome=self.outcome,
             plan=self.planner.plan,
             plan_findings=self.planner.ledger.all(),
@@ -142,12 +150,15 @@ class Rounds:
             base=start,
             tree=self.tree,
             changed=changed_paths(self.store, start, self.tree),
+            keys=self.keys,
+            unlisted=unlisted,
+            set_aside=self.job.folder.set_aside if unlisted else None,
             diff=self.files.diff_from(start),
             worktree=self.workspaces.writer_folder,
         )
 
     def _notices(self) -> list[str]:
-        notices = self.files.notices()
+        notices = [*keys.warnings(self.keys), *self.files.notices()]
         if self.planner.ledger.blocking():
             notices.append("The plan was built with findings still open against it, which both agents were told of.")
         notices += self.workspaces.state.notices
@@ -231,6 +242,7 @@ class Rounds:
         stop_reason = self.critic.review(f"{step}/review", latest.number, self.tree)
         self._update_round(reviewed=True)
         self._findings_after_round[latest.number] = self.ledger.all()
+        self._coverage_of_round[latest.number] = self.critic.coverage
         if latest.unfinished:
             self.news.append(Material("unfinished", "\n".join(latest.unfinished), "You left this undone. Finish it:"))
             if stop_reason == "converged":
@@ -249,6 +261,7 @@ class Rounds:
         )
         if best.number in self._findings_after_round:
             self.ledger.restore(self._findings_after_round[best.number])
+            self.critic.coverage = self._coverage_of_round[best.number]
 
     def _ask_for_wider_scope(self, step: str, reply: ImplementerReply) -> None:
         paths = listed(reply.wider_scope, len(reply.wider_scope))
@@ -289,8 +302,9 @@ class Rounds:
         return False
 
     def _ask_user(self, step: str, question: str) -> GateAnswer:
-        answer = self.job.gate(step, question, tree=self.tree, so_far=outcome_of(self.result()))
+        answer = self.job.gate(step, question, tree=self.tree, so_far=outcome_of(self.result(next_step=step)))
         self.record_users_edits(f"{step}/edits")
+        self.files.set_aside_users_files(step)
         return answer
 
     def _record_rewrite(self, tree: str) -> None:

@@ -28,6 +28,7 @@ RISKY_PATHS_SHOWN = 3
 
 
 def run(job: Job, request: Request) -> Outcome:
+    request = request.in_checkout_of(job)
     task_id = request.task_id
     if not task_id:
         return converge(job, request, _ask_for_approval)
@@ -45,7 +46,8 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
     """Plan and build. `finish` takes over once the rounds have an outcome."""
     start = request.start
     with Workspaces(job, request.source, (start.head, start.branch), request.checks, request.permissions) as workspaces:
-        publish(job, request, "checks")
+        if not job.folder.handoff_file.exists():
+            publish(job, request, "checks")
         install.run_setup(workspaces, start.tree)
         planner = Planner(job, request)
         failing_checks = []
@@ -78,8 +80,9 @@ def _check_before_any_edit(workspaces: Workspaces, request: Request, planner: Pl
     tolerate = request.checks.detected
     if not tolerate and not request.go:
         question = f"{before_any_edit(workspaces, results)} Is making that pass part of the task?"
-        so_far = publish(job, request, "checks", notices=workspaces.state.notices, checks=results)
-        answer = job.gate("before/gate", question, tree=tree, so_far=outcome_of(so_far), takes_tolerate=True)
+        step = "before/gate"
+        so_far = publish(job, request, "checks", notices=workspaces.state.notices, next_step=step, checks=results)
+        answer = job.gate(step, question, tree=tree, so_far=outcome_of(so_far), takes_tolerate=True)
         tolerate = answer.tolerate
         if answer.text:
             planner.user_replies.append(answer.text)

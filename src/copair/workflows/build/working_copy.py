@@ -4,6 +4,7 @@ from copair.base.secrets import mask
 from copair.base.text import listed
 from copair.git import patterns
 from copair.git.change import changed_paths, line_counts, patch
+from copair.workspace import keys, set_aside
 from copair.workspace.workspaces import Workspaces
 from copair.workspace.writer import WorkspaceWriter
 
@@ -25,16 +26,27 @@ class WorkingCopy:
         """The tree that the folder holds."""
         self.scope = list(scope)
         self.ignored_files: list[str] = []
-        """What the implementer wrote that git ignores or that is secret, and so is no part of the change."""
+        """What was written that no snapshot holds, such as an ignored file, and so is no part of the change."""
         self.rewritten_files: list[str] = []
         """What a check, a git hook or an install has rewritten."""
+        self._keys: dict[tuple[str, str], list[str]] = {}
+
+    @property
+    def unlisted(self) -> list[str]:
+        return self.writer.unlisted(self.ignored_files)
+
+    def files_with_new_keys(self, start: str) -> list[str]:
+        trees = start, self.tree
+        if trees not in self._keys:
+            self._keys[trees] = keys.files_with_new_keys(self.store, *trees)
+        return self._keys[trees]
 
     def reset(self, step: str, tree: str) -> None:
         self.job.once(step, lambda: self.writer.reset(tree), tree)
         self.tree = tree
 
     def record_implementers_edits(self, step: str) -> None:
-        self.ignored_files = self.job.step(f"{step}/set-aside", list[str], lambda _: self.writer.set_aside_leftovers())
+        self.ignored_files = self.writer.set_aside_leftovers(f"{step}/set-aside", after_turn=True)
         self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot_of_work())
 
     def record_users_edits(self, step: str) -> list[str]:
@@ -45,6 +57,11 @@ class WorkingCopy:
             self.scope += self._outside_scope(edited)
             self.tree = tree
         return edited
+
+    def set_aside_users_files(self, step: str, is_applied: bool = False) -> None:
+        """Keep what the user wrote at a gate that is no part of the change."""
+        applied = self.tree if is_applied else None
+        self.ignored_files = self.writer.set_aside_leftovers(f"{step}/set-aside", applied=applied)
 
     def write_rewrite(self, step: str, tree: str) -> None:
         """Write to the folder what a check or a git hook has rewritten in another one."""
@@ -73,12 +90,7 @@ class WorkingCopy:
         return mask(diff[:MAX_DIFF_CHARACTERS])
 
     def notices(self) -> list[str]:
-        notices = []
-        if self.ignored_files:
-            notices.append(
-                f"{listed(self.ignored_files)} is ignored or secret, and cannot be applied. "
-                f"See {self.job.folder.set_aside}."
-            )
+        notices = set_aside.notices(self.job.folder, self.unlisted)
         if self.rewritten_files:
             notices.append(
                 f"A check, a hook or an install rewrote {listed(self.rewritten_files)}, which is part of the change."

@@ -14,6 +14,7 @@ from copair.workspace.sync import files
 
 Settings = list[tuple[str, str]]
 
+_ALTERNATES = ".git/objects/info/alternates"
 _CARRIED_SETTINGS = re.compile(
     r"user\.(name|email)|core\.(autocrlf|eol|filemode|ignorecase|precomposeunicode|symlinks)|extensions\.objectformat"
     r"|init\.defaultbranch|filter\.lfs\..*|submodule\..*\.active"
@@ -48,7 +49,7 @@ def recreate(
     files.remove(git_dir)
     for name in ("objects/info", "refs/heads", "refs/tags", "info"):
         (git_dir / name).mkdir(parents=True)
-    (git_dir / "objects/info/alternates").write_bytes(bytes(project.common_dir / "objects") + b"\n")
+    borrow_objects(folder, project)
     kept = [(key, value) for key, value in settings if _CARRIED_SETTINGS.fullmatch(key)]
     # git 2.39 calls a submodule uninitialised unless it has an address. The real one may hold a token.
     kept += [(key, "./") for key, _ in settings if re.fullmatch(r"submodule\..*\.url", key)]
@@ -71,6 +72,17 @@ def recreate(
         else:
             own_git(folder, "read-tree", "--empty")
     return _object_folders(project.common_dir / "objects")
+
+
+def borrow_objects(folder: Path, project: Project) -> None:
+    assert project.common_dir
+    (folder / _ALTERNATES).write_bytes(bytes(project.common_dir / "objects") + b"\n")
+
+
+def has_lost_its_objects(folder: Path) -> bool:
+    """Tell whether `folder/.git` borrows from a place that no longer exists. One behind a link is left alone."""
+    file = folder / _ALTERNATES
+    return file.is_file() and file.resolve() == file and not Path(os.fsdecode(file.read_bytes().strip())).is_dir()
 
 
 def own_git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
