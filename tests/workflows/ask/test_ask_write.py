@@ -302,3 +302,12 @@ def test_a_new_key_needs_as_is_and_the_users_ignored_file_is_kept(world):
     Path(run.result["worktree"], "notes.local").write_text("mine\n")
     assert "notes.local" in world.copair("approve", run.job, "--as-is").out
     assert (world.job_folder(run.job) / "set-aside/notes.local").read_text() == "mine\n"
+
+
+def test_the_answer_and_the_patch_outlast_an_approval_that_fails(world):
+    world.script(EDIT, Say("MY_ANSWER"))
+    job = delegate(world, "--worktree", "--agent", "codex").job
+    (world.job_folder(job) / "steps/round-1/land").write_text("in the way of the step's folder")
+    assert world.copair("approve", job, "--json").json["state"] == "failed"
+    assert "MY_ANSWER" in world.copair("jobs", "show", job).out
+    assert "+LIMIT = 1" in world.copair("jobs", "show", job, "--diff").out

@@ -1,5 +1,7 @@
 """Prints an answer as the agent wrote it, and under it what copair observed itself."""
 
+from pathlib import Path
+
 from rich.padding import Padding
 
 from copair.base import records
@@ -12,8 +14,8 @@ from copair.workspace.checks import CheckResult
 OUTPUT_LINES = 15
 
 
-def print_answer(folder: JobFolder) -> None:
-    result = records.read(folder.result_file, Result)
+def print_answer(folder: JobFolder, file: Path) -> None:
+    result = records.read(file, Result)
     print(printable(result.answer))
     rows = []
     if result.changed is not None:

@@ -25,7 +25,7 @@ def print_result(folder: JobFolder, record: Record, form: str, has_result: bool)
         case "ask":
             from copair.cli.views.ask import print_answer
 
-            print_answer(folder)
+            print_answer(folder, file)
         case "plan" | "build":
             from copair.cli.views.build import print_build
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import compose, instructions
 from copair.agents.turn import Fence
+from copair.base import records
 from copair.base.errors import Exit, Failure
 from copair.base.project import Project, shared_folder
 from copair.base.text import count as counted
@@ -208,6 +209,8 @@ class _WorkspaceRounds:
 
     def _ask(self, step: str, question: str, result: Result, objection: str | None = None) -> GateAnswer:
         so_far = _outcome(replace(result, worktree=self._workspaces.writer_folder))
+        if not self._job.folder.answer_file(step).exists():  # the result is deleted when the job goes on
+            records.write(self._job.folder.handoff_file, so_far.result)
         answer = self._job.gate(step, self._preface + question, self._tree_of(result), so_far, objection=objection)
         self._preface = ""
         return answer
