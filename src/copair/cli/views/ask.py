@@ -1,5 +1,7 @@
 """Prints an answer as the agent wrote it, and under it what copair observed itself."""
 
+from pathlib import Path
+
 from rich.padding import Padding
 
 from copair.base import records
@@ -12,8 +14,8 @@ from copair.workspace.checks import CheckResult
 OUTPUT_LINES = 15
 
 
-def print_answer(folder: JobFolder) -> None:
-    result = records.read(folder.result_file, Result)
+def print_answer(folder: JobFolder, file: Path) -> None:
+    result = records.read(file, Result)
     print(printable(result.answer))
     rows = []
     if result.changed is not None:
@@ -56,9 +58,9 @@ def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
     else:
         rows = [("Changed", "nothing: no file differs, whatever the answer says")]
     if result.unlisted:
-        paths = f"{listed(result.unlisted, 20)}: these ignored or secret paths"
+        paths = listed(result.unlisted, 20)
         if result.set_aside:
-            rows.append(("Ignored", f"{paths} cannot be applied; they are in {result.set_aside}"))
+            rows.append(("Set aside", f"{paths}: these paths cannot be applied; they are in {result.set_aside}"))
         else:
-            rows.append(("Ignored", f"{paths} were written or deleted too"))
+            rows.append(("Ignored", f"{paths}: these ignored or secret paths were written or deleted too"))
     return [*rows, *check_rows(result.checks, job_id)]
