@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+from copair.base.colour import without_colour
 from copair.base.process.supervised import output_lines, supervised
 from copair.base.secrets import StreamMasker
 from copair.sandbox import backend
@@ -37,6 +38,7 @@ class CommandRunner:
         seconds: float,
         on_line: Callable[[str], None],
         on_tick: Callable[[], None],
+        keeps_colour: bool = True,
     ) -> int | None:
         """Run a command, and return its exit code, or None if it ran out of time. `on_tick` can stop it by raising."""
         environment = {**self.environment, "PWD": str(self.folder)}
@@ -60,7 +62,8 @@ class CommandRunner:
         ) as process:
             for line in output_lines(process):
                 if line is not None:
-                    masker.add(line.decode(errors="replace"))
+                    text = line.decode(errors="replace")
+                    masker.add(text if keeps_colour else without_colour(text))
                     continue
                 masker.flush()
                 on_tick()

@@ -9,6 +9,7 @@ from copair.workflows.review.model import Coverage
 from tests.workflows.work.helpers import Run, sh, waiting_run
 
 pytestmark = pytest.mark.slow
+KEY = "ghp_" + "k3J9x2Lq8Zr4Tn6Vb1Wd5Yf7Hs0Mc2Pa9Ge4"
 
 
 def test_the_gate_shows_what_the_builds_skipped_and_could_not_apply(repo, capsys):
@@ -24,7 +25,7 @@ def test_the_gate_shows_what_the_builds_skipped_and_could_not_apply(repo, capsys
 
 def test_a_key_needs_as_is(repo):
     run = Run()
-    run.integrate("a", keys=["a.txt"])
+    run.integrate("a", f"echo {KEY} > a.txt")
     run.work()
     with pytest.raises(Refused, match=r"like a key to a\.txt"):
         run.approve()
@@ -33,7 +34,7 @@ def test_a_key_needs_as_is(repo):
 
 
 def test_a_key_that_an_earlier_run_left_on_the_branch_is_an_objection(repo):
-    Run().integrate("a", keys=["a.txt"])
+    Run().integrate("a", f"echo {KEY} > a.txt")
     run = Run()
     run.work()
     assert "a.txt" in run.gate.objection
@@ -43,6 +44,7 @@ def test_a_key_that_an_earlier_run_left_on_the_branch_is_an_objection(repo):
     ("change", "keys"),
     [
         pytest.param("git reset -q --hard HEAD~", [], id="dropped"),
+        pytest.param("echo b > b.txt; git commit -qa --amend --no-edit", [], id="amended away"),
         pytest.param("git revert --no-edit HEAD", ["b.txt"], id="reverted, and still in the history"),
         pytest.param("git reset -q --soft main; git commit -qm Both", ["b.txt"], id="squashed"),
     ],
@@ -50,7 +52,7 @@ def test_a_key_that_an_earlier_run_left_on_the_branch_is_an_objection(repo):
 def test_a_key_counts_while_a_commit_on_the_branch_has_it(repo, change, keys):
     run = Run()
     run.integrate("a")
-    run.integrate("b", keys=["b.txt"])
+    run.integrate("b", f"echo {KEY} > b.txt")
     sh(f"git switch -q night; {change}; git switch -q main")
     run.work()
     assert run.result.keys == keys

@@ -214,7 +214,9 @@ class _WorkspaceRounds:
         so_far = _outcome(replace(result, worktree=self._workspaces.writer_folder))
         if not self._job.folder.answer_file(step).exists():  # the result is deleted when the job goes on
             records.write(self._job.folder.handoff_file, so_far.result)
-        answer = self._job.gate(step, self._preface + question, self._tree_of(result), so_far, objection=objection, is_last=is_last)
+        answer = self._job.gate(
+            step, self._preface + question, self._tree_of(result), so_far, objection=objection, is_last=is_last
+        )
         self._preface = ""
         return answer
 

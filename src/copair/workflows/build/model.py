@@ -190,5 +190,3 @@ class Result(Struct, frozen=True):
     widened: list[str] = []
     notices: list[str] = []
     usage: Spending = Spending()
-    keys: list[str] = []
-    """The files to which the change adds something that looks like a key."""

@@ -8,6 +8,7 @@ from copair.board.model import Task
 from copair.git import revisions
 from copair.git.store import Store
 from copair.git.update import merge
+from copair.workspace.keys import files_with_new_keys
 
 
 class _Change(NamedTuple):
@@ -26,6 +27,13 @@ def builds_between(store: Store, base: str, tip: str) -> list[str]:
     """Return the ids of the builds that made the commits after `base`, oldest first."""
     messages = store.line("rev-list", "--reverse", "--format=%B", tip, f"^{base}", "--")
     return re.findall(job_trailer(r"([\w-]+)"), messages)
+
+
+def files_with_keys(store: Store, base: str, tip: str) -> list[str]:
+    """Return the files to which a commit after `base` adds a key, even if a later commit takes it out again."""
+    commits = store.line("rev-list", "--no-merges", tip, f"^{base}", "--").split()
+    changes = {_Change(store.tree_of(base), store.tree_of(tip)), *(_change_of(store, commit) for commit in commits)}
+    return sorted({path for change in changes if change for path in files_with_new_keys(store, *change)})
 
 
 def tasks_in(store: Store, tip: str, tasks: Sequence[Task]) -> list[Task]:

@@ -19,6 +19,7 @@ from copair.workflows.work import board_sync, branch, history, patch
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, FindingSummary, Item, Request, Result
 from copair.workflows.work.scheduler import attempts_of, build_result
+from copair.workspace.keys import warnings
 
 MAX_WAITING_TASKS = 20
 
@@ -29,6 +30,7 @@ class _BranchState(NamedTuple):
     removed: list[str]
     builds: list[str]
     """The builds whose commits it has, including those of earlier runs."""
+    keys: list[str]
 
 
 def write_report(job: Job, request: Request, stopped: str | None) -> Result:
@@ -58,7 +60,7 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         notices=_notices(request, builds, tasks_by_build),
         removed=state.removed,
         skipped=_skipped(builds),
-        keys=sorted({path for build_id, build in builds.items() if build_id in state.builds for path in build.keys}),
+        keys=state.keys,
     )
     records.write(job.folder.handoff_file, result)
     return result
@@ -70,16 +72,17 @@ def _read_branch(job: Job, request: Request, integrated: list[Task]) -> _BranchS
     tip = branch.existing_tip(store, request.target)
     earlier = records.read_optional(job.folder.handoff_file, Result)
     if earlier and earlier.tip != earlier.base and not tip:
-        base, tip, removed, builds = earlier.base, earlier.tip, earlier.removed, []
+        base, tip, removed, builds, keys = earlier.base, earlier.tip, earlier.removed, [], earlier.keys
     else:
         tip = tip or request.target.first_tip
         base = patch.base_of(store, request, tip)
         patch.record(job.folder, store, base=base, tip=tip)
         removed = board_sync.missing_from(store, tip, integrated)
         builds = history.builds_between(store, base, tip)
+        keys = history.files_with_keys(store, base, tip)
     if tip != base:  # a squash may have kept a task's work, and dropped its trailer
         builds += [task.job for task in integrated if task.job and task.id not in removed]
-    return _BranchState(base, tip, removed, builds)
+    return _BranchState(base, tip, removed, builds, keys)
 
 
 def _results_of(folder: JobFolder, build_ids: list[str]) -> dict[str, BuildResult]:
@@ -96,7 +99,7 @@ def _notices(request: Request, builds: dict[str, BuildResult], tasks_by_build: d
     subjects = defaultdict(list)
     for build_id, build in builds.items():
         for notice in build.notices:
-            if notice not in request.build.notices:
+            if notice not in (*request.build.notices, *warnings(build.keys)):  # the branch is searched for keys
                 subjects[notice].append(tasks_by_build.get(build_id, f"Job {build_id}"))
     return [*request.build.notices, *(f"{listed(names)}: {notice}" for notice, names in subjects.items())]
 
