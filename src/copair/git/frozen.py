@@ -5,16 +5,17 @@ import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
 from copair import __version__
-from copair.base import records
+from copair.base import caches, records
 from copair.base.process.locks import try_lock
 from copair.base.project import Project, private_folder
 from copair.base.secrets import is_secret_file, mask
 from copair.base.text import decode, is_binary
-from copair.git.store import LINK_MODE, SUBMODULE_MODE, Blobs, Store, join_paths, split_paths
+from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
 from copair.git.update import remove_file
 
 INERT = ".inert"
@@ -60,34 +61,34 @@ def frozen_checkout(store: Store, tree: str, withheld: Collection[str] = (), reu
         yield folder
 
 
-def remove_idle_checkouts(project: Project) -> None:
-    for path in (project.cache / "checkouts").glob("*.lock"):
-        if lock := try_lock(path):
-            with lock:
-                shutil.rmtree(path.with_suffix(""), ignore_errors=True)
-
-
 def _lock_free_slot(project: Project) -> tuple[Path, BinaryIO]:
     pool = private_folder(project.cache / "checkouts")
     number = 1
     while not (lock := try_lock(pool / f"{number}.lock")):
         number += 1
+    caches.note_use(project, pool / f"{number}.lock")
     return pool / str(number), lock
 
 
 def _update(store: Store, folder: Path, present: set[str], wanted: set[str]) -> None:
-    # Where one link leads depends on the others, so all of them are removed first and created last.
     """Update a checkout. `present` and `wanted` hold lines of `git ls-tree`."""
-    old_links = {entry for entry in present if entry.startswith(LINK_MODE)}
-    links = {entry for entry in wanted if entry.startswith(LINK_MODE)}
-    for _, _, path in _safe_files((present - wanted) | old_links):
+    # Where one link leads depends on the others, so all of them are removed first and created last.
+    for _, _, path in _safe_files((present - wanted) | _links(present)):
         remove_file(folder, inert_name(path))
-    with store.blobs() as blobs:
-        for mode, object_id, path in _safe_files(wanted - present - links):
-            _write_file(blobs, folder / inert_name(path), mode=mode, object_id=object_id)
-        _make_links(
-            folder, {path: os.fsdecode(blobs.read(object_id).data) for _, object_id, path in _safe_files(links)}
-        )
+    files = list(_safe_files((wanted - present) | _links(wanted)))
+    files.sort(key=itemgetter(2))  # in this order, git reads its packs fastest
+    blobs = store.read_blobs([object_id for _, object_id, _ in files])
+    targets = {}
+    for (mode, _, path), blob in zip(files, blobs, strict=True):
+        if mode == LINK_MODE:
+            targets[path] = os.fsdecode(blob.data)
+        elif not blob.too_large and (data := _masked(blob.data)) is not None:
+            _write_file(f"{folder}/{inert_name(path)}", data, executable=mode.endswith("755"))
+    _make_links(folder, targets)
+
+
+def _links(entries: set[str]) -> set[str]:
+    return {entry for entry in entries if entry.startswith(LINK_MODE)}
 
 
 def _safe_files(entries: set[str]) -> Iterator[tuple[str, str, str]]:
@@ -100,22 +101,31 @@ def _safe_files(entries: set[str]) -> Iterator[tuple[str, str, str]]:
             yield mode, object_id, path
 
 
-def _write_file(blobs: Blobs, file: Path, mode: str, object_id: str) -> None:
-    """Write a file with its keys masked. Skip one that is too large, or that is binary and holds a key."""
-    data, too_large = blobs.read(object_id)
-    if too_large:
-        return
+def _masked(data: bytes) -> bytes | None:
+    """Return a file's content with its keys masked, or None if it is binary and holds a key."""
     # Keys are ASCII, so they can be looked for without decoding, which few files then need.
     ascii_view = data.replace(b"\0", b"").decode("latin-1")
-    if mask(ascii_view) != ascii_view:
-        text = decode(data)
-        if is_binary(text):
-            return
-        data = mask(text).encode()
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(data)
-    if mode.endswith("755"):
-        file.chmod(0o755)
+    if mask(ascii_view) == ascii_view:
+        return data
+    text = decode(data)
+    if is_binary(text):
+        return None
+    return mask(text).encode()
+
+
+def _write_file(path: str, data: bytes, executable: bool) -> None:
+    """Write a file, and any folder that it needs. pathlib's methods would double the time that this takes."""
+    flags, mode = os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o777 if executable else 0o666
+    try:
+        descriptor = os.open(path, flags, mode)
+    except FileNotFoundError:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, flags, mode)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
 
 
 def _make_links(folder: Path, targets: dict[str, str]) -> None:

@@ -1,27 +1,35 @@
 """A private object store that borrows the user's objects, so that copair writes nothing to their repository."""
 
 import os
+import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from copair.base import records
-from copair.base.errors import Failure
+from copair.base.errors import Failure, Refused
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import Project, git_environment, private_folder
+from copair.base.project import Project, git_environment, is_confined, private_folder
 from copair.base.text import SAMPLE_BYTES
+from copair.git import objects
 
 MAX_FILE_BYTES = 5_000_000
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _CHUNK_BYTES = 1_048_576
+# Loose objects can be shared between stores, but each takes a block of the disk.
+_MAX_LOOSE_COPIES = 500
+_HOW_TO_FETCH = (
+    "This partial clone lacks files that the job needs, and `copair --confined` does not fetch. "
+    "Run `git fetch --refetch --no-filter` to get all of them, or leave --confined out to get only those."
+)
 
 # Settings that would run the user's programs, write to their repository or reject their files.
-_OVERRIDES = {
+GIT_OVERRIDES = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "",  # before git 2.36, "false" names a program to run
     "core.untrackedCache": "false",
@@ -31,6 +39,8 @@ _OVERRIDES = {
     "core.sparseCheckout": "false",
     "index.sparse": "false",
     "gc.auto": "0",
+    "maintenance.auto": "false",
+    "pack.indexVersion": "2",
 }
 
 
@@ -73,7 +83,7 @@ class Store:
     @cached_property
     def environment(self) -> dict[str, str]:
         environment = {
-            **git_environment(),
+            **git_environment(GIT_OVERRIDES),
             "GIT_DIR": str(self.project.git_dir or self.folder),
             "GIT_WORK_TREE": str(self.root),
             "GIT_OBJECT_DIRECTORY": str(self.folder / "objects"),
@@ -81,14 +91,24 @@ class Store:
         }
         if self.own_index:
             environment["GIT_INDEX_FILE"] = str(self.own_index)
-        return environment | _config_variables(_OVERRIDES)
+        return environment
 
     @cached_property
     def empty_tree(self) -> str:
         return self.line("mktree")
 
+    @cached_property
+    def is_partial_clone(self) -> bool:
+        common_dir = self.project.common_dir
+        return common_dir is not None and any(common_dir.glob("objects/pack/*.promisor"))
+
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        return run(["git", *args], cwd=self.root, env={**self.environment, **(env or {})}, stdin=stdin)
+        try:
+            return run(["git", *args], cwd=self.root, env={**self.environment, **(env or {})}, stdin=stdin)
+        except CommandFailed as error:
+            if is_confined() and re.search(r"transport '.*' not allowed", error.said):
+                raise Refused(_HOW_TO_FETCH) from error
+            raise
 
     def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         """Run git, and return its output as stripped text."""
@@ -120,30 +140,91 @@ class Store:
     def paths_in(self, tree: str) -> list[str]:
         return split_paths(self.git("ls-tree", "-r", "-z", "--name-only", tree))
 
-    def keep(self, objects: Iterable[str]) -> None:
-        """Copy borrowed objects, which the user's next `git gc` may delete."""
-        names = "".join(f"{name}\n" for name in objects).encode()
-        self.git("pack-objects", "--quiet", "--window=0", str(self.folder / "objects/pack/pack"), stdin=names)
+    def keep(self, object_ids: Iterable[str]) -> None:
+        """Make borrowed objects the store's own, since the user's next `git gc` may delete them.
+
+        An object that the store has is not added again, and a hard link takes the place of a copy where it can.
+        """
+        own, wanted = self.folder / "objects", set(object_ids)
+        absent = objects.absent_from(own, wanted)
+        for lender in objects.lenders(own):
+            absent = objects.link(lender, own, absent)
+        if self.fetch_missing(absent):
+            absent = objects.absent_from(own, absent)
+        if len(absent) > _MAX_LOOSE_COPIES:
+            self._pack(absent, own / "pack")
+        elif absent:
+            self._copy_loose(absent)
+        objects.share_large(own, wanted, self.project.state)
+
+    def fetch_missing(self, object_ids: Collection[str]) -> bool:
+        """In a partial clone, fetch in one request those of these objects that it lacks. Return whether it lacked any.
+
+        Left to itself, git would make one request for each.
+        """
+        if not object_ids or not self.is_partial_clone:
+            return False
+        options = ["--objects", "--no-object-names", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"]
+        missing = set(object_ids).difference(self.line("rev-list", *options, stdin=_lines(object_ids)).split())
+        if missing:
+            # Before it packs anything, git fetches all of it into the store, from whichever remote has promised it.
+            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                self._pack(missing, Path(scratch))
+        return bool(missing)
+
+    def fetch_files_of(self, tree: str) -> None:
+        """In a partial clone, fetch in one request the files of `tree` that it lacks."""
+        if self.is_partial_clone:
+            entries = (entry.split(maxsplit=3) for entry in split_paths(self.git("ls-tree", "-r", "-z", tree)))
+            self.fetch_missing([object_id for _, kind, object_id, *_ in entries if kind == "blob"])
 
     @contextmanager
     def blobs(self) -> Iterator["Blobs"]:
-        command = ["git", "cat-file", "--batch"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, cwd=self.root, env=self.environment, stdin=pipe, stdout=pipe) as process:
-            yield Blobs(process)
+        with self._cat_file(stdin=subprocess.PIPE) as process:
+            yield Blobs(process, may_lack_objects=is_confined() and self.is_partial_clone)
+
+    def read_blobs(self, object_ids: Sequence[str]) -> Iterator[Blob]:
+        """Yield these files' contents in order. git gets all the ids at once, so neither side waits for the other."""
+        if not object_ids:
+            return
+        self.fetch_missing(object_ids)
+        with tempfile.TemporaryFile(dir=self.folder) as requests:
+            requests.write(_lines(object_ids))
+            requests.seek(0)
+            with self._cat_file("--buffer", stdin=requests) as process:
+                yield from map(Blobs(process).receive, object_ids)
+
+    def _cat_file(self, *options: str, stdin: int | IO[bytes]) -> subprocess.Popen[bytes]:
+        command = ["git", "cat-file", "--batch", *options]
+        return subprocess.Popen(command, cwd=self.root, env=self.environment, stdin=stdin, stdout=subprocess.PIPE)
+
+    def _pack(self, object_ids: set[str], folder: Path) -> None:
+        self.git("pack-objects", "--quiet", "--window=0", str(folder / "pack"), stdin=_lines(object_ids))
+
+    def _copy_loose(self, object_ids: set[str]) -> None:
+        # git writes no object that it can borrow, so these are unpacked in a folder that borrows nothing.
+        script = "git pack-objects -q --window=0 --no-reuse-delta --stdout | GIT_OBJECT_DIRECTORY=$1 git unpack-objects"
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            run(["/bin/sh", "-c", script, "sh", scratch], cwd=self.root, env=self.environment, stdin=_lines(object_ids))
+            objects.move(Path(scratch), self.folder / "objects", object_ids)
 
 
 class Blobs:
     """Reads any number of files through one git process."""
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdin
+    def __init__(self, process: subprocess.Popen[bytes], may_lack_objects: bool = False) -> None:
         assert process.stdout
+        self._may_lack_objects = may_lack_objects
         self._requests = process.stdin
         self._responses = process.stdout
 
     def read(self, object_id: str) -> Blob:
-        blob = self._request(object_id)
+        self._send(object_id)
+        return self.receive(object_id)
+
+    def receive(self, object_id: str) -> Blob:
+        """Return git's next response, which is to a request for this object."""
+        blob = self._response(object_id)
         if blob is None:
             raise Failure("storage", f"git no longer has object {object_id}. Start the job again.")
         return blob
@@ -152,13 +233,19 @@ class Blobs:
         # git 2.39 takes these for the end of the name, and answers for another file: `.env\r` is `.env` to it.
         if any(character in path for character in "\0\r\n"):
             return None
-        return self._request(f"{tree}:{path}")
+        self._send(f"{tree}:{path}")
+        return self._response(f"{tree}:{path}")
 
-    def _request(self, name: str) -> Blob | None:
+    def _send(self, name: str) -> None:
+        assert self._requests
         self._requests.write(os.fsencode(name) + b"\n")
         self._requests.flush()
+
+    def _response(self, name: str) -> Blob | None:
         header = self._responses.readline().split()
         if not header:
+            if self._may_lack_objects:
+                raise Refused(_HOW_TO_FETCH)
             raise Failure("command", f"git stopped while reading {name}. Check the repository with `git fsck`.")
         if not header[-1].isdigit():  # such as "missing"
             return None
@@ -178,13 +265,8 @@ class Blobs:
             size -= len(chunk)
 
 
-def _config_variables(settings: Mapping[str, str]) -> dict[str, str]:
-    """Return the variables that pass these settings to git, as `-c` would."""
-    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
-    for number, (key, value) in enumerate(settings.items()):
-        variables[f"GIT_CONFIG_KEY_{number}"] = key
-        variables[f"GIT_CONFIG_VALUE_{number}"] = value
-    return variables
+def _lines(object_ids: Iterable[str]) -> bytes:
+    return "".join(f"{object_id}\n" for object_id in object_ids).encode()
 
 
 def split_paths(output: bytes) -> list[str]:
