@@ -7,12 +7,11 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from copair.base import records
+from copair.base import caches, records
 from copair.base.errors import Failure
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, cache_home, private_folder
+from copair.base.project import Project, cache_home, private_folder, state_home
 from copair.jobs.folder import JobFolder
-from copair.workspace.sync import files
 
 Purpose = Literal["write", "check", "base"]
 
@@ -54,8 +53,9 @@ def take(project: Project, purpose: Purpose) -> Slot:
     pool = private_folder(root() / project.key)
     for number in count(1):
         folder = pool / f"{purpose}-{number}"
-        if lock := _lock_if_free(folder):
+        if lock := lock_if_free(folder):
             _owner_file(folder).unlink(missing_ok=True)
+            caches.note_use(project, lock_file(folder))
             return Slot(private_folder(folder), lock)
     raise AssertionError
 
@@ -70,18 +70,12 @@ def lock_file(folder: Path) -> Path:
 
 def release(folder: Path, job: JobFolder) -> None:
     if records.read_optional(_owner_file(folder), Path) == job.path:
+        lock_file(folder).touch()  # it has been in use until now
         _owner_file(folder).unlink()
 
 
-def remove_idle(project: Project) -> None:
-    """Delete the workspaces that no job uses or has reserved."""
-    for path in (root() / project.key).glob("*.lock"):
-        if lock := _lock_if_free(path.with_suffix("")):
-            with lock:
-                files.remove(path.with_suffix(""))
-
-
-def _lock_if_free(folder: Path) -> BinaryIO | None:
+def lock_if_free(folder: Path) -> BinaryIO | None:
+    """Lock a slot, unless a job uses it or has reserved it."""
     if _is_reserved(folder):
         return None
     lock = try_lock(lock_file(folder))
@@ -97,6 +91,8 @@ def _is_reserved(folder: Path) -> bool:
     owner = records.read_optional(_owner_file(folder), Path)
     if not owner:
         return False
+    if not owner.exists():  # the job's folder may have moved with its project
+        owner = next(state_home().glob(f"projects/*/jobs/{owner.name}"), owner)
     job = JobFolder(owner)
     return job.record_file.exists() and not job.stored().complete
 
