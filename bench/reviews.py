@@ -3,6 +3,7 @@
 import itertools
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -52,6 +53,37 @@ def in_a_large_repository():
         yield _peak_memory(large)
 
 
+def first_review(files=50_000):
+    with new_world() as world:
+        world.git("init", "-qb", "main")
+        _import_commit(world, {f"src/p{i // 50}/m{i}.py": f"value = {i}\n" * 20 for i in range(files)})
+        world.git("reset", "-q", "--hard")
+        time.sleep(1)  # git reads a file again and again while the index is of the same second
+        world.commit({"app.py": BEFORE})
+        copies = (world.home / f"copy-{number}" for number in itertools.count())
+
+        def forget_checkouts():
+            """They are moved aside, since a file system creates files more slowly just after it has deleted many."""
+            for pool in world.path("~/.cache/copair").glob("*/checkouts"):
+                pool.rename(next(copies))
+
+        yield ratio(
+            f"first review, {files:,} files / checkout-index",
+            3,
+            lambda: review_one_line(world, "--by", "codex"),
+            lambda: world.run("git", "checkout-index", "--all", f"--prefix={next(copies)}/"),
+            rounds=3,
+            before=forget_checkouts,
+        )
+
+
+def _import_commit(world, files):
+    """Commit files straight into a pack, which is where a clone has them."""
+    changes = "".join(f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
+    commit = f"commit refs/heads/main\ncommitter Test <test@example.invalid> 1 +0000\ndata 0\n{changes}"
+    world.run("git", "fast-import", "--quiet", stdin=commit)
+
+
 def listing_jobs():
     with new_world() as world:
         world.commit({"app.py": BEFORE})
@@ -90,4 +122,4 @@ def _peak_memory(world):
     return Figure("largest copair process, MB", peak / 1e6, 100, f"2,000 new files in {parts} parts, among 20,000")
 
 
-BENCHMARKS = (against_a_bare_turn, in_a_large_repository, listing_jobs)
+BENCHMARKS = (against_a_bare_turn, in_a_large_repository, first_review, listing_jobs)
