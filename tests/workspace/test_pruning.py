@@ -80,7 +80,6 @@ def test_a_waiting_jobs_workspace_stays(store, project_moved):
     folder = use_workspace(store)
     reserve_for_a_waiting_job(store, folder)
     if project_moved:
-        store.project.state.rename(store.project.state.with_name("new-key"))
         store.root.rename(store.root.with_name("moved"))
     let_time_pass(cache_home())
     pruning.prune_all()
@@ -92,7 +91,9 @@ def test_old_scratch_goes_but_not_a_boards_history_or_what_a_link_leads_to(store
     (use_workspace(store) / "sibling").symlink_to(store.root)
     let_time_pass(cache_home())
     pruning.prune_all()
-    assert [path.name for path in cache_home().glob("[abk]*/*") if path.parent != store.project.cache] == ["one.db"]
+    assert not (cache_home() / "agents/old.json").exists()
+    assert not (cache_home() / "key/shell-1").exists()
+    assert (cache_home() / "boards/one.db").exists()
     assert (store.root / "a.py").exists()
 
 

@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 from copair.base import caches, records
 from copair.base.errors import Failure
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, cache_home, private_folder, state_home
+from copair.base.project import Project, cache_home, private_folder
 from copair.jobs.folder import JobFolder
 
 Purpose = Literal["write", "check", "base"]
@@ -91,8 +91,6 @@ def _is_reserved(folder: Path) -> bool:
     owner = records.read_optional(_owner_file(folder), Path)
     if not owner:
         return False
-    if not owner.exists():  # the job's folder may have moved with its project
-        owner = next(state_home().glob(f"projects/*/jobs/{owner.name}"), owner)
     job = JobFolder(owner)
     return job.record_file.exists() and not job.stored().complete
 

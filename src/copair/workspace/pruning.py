@@ -47,7 +47,9 @@ def _prune_project(key: str, long_ago: float) -> None:
     cache = cache_home() / key
     if not caches.project_is_gone(cache):
         _remove_slots(key, unused_since=long_ago)
-    elif _remove_slots(key, unused_since=float("inf")):
+        return
+    is_empty = _remove_slots(key, unused_since=float("inf"))
+    if is_empty and caches.project_is_gone(cache):  # a project that was only moved may have come back meanwhile
         files.remove(pool.root() / key)
         files.remove(cache)
 
