@@ -17,7 +17,7 @@ from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
 from copair.testing import Say, Shell
-from copair.workspace import pool, shells
+from copair.workspace import pruning, shells
 from copair.workspace.check_options import JobChecks
 from copair.workspace.checks import check_tree
 from copair.workspace.workspaces import Workspaces
@@ -63,7 +63,7 @@ def copying_a_checkout():
 
             def remove_both():
                 remove_copy()
-                pool.remove_idle(workspaces.project)
+                pruning.remove_idle(workspaces.project)
 
             yield ratio("first workspace / cp -a, 20,000 files", 2, workspace, copy, rounds=5, before=remove_both)
             yield ratio("pooled workspace / cp -a, 20,000 files", 0.5, workspace, copy, rounds=5, before=remove_copy)

@@ -1,6 +1,7 @@
 """Finds the project that a folder belongs to, copair's own folders, and the switches set in the environment."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -30,6 +31,16 @@ _HARMLESS_GIT_VARIABLES = (
     "GIT_AUTHOR_EMAIL",
     "GIT_COMMITTER_NAME",
     "GIT_COMMITTER_EMAIL",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_ATTR_NOSYSTEM",
+)
+# These configure git too, but may hold a credential or lead to one, so no agent and no check gets them.
+_PRIVATE_GIT_VARIABLES = (
+    *("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_CONFIG_PARAMETERS"),
+    *("GIT_ASKPASS", "GIT_PROXY_", "GIT_HTTP_", "GIT_LFS_", "GIT_ALLOW_PROTOCOL", "GIT_PROTOCOL_FROM_USER"),
+    *("GIT_NO_LAZY_FETCH", "GIT_NO_REPLACE_OBJECTS", "GIT_DISCOVERY_ACROSS_FILESYSTEM"),
 )
 
 
@@ -228,7 +239,7 @@ def refuse_inside_job() -> None:
 
 
 def without_git_variables() -> dict[str, str]:
-    """Return this process's variables, without those that could point git to another repository."""
+    """Return this process's variables, without git's that could be secret or point to another repository."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -236,12 +247,27 @@ def without_git_variables() -> dict[str, str]:
     }
 
 
-def git_environment() -> dict[str, str]:
-    """Return the variables under which git speaks English, never prompts, and takes no optional lock."""
-    environment = {**without_git_variables(), "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+def private_git_variables() -> dict[str, str]:
+    """Return the rest of the variables that configure git. They are only for git that runs on the user's behalf."""
+    return {name: value for name, value in os.environ.items() if name.startswith(_PRIVATE_GIT_VARIABLES)}
+
+
+def git_environment(overrides: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return the variables under which git speaks English, never prompts, and takes no optional lock.
+
+    The user's configuration counts however it is supplied, except for `overrides`, whose values hold no quote.
+    """
+    environment = without_git_variables() | private_git_variables()
+    environment |= {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
+    settings = dict(overrides or {})
     if is_confined():
         # A partial clone fetches what it lacks, with whatever program its configuration names.
-        environment["GIT_ALLOW_PROTOCOL"] = ""
+        environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_ASKPASS": ""}
+        settings["core.fsmonitor"] = ""
+    if settings:
+        # This is where `git -c` puts them. git reads it after everything else, and the last value wins.
+        words = [environment.get("GIT_CONFIG_PARAMETERS"), *(f"'{key}={value}'" for key, value in settings.items())]
+        environment["GIT_CONFIG_PARAMETERS"] = " ".join(filter(None, words))
     return environment
 
 

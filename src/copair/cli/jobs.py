@@ -251,9 +251,8 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     Example:
       copair jobs prune --older-than 7
     """
-    from copair.git.frozen import remove_idle_checkouts
     from copair.workflows.review.reuse import forget_pruned
-    from copair.workspace import pool
+    from copair.workspace import pruning
 
     refuse_inside_job()
     project = find_project()
@@ -261,8 +260,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
         older_than = 0
     removed = control.prune(project, older_than * SECONDS_PER_DAY)
     forget_pruned(project)
-    remove_idle_checkouts(project)
-    pool.remove_idle(project)
+    pruning.remove_idle(project)
     if as_json:
         print_json({"pruned": removed})
     else:

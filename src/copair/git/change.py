@@ -43,6 +43,8 @@ def changed_files(
 
     The objects that they refer to are copied into the store, so that they outlast a `git gc`.
     """
+    if renames and store.is_partial_clone:
+        changed_files(store, base, tree, paths, renames=False)  # fetches them all, before git looks at some for renames
     options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"]
     if renames:
         options += ["--find-renames", f"-l{_RENAME_LIMIT}"]

@@ -31,6 +31,7 @@ class LineDiffer:
     def edits(self) -> dict[int, list[Edit]]:
         """Return the edits of each pair that differs, by its number."""
         no_config = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
+        no_config |= {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""}
         options = ["--no-index", "--text", "--unified=0", "--no-renames", "--no-ext-diff", "--no-color"]
         try:
             output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | no_config)

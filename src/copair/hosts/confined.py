@@ -6,6 +6,7 @@ command outside a sandbox, or to a file outside the project.
 
 import os
 import re
+import tempfile
 from pathlib import Path
 
 from copair.agents import drivers
@@ -42,7 +43,7 @@ def confine() -> None:
     if project.git_dir:
         if project.root != _top(here):  # core.worktree can point anywhere
             refuse_if_confined(f"work on {project.root} from {here}")
-        _refuse_programs_in_git_config(here)
+        _refuse_programs_in_git_config(project.root)
 
 
 def require_inside_project(path: Path) -> None:
@@ -55,16 +56,31 @@ def require_inside_project(path: Path) -> None:
         refuse_if_confined(f"read {path}, which is outside the project")
 
 
-def _refuse_programs_in_git_config(folder: Path) -> None:
-    output = run(["git", "config", "--list", "--show-scope", "-z"], cwd=folder, env=git_environment())
+def _refuse_programs_in_git_config(root: Path) -> None:
+    output = run(["git", "config", "--list", "--show-scope", "--show-origin", "-z"], cwd=root, env=git_environment())
     fields = os.fsdecode(output).split("\0")
-    for scope, setting in zip(fields[::2], fields[1::2], strict=False):
-        if scope not in ("local", "worktree"):
-            continue
+    for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
         key, _, value = setting.partition("\n")
         names_a_program = key.startswith(_GIT_PROGRAMS) or re.fullmatch(r"merge\..*\.driver", key)
-        if names_a_program and not re.fullmatch(_KNOWN_FILTERS, value):
+        if not names_a_program or re.fullmatch(_KNOWN_FILTERS, value):
+            continue
+        if scope in ("local", "worktree"):
             refuse_if_confined(f"let git run this repository's {key}")
+        if scope == "command":
+            refuse_if_confined(f"let git run a {key} that is set in the environment")
+        file = root / origin.removeprefix("file:")
+        if _model_may_write(file, root, is_named_by_variable=f"GIT_CONFIG_{scope.upper()}" in os.environ):
+            refuse_if_confined(f"let git run the {key} that is set in {file}")
+
+
+def _model_may_write(file: Path, root: Path, is_named_by_variable: bool) -> bool:
+    """Tell whether one of git's configuration files lies where a model's own sandbox lets it write."""
+    folders = []
+    if root != Path.home():
+        folders.append(root)
+    if is_named_by_variable:
+        folders += [Path("/tmp").resolve(), Path(tempfile.gettempdir()).resolve()]
+    return any(path.is_relative_to(folder) for path in (file, file.resolve()) for folder in folders)
 
 
 def _top(folder: Path) -> Path:

@@ -14,7 +14,10 @@ _TOOLCHAIN_CREDENTIALS = (
     ".gradle/gradle.properties", ".codex/auth.json", ".claude/.credentials.json", ".docker/config.json",
 )  # fmt: skip
 # These lead to the user's own folders and services, which a command cannot reach.
-_HOST_VARIABLES = ("XDG_", "SSH_", "GPG_", "DBUS_", "DISPLAY", "WAYLAND_", "TMUX", "BASH_ENV", "OLDPWD")
+_HOST_VARIABLES = (
+    "XDG_", "SSH_", "GPG_", "DBUS_", "DISPLAY", "WAYLAND_", "TMUX", "BASH_ENV", "OLDPWD",
+    "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM",
+)  # fmt: skip
 _HOST_TEMPORARY_FOLDERS = ("TMP", "TEMP")
 
 

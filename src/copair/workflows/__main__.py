@@ -11,3 +11,8 @@ for known_kind in registry.KINDS:
     if known_kind == kind:
         registry.workflow_for(known_kind)
 worker.main(arguments, registry.workflow_of)
+
+# The job's lock is free by now, so nobody waits for this, or for its import.
+from copair.workspace import pruning  # noqa: E402
+
+pruning.prune_all()

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from copair.base.colour import without_colour
-from copair.base.project import APPROVED_VARIABLE
+from copair.base.project import APPROVED_VARIABLE, private_git_variables
 from copair.base.secrets import mask
 from copair.git.store import join_paths, split_paths
 from copair.jobs import terminal
 from copair.workspace import shells
 from copair.workspace.checks import run_logged
-from copair.workspace.repository import chosen_git_configuration, hooks_folder
+from copair.workspace.repository import hooks_folder
 from copair.workspace.sync import history
 from copair.workspace.sync.history import own_git
 from copair.workspace.workspace import Head, Workspace
@@ -25,7 +25,7 @@ from copair.workspace.workspaces import Workspaces
 _NOT_COPIED = (
     *("core.worktree", "core.bare", "core.repositoryformatversion", "core.sparse", "core.fsmonitor"),
     *("core.splitindex", "core.untrackedcache", "extensions.", "include", "remote.", "branch.", "index.", "gc."),
-    "maintenance.",
+    *("maintenance.", "http.", "url.", "credential."),
 )
 
 
@@ -67,7 +67,7 @@ def _run_git_commit(workspaces: Workspaces, workspace: Workspace, step_folder: P
     job, seconds = workspaces.job, workspaces.checks.timeout_seconds
     command = ["git", "commit", "--quiet", "--cleanup=whitespace", f"--file={step_folder / 'message'}"]
     shell = shells.in_workspace(workspace, sandboxed=False, secrets=workspaces.secrets, on_tick=job.check)
-    shell = replace(shell, environment=shell.environment | chosen_git_configuration() | {APPROVED_VARIABLE: job.id})
+    shell = replace(shell, environment=shell.environment | private_git_variables() | {APPROVED_VARIABLE: job.id})
     job.report("commit", "running git commit", milestone=True)
     if ended := terminal.run_there(job, command, shell.folder, shell.environment, seconds):
         return _GitRun(ended.exit_code == 0, mask(without_colour(ended.output), workspaces.secrets))

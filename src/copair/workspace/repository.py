@@ -11,12 +11,7 @@ _DURABLY = ("-c", "core.fsync=objects,reference")
 
 
 def user_git(project: Project, *args: str, stdin: bytes = b"") -> bytes:
-    return run(["git", *args], cwd=project.root, env=git_environment() | chosen_git_configuration(), stdin=stdin)
-
-
-def chosen_git_configuration() -> dict[str, str]:
-    """Return the variables by which the user has chosen other configuration files for git."""
-    return {name: os.environ[name] for name in ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM") if name in os.environ}
+    return run(["git", *args], cwd=project.root, env=git_environment(), stdin=stdin)
 
 
 def hooks_folder(project: Project) -> Path:

@@ -75,6 +75,7 @@ def _in_source(store: Store, tree: str, values: set[str], carried: list[str]) ->
     shortest = sorted(values, key=len)[:MAX_LOOKED_UP]
     if not shortest:
         return set()
+    store.fetch_files_of(tree)
     patterns = [word for value in shortest if "\0" not in value for word in ("-e", value)]
     output = store.query("grep", "--fixed-strings", "--only-matching", "-I", "-z", "--no-color", *patterns, tree) or ""
     found = set()

@@ -132,6 +132,7 @@ class Workspace:
 
         Only files that differ get a new time. Secret files and the `output_folders` are left alone.
         """
+        self.store.fetch_files_of(tree)
         self._read_tree(tree)
         paths = split_paths(self.store.git("ls-files", "-z"))
         for path in set(present).difference(paths):

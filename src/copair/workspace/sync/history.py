@@ -9,6 +9,7 @@ from pathlib import Path
 
 from copair.base.process.command import run
 from copair.base.project import Project, git_environment
+from copair.git.store import GIT_OVERRIDES
 from copair.workspace.repository import user_git
 from copair.workspace.sync import files
 
@@ -87,7 +88,7 @@ def has_lost_its_objects(folder: Path) -> bool:
 
 def own_git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
     """Run git on a workspace's own `.git`. Only for one that no model's code has had a chance to change."""
-    return run(["git", *args], cwd=folder, env=git_environment(), stdin=stdin)
+    return run(["git", *args], cwd=folder, env=git_environment(GIT_OVERRIDES), stdin=stdin)
 
 
 def add_settings(git_dir: Path, settings: Iterable[tuple[str, str]]) -> None:
