@@ -16,8 +16,15 @@ expect.set_options(timeout=20_000)
 class Served:
     def __init__(self, process, url):
         self.process, self.url = process, url
+        self.port = urlsplit(url).port
+        self.token = urlsplit(url).query.removeprefix("token=")
 
     def request(self, path, method="GET", **headers):
+        if self.token:
+            path += f"{'&' if '?' in path else '?'}token={self.token}"
+        return self.request_as_given(path, method, **headers)
+
+    def request_as_given(self, path, method="GET", **headers):
         with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=20)) as connection:
             connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
             response = connection.getresponse()

@@ -161,7 +161,7 @@ def test_a_page_says_when_its_server_is_gone_and_finds_it_again(world, page):
         expect(page.locator(".row")).to_have_count(1)
     expect(page.get_by_role("status")).to_have_text("Offline")
     todo(world, "add", "Added meanwhile")
-    with dashboard(world, "--port", served.url.strip("/").rpartition(":")[2]):
+    with dashboard(world):
         expect(page.locator(".row")).to_have_count(2)
 
 
@@ -177,6 +177,7 @@ def test_jobs_show_findings_and_cost_and_are_exported_with_the_board(world, page
     expect(card(page, "Findings")).to_contain_text("app.py:3")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export everything").click()
+    assert "token" not in download.value.url
     exported = json.loads(download.value.path().read_bytes())
     assert exported["boards"][0]["tasks"] == todo(world, "list")
     assert [(one["id"], len(one["findings"])) for one in exported["jobs"]] == [(job, 1)]

@@ -60,7 +60,7 @@ def test_it_reconnects_when_the_relay_comes_back(world):
         eventually(lambda: "items" in first.ask("tasks"))
         first.process.terminate()
         first.process.wait()
-        with relay(world, first.url.strip("/").rpartition(":")[2]) as second:
+        with relay(world, first.port) as second:
             eventually(lambda: "items" in second.ask("tasks"))
 
 
@@ -88,6 +88,20 @@ def test_the_protocol_survives_nonsense_and_announces_only_boards(world):
     assert hello == {"type": "hello", "protocol": 1}
     assert [(one["id"], one["status"]) for one in rest if one["type"] == "answer"] == [(None, 400), ("a", 200)]
     assert [list(one["versions"]) for one in rest if one["type"] == "changed"] == [["project"]]
+
+
+def test_the_relay_never_gets_the_dashboards_token(world):
+    with_tasks(world, {})
+    heard = queue.Queue()
+
+    def handler(connection):
+        connection.send(json.dumps({"type": "ask", "id": 1, "question": "export"}))
+        heard.put([str(connection.request), *(connection.recv() for _ in range(3))])
+
+    with scripted_relay(handler) as url, publishing(world, url) as local:
+        assert local.token not in str(heard.get(timeout=30))
+    own = world.path("~/state/dashboard-token")
+    assert "own token" in world.copair("dashboard", "--publish", "ws://127.0.0.1:1/", "--publish-token-file", own).err
 
 
 def test_a_redirect_is_not_followed(world):

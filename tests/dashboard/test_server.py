@@ -12,7 +12,10 @@ def test_it_answers_only_its_own_page_and_only_reads(world):
     with_tasks(world, {})
     with dashboard(world) as served:
         assert "default-src 'none'" in served.request("/").getheader("Content-Security-Policy")
-        assert served.request("/api/tasks", Origin=served.url.rstrip("/"), Sec_Fetch_Site="same-origin").status == 200
+        assert (
+            served.request("/api/tasks", Origin=f"http://127.0.0.1:{served.port}", Sec_Fetch_Site="same-origin").status
+            == 200
+        )
         assert served.request("/api/tasks", Host="localhost:9000").status == 200
         foreign = [
             {"Host": "other.example"},
@@ -48,7 +51,7 @@ def test_the_port_is_the_one_asked_for_and_a_taken_one_is_refused(world):
         printed = "".join(iter(process.stdout.readline, "}\n")) + "}"
         assert Served(process, json.loads(printed)["url"]).request("/").status == 200
         process.terminate()
-    assert json.loads(printed)["url"] == f"http://127.0.0.1:{port}/"
+    assert json.loads(printed)["url"].startswith(f"http://127.0.0.1:{port}/?token=")
     assert process.returncode == 0
 
 

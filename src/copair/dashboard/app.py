@@ -1,5 +1,6 @@
 """The web application: the page's files, the questions, and a stream that says when to ask again."""
 
+import hmac
 import json
 import re
 from collections.abc import AsyncIterator
@@ -10,7 +11,7 @@ from sse_starlette import EventSourceResponse
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -29,13 +30,18 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
+NEEDS_TOKEN = (
+    "This address lacks the dashboard's token, or has an old one. Open the whole address that `copair dashboard` "
+    "printed, with its `?token=`. If you no longer have it, stop the dashboard and run `copair dashboard` again."
+)
 # Any port, so that a tunnel to another one works.
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 
 
-def create_app(questions: Questions, watcher: Watcher) -> ASGIApp:
+def create_app(questions: Questions, watcher: Watcher, token: str) -> ASGIApp:
     def ask(request: Request) -> Response:
-        return _response(answer(questions, request.path_params["question"], dict(request.query_params)))
+        params = {name: value for name, value in request.query_params.items() if name != "token"}
+        return _response(answer(questions, request.path_params["question"], params))
 
     async def stream() -> AsyncIterator[str]:
         async with aclosing(watcher.versions()) as changes:
@@ -50,21 +56,38 @@ def create_app(questions: Questions, watcher: Watcher) -> ASGIApp:
         Route("/api/{question}", ask),
         Mount("/", StaticFiles(directory=PAGE, html=True)),
     ]
-    return _guarded(Starlette(routes=routes))
+    return _guarded(Starlette(routes=routes), token)
 
 
-def _guarded(app: ASGIApp) -> ASGIApp:
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    """Put the checks before every route. Only the page's scripts, styles and logo are served without the token.
+
+    The token comes with each request. It is never a cookie, which the browser would send to every port of this host.
+    """
+    public = {f"/{path.relative_to(PAGE)}" for path in PAGE.rglob("*") if path.suffix in (".js", ".css", ".svg")}
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        refusal = _refusal(scope["method"], Headers(scope=scope))
-        handler = _response(refusal) if refusal else app
+        handler: ASGIApp
+        if refusal := _refusal(scope["method"], Headers(scope=scope)):
+            handler = _response(refusal)
+        elif scope["path"] in public or _has_token(Request(scope), token):
+            handler = app
+        elif scope["path"].startswith("/api/"):
+            handler = _response(error_response(403, "refused", NEEDS_TOKEN))
+        else:
+            handler = PlainTextResponse(f"{NEEDS_TOKEN}\n", 403)
         await handler(scope, receive, send_with_headers)
 
     return guarded
+
+
+def _has_token(request: Request, token: str) -> bool:
+    return hmac.compare_digest(request.query_params.get("token", "").encode(), token.encode())
 
 
 def _refusal(method: str, headers: Headers) -> ApiResponse | None:

@@ -1,7 +1,6 @@
 """Runs the dashboard until it is interrupted."""
 
 import asyncio
-import os
 import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
@@ -12,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 
-from copair.base.errors import Refused
 from copair.base.project import Project
 from copair.board import lifecycle
 from copair.dashboard import boards, jobs
@@ -23,17 +21,6 @@ from copair.dashboard.questions import Questions
 from copair.dashboard.relay import Relay, publish
 from copair.dashboard.sources import BoardSource, ProjectBoard
 from copair.dashboard.watcher import Watcher
-
-
-@contextmanager
-def listening(port: int) -> Iterator[socket.socket]:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise Refused(f"Port {port} cannot be used: {reason}. Without --port, copair picks a free port.") from error
-    with listener:
-        yield listener
 
 
 @contextmanager
@@ -64,6 +51,7 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
 
 def serve(
     listener: socket.socket,
+    token: str,
     sources: Sequence[BoardSource],
     project: Project | None,
     relay: Relay | None,
@@ -75,10 +63,11 @@ def serve(
         probes["jobs"] = partial(jobs.version, project)
     watcher = Watcher(probes)
     config = uvicorn.Config(
-        create_app(_local_questions(sources, project), watcher),
+        create_app(_local_questions(sources, project), watcher, token),
         lifespan="off",
         ws="none",
         log_level="critical",
+        access_log=False,  # each address holds the token
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=1,

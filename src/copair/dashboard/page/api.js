@@ -3,12 +3,18 @@
 export const PAGE_SIZE = 50;
 const MOST_KEPT = 500;
 const kept = new Map();
+// The token stays in the page's address, so that a bookmark holds it. A relay's page has none.
+const token = new URLSearchParams(location.search).get("token");
+
+export function addressOf(question, params = {}) {
+  return `api/${question}?${new URLSearchParams(Object.entries({ ...params, token }).filter(([, value]) => value))}`;
+}
 
 export function ask(question, params = {}) {
-  const address = `api/${question}?${new URLSearchParams(Object.entries(params).filter(([, value]) => value))}`;
+  const address = addressOf(question, params);
   if (!kept.has(address)) {
     if (kept.size >= MOST_KEPT) kept.delete(kept.keys().next().value);
-    const answer = request(address);
+    const answer = request(address).then((response) => response.json());
     kept.set(address, { answer, about: question.startsWith("job") ? "jobs" : params.board });
     answer.catch(() => kept.delete(address));
   }
@@ -32,11 +38,18 @@ export function forget(subject = null) {
   for (const [address, { about }] of kept) if (subject === null || about === subject) kept.delete(address);
 }
 
+// A browser stores a download's address with the file, so a plain link would pass the token on with it.
+export async function download(question, name) {
+  const response = await request(addressOf(question));
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 async function request(address) {
   const response = await fetch(address).catch(() => {
     throw new Error("The dashboard does not answer. Start it again with `copair dashboard`.");
   });
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error.message);
-  return body;
+  if (!response.ok) throw new Error((await response.json()).error.message);
+  return response;
 }

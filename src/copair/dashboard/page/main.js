@@ -1,6 +1,6 @@
 // Drawing the current view, and drawing it again when the address, the board or the user asks for that.
 
-import { ask, forget } from "./api.js";
+import { addressOf, ask, download, forget } from "./api.js";
 import { h, patch } from "./dom.js";
 import { frame, SECTIONS } from "./frame.js";
 import { problem } from "./parts.js";
@@ -67,7 +67,7 @@ function drawFrame() {
 function listen() {
   events?.close();
   if (state.paused || document.hidden) return;
-  const stream = (events = new EventSource("api/events"));
+  const stream = (events = new EventSource(addressOf("events")));
   stream.onopen = () => {
     state.connected = true;
     forget();
@@ -90,6 +90,10 @@ function listen() {
 
 const ACTIONS = {
   skip: () => main.focus(),
+  export(click) {
+    click.preventDefault();
+    download("export", "copair-export.json").catch((error) => patch(main, [problem(error.message)]));
+  },
   more() {
     endOfList.disconnect();
     state.pages += 1;
@@ -134,7 +138,7 @@ function onKey({ key, target, ctrlKey, metaKey, altKey }) {
 }
 
 addEventListener("keydown", (event) => onKey(event) && event.preventDefault());
-addEventListener("click", ({ target }) => ACTIONS[target.closest("[data-action]")?.dataset.action]?.());
+addEventListener("click", (click) => ACTIONS[click.target.closest("[data-action]")?.dataset.action]?.(click));
 addEventListener("input", ({ target }) => {
   clearTimeout(typing);
   if (target.matches("select")) [...main.querySelectorAll("input"), target].forEach(filter);

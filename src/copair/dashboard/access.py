@@ -1,0 +1,86 @@
+"""The dashboard's token and port. Both last across restarts, so that a bookmark keeps working."""
+
+import os
+import re
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from copair.base import records
+from copair.base.errors import Refused
+from copair.base.process.locks import wait_for_lock
+from copair.base.project import Project, can_write, private_folder, state_home
+
+TOKEN_FILE = "dashboard-token"
+PORT_FILE = "dashboard-port"
+_TOKEN_BYTES = 24
+
+
+def new_token() -> str:
+    return secrets.token_hex(_TOKEN_BYTES)
+
+
+def lasting_token(tell: Callable[[str], None]) -> str:
+    """Return the user's token, which is created on first use. One that others could have read is replaced."""
+    path = state_home() / TOKEN_FILE
+    if not can_write(path.parent):
+        if token := _stored_token(path):
+            return token
+        tell(f"{path} cannot be written from here, so this address works only until the dashboard stops.")
+        return new_token()
+    with wait_for_lock(private_folder(path.parent) / f"{TOKEN_FILE}.lock", lambda: None):
+        if token := _stored_token(path):
+            return token
+        if os.path.lexists(path):
+            tell(f"{path} was damaged or open to other users. It has a new token, so update your bookmarks.")
+            path.unlink()
+        token = new_token()
+        path.touch(mode=0o600, exist_ok=False)
+        path.write_text(f"{token}\n", encoding="ascii")
+        return token
+
+
+def listen(port: int | None, project: Project | None, tell: Callable[[str], None]) -> socket.socket:
+    """Listen on `port`, or else on the one that the project's dashboard had before. The caller closes the socket."""
+    if project is None or port == 0:
+        return _bind(port or 0)
+    path = project.state / PORT_FILE
+    if port is None and (usual := _stored_port(path)):
+        try:
+            return _bind(usual)
+        except Refused:
+            tell(f"The usual port {usual} is in use, so the address is a different one. `--port N` sets another.")
+            return _bind(0)
+    listener = _bind(port or 0)
+    with suppress(OSError):
+        private_folder(path.parent)
+        records.write(path, listener.getsockname()[1])
+    return listener
+
+
+def _stored_token(path: Path) -> str | None:
+    """Return the token in the file, if it is whole and only this user can read it."""
+    with suppress(OSError, UnicodeDecodeError):
+        info = path.stat()
+        token = path.read_text(encoding="ascii").strip()
+        is_private = info.st_uid == os.getuid() and not info.st_mode & 0o077
+        if is_private and re.fullmatch("[0-9a-f]{2}" * _TOKEN_BYTES, token):
+            return token
+    return None
+
+
+def _stored_port(path: Path) -> int | None:
+    with suppress(OSError, ValueError):
+        if 0 < (port := int(path.read_bytes())) < 2**16:
+            return port
+    return None
+
+
+def _bind(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise Refused(f"Port {port} cannot be used: {reason}. Without --port, copair picks a free port.") from error
