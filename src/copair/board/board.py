@@ -1,6 +1,7 @@
 """An open board. Every write is a recorded change, inside a transaction."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import msgspec
@@ -22,9 +23,14 @@ class Board(BoardReader):
         """If there are any, the caller can be offered, claim or start nothing else."""
         self.was_loaded = False
         """Whether tasks came in whole, and not as changes that a backup could apply."""
+        self.require_live: Callable[[], None] = lambda: None
+        """Refuses if the board has moved. A run keeps its board open for hours, so each write asks again."""
 
-    def writing(self) -> AbstractContextManager[None]:
-        return self.database.transaction(write=True)
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.database.transaction(write=True):
+            self.require_live()
+            yield
 
     def get(self, task_id: str) -> Task:
         """Return a task by its id, as typed or in capitals. Refuse if there is none."""

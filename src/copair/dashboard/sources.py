@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from copair.base.errors import Failure
 from copair.base.project import Project
-from copair.board import lifecycle
+from copair.board import lifecycle, location
 from copair.board.board import Board
 from copair.board.foreign import ForeignBoard
 from copair.board.reader import BoardReader
@@ -57,6 +57,7 @@ class ProjectBoard:
         server = self._server or lifecycle.read_server(url)
         self._server = server
         try:
+            location.require_live(self.project, server.name)
             return str(server.revision())
         except Failure:
             self._server = None

@@ -1,6 +1,8 @@
 """The `todo` commands for a board as a whole."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -9,15 +11,18 @@ from copair.base.errors import Refused
 from copair.base.project import find_project, refuse_inside_job, repository_at
 from copair.base.text import count, listed
 from copair.board import edits, lifecycle, transfer, validation
+from copair.board.location import BoardMoved
 from copair.board.model import Filter
+from copair.board.reader import BoardReader
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_file
 
 
 @click.command()
 @click.option("--here", is_flag=True, help="Outside git: in this folder, even if one above has a board.")
+@click.option("--move-back", is_flag=True, help="Leave the board in PostgreSQL for a new one in the project.")
 @json_option
-def init(here: bool, as_json: bool) -> None:
+def init(here: bool, move_back: bool, as_json: bool) -> None:
     """Create the board, one for all of a repository's worktrees and folders.
 
     \b
@@ -26,10 +31,14 @@ def init(here: bool, as_json: bool) -> None:
     """
     refuse_inside_job()
     project = repository_at(Path.cwd()) if here else find_project()
-    created = lifecycle.create(project)
     notices = []
+    if move_back:
+        notices.append("`copair todo import FILE` fills it from an export of the server's board.")
+        if aside := lifecycle.move_back(project):
+            notices.append(f"The file from before the move is now {aside}.")
+    created = move_back or lifecycle.create(project)
     if created:
-        notices = lifecycle.notices_for_a_new_board(project)
+        notices += lifecycle.notices_for_a_new_board(project)
     with lifecycle.open_board(project, "init") as board:  # one that was there already may be damaged
         path = board.name
     if as_json:
@@ -82,7 +91,7 @@ def export(file: Path | None, as_json: bool) -> None:
     Example:
       copair todo export board.jsonl
     """
-    with the_board() as board:
+    with _board_to_export() as board:
         contents = board.contents()
     if file is None or str(file) == "-":
         sys.stdout.buffer.writelines(transfer.encode(contents))
@@ -92,6 +101,19 @@ def export(file: Path | None, as_json: bool) -> None:
         print_json({"file": file, "tasks": len(contents.tasks)})
     else:
         tell(f"Exported {count(len(contents.tasks), 'task')} to {file}.")
+
+
+@contextmanager
+def _board_to_export() -> Iterator[BoardReader]:
+    """Open the board, even if the project has left it, since an export is how its tasks follow."""
+    with ExitStack() as stack:
+        board: BoardReader
+        try:
+            board = stack.enter_context(the_board())
+        except BoardMoved as moved:
+            board = stack.enter_context(lifecycle.open_left_behind(find_project()))
+            tell(f"This export is of {board.name}, which is no longer the live board. {moved.message}")
+        yield board
 
 
 @click.command("import")
