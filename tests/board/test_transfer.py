@@ -1,7 +1,13 @@
 """Exporting and importing boards."""
 
+import json
+from io import BytesIO
+
 import pytest
 
+from copair.base import spooling
+from copair.board import importing, transfer
+from copair.board.sql import read
 from tests.board.helpers import exported, sql
 
 OLD_BOARD = """
@@ -77,3 +83,78 @@ def test_an_existing_board_comes_in_whole_and_is_not_written(world, newer):
         (f"KEPT_{part}" in exported(world)) == newer for part in ("COLUMN", "GOAL", "BLOCK", "NOTE", "ORPHAN", "ROAST")
     )
     assert {path: path.read_bytes() for path in source.parent.iterdir()} == before
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(spooling, "BATCH_SIZE", 2)
+    monkeypatch.setattr(read, "BATCH_SIZE", 2)
+    monkeypatch.setattr(spooling, "_BYTES_IN_MEMORY", 10)
+
+
+def lines(world, *objects, name="~/lines.jsonl"):
+    return world.write(name, "\n".join(map(json.dumps, objects)))
+
+
+def test_a_list_in_batches_is_the_same_text_as_one_in_memory(world, todo, small_batches):
+    assert todo("list").out == "[]\n"
+    extra = {"a": {}, "b": [[], 1e-7, 1e22, 2**70, "\x7f\x1b \U0001f600"]}
+    tasks = [{"id": f"T-{n}", "title": "é\n]", "points": 8 - n, "extra": extra} for n in range(5)]
+    todo("import", lines(world, *tasks))
+    run = todo("list")
+    assert [task["id"] for task in run.json] == [f"T-{n}" for n in (4, 3, 2, 1, 0)]
+    assert run.out == json.dumps(run.json, indent=2) + "\n"
+
+
+def test_a_list_by_status_takes_blocked_and_imported_statuses(world, todo):
+    fields = [{"blocked": "x"}, {"blocked": ""}, {"status": "odd"}, {"status": "done"}]
+    todo("import", lines(world, *({"id": f"T-{n}", "title": "t", **each} for n, each in enumerate(fields))))
+    assert [task["id"] for task in todo("list", "--status", "blocked,odd").json] == ["T-0", "T-2"]
+    assert todo("list", "--status", "blocked", "--area", "none").json == []
+    assert "blocked, odd." in todo("list", "--status", "od").err
+
+
+def test_a_fault_in_the_last_batch_imports_nothing(world, todo, small_batches):
+    todo("add", "own", "--id", "T-9")
+    before = todo("export").out
+    good = [{"id": f"T-{n}", "title": "t"} for n in range(5)]
+    for last in ({"id": "T-0", "title": "twice"}, {"id": "T-9", "title": "other"}, {"id": 1}):
+        assert todo("import", lines(world, *good, last)).code == 2
+    assert todo("export").out == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_the_encoding_is_decided_by_the_whole_file(encoding, monkeypatch):
+    monkeypatch.setattr(transfer, "_CHUNK_BYTES", 3)
+    text = '{"id": "1", "title": "a"}\n{"id": "2", "title": "é€"}'
+    with transfer.read_stream(BytesIO(text.encode(encoding)), "it") as file:
+        assert [task.title for task in file.contents.tasks] == ["a", "é€"]
+
+
+@pytest.mark.parametrize("kind", ["write", "import"])
+def test_a_backup_cut_inside_a_letter_keeps_the_rest_intact(kind):
+    data = f'{{"id": "1", "title": "é"}}\n{{"type":"{kind}","who":"é'.encode()[:-1]
+    with transfer.read_stream(BytesIO(data), "it", is_backup=True) as file:
+        assert [task.title for task in file.contents.tasks] == ["é"]
+
+
+@pytest.mark.parametrize("most", [1, 1000])
+def test_the_backup_restores_imports_between_writes(world, todo, small_batches, monkeypatch, most):
+    monkeypatch.setattr(importing, "MOST_APPENDED", most)
+    todo("add", "removed", "--id", "T-1")
+    todo("rm", "T-1")
+    change = {"type": "change", "seq": 1, "at": "then", "who": "x", "action": "set", "before": None}
+    source = lines(
+        world,
+        {"type": "phase", "name": "later", "position": 2},
+        *({"id": f"T-{n}", "title": "t", "phase": "later"} for n in (1, 2, 3)),
+        {**change, "kind": "setting", "subject": "prefix", "after": {"value": "NOT-REPLAYED-"}},
+    )
+    assert todo("import", source).json["imported"] == 3
+    todo("edit", "T-1", "--note", "afterwards")
+    original = todo("export").out
+    assert bool(list(world.home.glob("state/**/until-*"))) == (most == 1)
+    backup = next(world.home.glob("state/**/current.jsonl"))
+    elsewhere = {"cwd": world.write("~/elsewhere/file", "").parent, "COPAIR_BOARD_URL": ""}
+    assert todo("restore", backup, **elsewhere).code == 0
+    assert todo("export", **elsewhere).out == original

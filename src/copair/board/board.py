@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from copair.base.errors import Refused
-from copair.board.model import BoardChange, Fields, Phase, Task
+from copair.board.model import BoardChange, BoardContents, Fields, Phase, Task
 from copair.board.reader import BoardReader
 from copair.board.sql import write
 from copair.board.sql.connection import Database
@@ -22,7 +22,9 @@ class Board(BoardReader):
         self.areas: list[str] = []
         """If there are any, the caller can be offered, claim or start nothing else."""
         self.was_loaded = False
-        """Whether tasks came in whole, and not as changes that a backup could apply."""
+        """Whether an import has added what cannot be appended to the backup."""
+        self.imported: BoardContents | None = None
+        """What a small import has added, for the backup."""
         self.require_live: Callable[[], None] = lambda: None
         """Refuses if the board has moved. A run keeps its board open for hours, so each write asks again."""
 

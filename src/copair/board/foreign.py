@@ -3,16 +3,18 @@
 import json
 import math
 from collections import defaultdict
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from copair.base.errors import Refused
 from copair.base.text import listed
-from copair.board.model import BoardContents, Fields, Note, Phase, Task, prefix_setting
+from copair.board.model import BoardContents, BoardStream, Fields, Note, Phase, Task, prefix_setting
 from copair.board.sql import read, schema
-from copair.board.sql.foreign import Tables, all_tables, copy_of, table_names
+from copair.board.sql.foreign import OpenTables, Tables, all_tables, copy_of, open_tables, table_names
 from copair.board.sql.sqlite import Sqlite
 
 _SHARED = ("title", "why", "severity", "status", "area", "tested_how", "e2e_how")
@@ -31,6 +33,7 @@ _LOOP_TEXT = {
 }
 _LOOP_TIMES = {"created": "created_at", "closed": "closed_at"}
 _LOOP_STATUSES = {"open": "backlog", "doing": "in_progress", "closed": "done"}
+_PER_TASK = ("blocked_by", "blocked", "note", "roast")
 _SETTLED_FINDINGS = ("closed", "done", "fixed", "resolved", "dismissed", "dropped")
 
 
@@ -42,8 +45,41 @@ class ForeignBoard(NamedTuple):
     tables: Tables
 
 
+class _Converted(NamedTuple):
+    kind: Literal["todo", "loop"]
+    stream: BoardStream
+    recorded: set[str]
+
+
 def read_foreign(path: Path) -> ForeignBoard:
     tables = all_tables(path)
+    kind, stream, recorded = _convert(path, tables)
+    return ForeignBoard(kind, _in_memory(stream), recorded, tables)
+
+
+def read_any(path: Path) -> BoardContents:
+    """Read a SQLite board of any known kind, including copair's own."""
+    with stream_any(path) as board:
+        return _in_memory(board)
+
+
+@contextmanager
+def stream_any(path: Path) -> Iterator[BoardStream]:
+    """Open a copy of a SQLite board of any known kind, to be read once."""
+    if {"migration", "task"}.issubset(table_names(path)):
+        with copy_of(path) as copy, closing(Sqlite(copy)) as database:
+            schema.bring_up_to_date(database, lambda version: None)
+            yield read.stream(database)
+    else:
+        with open_tables(path) as tables:
+            yield _convert(path, tables).stream
+
+
+def _in_memory(board: BoardStream) -> BoardContents:
+    return BoardContents(board.settings, board.phases, list(board.tasks), list(board.changes))
+
+
+def _convert(path: Path, tables: OpenTables) -> _Converted:
     # An empty file is an empty board.
     if not tables or _has_table(tables, "task", "id", "title", "status"):
         return _todo_board(tables)
@@ -52,40 +88,13 @@ def read_foreign(path: Path) -> ForeignBoard:
     raise Refused(f"{path} is not a board that copair knows. Its tables are {listed(sorted(tables), 30)}.")
 
 
-def read_any(path: Path) -> BoardContents:
-    """Read a SQLite board of any known kind, including copair's own."""
-    if not {"migration", "task"}.issubset(table_names(path)):
-        return read_foreign(path).contents
-    with copy_of(path) as copy, closing(Sqlite(copy)) as database:
-        schema.bring_up_to_date(database, lambda version: None)
-        return read.contents(database)
+def _has_table(tables: OpenTables, name: str, *columns: str) -> bool:
+    return name in tables and all(column in row for row in islice(tables[name], 1) for column in columns)
 
 
-def _has_table(tables: Tables, name: str, *columns: str) -> bool:
-    return name in tables and all(column in row for row in tables[name][:1] for column in columns)
-
-
-def _todo_board(tables: Tables) -> ForeignBoard:
+def _todo_board(tables: OpenTables) -> _Converted:
     rows = tables.get("task", [])
-    ids = {str(row["id"]) for row in rows}
-    waits, blocks, notes, roasts = (
-        _group_by(tables, name, "task") for name in ("blocked_by", "blocked", "note", "roast")
-    )
-    tasks = []
-    for row in rows:
-        fields = _fields(row, _TODO_TEXT, _TODO_TIMES)
-        own = fields["id"]
-        for block in blocks[own]:
-            fields |= {
-                "blocked": _text(block.get("reason")) or "no reason was recorded",
-                "blocked_since": _time(block.get("since")),
-            }
-        if roasts[own]:
-            fields["extra"]["roasts"] = roasts[own]
-        own_notes = [Note(_time(note.get("at")), None, _text(note.get("text")) or "") for note in notes[own]]
-        tasks.append(
-            Task(**fields, dependencies=list(dict.fromkeys(str(w["parent"]) for w in waits[own])), notes=own_notes)
-        )
+    ids = dict.fromkeys(str(row["id"]) for row in rows)
     phases = [
         Phase(
             str(row["name"]),
@@ -96,38 +105,58 @@ def _todo_board(tables: Tables) -> ForeignBoard:
         )
         for row in tables.get("phase", [])
     ]
-    per_task = ("blocked_by", "blocked", "note", "roast")
     rest = {
-        name: [r for r in table if name not in per_task or str(r.get("task")) not in ids]
+        name: [r for r in table if name not in _PER_TASK or str(r.get("task")) not in ids]
         for name, table in tables.items()
         if name not in ("task", "phase")
     }
     recorded = _recorded(rows, _TODO_TEXT | _TODO_TIMES) | {"dependencies"}
     recorded |= {field for table, field in (("blocked", "blocked"), ("note", "notes")) if table in tables}
-    return ForeignBoard("todo", BoardContents(_settings(tasks, rest), phases, tasks), recorded, tables)
+    return _Converted("todo", BoardStream(_settings(ids, rest), phases, _todo_tasks(tables), []), recorded)
 
 
-def _loop_board(tables: Tables) -> ForeignBoard:
+def _todo_tasks(tables: OpenTables) -> Iterator[Task]:
+    waits, blocks, notes, roasts = (_group_by(tables, name, "task") for name in _PER_TASK)
+    for row in tables.get("task", []):
+        fields = _fields(row, _TODO_TEXT, _TODO_TIMES)
+        own = fields["id"]
+        for block in blocks.get(own, []):
+            fields |= {
+                "blocked": _text(block.get("reason")) or "no reason was recorded",
+                "blocked_since": _time(block.get("since")),
+            }
+        if own in roasts:
+            fields["extra"]["roasts"] = roasts[own]
+        own_notes = [Note(_time(note.get("at")), None, _text(note.get("text")) or "") for note in notes.get(own, [])]
+        dependencies = list(dict.fromkeys(str(wait["parent"]) for wait in waits.get(own, [])))
+        yield Task(**fields, dependencies=dependencies, notes=own_notes)
+
+
+def _loop_board(tables: OpenTables) -> _Converted:
+    rest = {name: list(table) for name, table in tables.items() if name not in ("item", "dep", "finding")}
+    settings = _settings((str(row["id"]) for row in tables["item"]), rest)
+    recorded = _recorded(tables["item"], _LOOP_TEXT | _LOOP_TIMES | {"blocked": "parked"}) | {"dependencies"}
+    if "finding" in tables:
+        recorded.add("parent_task")
+    return _Converted("loop", BoardStream(settings, [], _loop_tasks(tables), []), recorded)
+
+
+def _loop_tasks(tables: OpenTables) -> Iterator[Task]:
     waits = _group_by(tables, "dep", "item")
-    tasks = []
+    areas = {}
     for row in tables["item"]:
         fields = _fields(row, _LOOP_TEXT, _LOOP_TIMES)
         fields["status"] = _LOOP_STATUSES.get(fields["status"], fields["status"])
         if parked := row.get("parked"):
             fields["blocked"] = parked if isinstance(parked, str) else "parked"
-        tasks.append(Task(**fields, dependencies=list(dict.fromkeys(str(w["blocker"]) for w in waits[fields["id"]]))))
-    rest = {name: table for name, table in tables.items() if name not in ("item", "dep", "finding")}
-    settings = _settings(tasks, rest)
-    areas = {task.id: task.area for task in tasks}
+        areas[fields["id"]] = fields["area"]
+        dependencies = list(dict.fromkeys(str(wait["blocker"]) for wait in waits.get(fields["id"], [])))
+        yield Task(**fields, dependencies=dependencies)
     for row in tables.get("finding", []):
         fields = _fields(row, {"title": "text", "severity": "severity", "parent_task": "item"}, {"created": "at"})
         status = "done" if row.get("status") in _SETTLED_FINDINGS else "backlog"
         fields |= {"id": f"finding-{row['id']}", "status": status, "area": areas.get(fields["parent_task"])}
-        tasks.append(Task(**fields))
-    recorded = _recorded(tables["item"], _LOOP_TEXT | _LOOP_TIMES | {"blocked": "parked"}) | {"dependencies"}
-    if "finding" in tables:
-        recorded.add("parent_task")
-    return ForeignBoard("loop", BoardContents(settings, [], tasks), recorded, tables)
+        yield Task(**fields)
 
 
 def _fields(row: Fields, texts: dict[str, str], times: dict[str, str]) -> Fields:
@@ -148,18 +177,19 @@ def _fields(row: Fields, texts: dict[str, str], times: dict[str, str]) -> Fields
     }
 
 
-def _recorded(rows: list[Fields], columns: dict[str, str]) -> set[str]:
+def _recorded(rows: Iterable[Fields], columns: dict[str, str]) -> set[str]:
     named = columns | {name: name for name in ("id", "points", "tested", "e2e_tested")}
-    return {field for field, column in named.items() if not rows or column in rows[0]}
+    first = next(iter(rows), None)
+    return {field for field, column in named.items() if first is None or column in first}
 
 
-def _settings(tasks: list[Task], rest: Tables) -> dict[str, str]:
+def _settings(ids: Iterable[str], rest: Tables) -> dict[str, str]:
     """Build the imported board's settings, which also keep the rows that belong to no task."""
     kept = {f"imported.{name}": json.dumps(rows) for name, rows in rest.items() if rows}
-    return kept | prefix_setting(tasks)
+    return kept | prefix_setting(ids)
 
 
-def _group_by(tables: Tables, name: str, column: str) -> defaultdict[str, list[Fields]]:
+def _group_by(tables: OpenTables, name: str, column: str) -> defaultdict[str, list[Fields]]:
     groups = defaultdict(list)
     for row in tables.get(name, []):
         groups[str(row.get(column))].append(row)
@@ -177,7 +207,7 @@ def _number(value: Any) -> int | float | None:
         return None
     if not math.isfinite(number):
         return None
-    return int(number) if number.is_integer() else number
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
 
 def _time(value: Any) -> str | None:

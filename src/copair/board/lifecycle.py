@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from copair.base.errors import Failure, NewerFormat, Refused
@@ -12,6 +14,7 @@ from copair.base.project import BOARD_FILE, Project, config_home, refuse_if_shar
 from copair.board import backup, location
 from copair.board.board import Board
 from copair.board.location import BoardMoved, Location
+from copair.board.model import Filter
 from copair.board.reader import BoardReader
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
@@ -179,7 +182,7 @@ def _open_database(project: Project) -> Iterator[Database]:
 def _back_up(board: Board, project: Project) -> None:
     with suppress(BoardMoved):  # a board that was left while it was open must not displace the live one's backup
         board.require_live()
-        backup.update(board.database, project, from_scratch=board.was_loaded)
+        backup.update(board.database, project, from_scratch=board.was_loaded, imported=board.imported)
 
 
 def _connect(url: str) -> Database:
@@ -230,8 +233,10 @@ def _new_database(project: Project, source: Path | None = None) -> Iterator[Path
 
 def _holds_tasks(project: Project) -> bool:
     try:
-        with open_board(project, "restore") as board:
-            return bool(read.contents(board.database).tasks)
+        with open_board(project, "restore") as board, board.reading():
+            contents = board.stream()
+            deque(chain(contents.tasks, contents.changes), maxlen=0)  # damage shows only when a row is read
+            return bool(board.count(Filter()))
     except Failure as failure:
         if failure.kind == "sandboxed" or isinstance(failure, NewerFormat):
             raise

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 from copair.base.errors import Failure
 
 STATUSES = ("backlog", "in_progress", "wait_for_roast", "done", "dropped")
+STORED_STATUSES = (*STATUSES, "integrated")
+"""Those, and the one that only a run sets."""
 STARTED = ("in_progress", "wait_for_roast")
 CLOSED = ("done", "dropped")
 LEASED = "work:"
@@ -109,6 +111,15 @@ class BoardContents(Struct):
     changes: list[BoardChange] = []
 
 
+class BoardStream(NamedTuple):
+    """A whole board whose tasks and changes are read as they are needed."""
+
+    settings: dict[str, str]
+    phases: list[Phase]
+    tasks: Iterable[Task]
+    changes: Iterable[BoardChange]
+
+
 class Filter(NamedTuple):
     areas: Sequence[str] = ()
     statuses: Sequence[str] = ()
@@ -116,6 +127,8 @@ class Filter(NamedTuple):
     only_open: bool = False
     ids: Sequence[str] = ()
     other_than: Sequence[str] = ()
+    or_blocked: bool = False
+    """Whether a blocked task counts as having one of `statuses`."""
 
 
 class OpenDependency(NamedTuple):
@@ -149,9 +162,9 @@ def prefix_of(task_id: str) -> str:
     return task_id.rstrip("0123456789")
 
 
-def prefix_setting(tasks: list[Task]) -> dict[str, str]:
-    """Return the `prefix` setting that most of these tasks' ids use."""
-    usual = Counter(prefix_of(task.id) for task in tasks if task.id[-1:].isdigit()).most_common(1)
+def prefix_setting(ids: Iterable[str]) -> dict[str, str]:
+    """Return the `prefix` setting that most of these ids use."""
+    usual = Counter(prefix_of(task_id) for task_id in ids if task_id[-1:].isdigit()).most_common(1)
     return {"prefix": usual[0][0]} if usual else {}
 
 

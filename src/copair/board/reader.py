@@ -1,9 +1,19 @@
 """The questions that code outside this package can ask of a board."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
-from copair.board.model import AreaCounts, BoardChange, BoardContents, Filter, OpenDependency, Phase, Task, TaskSearch
+from copair.board.model import (
+    AreaCounts,
+    BoardChange,
+    BoardContents,
+    BoardStream,
+    Filter,
+    OpenDependency,
+    Phase,
+    Task,
+    TaskSearch,
+)
 from copair.board.sql import browse, read
 from copair.board.sql.connection import Database, Row
 
@@ -40,6 +50,10 @@ class BoardReader:
     def tasks(self, wanted: Filter, limit: int | None = None) -> list[Task]:
         """Return the matching tasks, in the order of `todo next`."""
         return read.tasks(self.database, wanted, limit)
+
+    def stream_tasks(self, wanted: Filter) -> Iterator[Task]:
+        """Yield the matching tasks in that order, a few at a time. Use it inside `reading`."""
+        return read.stream_tasks(self.database, wanted)
 
     def count(self, wanted: Filter) -> int:
         return read.count(self.database, wanted)
@@ -84,6 +98,10 @@ class BoardReader:
 
     def contents(self) -> BoardContents:
         return read.contents(self.database)
+
+    def stream(self) -> BoardStream:
+        """Return the whole board, to be read once. Use it inside `reading`."""
+        return read.stream(self.database)
 
     def revision(self) -> int:
         """Return a number that grows with every write. It is 0 for a new board."""

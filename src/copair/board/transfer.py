@@ -1,147 +1,172 @@
-"""Exports and imports boards. Exports and backups are JSON Lines, and SQLite files can be imported too."""
+"""Writes and reads boards as JSON Lines, the format of exports and backups. SQLite files can be read too."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, NamedTuple
 
 import msgspec
 
 from copair.base.errors import NewerFormat, Refused
-from copair.base.text import decode, listed
-from copair.board.board import Board, filled_fields
-from copair.board.model import BoardChange, BoardContents, Fields, Phase, Task, prefix_setting
-from copair.board.sql import write
-from copair.board.sql.foreign import MAX_BYTES, refuse_if_too_large
+from copair.base.spooling import spooled_file
+from copair.board.model import BoardChange, BoardContents, BoardStream, Fields, Phase, Task
+from copair.board.spool import Spool
+from copair.board.sql.foreign import refuse_if_too_large
 
 FORMAT = 1
 _SQLITE_HEADER = b"SQLite format 3\0"
+_CHUNK_BYTES = 2**20
 
 
-def encode(contents: BoardContents) -> Iterator[bytes]:
+class Import(msgspec.Struct, forbid_unknown_fields=True):
+    """What a small import added to a board, with the number and time of its last change."""
+
+    seq: int
+    at: str
+    contents: BoardContents
+
+
+class Appended(msgspec.Struct):
+    """A line that a backup has after its export: a write or an import."""
+
+    write: BoardChange | None = None
+    imported: Import | None = None
+
+
+class BoardFile(NamedTuple):
+    """A file that has been read and checked to its end. Its records can be read again and again."""
+
+    contents: BoardStream
+    appended: Iterable[Appended] = ()
+
+
+def encode(contents: BoardStream) -> Iterator[bytes]:
     yield encode_line("board", {"format": FORMAT, "settings": contents.settings})
     for kind, items in (("phase", contents.phases), ("task", contents.tasks), ("change", contents.changes)):
         yield from (encode_line(kind, item) for item in items)
+
+
+def encode_appended(changes: Sequence[BoardChange], imported: BoardContents | None) -> Iterator[bytes]:
+    """Encode changes for the end of a backup. Those that came with an import are history, and are not replayed."""
+    history = {change.seq for change in imported.changes} if imported else set()
+    for change in changes:
+        if change.seq not in history:
+            yield encode_line("write", change)
+        elif imported and change.seq == imported.changes[-1].seq:
+            yield encode_line("import", Import(change.seq, change.at, imported))
 
 
 def encode_line(kind: str, item: object) -> bytes:
     return msgspec.json.encode({"type": kind, **msgspec.to_builtins(item)}) + b"\n"
 
 
-def _could_begin_a_write(text: str) -> bool:
-    opening = '{"type":"write"'
-    return text.startswith(opening) or opening.startswith(text)
-
-
-def _decode_lines(lines: Iterable[str], source: str) -> tuple[BoardContents, list[BoardChange]]:
-    """Parse a board, and the writes that a backup has appended to it. A line with no `type` is a task."""
-    contents = BoardContents()
-    writes = []
-    for number, text in enumerate(lines, 1):
-        if not text.strip():
-            continue
-        place = f"{source}, line {number}"
-        fields = _as_object(text, place)
-        try:
-            match fields.pop("type", "task"):
-                case "board":
-                    if msgspec.convert(fields.get("format"), int) > FORMAT:
-                        raise NewerFormat(source, "refused")
-                    contents.settings = msgspec.convert(fields.get("settings", {}), dict[str, str])
-                case "phase":
-                    contents.phases.append(msgspec.convert(fields, Phase))
-                case "task":
-                    contents.tasks.append(msgspec.convert(fields, Task))
-                case "change":
-                    contents.changes.append(msgspec.convert(fields, BoardChange))
-                case "write":
-                    writes.append(msgspec.convert(fields, BoardChange))
-                case unknown:
-                    raise Refused(f"{place}: there is no type {unknown!r}.")
-        except msgspec.ValidationError as error:
-            raise Refused(f"{place}: {error}.") from error
-    return contents, writes
-
-
-def _as_object(text: str, place: str) -> Fields:
-    try:
-        return msgspec.json.decode(text, type=Fields)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise Refused(f"{place}: {error}. Each line must be one JSON object.") from error
-
-
-def read_file(path: Path, is_backup: bool = False) -> tuple[BoardContents, list[BoardChange]]:
-    """Read an export, a backup or a SQLite board. Return its contents and any writes appended to it."""
-    from copair.board.foreign import read_any  # every `todo` command imports this module
+@contextmanager
+def read_file(path: Path, is_backup: bool = False) -> Iterator[BoardFile]:
+    """Read an export, a backup or a SQLite board."""
+    from copair.board.foreign import stream_any  # every `todo` command imports this module
 
     try:
         file = path.open("rb")
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from error
-    with file:
+    with file, ExitStack() as stack:
         refuse_if_too_large(path.stat().st_size, str(path))
         if path.is_file() and file.peek().startswith(_SQLITE_HEADER):
-            return read_any(path), []
-        return read_stream(file, str(path), is_backup)
+            with stream_any(path) as board:
+                contents = board._replace(
+                    tasks=Spool(Task, stack, board.tasks), changes=Spool(BoardChange, stack, board.changes)
+                )
+            yield BoardFile(contents)
+        else:
+            yield stack.enter_context(read_stream(file, str(path), is_backup))
 
 
-def read_stream(stream: BinaryIO, source: str, is_backup: bool = False) -> tuple[BoardContents, list[BoardChange]]:
-    data = stream.read(MAX_BYTES + 1)
-    refuse_if_too_large(len(data), source)
-    if not data.strip():  # even an export of no tasks has a first line
+@contextmanager
+def read_stream(stream: IO[bytes], source: str, is_backup: bool = False) -> Iterator[BoardFile]:
+    """Read JSON Lines to their end, so that neither a slow pipe nor a bad line is met while the board is locked."""
+    with ExitStack() as stack:
+        with spooled_file() as copy:
+            for chunk in _chunks(stream):
+                copy.write(chunk)
+                refuse_if_too_large(copy.tell(), source)
+            copy.seek(0)
+            if copy.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise Refused(f"{source} is a SQLite database, which cannot come through a pipe. Name its file.")
+            encoding = _encoding_of(copy, may_be_cut=is_backup)
+            copy.seek(0)
+            lines = TextIOWrapper(copy, encoding, errors="replace", newline="\n")
+            parsed = _parse(_objects(lines, source, is_backup), source, stack)
+        yield parsed
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, _CHUNK_BYTES), b"")
+
+
+def _encoding_of(file: IO[bytes], may_be_cut: bool) -> str:
+    """Return the first encoding that fits the whole file. The UTF-16 decoder demands a byte-order mark."""
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        decoder = codecs.getincrementaldecoder(encoding)()
+        file.seek(0)
+        with suppress(UnicodeError):
+            for chunk in _chunks(file):
+                decoder.decode(chunk)
+            decoder.decode(b"", final=not may_be_cut)
+            return encoding
+    return "latin-1"
+
+
+def _objects(lines: Iterable[str], source: str, is_backup: bool) -> Iterator[tuple[str, Fields]]:
+    """Yield each line's place, for messages, and its JSON object."""
+    is_empty = True
+    for number, text in enumerate(lines, 1):
+        if not text.strip():
+            continue
+        place = f"{source}, line {number}"
+        try:
+            fields = msgspec.json.decode(text.removesuffix("\n"), type=Fields)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if is_backup and not is_empty and _is_half_appended(text):
+                return  # a run was killed while it appended
+            raise Refused(f"{place}: {error}. Each line must be one JSON object.") from error
+        is_empty = False
+        yield place, fields
+    if is_empty:  # even an export of no tasks has a first line
         raise Refused(f"{source} is empty.")
-    if data.startswith(_SQLITE_HEADER):
-        raise Refused(f"{source} is a SQLite database, which cannot come through a pipe. Name its file.")
-    *texts, last = decode(data).split("\n")
-    try:
-        return _decode_lines([*texts, last], source)
-    except Refused:
-        if not (is_backup and texts and _could_begin_a_write(last)):
-            raise
-        return _decode_lines(texts, source)  # a run was killed while it appended
 
 
-def import_contents(board: Board, contents: BoardContents) -> int:
-    """Import all of a board or none of it, and return the number of new tasks. Identical tasks are skipped."""
-    for kind, names in (
-        ("id", [task.id for task in contents.tasks]),
-        ("phase", [phase.name for phase in contents.phases]),
-    ):
-        if duplicates := [name for name, times in Counter(names).items() if times > 1 or not name.strip()]:
-            raise Refused(
-                f"Nothing was imported: the {kind} {listed(list(map(repr, duplicates)))} is empty, or occurs twice."
-            )
-    with board.writing():
-        ours = board.contents()
-        known = {task.id: task for task in ours.tasks}
-        if clashes := [task.id for task in contents.tasks if known.get(task.id, task) != task]:
-            raise Refused(f"Nothing was imported: this board has other tasks under the ids {listed(clashes)}.")
-        tasks = [task for task in contents.tasks if task.id not in known]
-        for theirs in contents.phases:  # a phase that was only named here gains what the other board says of it
-            if own := next((phase for phase in ours.phases if phase.name == theirs.name), None):
-                if own.goal and theirs.goal and own.goal != theirs.goal:
-                    raise Refused(f"Nothing was imported: this board's phase {own.name!r} has another goal.")
-                board.put_phase(own, own if own.goal else theirs)
-        phases = [phase for phase in contents.phases if all(phase.name != other.name for other in ours.phases)]
-        recorded = {(change.at, change.subject, change.action) for change in ours.changes}
-        changes = [change for change in contents.changes if (change.at, change.subject, change.action) not in recorded]
-        with_history = {change.subject for change in changes}
-        now = board.database.now()
-        changes += [
-            BoardChange(
-                seq=0,
-                at=now,
-                who=board.who,
-                action="import",
-                kind="task",
-                subject=task.id,
-                before=None,
-                after=filled_fields(task),
-            )
-            for task in tasks
-            if task.id not in with_history
-        ]
-        settings = prefix_setting(tasks) | contents.settings
-        write.load(board.database, BoardContents(settings | ours.settings, phases, tasks, changes))
-        board.was_loaded = True
-        return len(tasks)
+def _is_half_appended(text: str) -> bool:
+    openings = ('{"type":"write"', '{"type":"import"')
+    return not text.endswith("\n") and any(text.startswith(each) or each.startswith(text) for each in openings)
+
+
+def _parse(objects: Iterable[tuple[str, Fields]], source: str, stack: ExitStack) -> BoardFile:
+    """Check each object and sort it by its `type`. One with no `type` is a task."""
+    settings: dict[str, str] = {}
+    phases = []
+    tasks, changes, appended = Spool(Task, stack), Spool(BoardChange, stack), Spool(Appended, stack)
+    for place, fields in objects:
+        try:
+            match fields.pop("type", "task"):
+                case "board":
+                    if msgspec.convert(fields.get("format"), int) > FORMAT:
+                        raise NewerFormat(source, "refused")
+                    settings = msgspec.convert(fields.get("settings", {}), dict[str, str])
+                case "phase":
+                    phases.append(msgspec.convert(fields, Phase))
+                case "task":
+                    tasks.append(msgspec.convert(fields, Task))
+                case "change":
+                    changes.append(msgspec.convert(fields, BoardChange))
+                case "write":
+                    appended.append(Appended(write=msgspec.convert(fields, BoardChange)))
+                case "import":
+                    appended.append(Appended(imported=msgspec.convert(fields, Import)))
+                case unknown:
+                    raise Refused(f"{place}: there is no type {unknown!r}.")
+        except msgspec.ValidationError as error:
+            raise Refused(f"{place}: {error}.") from error
+    return BoardFile(BoardStream(settings, phases, tasks, changes), appended)

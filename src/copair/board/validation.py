@@ -3,24 +3,45 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from copair.board.model import POINTS, SEVERITIES, STATUSES, Task
+from copair.base.spooling import batches
+from copair.board.model import POINTS, SEVERITIES, STORED_STATUSES, Filter, Task
+from copair.board.reader import BoardReader
+from copair.board.sql import suspects
 
 
-def problems(tasks: list[Task]) -> list[str]:
-    by_id = {task.id: task for task in tasks}
-    found = [f"{task.id} {problem}." for task in tasks for problem in _of_task(task, by_id)]
-    try:
-        TopologicalSorter({task.id: task.dependencies for task in tasks}).prepare()
-    except CycleError as cycle:
-        found.append(f"There is a cycle: {' -> '.join(reversed(cycle.args[1]))}.")
+def problems(board: BoardReader) -> list[str]:
+    found = []
+    with board.reading():
+        for tasks in batches(suspects.tasks(board.database)):
+            by_id = _named_by(board, tasks)
+            found += [f"{task.id} {problem}." for task in tasks for problem in _of_task(task, by_id)]
+        graph: dict[str, list[str]] = {}
+        for task_id, other in suspects.dependencies_that_may_loop(board.database):
+            graph.setdefault(task_id, []).append(other)
+        if _cycle_in(graph):  # the one to name is the first on the whole board
+            found.append(f"There is a cycle: {' -> '.join(_cycle_in(suspects.all_dependencies(board.database)))}.")
     return found
+
+
+def _cycle_in(graph: dict[str, list[str]]) -> list[str]:
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as cycle:
+        return list(reversed(cycle.args[1]))
+    return []
+
+
+def _named_by(board: BoardReader, tasks: list[Task]) -> dict[str, Task]:
+    """Return the tasks that these wait on or are filed under."""
+    names = {name for task in tasks for name in (*task.dependencies, task.parent_task) if name is not None}
+    return {task.id: task for ids in batches(names) for task in board.tasks(Filter(ids=ids))}
 
 
 def _of_task(task: Task, by_id: dict[str, Task]) -> Iterator[str]:
     if not task.title.strip():
         yield "has no title"
     for name, allowed in (
-        ("status", (*STATUSES, "integrated")),
+        ("status", STORED_STATUSES),
         ("severity", (None, *SEVERITIES)),
         ("points", (None, *POINTS)),
     ):

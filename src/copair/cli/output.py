@@ -3,11 +3,14 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import TextIOWrapper
 
 import click
 import msgspec
 
+from copair.base.spooling import batches, spooled_file
 from copair.base.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -23,6 +26,32 @@ format_option = click.option(
 def print_json(value: object) -> None:
     """Print JSON in ASCII, so that no control code reaches a terminal."""
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2), flush=True)
+
+
+def json_array(items: Iterable[object]) -> Iterator[bytes]:
+    """Yield in pieces what `print_json` prints for a list."""
+    separator = b"[\n"
+    for batch in batches(items):
+        compact = json.dumps(msgspec.to_builtins(batch, enc_hook=str)).encode()  # several times faster than indented
+        yield separator + msgspec.json.format(compact, indent=2).removeprefix(b"[\n").removesuffix(b"\n]")
+        separator = b",\n"
+    yield b"[]\n" if separator == b"[\n" else b"\n]\n"
+
+
+@contextmanager
+def deferred_stdout() -> Iterator[Callable[[Iterable[bytes]], None]]:
+    """Yield a function that collects output. It is printed when the block ends, so an error leaves no half result."""
+    with spooled_file() as file:
+
+        def collect(pieces: Iterable[bytes]) -> None:
+            for piece in pieces:  # `writelines` would hold all of them in memory
+                file.write(piece)
+
+        yield collect
+        file.seek(0)
+        if isinstance(sys.stdout, TextIOWrapper):  # else it is closed
+            while chunk := file.read(2**20):
+                sys.stdout.buffer.write(chunk)
 
 
 def print_table(rows: Sequence[Sequence[str]], cut_to_fit: bool = False) -> None:

@@ -1,7 +1,7 @@
 """Reads another tool's SQLite file through a copy, so that not even a lock file is written beside it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from copair.board.model import Fields
 
 MAX_BYTES = 1_000_000_000
 Tables = dict[str, list[Fields]]
+OpenTables = Mapping[str, Iterable[Fields]]
 
 
 def refuse_if_too_large(size: int, source: str) -> None:
@@ -43,10 +44,16 @@ def private_copy(path: Path) -> Iterator[sqlite3.Connection]:
             raise Refused(f"{path} cannot be read as a SQLite database: {error}.") from error
 
 
-def all_tables(path: Path) -> Tables:
-    """Return every row of every table, with binary values in hex."""
+@contextmanager
+def open_tables(path: Path) -> Iterator[OpenTables]:
+    """Open every table, to be read a row at a time, with binary values in hex."""
     with private_copy(path) as connection:
-        return {name: _rows(connection, name) for name in _names(connection)}
+        yield {name: _Rows(connection, name) for name in _names(connection)}
+
+
+def all_tables(path: Path) -> Tables:
+    with open_tables(path) as tables:
+        return {name: list(rows) for name, rows in tables.items()}
 
 
 def table_names(path: Path) -> list[str]:
@@ -63,8 +70,12 @@ def _names(connection: sqlite3.Connection) -> list[str]:
     ]
 
 
-def _rows(connection: sqlite3.Connection, table: str) -> list[Fields]:
-    rows = connection.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
-    return [
-        {name: value.hex() if isinstance(value, bytes) else value for name, value in dict(row).items()} for row in rows
-    ]
+class _Rows:
+    """A table's rows, which are read anew on each pass."""
+
+    def __init__(self, connection: sqlite3.Connection, table: str) -> None:
+        self._connection, self._table = connection, table
+
+    def __iter__(self) -> Iterator[Fields]:
+        for row in self._connection.execute('SELECT * FROM "{}"'.format(self._table.replace('"', '""'))):
+            yield {name: value.hex() if isinstance(value, bytes) else value for name, value in dict(row).items()}

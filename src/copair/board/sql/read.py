@@ -1,17 +1,30 @@
 """The queries that read a board."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from copair.board.model import LEASED, AreaCounts, BoardChange, BoardContents, Filter, Note, OpenDependency, Phase, Task
+from copair.base.spooling import BATCH_SIZE, batches
+from copair.board.model import (
+    LEASED,
+    AreaCounts,
+    BoardChange,
+    BoardContents,
+    BoardStream,
+    Filter,
+    Note,
+    OpenDependency,
+    Phase,
+    Task,
+)
 from copair.board.sql.connection import Database, Row
 
 COLUMNS = tuple(name for name in Task.__struct_fields__ if name not in ("dependencies", "notes"))
 # The order of `next`. These columns are derived as a task is written, so that one index holds the order.
 ORDER = "status_rank, phase_rank, severity_rank, points_rank, number, id"
 IS_OPEN = "status_rank < 2"
+IS_DROPPED = "status_rank = 3"
 IS_TO_DO = f"{IS_OPEN} AND status <> 'integrated'"
 _WAITS_UNLESS = """EXISTS (
     SELECT 1 FROM dependency LEFT JOIN task AS other ON other.id = waits_on
@@ -29,7 +42,6 @@ _IS_EARLY_FINDING = """source IS NOT NULL AND EXISTS (
 _A_RUN_MAY_BUILD = f"status <> 'wait_for_roast' AND NOT {_WAITS_ON_BRANCH} AND NOT ({_IS_EARLY_FINDING})"
 _HAS_LEASE = "holder IN (SELECT lease.holder FROM lease WHERE expires > ?)"
 _HAS_LAPSED = f"holder LIKE '{LEASED}%' AND NOT {_HAS_LEASE}"
-_IDS_PER_QUERY = 500
 
 
 def task(database: Database, task_id: str) -> Task | None:
@@ -39,6 +51,19 @@ def task(database: Database, task_id: str) -> Task | None:
 def tasks(database: Database, wanted: Filter, limit: int | None = None) -> list[Task]:
     condition, values = condition_for(wanted)
     return tasks_where(database, condition, *values, limit=limit)
+
+
+def stream_tasks(database: Database, wanted: Filter) -> Iterator[Task]:
+    condition, values = condition_for(wanted)
+    return stream_where(database, condition, *values)
+
+
+def stream_where(database: Database, condition: str, *values: object) -> Iterator[Task]:
+    """Yield the matching tasks in order, with only their ids in memory. The caller holds a transaction."""
+    # With the plus, SQLite sorts the matches. It would otherwise look up every task in the order of the index.
+    ids = database.rows(f"SELECT id FROM task WHERE {condition} ORDER BY +{ORDER}", *values)
+    for batch in batches(row[0] for row in ids):
+        yield from tasks(database, Filter(ids=batch))
 
 
 def first_startable(
@@ -131,6 +156,19 @@ def changes_from(database: Database, seq: int) -> list[BoardChange]:
     return changes_where(database, "seq >= ? ORDER BY seq", seq)
 
 
+def stream_changes(database: Database) -> Iterator[BoardChange]:
+    batch = changes_where(database, "1 = 1 ORDER BY seq LIMIT ?", BATCH_SIZE)
+    while batch:
+        yield from batch
+        batch = changes_where(database, "seq > ? ORDER BY seq LIMIT ?", batch[-1].seq, BATCH_SIZE)
+
+
+def recorded_changes(database: Database, subjects: Sequence[str], last_seq: int) -> set[Row]:
+    """Return the time, subject and action of each change to these subjects, up to `last_seq`."""
+    statement = f"SELECT at, subject, action FROM change WHERE seq <= {last_seq:d} AND subject IN ({{}})"
+    return set(_for_ids(database, statement, subjects))
+
+
 def history(database: Database, subject: str) -> list[BoardChange]:
     return changes_where(database, "subject = ? ORDER BY seq", subject)
 
@@ -140,15 +178,21 @@ def contents(database: Database) -> BoardContents:
         return BoardContents(settings(database), phases(database), tasks(database, Filter()), changes_from(database, 0))
 
 
+def stream(database: Database) -> BoardStream:
+    """Return the whole board, to be read once. The caller holds a transaction until then."""
+    return BoardStream(settings(database), phases(database), stream_tasks(database, Filter()), stream_changes(database))
+
+
 def condition_for(wanted: Filter) -> tuple[str, list[object]]:
+    has_status = "(status IN ({}) OR blocked <> '')" if wanted.or_blocked else "status IN ({})"
     choices = {
-        "area IN": wanted.areas,
-        "status IN": wanted.statuses,
-        "phase IN": [wanted.phase] if wanted.phase else (),
-        "id IN": wanted.ids,
-        "id NOT IN": wanted.other_than,
+        "area IN ({})": wanted.areas,
+        has_status: wanted.statuses,
+        "phase IN ({})": [wanted.phase] if wanted.phase else (),
+        "id IN ({})": wanted.ids,
+        "id NOT IN ({})": wanted.other_than,
     }
-    conditions = [f"{test} ({placeholders(values)})" for test, values in choices.items() if values]
+    conditions = [test.format(placeholders(values)) for test, values in choices.items() if values]
     if wanted.only_open:
         conditions.append(IS_OPEN)
     return " AND ".join(conditions) or "1 = 1", [value for values in choices.values() for value in values]
@@ -187,8 +231,7 @@ def placeholders(values: Sequence[object]) -> str:
 
 
 def _for_ids(database: Database, statement: str, ids: Sequence[str]) -> list[Row]:
-    batches = (ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY))
-    return [row for batch in batches for row in database.rows(statement.format(placeholders(batch)), *batch)]
+    return [row for batch in batches(ids) for row in database.rows(statement.format(placeholders(batch)), *batch)]
 
 
 def _as_task(row: Row, dependencies: list[str], notes: list[Note]) -> Task:

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import astuple, replace
 
+from copair.base.spooling import batches
 from copair.board.model import (
     CLOSED,
     SEVERITIES,
     STARTED,
     BoardChange,
     BoardContents,
+    BoardStream,
     Fields,
     Phase,
     Task,
@@ -42,20 +44,21 @@ def apply(database: Database, change: BoardChange) -> None:
         known: Fields = next(
             (msgspec.to_builtins(phase) for phase in read.phases(database) if phase.name == subject), {}
         )
-        database.rows("DELETE FROM phase WHERE name = ?", subject)
-        _insert_phases(database, [msgspec.convert(known | after, Phase)] if after else [])
+        _put_phases(database, [msgspec.convert(known | after, Phase)] if after else [], in_place_of=subject)
     elif after:
         _put_settings(database, {subject: after["value"]})
     _log(database, [change])
 
 
-def load(database: Database, contents: BoardContents) -> None:
+def load(database: Database, contents: BoardContents | BoardStream) -> None:
     """Add what another board held, with its history after this one's own."""
     _put_settings(database, contents.settings)
-    _insert_phases(database, contents.phases)
-    _insert_tasks(database, contents.tasks)
+    _put_phases(database, contents.phases)
+    for tasks in batches(contents.tasks):
+        _insert_tasks(database, tasks)
     first = read.latest_seq(database) + 1
-    _log(database, [replace(change, seq=seq) for seq, change in enumerate(contents.changes, first)])
+    for changes in batches(replace(change, seq=seq) for seq, change in enumerate(contents.changes, first)):
+        _log(database, changes)
 
 
 def put_lease(database: Database, holder: str, seconds: float) -> None:
@@ -116,11 +119,14 @@ def _phase_ranks(database: Database) -> dict[str, int]:
     return {phase.name: rank for rank, phase in enumerate(p for p in read.phases(database) if p.status == "open")}
 
 
-def _insert_phases(database: Database, phases: Sequence[Phase]) -> None:
+def _put_phases(database: Database, phases: Sequence[Phase], in_place_of: str | None = None) -> None:
+    """Insert phases, and update the tasks of each phase whose rank that changes."""
+    before = _phase_ranks(database)
+    database.rows("DELETE FROM phase WHERE name = ?", in_place_of)
     database.many("INSERT INTO phase VALUES (?, ?, ?, ?, ?)", map(astuple, phases))
-    database.rows("UPDATE task SET phase_rank = 0 WHERE phase_rank <> 0")
-    later = [(rank, name) for name, rank in _phase_ranks(database).items() if rank]
-    database.many("UPDATE task SET phase_rank = ? WHERE phase = ?", later)
+    after = _phase_ranks(database)
+    changed = [(after.get(name, 0), name) for name in before | after if before.get(name, 0) != after.get(name, 0)]
+    database.many("UPDATE task SET phase_rank = ? WHERE phase = ?", changed)
 
 
 def _put_settings(database: Database, settings: dict[str, str]) -> None:

@@ -10,11 +10,11 @@ import click
 from copair.base.errors import Refused
 from copair.base.project import find_project, refuse_inside_job, repository_at
 from copair.base.text import count, listed
-from copair.board import edits, lifecycle, transfer, validation
+from copair.board import edits, importing, lifecycle, transfer, validation
 from copair.board.location import BoardMoved
 from copair.board.model import Filter
 from copair.board.reader import BoardReader
-from copair.cli.output import json_option, print_json, print_table, tell
+from copair.cli.output import deferred_stdout, json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_file
 
 
@@ -91,16 +91,17 @@ def export(file: Path | None, as_json: bool) -> None:
     Example:
       copair todo export board.jsonl
     """
-    with _board_to_export() as board:
-        contents = board.contents()
-    if file is None or str(file) == "-":
-        sys.stdout.buffer.writelines(transfer.encode(contents))
-        return
-    write_file(file, b"".join(transfer.encode(contents)))
+    with deferred_stdout() as collect, _board_to_export() as board, board.reading():
+        lines = transfer.encode(board.stream())
+        if file is None or str(file) == "-":
+            collect(lines)
+            return
+        write_file(file, lines)
+        total = board.count(Filter())
     if as_json:
-        print_json({"file": file, "tasks": len(contents.tasks)})
+        print_json({"file": file, "tasks": total})
     else:
-        tell(f"Exported {count(len(contents.tasks), 'task')} to {file}.")
+        tell(f"Exported {count(total, 'task')} to {file}.")
 
 
 @contextmanager
@@ -127,16 +128,12 @@ def import_board(file: Path, name: str | None, as_json: bool) -> None:
     Example:
       copair todo import .claude/todo.db
     """
-    with the_board(name, write=True) as board:
-        if str(file) == "-":
-            contents, writes = transfer.read_stream(sys.stdin.buffer, "stdin")
-        else:
-            contents, writes = transfer.read_file(file)
-        if writes:
+    reading = transfer.read_stream(sys.stdin.buffer, "stdin") if str(file) == "-" else transfer.read_file(file)
+    with the_board(name, write=True) as board, reading as source:
+        if source.appended:
             raise Refused("Nothing was imported: that file is a backup. Use `copair todo restore FILE`.")
-        new = transfer.import_contents(board, contents)
-        problems = validation.problems(board.tasks(Filter()))
-    known = len(contents.tasks) - new
+        new, known = importing.import_contents(board, source.contents)
+        problems = validation.problems(board)
     if as_json:
         print_json({"imported": new, "already_here": known})
     elif known:

@@ -1,5 +1,6 @@
 """The `todo` commands that look at the board, and `next`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -8,9 +9,9 @@ from copair.base.errors import Exit, Refused
 from copair.base.text import one_line
 from copair.board import picker, verification
 from copair.board.board import Board
-from copair.board.model import STATUSES, Filter, Task
+from copair.board.model import STORED_STATUSES, Filter
 from copair.board.validation import problems
-from copair.cli.output import json_option, print_json, print_table, tell
+from copair.cli.output import deferred_stdout, json_array, json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_file
 from copair.cli.views import tasks as view
 
@@ -59,27 +60,26 @@ def list_tasks(
     Example:
       copair todo list --open --area api
     """
-    with the_board() as board:
-        tasks = _with_status(board, Filter(names(areas), (), phase, only_open), names(statuses))
-    if as_json:
-        print_json(tasks)
-    elif tasks:
-        print_table(view.table(tasks))
+    wanted = Filter(names(areas), names(statuses), phase, only_open, or_blocked="blocked" in names(statuses))
+    with deferred_stdout() as collect, the_board() as board, board.reading():
+        _require_known_statuses(board, wanted.statuses)
+        if as_json:
+            collect(json_array(board.stream_tasks(wanted)))
+            return
+        heading, *rows = view.table(board.stream_tasks(wanted))
+    if rows:
+        print_table([heading, *rows])
     else:
         tell("No task matches. `copair todo add` adds one.")
 
 
-def _with_status(board: Board, wanted: Filter, statuses: list[str]) -> list[Task]:
-    """List the tasks with these statuses. `blocked` and an imported board's own statuses count too."""
-    known = [*STATUSES, "integrated", "blocked"]
-    if statuses:
-        known += board.facet_counts("status")
-    unknown = [status for status in statuses if status not in known]
-    if unknown:
-        raise Refused(f"There is no status {unknown[0]!r}. There are: {', '.join(dict.fromkeys(known))}.")
-    if "blocked" in statuses:
-        return [task for task in board.tasks(wanted) if task.blocked or task.status in statuses]
-    return board.tasks(wanted._replace(statuses=statuses))
+def _require_known_statuses(board: Board, statuses: Sequence[str]) -> None:
+    """Refuse a mistyped status. `blocked` and an imported board's own statuses are known too."""
+    usual = [*STORED_STATUSES, "blocked"]
+    for status in statuses:
+        if status not in usual and not board.count(Filter(statuses=[status])):
+            known = dict.fromkeys([*usual, *board.facet_counts("status")])
+            raise Refused(f"There is no status {status!r}. There are: {', '.join(known)}.")
 
 
 @click.command()
@@ -145,7 +145,7 @@ def validate(as_json: bool) -> int:
       copair todo validate
     """
     with the_board() as board:
-        found = problems(board.tasks(Filter()))
+        found = problems(board)
     if as_json:
         print_json({"problems": found})
     else:
@@ -166,7 +166,7 @@ def render(out: Path | None, as_json: bool) -> None:
     with the_board() as board:
         text = view.markdown(board.project_name, board.tasks(Filter()))
     if out:
-        write_file(out, f"{text}\n".encode())
+        write_file(out, [f"{text}\n".encode()])
     if as_json:
         print_json({"markdown": text})
     elif not out:

@@ -65,11 +65,12 @@ def names(values: Iterable[str]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
-def write_file(file: Path, data: bytes) -> None:
+def write_file(file: Path, data: Iterable[bytes]) -> None:
     """Replace a file atomically. A link stays a link, and a pipe or a device is only written to."""
     try:
         if file.exists() and not file.is_file():
-            file.write_bytes(data)
+            with file.open("wb") as device:
+                device.writelines(data)
         else:
             records.write_bytes(file.resolve(), data)
     except OSError as error:
