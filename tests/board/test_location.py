@@ -9,6 +9,7 @@ from copair.board import edits, lifecycle
 from copair.board.location import BoardMoved
 from copair.board.model import Task
 from copair.dashboard.sources import ProjectBoard
+from tests.hosts.loop.helpers import finishes, law, start
 from tests.postgres import PASSWORD
 
 pytestmark = pytest.mark.parametrize("todo", ["sqlite"], indirect=True)
@@ -55,9 +56,14 @@ def test_no_password_is_stored(world, shared):
     assert not [path for path in world.home.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
 
 
-def test_the_loop_and_the_dashboard_see_a_board_that_they_cannot_read(world, shared, project):
+def test_a_loop_cannot_finish_as_if_there_were_no_board(world, shared):
     world.git("clean", "-qfdx")
-    assert lifecycle.exists(project)
+    law(world)
+    assert "has moved to" in start(world, "work").err
+    assert not finishes(world)
+
+
+def test_the_dashboard_does_not_show_the_old_board(shared, project):
     with pytest.raises(BoardMoved), ProjectBoard(project).view():
         pass
 
