@@ -2,6 +2,7 @@
 
 import pytest
 
+from copair.board import importing
 from tests.board.helpers import exported, sql
 
 
@@ -72,7 +73,8 @@ def test_a_board_that_git_tracks_is_refused(world, filled_board):
     assert "git rm" in world.todo("next").err
 
 
-def test_superseded_backups_are_pruned_and_that_of_a_lost_board_is_not(world, todo):
+def test_superseded_backups_are_pruned_and_that_of_a_lost_board_is_not(world, todo, monkeypatch):
+    monkeypatch.setattr(importing, "MOST_APPENDED", 0)  # every import makes a full backup
     todo("add", "on the lost board")
     folder = next(world.path("~/state").glob("projects/*/board-backups"))
     lost = (folder / "current.jsonl").read_text().replace('"at":"2', '"at":"1')

@@ -6,6 +6,7 @@ import hashlib
 import os
 import stat
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -21,7 +22,7 @@ class _FormatVersion(msgspec.Struct):
     format: int = 1
 
 
-def write_bytes(path: Path, data: bytes, durable: bool = True) -> None:
+def write_bytes(path: Path, data: bytes | Iterable[bytes], durable: bool = True) -> None:
     """Replace a file atomically, keep its mode, and wait until it is on the disk if it is to be `durable`.
 
     A link is replaced, since a model may have made it. To write where a user's link leads, resolve the path first.
@@ -29,7 +30,7 @@ def write_bytes(path: Path, data: bytes, durable: bool = True) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}")
     try:
         with _create_like(partial, path) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -15,9 +15,12 @@ from copair.base.errors import Failure, Refused
 from copair.base.process.locks import wait_for_lock
 from copair.base.project import SHARED_FOLDER, Project, can_write, private_folder
 from copair.board import superseded, transfer
+from copair.board.model import BoardContents
 from copair.board.sql import read, write
 from copair.board.sql.connection import Database
 from copair.board.sql.sqlite import Sqlite
+
+_MOST_APPENDED_AT_ONCE = 10_000
 
 
 class _Checkpoint(msgspec.Struct):
@@ -32,7 +35,9 @@ def folder_of(project: Project) -> Path:
     return project.state / "board-backups"
 
 
-def update(database: Database, project: Project, from_scratch: bool = False) -> None:
+def update(
+    database: Database, project: Project, from_scratch: bool = False, imported: BoardContents | None = None
+) -> None:
     """Append the latest writes to the backup.
 
     Inside a sandbox the state folder is out of reach, and the next call from outside catches up.
@@ -53,6 +58,10 @@ def update(database: Database, project: Project, from_scratch: bool = False) -> 
         checkpoint = None
         with suppress(Failure):  # without a checkpoint, the backup starts again
             checkpoint = records.read_optional(checkpoint_file, _Checkpoint)
+        if checkpoint and read.latest_seq(database) - checkpoint.seq > _MOST_APPENDED_AT_ONCE:
+            checkpoint = None  # appending would hold them all in memory
+        if checkpoint and imported and checkpoint.seq >= imported.changes[0].seq:
+            checkpoint = None  # another process has appended the import's history as if it were writes
         changes = read.changes_from(database, checkpoint.seq if checkpoint else read.latest_seq(database))
         if not changes and not read.latest_seq(database):
             return  # a board that is new must not displace the backup of one that was lost
@@ -63,13 +72,13 @@ def update(database: Database, project: Project, from_scratch: bool = False) -> 
             with current.open("r+b") as file:
                 file.truncate(checkpoint.size)  # what a killed run had begun to append
                 file.seek(checkpoint.size)
-                file.writelines(transfer.encode_line("write", change) for change in changes[1:])
+                file.writelines(transfer.encode_appended(changes[1:], imported))
             records.sync(current)
         else:
             # It is another board, or an older copy of this one. What was backed up is kept.
             if current.exists():
                 os.link(current, folder / f"until-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
-            records.write_bytes(current, b"".join(transfer.encode(read.contents(database))))
+            records.write_bytes(current, transfer.encode(read.stream(database)))
             superseded.prune(database, folder)
             changes = read.changes_from(database, read.latest_seq(database))
         records.write(checkpoint_file, _Checkpoint(changes[-1].seq, changes[-1].at, current.stat().st_size))
@@ -88,14 +97,16 @@ def available(project: Project) -> list[Path]:
 
 
 def restore_into(database: Database, backup: Path) -> None:
-    contents, writes = transfer.read_file(backup, is_backup=True)
-    if not (contents.changes or writes):
-        advice = " `copair todo import` imports its tasks." if contents.tasks else ""
-        raise Refused(f"{backup} is not a board backup.{advice}")
     try:
-        with database.transaction(write=True):
+        with transfer.read_file(backup, is_backup=True) as (contents, appended), database.transaction(write=True):
+            if not (contents.changes or appended):
+                advice = " `copair todo import` imports its tasks." if contents.tasks else ""
+                raise Refused(f"{backup} is not a board backup.{advice}")
             write.load(database, contents)
-            for change in writes:
-                write.apply(database, change)
+            for line in appended:
+                if line.write:
+                    write.apply(database, line.write)
+                elif line.imported:
+                    write.load(database, line.imported.contents)
     except (msgspec.ValidationError, KeyError) as error:
         raise Refused(f"{backup} is damaged: one of its writes does not fit the board ({error}).") from error

@@ -73,8 +73,7 @@ def test_a_task_whose_run_died_is_offered_again(world, new_database):
     assert eventually(lambda: world.todo("next", "--claim", "--as", "me").json["task"])["holder"] == "me"
 
     del world.env["COPAIR_BOARD_URL"]
-    add_tasks(world, "another")
-    assert "works on the board postgresql://" in world.jobs("resume", job).err
+    assert "has moved to postgresql://" in world.jobs("resume", job).err
 
 
 def test_a_run_outlasts_a_database_that_is_away_for_a_while(world, new_database):
@@ -135,8 +134,7 @@ def test_export_and_import_move_a_board_either_way(world, new_database):
     assert world.todo("restore").code == 0
     assert world.copair("todo", "export").out == export
     config.unlink()
-    world.path(".copair/board.db").unlink()
-    world.todo("init")
+    world.todo("init", "--move-back")
     world.todo("import", "-", stdin=export)
     assert world.copair("todo", "export").out == export
 

@@ -1,6 +1,7 @@
 """Tasks as plain text and as Markdown."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from copair.base.text import as_markdown, one_line, printable
 from copair.board.model import BoardChange, Task
@@ -19,7 +20,7 @@ def state(task: Task) -> str:
     return ", ".join(filter(None, words))
 
 
-def table(tasks: list[Task]) -> list[tuple[str, ...]]:
+def table(tasks: Iterable[Task]) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = [("ID", "STATUS", "SEVERITY", "POINTS", "AREA", "TITLE")]
     for task in tasks:
         rows.append((task.id, state(task), task.severity or "", str(task.points or ""), task.area or "", task.title))

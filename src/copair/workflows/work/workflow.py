@@ -13,7 +13,7 @@ from copair.base.errors import Failure, Refused
 from copair.base.project import Project
 from copair.base.text import listed
 from copair.board import edits, leases
-from copair.board.lifecycle import board_name, open_board
+from copair.board.lifecycle import board_name, is_same_board, open_board
 from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs import worker
@@ -138,7 +138,7 @@ def abandon(folder: JobFolder, request: Request) -> None:
 def _require_same_board(request: Request) -> None:
     """Refuse to go on with another board. The run may be resumed from a shell that lacks COPAIR_BOARD_URL."""
     current = board_name(request.build.source)
-    if request.board not in (None, current):
+    if request.board and not is_same_board(request.build.source, request.board):
         advice = "Set COPAIR_BOARD_URL as it was, then resume or cancel the run."
         raise Refused(f"This run works on the board {request.board}, and not on {current}. {advice}")
 
