@@ -8,6 +8,15 @@ from copair.git.store import Store
 
 USUAL_DEFAULT_BRANCHES = (("main", "master", "trunk", "mainline"), ("develop", "development", "dev", "default"))
 MAX_COMMITS = 100
+# The files by which git remembers an unfinished command. A rebase comes first, since it can stop in a merge.
+_OPERATIONS = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
 
 
 class Base(NamedTuple):
@@ -37,6 +46,15 @@ def commit_of(store: Store, revision: str) -> str:
     if not commit or commit.startswith("^"):
         raise Refused(f"There is no commit {revision!r} here. Check the name, or run `git fetch`.")
     return commit
+
+
+def operation_in_progress(store: Store) -> str | None:
+    """Return the git command that has stopped halfway in this checkout, such as `rebase`."""
+    git_dir = store.project.git_dir
+    for name, command in _OPERATIONS.items():
+        if git_dir and (git_dir / name).exists():
+            return command
+    return None
 
 
 def is_known(store: Store, commit: str) -> bool:

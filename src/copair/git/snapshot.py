@@ -1,7 +1,6 @@
 """Records the working files or the index as a git tree, without changing the user's repository."""
 
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterator, Sequence
@@ -15,10 +14,13 @@ from copair.base.process.command import CommandFailed
 from copair.base.project import SHARED_FOLDER, is_confined
 from copair.base.secrets import is_secret_file
 from copair.base.text import SAMPLE_BYTES, decode, is_binary, storable
+from copair.git import checkouts, dependencies, marks
 from copair.git.store import Store, is_under, join_paths, split_paths
 
 MAX_UNTRACKED_BYTES = 100_000_000
+OWN_WORKTREE = "another worktree of this repository"
 _RETRIES = 2
+_UNMERGED_STATES = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
 
 
 class Skipped(Struct, frozen=True):
@@ -35,12 +37,18 @@ class Snapshot(Struct, frozen=True):
     left_out: list[Skipped]
     dependencies: list[str]
     """The folders in which the project's dependencies are installed."""
+    staged: list[str] = []
+    unstaged: list[str] = []
+    """With `staged`, the paths that `git status` shows and that were not left out."""
 
 
 class _Status(Struct):
-    modified: list[str]
-    untracked: list[str]
-    ignored: list[str]
+    staged: list[str] = []
+    modified: list[str] = []
+    unmerged: list[str] = []
+    untracked: list[str] = []
+    ignored: list[str] = []
+    left_out: list[Skipped] = []
 
 
 def of_files(store: Store, only: Sequence[str] = (), even_if_ignored: Sequence[str] = ()) -> Snapshot:
@@ -70,8 +78,8 @@ def _index_being_committed(store: Store) -> Path | None:
 def of_tree(store: Store, tree: str) -> Snapshot:
     """Return an existing tree as a snapshot, with the dependencies that are installed now."""
     status = _status(store, only=(), index={})
-    installed = _dependency_folders(store.root, status)
-    return Snapshot(tree, left_out=[], dependencies=_readable_dependencies(store.root, installed))
+    installed = dependencies.installed_folders(store.root, status.ignored, status.untracked)
+    return Snapshot(tree, left_out=[], dependencies=dependencies.readable_folders(store.root, installed))
 
 
 def ignored_paths(store: Store) -> list[str]:
@@ -81,28 +89,41 @@ def ignored_paths(store: Store) -> list[str]:
 
 def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence[str]) -> Snapshot:
     with _scratch_index(store) as index:
-        assumed_unchanged = _stop_assuming_unchanged(store, index)
+        listing = store.git("ls-files", "-v", "--stage", "-z", env=index)
+        marked = marks.clear(store, index, listing)
         status = _status(store, only, index)
+        status.modified += _dirty_submodules(store, listing, known=status.modified)
         status.untracked += _ignored_files(store, status, even_if_ignored, index)
-        installed = _dependency_folders(store.root, status)
-        unignored = _unignored_dependencies(store, installed, status.untracked, index)
-        untracked = {path for path in status.untracked if not any(is_under(path, folder) for folder in unignored)}
-        left_out = [Skipped(folder, "installed dependencies") for folder in sorted(unignored)]
+        _leave_out_worktrees(store, status)
+        installed = dependencies.installed_folders(store.root, status.ignored, status.untracked)
+        unignored = dependencies.among(store, status.untracked, installed, index)
+        untracked = set(status.untracked).difference(unignored)
+        left_out = status.left_out
+        left_out += [Skipped(path, "installed dependencies") for path in sorted(set(unignored.values()))]
         present, absent = [], []
         for path in (*status.modified, *sorted(untracked)):
-            if path in assumed_unchanged and path not in even_if_ignored:
-                left_out.append(Skipped(path, "marked assume-unchanged"))
+            if path in marked and path not in even_if_ignored:
+                left_out.append(Skipped(path, f"marked {marked[path]}"))
             elif not _exists_for_git(store.root, path):
                 absent.append(path)
             elif skipped := _reason_to_skip(store.root, path, tracked=path not in untracked):
                 left_out.append(skipped)
             else:
                 present.append(path)
+        if unresolved := set(status.unmerged).difference(present, absent):  # no tree can hold a conflict
+            store.git("reset", "--quiet", "--", *unresolved, env=index)
         tree = _write_tree(store, index, present=present, absent=absent)
-    handled = {*installed, *(path.rstrip("/") for path in status.ignored), *(skipped.file for skipped in left_out)}
+        if store.own_index:
+            marks.restore(store, index, {path: marked[path] for path in marked.keys() - absent})
+    handled = {*(path.rstrip("/") for path in status.ignored), *(skipped.file for skipped in left_out)}
     left_out += _unseen_by_git(store, only or ["."], handled)
-    left_out = [Skipped(storable(skipped.file), skipped.reason, skipped.by_rule) for skipped in left_out]
-    return Snapshot(tree, left_out, _readable_dependencies(store.root, installed))
+    return Snapshot(
+        tree,
+        left_out=[Skipped(storable(skipped.file), skipped.reason, skipped.by_rule) for skipped in left_out],
+        dependencies=dependencies.readable_folders(store.root, installed),
+        staged=[storable(path) for path in status.staged if path not in handled],
+        unstaged=[storable(path) for path in (*present, *absent)],
+    )
 
 
 def _write_tree(store: Store, index: dict[str, str], *, present: list[str], absent: list[str]) -> str:
@@ -139,58 +160,54 @@ def _scratch_index(store: Store, original: Path | None = None) -> Iterator[dict[
 
 
 def _status(store: Store, only: Sequence[str], index: dict[str, str]) -> _Status:
-    # To look inside a submodule, git obeys that repository's configuration, which an agent may have written.
     submodules = "none"
-    if store.agent_wrote_here or is_confined():
+    if _distrusts_submodules(store):
         submodules = "dirty"
     options = ["--untracked-files=all", "--ignored=matching", f"--ignore-submodules={submodules}", "--no-renames"]
-    status = _Status(modified=[], untracked=[], ignored=[])
+    status = _Status()
     for entry in split_paths(store.git("status", "--porcelain", "-z", *options, "--", *only, env=index)):
-        state, path = entry[1], entry[3:]
-        is_untracked = state == "?"
-        if state == "!":
+        state, path = entry[:2], entry[3:]
+        is_untracked = state == "??"
+        if state in _UNMERGED_STATES:
+            status.unmerged.append(path)
+        elif state[0] not in " ?!":
+            status.staged.append(path)
+        if state == "!!":
             status.ignored.append(path)
         elif is_untracked:
-            if path.startswith(f"{SHARED_FOLDER}/") or store.leaves_out(path, is_untracked):
+            if path.startswith(f"{SHARED_FOLDER}/"):
+                status.ignored.append(path)
+                status.left_out.append(Skipped(path, "copair's own file"))
+            elif store.leaves_out(path, is_untracked):
                 status.ignored.append(path)
             else:
                 status.untracked.append(path)
-        elif state != " " and not store.leaves_out(path, is_untracked):
+        elif state[1] != " " and not store.leaves_out(path, is_untracked):
             status.modified.append(path)
     return status
 
 
-def _stop_assuming_unchanged(store: Store, index: dict[str, str]) -> set[str]:
-    """Clear the assume-unchanged marks in the index, and return the paths that the user had marked.
-
-    People often mark a file to keep a local password out of git.
-    """
-    listing = store.git("ls-files", "-v", "-z", env=index)
-    marked = [os.fsdecode(path) for path in re.findall(rb"(?:^|\0)h ([^\0]+)", listing)]
-    if not marked:
-        return set()
-    store.git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=join_paths(marked), env=index)
-    marked_by_git = "true" in (store.query("config", "--type=bool", "--get-all", "core.ignoreStat") or "")
-    if marked_by_git:
-        return set()
-    return set(marked)
+def _distrusts_submodules(store: Store) -> bool:
+    """Tell whether `git status` must stay out of submodules, whose configuration an agent may have written."""
+    return store.agent_wrote_here or is_confined()
 
 
-def _unignored_dependencies(
-    store: Store, installed: list[str], untracked: list[str], index: dict[str, str]
-) -> set[str]:
-    """Return the dependency folders that git does not ignore.
+def _dirty_submodules(store: Store, listing: bytes, known: list[str]) -> list[str]:
+    """Return the submodules with uncommitted changes that `git status` was not allowed to find."""
+    if not _distrusts_submodules(store):
+        return []
+    submodules = [path for path in checkouts.submodules_in(listing) if path not in known]
+    return [path for path in submodules if checkouts.status_of(store, path).uncommitted]
 
-    Of a virtual environment that was created among tracked files, only the libraries count.
-    """
-    unignored = set()
-    for folder in installed:
-        if any(is_under(path, folder) for path in untracked):
-            if store.git("ls-files", "--", folder, env=index):
-                unignored |= {str(path.relative_to(store.root)) for path in (store.root / folder).glob("lib/python*")}
-            else:
-                unignored.add(folder)
-    return unignored
+
+def _leave_out_worktrees(store: Store, status: _Status) -> None:
+    """Move the repository's own worktrees from a status's changes to what it leaves out."""
+    for folder in checkouts.own_worktrees(store.project):
+        untracked = [path for path in status.untracked if not is_under(path, folder)]
+        modified = [path for path in status.modified if path != folder]
+        if (untracked, modified) != (status.untracked, status.modified):
+            status.untracked, status.modified = untracked, modified
+            status.left_out.append(Skipped(folder, OWN_WORKTREE))
 
 
 def _ignored_files(store: Store, status: _Status, named: Sequence[str], index: dict[str, str]) -> list[str]:
@@ -266,34 +283,3 @@ def _unseen_by_git(store: Store, starts: Sequence[str], handled: set[str]) -> li
             else:
                 found[path] = Skipped(path, "pipe, socket or device")
     return list(found.values())
-
-
-def _dependency_folders(root: Path, status: _Status) -> list[str]:
-    """Return the untracked folders that hold dependencies, whether or not they are ignored."""
-    folders = set()
-    for entry in (*status.ignored, *status.untracked):
-        above, found, _ = f"/{entry}/".partition("/node_modules/")
-        if found:
-            folders.add(f"{above}/node_modules"[1:])
-        elif entry.endswith("/pyvenv.cfg"):
-            folders.add(entry.rpartition("/")[0])
-    for entry in status.ignored:
-        if entry.endswith("/") and ((root / entry / "pyvenv.cfg").exists() or Path(entry).name == "vendor"):
-            folders.add(entry.rstrip("/"))
-    return sorted(folders)
-
-
-def _readable_dependencies(root: Path, installed: list[str]) -> list[str]:
-    """Return the dependency folders that an agent may read.
-
-    Of a virtual environment, that is only the libraries: people export keys in its activate script.
-    """
-    folders = []
-    for path in installed:
-        folder = root / path
-        if (folder / "pyvenv.cfg").exists():
-            folder /= "lib"
-        folders.append(folder)
-    if active := os.environ.get("VIRTUAL_ENV"):
-        folders.append(Path(active).resolve() / "lib")
-    return sorted({str(folder) for folder in folders if folder.is_dir() and folder.resolve() == folder})

@@ -150,7 +150,7 @@ def test_a_virtual_environment_among_the_sources_hides_none_of_them(world):
     world.commit({"backend/app.py": "1\n"})
     for name in ("pyvenv.cfg", "lib/python3.11/site-packages/dep.py", "new.py"):
         world.write(f"backend/{name}", "2\n")
-    assert world.review().result["coverage"]["reviewed"] == ["backend/new.py", "backend/pyvenv.cfg"]
+    assert world.review().result["coverage"]["reviewed"] == ["backend/new.py"]
 
 
 def test_a_file_that_git_assumes_unchanged_is_named(world):

@@ -86,6 +86,7 @@ def prepare(
         parallel=review.parallel,
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
         notices=[
+            *scope.notices,
             *settings_notices,
             *guidance_notices,
             *trusted.changed_guidance(settings, changed),

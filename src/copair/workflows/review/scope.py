@@ -1,19 +1,20 @@
 """Works out which change the user means."""
 
 import os
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.base.errors import Refused
 from copair.base.project import Project, repository_at
-from copair.base.text import listed, one_line
-from copair.git import revisions, snapshot
+from copair.base.text import listed, one_line, storable
+from copair.git import checkouts, revisions, snapshot
 from copair.git.change import ChangedFile, changed_files
-from copair.git.snapshot import Skipped, Snapshot
+from copair.git.snapshot import OWN_WORKTREE, Skipped, Snapshot
 from copair.git.store import Store, is_under
+from copair.workflows.review import typed_paths
 
 
 class Selection(Struct, frozen=True):
@@ -41,9 +42,13 @@ class Scope(Struct, frozen=True):
     commit_messages: str = ""
     paths: tuple[str, ...] = ()
     whole_files: bool = False
+    notices: list[str] = []
 
     def includes(self, path: str) -> bool:
-        return not self.paths or any(_matches(path, wanted) for wanted in self.paths)
+        """Tell whether the user chose a path, or something in it, as in a submodule."""
+        return not self.paths or any(
+            typed_paths.matches(path, wanted) or is_under(wanted, path) for wanted in self.paths
+        )
 
 
 class _ChangeEnds(NamedTuple):
@@ -78,31 +83,77 @@ def source_of(project: Project, selection: Selection) -> Project:
 
 def resolve(store: Store, selection: Selection) -> Scope:
     if selection.whole_files:
-        return _whole_files(store, [_path_from_root(store.root, Path(name).resolve()) for name in selection.paths])
+        paths = [typed_paths.from_root(store.root, Path(name).resolve()) for name in selection.paths]
+        return _whole_files(store, paths)
     description, base, last_commit, files = _ends_of_change(store, selection)
-    paths = tuple(_path_from_root(store.root, _resolve_folder(Path(name))) for name in selection.paths)
-    base_tree = base or store.empty_tree
-    entries = changed_files(store, base_tree, files.tree)
-    for name, path in zip(selection.paths, paths, strict=True):
-        known = any(_matches(version.path, path) for entry in entries for version in entry.versions)
-        if not known and not os.path.lexists(name):
-            raise Refused(f"{name!r} matches no file. To name a branch or commit, use --base or --commit.")
+    change = between(store, base or store.empty_tree, files, description)
+    left_out = [*change.left_out, *_undone(files, change)]
+    known = [*_paths_of(change.entries), *(skipped.file for skipped in left_out)]
+    paths = [path for name in selection.paths for path in _chosen_paths(store, name, known)]
     if paths:
-        description += f", in {listed(list(paths), 3)}"
+        description += f", in {listed(paths, 3)}"
     commit_messages = ""
     if last_commit and last_commit != base:
         commit_messages = revisions.messages(store, base, last_commit)
-    return Scope(
+    return replace(
+        change,
         description=one_line(description),
         base=base,
+        left_out=left_out,
+        commit_messages=commit_messages,
+        paths=tuple(paths),
+    )
+
+
+def between(store: Store, base_tree: str, files: Snapshot, description: str) -> Scope:
+    """Return the change from a tree to a snapshot, without the worktrees that `git add` took for submodules."""
+    entries = changed_files(store, base_tree, files.tree)
+    worktrees = set(checkouts.own_worktrees(store.project)).intersection(entry.path for entry in entries)
+    left_out = [*files.left_out, *(Skipped(storable(path), OWN_WORKTREE) for path in sorted(worktrees))]
+    return Scope(
+        description=description,
+        base=None,
         base_tree=base_tree,
         tree=files.tree,
-        entries=entries,
-        left_out=files.left_out,
+        entries=[entry for entry in entries if entry.path not in worktrees],
+        left_out=list(dict.fromkeys(left_out)),
         dependencies=files.dependencies,
-        commit_messages=commit_messages,
-        paths=paths,
+        notices=_operation_notices(store),
     )
+
+
+def _operation_notices(store: Store) -> list[str]:
+    command = revisions.operation_in_progress(store)
+    if not command:
+        return []
+    return [
+        f"This checkout is in the middle of `git {command}`, so its files may hold conflicts or only part of the work. "
+        f"Run `git {command} --continue` or `git {command} --abort`, and review again."
+    ]
+
+
+def _paths_of(entries: list[ChangedFile]) -> list[str]:
+    return [version.path for entry in entries for version in entry.versions]
+
+
+def _undone(files: Snapshot, change: Scope) -> list[Skipped]:
+    """Return the paths that `git status` shows although their files are as they are in the base."""
+    reasons = dict.fromkeys(files.unstaged, "same as in the base")
+    reasons |= dict.fromkeys(files.staged, "staged, but on disk the same as in the base")
+    in_change = {*map(storable, _paths_of(change.entries)), *(skipped.file for skipped in change.left_out)}
+    return [Skipped(path, reason) for path, reason in reasons.items() if path not in in_change]
+
+
+def _chosen_paths(store: Store, name: str, known: list[str]) -> list[str]:
+    """Return what a name on the command line stands for, spelled as in the `known` paths of the change."""
+    path = typed_paths.from_root(store.root, _resolve_folder(Path(name)))
+    for worktree in checkouts.own_worktrees(store.project):
+        if is_under(path, worktree):
+            raise Refused(f"{name} is in {OWN_WORKTREE}. Run `copair review` in {worktree}.")
+    spellings = typed_paths.spellings(store.root, path, known)
+    if not spellings and not os.path.lexists(name):
+        raise Refused(f"{name!r} matches no file. To name a branch or commit, use --base or --commit.")
+    return spellings or [path]
 
 
 def _ends_of_change(store: Store, selection: Selection) -> _ChangeEnds:
@@ -129,6 +180,8 @@ def _whole_files(store: Store, paths: list[str]) -> Scope:
         files = snapshot.of_files(store, even_if_ignored=paths)
     else:  # there is no telling what else in the folder belongs to the project
         files = snapshot.of_files(store, only=paths, even_if_ignored=paths)
+    known = [*store.paths_in(files.tree), *(skipped.file for skipped in files.left_out)]
+    paths = [spelling for path in paths for spelling in typed_paths.spellings(store.root, path, known) or [path]]
     return Scope(
         description=one_line(f"all of {listed(paths, 3)}"),
         base=None,
@@ -139,6 +192,7 @@ def _whole_files(store: Store, paths: list[str]) -> Scope:
         dependencies=files.dependencies,
         paths=tuple(paths),
         whole_files=True,
+        notices=_operation_notices(store),
     )
 
 
@@ -147,13 +201,3 @@ def _resolve_folder(path: Path) -> Path:
     if path.is_symlink() and not path.is_dir():
         return path.parent.resolve() / path.name
     return path.resolve()
-
-
-def _path_from_root(root: Path, path: Path) -> str:
-    if not path.is_relative_to(root):
-        raise Refused(f"{path} is outside the project, {root}.")
-    return str(path.relative_to(root))
-
-
-def _matches(path: str, wanted: str) -> bool:
-    return is_under(path, wanted) or ("*" in wanted and fnmatchcase(path, wanted))
