@@ -7,6 +7,7 @@ import pytest
 from copair.base.errors import Failure
 from copair.hosts.guard.decisions import SessionChange, decide
 from copair.testing import HttpError, Silence
+from copair.workflows.review.model import Coverage
 from tests.hosts.loop.helpers import law, start
 from tests.workflows.review.helpers import stored_finding
 from tests.world import AFTER, finding, review
@@ -125,7 +126,7 @@ def test_a_slow_reviewer_is_waited_for_only_twice(guarded):
     ],
 )
 def test_the_verdict_decides_whether_a_change_passes_or_blocks(verdict, blocks_so_far, passes, blocks):
-    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high")
+    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high", coverage=Coverage([], []))
     decision = decide(lambda _: ("JOB", result), CHANGE, blocks_so_far)
     assert decision.passed == passes
     assert bool(decision.answer.go_on) == blocks

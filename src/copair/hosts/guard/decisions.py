@@ -14,10 +14,10 @@ from copair.agents.prompt import Material, compose, instructions
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
-from copair.base.text import as_text, count, one_line, read_text, storable
+from copair.base.text import as_text, count, listed, one_line, read_text, storable
 from copair.git.snapshot import Skipped
 from copair.git.update import with_file
-from copair.hosts.guard import sessions, switch
+from copair.hosts.guard import fingerprints, own_work, sessions, switch
 from copair.hosts.guard.sessions import GuardedSession
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
@@ -25,6 +25,7 @@ from copair.workflows.review.model import Result
 MAX_BLOCKS_IN_A_ROW = 3
 MAX_TIMEOUTS_IN_A_ROW = 2
 MAX_FINDINGS_SHOWN = 6
+MAX_SKIPPED_SHOWN = 6
 MAX_PLAN_BYTES = 400_000
 PLAN_FILE = "PLAN-UNDER-REVIEW.md"
 
@@ -35,6 +36,10 @@ class SessionChange(NamedTuple):
     dependencies: list[str]
     left_out: list[Skipped]
     is_plan: bool = False
+
+    @property
+    def subject(self) -> str:
+        return "plan" if self.is_plan else "change"
 
 
 RunReview = Callable[[SessionChange], tuple[str, Result]]
@@ -53,24 +58,36 @@ def at_session_start(project: Project, event: HookEvent) -> None:
 
 
 def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAnswer:
-    """Review what the session has changed since its start or its last pass."""
+    """Review what the session has written since its start or its last pass."""
     session = sessions.load_or_default(project, event.session_id)
-    now = sessions.take_snapshot(project)
-    if now.tree in (session.passed, session.seen):
+    store, now = sessions.store_of(project), sessions.take_snapshot(project)
+    work = own_work.since(store, session.position, passed=session.passed, tree=now.tree)
+    prints = fingerprints.of_left_out(store, now)
+    edited = fingerprints.changed(store, session.left_out, prints, passed=session.passed)
+    left_out = [*(skipped for skipped in now.left_out if skipped.file in edited), *work.left_out]
+
+    def as_passed(session: GuardedSession) -> GuardedSession:
+        return replace(session, passed=now.tree, position=work.position, left_out=prints)
+
+    if work.tree == work.base and not left_out:
+        sessions.save(project, event.session_id, replace(as_passed(session), seen=None, blocks=0))
+        return HookAnswer()
+    if (work.tree, prints) == (session.seen, session.seen_left_out):
         sessions.save(project, event.session_id, replace(session, blocks=0))
-        if session.blocks and now.tree != session.passed:
+        if session.blocks:
             return HookAnswer(notice="The review's findings were not acted on, so this change has not passed.")
         return HookAnswer()
-    change = SessionChange(base=session.passed, tree=now.tree, dependencies=now.dependencies, left_out=now.left_out)
+    change = SessionChange(base=work.base, tree=work.tree, dependencies=now.dependencies, left_out=left_out)
     decision = decide(run_review, change, session.blocks)
     session = _after_review(session, decision)
     session = replace(
         session,
-        seen=None if _should_review_again(session, decision) else now.tree,
+        seen=None if _should_review_again(session, decision) else work.tree,
+        seen_left_out=prints,
         blocks=_blocks_in_a_row(session.blocks, decision),
     )
     if decision.passed:
-        session = replace(session, passed=now.tree)
+        session = as_passed(session)
     sessions.save(project, event.session_id, session)
     return decision.answer
 
@@ -106,14 +123,16 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
 
 def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> GuardDecision:
     """Review a change, and turn the verdict into the hook's answer."""
-    subject = "plan" if change.is_plan else "change"
+    subject = change.subject
     try:
         job, result = run_review(change)
     except Failure as failure:
         return GuardDecision(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"), failure=failure)
-    see_report = f"`copair jobs show {job}` has the review."
+    see_report = see_job = f"`copair jobs show {job}` has the review."
+    if skipped := [f"{one_line(entry.file, 150)} ({entry.reason})" for entry in result.coverage.skipped]:
+        see_report = f"The reviewer did not read {listed(skipped, MAX_SKIPPED_SHOWN)}. {see_report}"
     if result.verdict == "nothing_to_review":
-        return GuardDecision(HookAnswer(), passed=True)
+        return GuardDecision(HookAnswer(notice=see_report) if skipped else HookAnswer(), passed=True)
     if result.verdict == "pass":
         return GuardDecision(HookAnswer(notice=f"This {subject} passed its review. {see_report}"), passed=True)
     if result.verdict == "inconclusive":
@@ -125,7 +144,7 @@ def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> 
         notice = f"The guard gave up after {blocks_so_far} tries: this {subject} still has {how_many}. {see_report}"
         return GuardDecision(HookAnswer(notice=notice))
     findings = "\n\n".join(_summary(finding) for finding in blocking[:MAX_FINDINGS_SHOWN])
-    prompt = compose(instructions(__file__, "blocked"), Material("findings", findings), see_report)
+    prompt = compose(instructions(__file__, "blocked"), Material("findings", findings), see_job)
     return GuardDecision(HookAnswer(go_on=prompt, notice=f"The review of this {subject} has {how_many}. {see_report}"))
 
 

@@ -5,13 +5,14 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.text import duration
-from copair.git.change import changed_files
+from copair.git.snapshot import Snapshot
 from copair.git.store import Store
 from copair.hosts.guard import sessions
 from copair.hosts.guard.decisions import SessionChange
 from copair.jobs import control
 from copair.jobs.folder import Limits
 from copair.workflows.job_setup import CommonOptions, JobSetup, new_job
+from copair.workflows.review import scope
 from copair.workflows.review.job_request import ReviewerOptions, request_for
 from copair.workflows.review.model import Request, Result
 from copair.workflows.review.prepare import Options
@@ -36,21 +37,18 @@ def review_now(project: Project, event: HookEvent, change: SessionChange) -> tup
     return folder.id, records.read(folder.result_file, Result)
 
 
-def _request(setup: JobSetup, change: SessionChange) -> Request:
+def select(setup: JobSetup, change: SessionChange) -> tuple[Store, Scope]:
+    """Return the job's store, and the change in it."""
     store = Store.create(setup.project, setup.folder.store, also_borrows=sessions.store_of(setup.project))
     for tree in (change.base, change.tree):  # the job keeps its own copy, since `guard off` removes the guard's
         sessions.keep_objects(store, tree)
+    files = Snapshot(change.tree, left_out=change.left_out, dependencies=change.dependencies)
+    return store, scope.between(store, change.base, files, f"a session's {change.subject}")
+
+
+def _request(setup: JobSetup, change: SessionChange) -> Request:
+    store, selected = select(setup, change)
+    options = Options()
     if change.is_plan:
-        description, options = "a session's plan", Options(lens="plan", honour_excludes=False)
-    else:
-        description, options = "a session's change", Options()
-    scope = Scope(
-        description=description,
-        base=None,
-        base_tree=change.base,
-        tree=change.tree,
-        entries=changed_files(store, change.base, change.tree),
-        left_out=change.left_out,
-        dependencies=change.dependencies,
-    )
-    return request_for(setup, store, scope, options=options, reviewer_options=ReviewerOptions())
+        options = Options(lens="plan", honour_excludes=False)
+    return request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())

@@ -4,12 +4,15 @@ import shutil
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from copair.base import records
 from copair.base.project import Project, private_folder
 from copair.git import revisions, snapshot
 from copair.git.change import changed_files
 from copair.git.store import Store
+from copair.hosts.guard import fingerprints, own_work
+from copair.hosts.guard.own_work import Position
 
 # Stands for every session that began before the guard was turned on.
 EARLIER_SESSIONS = ""
@@ -28,12 +31,19 @@ class GuardedSession(Struct, frozen=True):
     """The digest of the last plan that is not to be reviewed again."""
     plan_blocks: int = 0
     last_notice: str = field(default="", name="last")
+    position: Position | None = None
+    left_out: dict[str, str] = {}
+    """The fingerprint of each path that `passed` left out."""
+    seen_left_out: dict[str, str] = {}
+    """The same for `seen`."""
     format: int = 1
 
 
 def begin(project: Project, session_id: str) -> None:
     """Measure a session's changes from the files as they are now."""
-    save(project, session_id, GuardedSession(passed=take_snapshot(project).tree))
+    store, files = store_of(project), take_snapshot(project)
+    left_out = fingerprints.of_left_out(store, files)
+    save(project, session_id, GuardedSession(files.tree, position=own_work.position_now(store), left_out=left_out))
 
 
 def load(project: Project, session_id: str) -> GuardedSession | None:
@@ -41,12 +51,23 @@ def load(project: Project, session_id: str) -> GuardedSession | None:
 
 
 def load_or_default(project: Project, session_id: str) -> GuardedSession:
-    """Return a session. One whose start was missed is measured from when the guard was turned on, else from HEAD."""
-    session = load(project, session_id) or load(project, EARLIER_SESSIONS)
+    """Return a session. One whose start was missed is measured from when the guard was turned on, else from HEAD.
+
+    One that has moved into this worktree is measured from the commit that was here at its start.
+    """
+    session = _load_or_earlier(project, session_id)
     if session:
         return session
     store = store_of(project)
-    return GuardedSession(passed=store.tree_of(revisions.head(store)))
+    position = own_work.position_now(store)
+    elsewhere = _load_or_earlier(replace(project, root=project.main_root), session_id)
+    if elsewhere and elsewhere.position:
+        position = own_work.position_at(store, elsewhere.position.started)
+    return GuardedSession(passed=store.tree_of(position.head), position=position)
+
+
+def _load_or_earlier(project: Project, session_id: str) -> GuardedSession | None:
+    return load(project, session_id) or load(project, EARLIER_SESSIONS)
 
 
 def save(project: Project, session_id: str, session: GuardedSession) -> None:
