@@ -155,3 +155,16 @@ def test_a_change_that_did_not_pass_is_reviewed_again_with_the_next(guarded, fir
     guarded.write("later.py", "LATER\n")
     guarded.hook()
     assert "total = sum(values)" in guarded.requests[1].prompt
+
+
+def test_after_a_pull_the_reviewer_gets_only_the_sessions_work(guarded):
+    team = guarded.home / "team"
+    guarded.git("clone", "-q", guarded.repo, team)
+    guarded.write("~/team/theirs.py", "MARK_THEIRS\n")
+    guarded.git("add", "-A", cwd=team)
+    guarded.git("commit", "-qm", "Theirs", cwd=team)
+    guarded.git("commit", "-qam", "Mine")
+    guarded.git("pull", "-q", "--rebase", team, "main")
+    assert "passed" in guarded.hook()["systemMessage"]
+    assert "total = sum(values)" in guarded.sent
+    assert "MARK_THEIRS" not in guarded.sent

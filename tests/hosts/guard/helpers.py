@@ -23,7 +23,7 @@ def stop(repo):
         request = request_for(*review.select(setup, change))
         requests.append(request)
         verdict = "pass" if request.assignments else "nothing_to_review"
-        return "JOB", SimpleNamespace(verdict=verdict, coverage=request.coverage, notices=request.notices)
+        return "JOB", SimpleNamespace(verdict=verdict, coverage=request.coverage)
 
     answer = decisions.at_stop(project, EVENT, run_review)
     return SimpleNamespace(request=requests[-1], notice=answer.notice)

@@ -25,6 +25,7 @@ OWN, OWN_COMMIT, EARLIER_COMMIT = edit(10, "OWN"), commit(10, "OWN"), commit(20,
 MERGE, REBASE = "git pull -q --no-rebase", "git pull -q --rebase"
 CLASH = f"echo EARLIER > earlier.py; git add .; {commit(1, 'EARLIER')}"
 RESOLVE = f"git checkout -q origin/main app.py; {edit(1, 'OWN')}; git add app.py"
+LATER = "export GIT_COMMITTER_DATE='@4000000000 +0000'"
 SUBMODULE = "git submodule add -q ../team lib; git commit -qm Lib"
 
 
@@ -64,6 +65,12 @@ SESSIONS = {
         f"git checkout -q main; git branch -qD topic; {MERGE}",
     ),
     "backup branch": ("true", f"{commit(10, 'OWN_DRAFT')}; git branch backup; {OWN}; git commit -qa --amend -m Final"),
+    "a subagent's worktree": (
+        "true",
+        f"{MERGE}; git worktree add -q ../sub; (cd ../sub; {LATER}; {OWN_COMMIT});"
+        "git merge -q sub; git worktree remove ../sub; git branch -qd sub",
+    ),
+    "back by plumbing": ("true", f"{MERGE}; {OWN_COMMIT}; git update-ref HEAD HEAD~"),
     "hard reset": (EARLIER_COMMIT, f"git reset -q --hard origin/main; {OWN}"),
     "soft reset": (EARLIER_COMMIT, f"{OWN_COMMIT}; git reset -q --soft HEAD~2; git commit -qm Squashed"),
     "amend": (EARLIER_COMMIT, f"{OWN}; git commit -qa --amend -m Amended"),
@@ -169,3 +176,17 @@ def test_an_edit_under_a_mark_is_named_once(repo):
     repo.sh(OWN)
     assert "app.py (marked skip-worktree)" in stop(repo).notice
     assert stop(repo).notice is None
+
+
+def test_a_stop_in_the_middle_of_a_rebase_says_so(repo):
+    repo.sh(CLASH)
+    start(repo)
+    repo.sh(f"! {REBASE}; {RESOLVE}")
+    assert "middle of `git rebase`" in stop(repo).notice
+
+
+@pytest.mark.parametrize("source", ["origin", "../team"])
+def test_what_the_team_commits_during_the_session_is_not_reviewed(repo, source):
+    start(repo)
+    repo.sh(f"(cd ../team; {LATER}; {commit(25, 'TEAM_LATER')}); {OWN_COMMIT}; {MERGE} {source} main")
+    assert marks(repo) == ["+OWN"]

@@ -15,6 +15,7 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.text import as_text, count, listed, one_line, read_text, storable
+from copair.git import revisions
 from copair.git.snapshot import Skipped
 from copair.git.update import with_file
 from copair.hosts.guard import fingerprints, own_work, sessions, switch
@@ -89,6 +90,9 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
     if decision.passed:
         session = as_passed(session)
     sessions.save(project, event.session_id, session)
+    if decision.answer.notice and (command := revisions.operation_in_progress(store)):
+        notice = f"{decision.answer.notice} The checkout is in the middle of `git {command}`."
+        return HookAnswer(go_on=decision.answer.go_on, notice=notice)
     return decision.answer
 
 

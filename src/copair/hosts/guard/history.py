@@ -73,13 +73,24 @@ class History:
         made = [move for move in made if move.new in self._commits]
         written = {self._commits[move.new].authorship for move in made if not move.is_clean_pick}
         own: dict[str, Move] = {}
-        visited: set[str | None] = set()
         for move in made:
-            visited.add(move.old)
-            if move.new not in visited and self._commits[move.new].authorship in written:
+            if move.new not in own and self._commits[move.new].authorship in written and not self._goes_back(move, own):
                 own[move.new] = move
-            visited.add(move.new)
         return own
+
+    def _goes_back(self, move: Move, own: dict[str, Move]) -> bool:
+        """Tell whether a move only returned to an earlier commit, as `git update-ref` can."""
+        if move.old in self._commits[move.new].parents:
+            return False
+        earlier, pending = set(), [move.old]
+        while pending:
+            commit = pending.pop()
+            if commit and commit in self._commits and commit not in earlier:
+                earlier.add(commit)
+                pending += self._commits[commit].parents
+                if commit in own:
+                    pending.append(own[commit].old)
+        return move.new in earlier
 
     def _is_plain(self, commit: str) -> bool:
         """Tell whether all that one of the session's commits changed is the session's writing."""
@@ -90,7 +101,8 @@ class History:
     def _compute(self, commit: str | None) -> str:
         if not commit or commit not in self._own:
             tree = self.store.tree_of(commit)
-            for own in reversed([own for own in self._own if own in self.nearest_own(commit)]):
+            nearest = self.nearest_own(commit)
+            for own in reversed([own for own in self._commits if own in nearest]):
                 tree = self.take_out(own, tree)
             return tree
         details = self._commits[commit]

@@ -77,7 +77,7 @@ def _separate(store: Store, position: Position, *, passed: str, tree: str) -> Ow
     reviewed = list(dict.fromkeys(filter(None, [*position.reviewed, position.head])))
     merging, picking = _unfinished(store)
     tips = [log[-1].new, *merging, *picking]
-    history = History(store, [*_moves_in_other_worktrees(store, position.started), *moves], tips, reviewed)
+    history = History(store, [*moves, *_made_elsewhere(store, tips, moves, position.started)], tips, reviewed)
     brought = history.without_own_work(head)
     for commit in merging:
         brought = history.merged(brought, log[-1].new, commit)
@@ -128,13 +128,19 @@ def _after(log: list[Move], move_id: str | None, started: int) -> list[Move]:
     return [move for move in log if move_id is None or move.time >= started]
 
 
-def _moves_in_other_worktrees(store: Store, started: int) -> list[Move]:
-    """Return what happened in the repository's linked worktrees, where the session's subagents may have committed."""
-    project = store.project
-    if not project.common_dir:
+def _made_elsewhere(store: Store, tips: list[str], moves: list[Move], started: int) -> list[Move]:
+    """Return a move for each commit that was made during the session, but not here, and was not fetched.
+
+    A subagent commits in a worktree of its own, whose log is deleted with it.
+    """
+    if store.project.git_dir != store.project.common_dir:
         return []
-    git_dirs = [folder for folder in project.common_dir.glob("worktrees/*") if folder != project.git_dir]
-    return [move for git_dir in git_dirs for move in reflog.read(git_dir) if move.time > started]
+    pulled = [move.new for move in moves if move.is_checkout and move.message.startswith("pull")]
+    options = ["--reverse", "--parents", "--ignore-missing", f"--max-age={started + 1}"]
+    output = store.line("rev-list", *options, *tips, "--not", "--remotes", "FETCH_HEAD", *pulled, "--")
+    made_here = {move.new for move in moves if not move.is_checkout}
+    rows = [line.split() for line in output.splitlines()]
+    return [Move(next(iter(parents), None), new, started, "commit") for new, *parents in rows if new not in made_here]
 
 
 def _unfinished(store: Store) -> tuple[list[str], list[str]]:
