@@ -53,17 +53,12 @@ def among(store: Store, untracked: list[str], installed: list[str], index: dict[
     return found
 
 
-def source_filter(root: Path) -> Callable[[str], bool]:
-    """Return a test for the files that lie in a virtual environment's folder and are no part of the environment."""
-    recorded = cache(_installed_outside_libraries)
+def source_filter(root: Path) -> Callable[[str, str], bool]:
+    """Return a test of whether a path in a folder is source that only shares that folder with a virtual environment."""
+    recorded, is_virtualenv = cache(_installed_outside_libraries), cache(_is_virtualenv)
 
-    def is_source(path: str) -> bool:
-        for parent in reversed(Path(path).parents):
-            if _is_virtualenv(root / parent):
-                return not _virtualenv_part(root, str(parent), path, recorded(root / parent))
-            if parent.name == "node_modules":
-                break
-        return False
+    def is_source(path: str, folder: str) -> bool:
+        return is_virtualenv(root / folder) and not _virtualenv_part(root, folder, path, recorded(root / folder))
 
     return is_source
 

@@ -24,7 +24,7 @@ def clear(store: Store, index: dict[str, str], listing: bytes) -> dict[str, str]
             assumed.append(os.fsdecode(path))
         if tag != b"h":
             skipped.append(os.fsdecode(path))
-    by_user = {}
+    by_user: dict[str, str] = {}
     for mark, paths, setting in (
         (_ASSUME_UNCHANGED, assumed, "core.ignoreStat"),
         (_SKIP_WORKTREE, _existing(store.root, skipped), "core.sparseCheckout"),

@@ -18,6 +18,8 @@ from copair.git import checkouts, dependencies, marks
 from copair.git.store import Store, is_under, join_paths, split_paths
 
 MAX_UNTRACKED_BYTES = 100_000_000
+INSTALLED = "installed dependencies"
+UNREADABLE = "no permission to read it"
 OWN_WORKTREE = "another worktree of this repository"
 _RETRIES = 2
 _UNMERGED_STATES = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
@@ -99,7 +101,7 @@ def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence
         unignored = dependencies.among(store, status.untracked, installed, index)
         untracked = set(status.untracked).difference(unignored)
         left_out = status.left_out
-        left_out += [Skipped(path, "installed dependencies") for path in sorted(set(unignored.values()))]
+        left_out += [Skipped(path, INSTALLED) for path in sorted(set(unignored.values()))]
         present, absent = [], []
         for path in (*status.modified, *sorted(untracked)):
             if path in marked and path not in even_if_ignored:
@@ -221,12 +223,13 @@ def _ignored_files(store: Store, status: _Status, named: Sequence[str], index: d
 def _exists_for_git(root: Path, path: str) -> bool:
     """Tell whether git would find a file at `path`.
 
-    To git, a file is gone once a plain folder has replaced it, or a link has replaced a folder above it.
+    To git, a file is gone once a plain folder or a pipe has replaced it, or a link has replaced a folder above it.
     """
     file = root / path
     if file.is_dir() and not file.is_symlink():
         return (file / ".git").exists()
-    return os.path.lexists(file) and file.parent.resolve() == file.parent
+    is_file = os.path.isfile(file) or os.path.islink(file)  # noqa: PTH113, PTH114 (Path's raise if a folder is closed)
+    return is_file and file.parent.resolve() == file.parent
 
 
 def _reason_to_skip(root: Path, path: str, tracked: bool) -> Skipped | None:
@@ -241,13 +244,13 @@ def _reason_to_skip(root: Path, path: str, tracked: bool) -> Skipped | None:
             return Skipped(path, "secret")
         if stat.S_ISLNK(info.st_mode):
             return None
-        if not stat.S_ISREG(info.st_mode):
-            return Skipped(path, "replaced by a pipe, socket or device", by_rule=False)
+        if not stat.S_ISREG(info.st_mode):  # it has only just become one, and opening a pipe would block
+            return Skipped(path, "pipe, socket or device")
         with file.open("rb") as opened:
             if not tracked and info.st_size > MAX_UNTRACKED_BYTES:
                 return _skip_large_file(path, opened.read(SAMPLE_BYTES))
     except PermissionError:
-        return Skipped(path, "no permission to read it", by_rule=False)
+        return Skipped(path, UNREADABLE, by_rule=False)
     except FileNotFoundError:
         pass  # git will find it gone as well
     return None
@@ -270,7 +273,7 @@ def _unseen_by_git(store: Store, starts: Sequence[str], handled: set[str]) -> li
             with os.scandir(folder) as entries:
                 others = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
         except PermissionError:
-            found[folder[prefix:]] = Skipped(folder[prefix:], "no permission to read it", by_rule=False)
+            found[folder[prefix:]] = Skipped(folder[prefix:], UNREADABLE, by_rule=False)
             continue
         except (FileNotFoundError, NotADirectoryError):
             continue

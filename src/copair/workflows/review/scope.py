@@ -1,6 +1,7 @@
 """Works out which change the user means."""
 
 import os
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -176,10 +177,12 @@ def _ends_of_change(store: Store, selection: Selection) -> _ChangeEnds:
 
 
 def _whole_files(store: Store, paths: list[str]) -> Scope:
+    # On a Mac, git composes the names that it reads from the disk.
+    named = sorted({*paths, *(unicodedata.normalize("NFC", path) for path in paths)})
     if store.project.git_dir:
-        files = snapshot.of_files(store, even_if_ignored=paths)
+        files = snapshot.of_files(store, even_if_ignored=named)
     else:  # there is no telling what else in the folder belongs to the project
-        files = snapshot.of_files(store, only=paths, even_if_ignored=paths)
+        files = snapshot.of_files(store, only=paths, even_if_ignored=named)
     known = [*store.paths_in(files.tree), *(skipped.file for skipped in files.left_out)]
     paths = [spelling for path in paths for spelling in typed_paths.spellings(store.root, path, known) or [path]]
     return Scope(
