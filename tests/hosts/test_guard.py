@@ -7,6 +7,7 @@ import pytest
 from copair.base.errors import Failure
 from copair.hosts.guard.decisions import SessionChange, decide
 from copair.testing import HttpError, Silence
+from copair.workflows.review.model import Coverage
 from tests.hosts.loop.helpers import law, start
 from tests.workflows.review.helpers import stored_finding
 from tests.world import AFTER, finding, review
@@ -125,7 +126,7 @@ def test_a_slow_reviewer_is_waited_for_only_twice(guarded):
     ],
 )
 def test_the_verdict_decides_whether_a_change_passes_or_blocks(verdict, blocks_so_far, passes, blocks):
-    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high")
+    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high", coverage=Coverage([], []))
     decision = decide(lambda _: ("JOB", result), CHANGE, blocks_so_far)
     assert decision.passed == passes
     assert bool(decision.answer.go_on) == blocks
@@ -155,3 +156,16 @@ def test_a_change_that_did_not_pass_is_reviewed_again_with_the_next(guarded, fir
     guarded.write("later.py", "LATER\n")
     guarded.hook()
     assert "total = sum(values)" in guarded.requests[1].prompt
+
+
+def test_after_a_pull_the_reviewer_gets_only_the_sessions_work(guarded):
+    team = guarded.home / "team"
+    guarded.git("clone", "-q", guarded.repo, team)
+    guarded.write("~/team/theirs.py", "MARK_THEIRS\n")
+    guarded.git("add", "-A", cwd=team)
+    guarded.git("commit", "-qm", "Theirs", cwd=team)
+    guarded.git("commit", "-qam", "Mine")
+    guarded.git("pull", "-q", "--rebase", team, "main")
+    assert "passed" in guarded.hook()["systemMessage"]
+    assert "total = sum(values)" in guarded.sent
+    assert "MARK_THEIRS" not in guarded.sent

@@ -5,14 +5,13 @@ Its files and objects are read through a temporary git folder of our own, which 
 
 import json
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from copair.base.errors import Failure, Refused
+from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed, run
 from copair.base.project import Project, git_environment, repository_at
 from copair.git.store import Store, split_paths
@@ -72,27 +71,6 @@ def inner_store(store: Store, path: str) -> Iterator[Store]:
                 quoted = json.dumps(value if has_value else "true", ensure_ascii=False)
                 config.write(os.fsencode(f"[core]\n{key} = {quoted}\n"))
         yield inner
-
-
-def dirty_submodules(store: Store, listing: bytes) -> list[str]:
-    """Return the submodules that hold uncommitted work, of those in the output of `git ls-files --stage -z`.
-
-    `git status` can tell as well, but would run their filters.
-    """
-    if b"160000 " not in listing:
-        return []
-    paths = map(os.fsdecode, re.findall(rb"(?:^|\0)(?:\w )?160000 \w+ \d\t([^\0]+)", listing))
-    return [path for path in paths if os.path.lexists(store.root / path / ".git") and _is_dirty(store, path)]
-
-
-def _is_dirty(store: Store, path: str) -> bool:
-    try:
-        with inner_store(store, path) as inner:
-            if inner.git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"):
-                return True
-            return bool(dirty_submodules(inner, inner.git("ls-files", "--stage", "-z")))
-    except (Failure, OSError):
-        return True  # so that it is named as unread
 
 
 def _copy_if_present(file: Path, folder: Path) -> None:

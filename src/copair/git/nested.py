@@ -9,7 +9,8 @@ from copair.base.errors import Failure, Refused
 from copair.base.text import storable
 from copair.git import snapshot
 from copair.git.change import Version, attributes
-from copair.git.inner_store import borrow, dirty_submodules, inner_store, repository_in, unconfigured
+from copair.git.checkouts import dirty_submodules
+from copair.git.inner_store import borrow, inner_store, repository_in, unconfigured
 from copair.git.snapshot import Skipped, Snapshot
 from copair.git.store import Store, split_paths
 from copair.git.trees import edited_tree, files_in
@@ -58,7 +59,7 @@ def _working_files(store: Store, path: str) -> Snapshot:
     with inner_store(store, path) as inner:
         filtered = _filtered_changes(inner)
         inner.leaves_out = lambda path, untracked: path in filtered
-        dirty = dirty_submodules(inner, inner.git("ls-files", "--stage", "-z"))
+        dirty = dirty_submodules(inner, inner.git("ls-files", "-v", "--stage", "-z"))
         files = snapshot.of_files(inner)
         left_out = {storable(name): Skipped(storable(name), "submodule", by_rule=False) for name in dirty}
         for name in map(storable, filtered):

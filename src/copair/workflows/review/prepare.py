@@ -79,6 +79,7 @@ def prepare(
         parallel=review.parallel,
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
         notices=[
+            *scope.notices,
             *settings_notices,
             *project_guidance.notices,
             *trusted.changed_guidance(settings, changed, project_guidance.files),
