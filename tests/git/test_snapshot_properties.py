@@ -2,10 +2,21 @@
 
 import random
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from copair.git.store import is_under, split_paths
+from copair.base import records
+from copair.config.model import ExtraPermissions
+from copair.git import snapshot
+from copair.git.store import Store, is_under, split_paths
+from copair.jobs.folder import JobFolder, Limits, Record
+from copair.jobs.job import Job
+from copair.workflows.build.critic import Critic
+from copair.workflows.build.working_copy import WorkingCopy
+from copair.workflows.review.prepare import Options
+from copair.workspace.check_options import JobChecks
+from copair.workspace.workspaces import Workspaces
 from tests.git.helpers import Repository, code_of
 from tests.hosts.guard.helpers import start, stop
 
@@ -124,4 +135,26 @@ def test_the_guard_reads_or_names_every_path(repo, monkeypatch, seed):
     paths = generated.edit(repo.root)
     request = stop(repo).request
     assert unaccounted(paths, request) == []
+    assert generated.unread_marks(request) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_build_reads_or_names_every_path(repo, seed):
+    """A run's tasks are builds too."""
+    generated = Generated(repo, seed, without=ONLY_FOR_REVIEW)
+    project = repo.project
+    folder = JobFolder.create(project)
+    records.write(folder.record_file, Record(folder.id, "build", "", root=str(repo.root), created=0, limits=Limits()))
+    base = snapshot.of_files(Store.create(project, folder.store)).tree
+    job, head = Job(folder, project), (repo.sh("git rev-parse HEAD").strip(), "main")
+    with Workspaces(job, project, head, JobChecks(timeout_seconds=60), ExtraPermissions()) as workspaces:
+        files = WorkingCopy(workspaces, start=base, base=base, scope=["**"])
+        paths = generated.edit(files.writer.workspace.root)
+        files.record_implementers_edits("round-1")
+    build = SimpleNamespace(source=project, dependencies=[], permissions=ExtraPermissions())
+    critic = Critic(job=job, request=build, reviewer=None, options=Options(), base=base, ledger=None)
+    request = critic._prepare(files.tree).whole
+    in_notices = [notice.partition(" is no part of the change")[0] for notice in workspaces.state.notices]
+    assert unaccounted(paths, request, also_named=[*files.ignored_files, *in_notices]) == []
     assert generated.unread_marks(request) == []

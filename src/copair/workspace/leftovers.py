@@ -15,7 +15,7 @@ from copair.base import records
 from copair.base.project import SHARED_FOLDER
 from copair.base.text import is_binary, storable
 from copair.git import snapshot
-from copair.git.store import Store, is_under
+from copair.git.store import Store
 from copair.workspace.sync import files
 from copair.workspace.toolchains import names
 from copair.workspace.workspace import Workspace
@@ -93,14 +93,17 @@ def tool_output_filter(workspace: Workspace, generated: list[str]) -> Callable[[
         name, is_new = posixpath.basename(folder), not mirror.was_copied(folder)
         # A folder of source can have a marker too, as after `cmake .`.
         contents = os.listdir(workspace.root / folder) if is_new else []  # noqa: PTH208
-        return folder in made_by_install or is_tool_output(name, contents) or is_output(posixpath.dirname(folder))
+        # A snapshot itself names these dependencies, and tells a virtual environment from the source in its folder.
+        contents = [entry for entry in contents if entry != "pyvenv.cfg"]
+        is_tools = "node_modules" not in folder.split("/") and is_tool_output(name, contents)
+        return folder in made_by_install or is_tools or is_output(posixpath.dirname(folder))
 
     def leaves_out(path: str, untracked: bool) -> bool:
         if not untracked:
             return workspace.stays_as_copied(path)
         if path in made_by_install or path in mirror.rewritten or mirror.is_untouched(path):
             return True
-        in_output = any(is_under(path, folder) for folder in workspace.contents.unignored_output)
+        in_output = workspace.is_output(path, workspace.contents.unignored_output)
         return in_output or is_output(posixpath.dirname(path))
 
     return leaves_out

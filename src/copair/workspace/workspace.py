@@ -14,6 +14,7 @@ from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.config.model import ExtraPermissions
+from copair.git import dependencies
 from copair.git.store import Store, is_under, join_paths, split_paths
 from copair.git.update import remove_file
 from copair.workspace import pool
@@ -87,6 +88,7 @@ class Workspace:
         self.home: HomeSetup | None = None
         """The sandbox's home folder, once a command has needed it."""
         self._contents: WorkspaceContents | None = None
+        self._is_source = dependencies.source_filter(self.root)
 
     @property
     def contents(self) -> WorkspaceContents:
@@ -107,7 +109,11 @@ class Workspace:
 
     def stays_as_copied(self, path: str) -> bool:
         """Tell whether a file of the tree is exempt from being checked out and from being read back."""
-        return _is_exempt(path, self.contents.unignored_output)
+        return self._is_exempt(path, self.contents.unignored_output)
+
+    def is_output(self, path: str, output_folders: list[str]) -> bool:
+        """Tell whether a path is in one of these folders, and is not source beside a virtual environment."""
+        return any(is_under(path, folder) and not self._is_source(path, folder) for folder in output_folders)
 
     def relocate(self, text: str) -> str:
         """Return a command or a variable's value with the user's own paths turned into this workspace's."""
@@ -136,9 +142,9 @@ class Workspace:
         self._read_tree(tree)
         paths = split_paths(self.store.git("ls-files", "-z"))
         for path in set(present).difference(paths):
-            if not _is_exempt(path, output_folders):
+            if not self._is_exempt(path, output_folders):
                 remove_file(self.root, path)
-        differing = [path for path in self.modified_files() if not _is_exempt(path, output_folders)]
+        differing = [path for path in self.modified_files() if not self._is_exempt(path, output_folders)]
         if differing:
             self.store.git("checkout-index", "--force", "-u", "-z", "--stdin", stdin=join_paths(differing))
         for path in differing:
@@ -166,9 +172,8 @@ class Workspace:
             index.unlink(missing_ok=True)  # it is only a cache, and may name objects that are gone
             self.store.git("read-tree", tree)
 
-
-def _is_exempt(path: str, output_folders: list[str]) -> bool:
-    return is_secret_file(path) or any(is_under(path, folder) for folder in output_folders)
+    def _is_exempt(self, path: str, output_folders: list[str]) -> bool:
+        return is_secret_file(path) or self.is_output(path, output_folders)
 
 
 def _delete_bytecode(module: Path) -> None:

@@ -13,6 +13,7 @@ from copair.base.project import SHARED_FOLDER, Project
 from copair.base.text import storable
 from copair.git import snapshot
 from copair.git.change import changed_files
+from copair.git.snapshot import INSTALLED, UNREADABLE, Skipped
 from copair.git.store import Store
 from copair.git.update import merge, update_files
 from copair.jobs.folder import WorkSoFar
@@ -51,6 +52,9 @@ class Writer(ABC):
         self._record(tree)
         return tree
 
+    def _report_left_out(self, left_out: list[Skipped]) -> None:  # noqa: B027
+        """Tell the user what a snapshot has left out of the work."""
+
     def snapshot_of_work(self) -> str:
         """Return the tree after a writer's turn, with any line that it wrote back masked as it was before."""
         tree = self.snapshot()
@@ -73,7 +77,9 @@ class Writer(ABC):
     def _read_tree(self) -> str:
         if not self.store.root.is_dir():
             raise Stop("storage", f"The folder that the job works in, {self.store.root}, was deleted.")
-        return snapshot.of_files(self.store).tree
+        files = snapshot.of_files(self.store)
+        self._report_left_out(files.left_out)
+        return files.tree
 
     def _record(self, tree: str) -> None:
         if self.base:
@@ -177,6 +183,11 @@ class WorkspaceWriter(Writer):
     def _record(self, tree: str) -> None:
         super()._record(tree)
         self.workspaces.update(tree=tree)
+
+    def _report_left_out(self, left_out: list[Skipped]) -> None:
+        for skipped in left_out:
+            if skipped.reason in (INSTALLED, UNREADABLE):  # the rest is set aside, and named then
+                self.workspaces.add_notices(f"{skipped.file} is no part of the change ({skipped.reason}).")
 
     def _tree_of_old_worktree(self) -> str | None:
         """Return the work of a job that 0.1.0 began."""
