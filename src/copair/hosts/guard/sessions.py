@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from copair.base import records
 from copair.base.project import Project, private_folder
-from copair.git import nested, revisions, snapshot
+from copair.git import checkouts, nested, revisions, snapshot
 from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.hosts.guard import fingerprints, own_work
@@ -95,7 +95,11 @@ def store_of(project: Project) -> Store:
 
 def take_snapshot(project: Project) -> snapshot.Snapshot:
     store = store_of(project)
-    files = nested.with_working_files(store, snapshot.of_files(store))
+    files = snapshot.of_files(store)
+    # A checkout or a pull leaves submodules at their old commits, and their files are no work of the session's.
+    submodules = [skipped.file for skipped in files.left_out if skipped.reason == "submodule"]
+    unedited = [path for path in submodules if not checkouts.status_of(store, path).uncommitted]
+    files = nested.with_working_files(store, files, is_wanted=lambda path: path not in unedited)
     keep_objects(store, files.tree)
     return files
 
