@@ -61,3 +61,9 @@ def test_a_task_with_a_mask_does_not_join_the_branch(world):
     add_tasks(world, "a")
     world.script(night(a=pair([work(RENAMED)])))
     assert states(run_work(world, "--rounds", "1")) == {"A": "blocked"}
+
+
+def test_a_private_key_that_a_check_prints_is_masked(world):
+    world.script(pair([work({"lib.py": "x\n"})]))
+    run = build(world, "--scope", "lib.py", "--check", "cat app.py")
+    assert "MIIEow" not in world.sent + run.out + world.copair("jobs", "log", run.job).out

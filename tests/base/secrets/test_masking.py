@@ -9,6 +9,9 @@ from copair.base.secrets import StreamMasker, is_secret_file, keys_in, mask, val
 BODY = "Ab1Cd2Ef3Gh4" * 3
 KEYS = [
     *(prefix + BODY for prefix in ("sk-ant-api03-", "sk-proj-", "ghp_", "github_pat_", "AIza", "xoxb-", "sk_live_")),
+    *(prefix + BODY for prefix in ("glrt-", "hvs.", "dckr_pat_", "xapp-1-", "ya29.", "pscale_pw_")),
+    "dop_v1_" + "a1" * 32,
+    "sha256~" + (BODY * 2)[:43],
     "AKIA" + "A1B2" * 4,
     f"eyJ{BODY}.eyJ{BODY}.{BODY}",
 ]
@@ -99,3 +102,16 @@ def test_a_private_key_is_masked_though_it_arrives_line_by_line():
         masker.add(line)
         masker.flush()
     assert shown == ["-----BEGIN RSA PRIVATE KEY-----", "[masked]", "-----END RSA PRIVATE KEY-----"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-----BEGIN PRIVATE KEY-----\n{0}\n{0}\n-----END PRIVATE KEY-----\n",
+        "12| -----BEGIN EC PRIVATE KEY-----\n13| {0}\n14| {0}\n",
+        "$ tail -3 key\n{0}\n{0}\n-----END OPENSSH PRIVATE KEY-----\n",
+    ],
+)
+def test_a_private_key_is_masked_though_either_end_is_cut_off(text):
+    assert mask(text.format(BODY * 2)) == text.format("[masked]")
+    assert json.loads(mask(json.dumps(text.format(BODY * 2)))) == text.format("[masked]")
