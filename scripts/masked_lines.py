@@ -13,7 +13,7 @@ from pathlib import Path
 
 from copair.base.secrets import is_secret_file, mask
 
-SUFFIXES = ".py .js .ts .go .rs .java .c .h .rb .php .pm .sh .yaml .yml .json .toml .xml .tf .md"
+SUFFIXES = ".py .js .ts .go .rs .java .kt .c .h .rb .php .pm .sh .yaml .yml .json .toml .xml .tf .md"
 MAX_FILE_BYTES = 200_000
 MAX_LINES_PER_SUFFIX = 150_000
 

@@ -12,7 +12,7 @@ from copair.base.secrets.randomness import Span, is_password, is_random
 
 # Each name is a word in lower case, and what must hold after it.
 NAMES = (
-    ("key", r"(?!board|word|frame|code|map|sym|cloak|ed\b| ?id\b)(?<!public.key)(?<!publickey)(?<!recv-key)"),
+    ("key", r"(?!board|word|frame|code|map|sym|cloak|server|ed\b| ?id\b)(?<!public.key)(?<!publickey)(?<!recv-key)"),
     ("secret", r"(?!ar)"),
     ("token", r"(?!i[sz])"),
     ("pass", r"(?:w|phrase|code|(?<!bypass)(?<!compass)(?![a-z]))"),
@@ -59,7 +59,7 @@ _TOKEN = rf"""(?x) [ \t\r\0]{{0,200}}+ (?:
 # An unquoted value either fills the rest of its line, and then may hold any symbol, or stops at punctuation.
 _BARE_VALUES = (
     r"""[ \t\0]{0,80}+(?![\w.:>$&*!-]*[(\[{<]\S{0,200}[)\]}>,;:(\[{]\s)(?!\S{0,200}(?:[;&]\w{2,}=|</))"""
-    r"""([^\s"'`\\\0(\[{=:>][^\s"'`\\\0]{7,200}+)(?<![,;)\]}>.])(?=\0*\r?(?:\n|\Z)|[ ]+\#)""",
+    r"""([^\s"'`\\\0()\[\]{}=:>.][^\s"'`\\\0]{7,200}+)(?<![,;)\]}>.])(?=\0*\r?(?:\n|\Z)|[ ]+\#)""",
     r"""[ \t\0]{0,80}+([\w+/=-]{200}|[\w+/][\w+/=.~!@#$%^*:|-]{6,200}[\w+/=!@#$%^*-](?![\w(\[]|\.\w))""",
 )
 _ANY_VALUE = r"""[ \t\0]*(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s,]{0,40})"""

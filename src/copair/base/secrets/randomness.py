@@ -16,11 +16,13 @@ _NOT_A_SECRET = (
     r"[-+.,:\deE]*$"  # a number
     r"|0[xX][0-9a-fA-F_]{1,16}\w{0,3}$"
     r"|[*&]?[a-z]{2,}\d{0,3}(?:\.[A-Za-z][a-z]{2}[A-Za-z_]*)+\W?$"  # a qualified name
-    r"|(?:(?:[A-Z]++|[a-z]++)\d{0,3}_){2,}[A-Za-z]+\d{0,3}$"  # a name in snake case
+    r"|(?:(?:[A-Z]++|[a-z]++)\d{0,3}_(?:\d{1,3}_)?){2,}[A-Za-z]+\d{0,3}$"  # a name in snake case
+    r"|(?:[a-z]{3,}+[-:]){2,}[a-z]*\d{0,3}$"
+    r"|[A-Za-z][a-z]{2}\w*::\w"
     r"|\d{4}-\d\d-\d\d"
     r"|(?:sha\d+|md5|h1)[-:]"
     r"|\w+://|\.{0,2}/[a-z]{3,}/"
-    r"|\$[A-Z_][A-Z0-9_]*$|.*(?:\$\{\w+[-}:.]|\{\{|#\{\w+\}|%\(\w+\)|\[masked\])"
+    r"|\$[A-Z_][A-Z0-9_]*$|.*(?:\$\{\w+[-}:.]|\{\{|\{[a-z_][a-z_\d]*\}|%\(\w+\)|\[masked\])"
     r"|.*(?:[aA]-[zZ]|0-9)\]|.*\(\?:"  # a regular expression
 )
 _LONG_ENOUGH_TO_JUDGE = 200
