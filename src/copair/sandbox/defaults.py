@@ -34,7 +34,7 @@ def hidden_paths() -> list[Path]:
 
 
 def secret_files_in(folder: Path, skip_dependencies: bool = False) -> Iterator[Path]:
-    """Yield the secret files below a folder.
+    """Yield the files below a folder that have a secret's name, whether or not git tracks them.
 
     `skip_dependencies` passes over installed packages, which ship certificates and test keys that they need.
     """

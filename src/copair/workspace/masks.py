@@ -8,14 +8,32 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from copair.base.secrets import MASK, mask
-from copair.base.text import storable
+from copair.base.secrets import MASK, is_secret_source, mask, mask_file
+from copair.base.text import decode, storable
 from copair.git import snapshot
 from copair.git.store import Store, split_paths
 from copair.workspace import leftovers
 
 _MASK = MASK.encode()
 _MAX_GUARDED_BYTES = 100_000
+
+
+def secret_sources(store: Store) -> list[Path]:
+    """Return the files that have a secret's name, and are source because git tracks them."""
+    tracked = split_paths(store.git("ls-files", "-z"))
+    return [store.root / path for path in tracked if is_secret_source(path)]
+
+
+def with_secret_values(files: list[Path]) -> list[str]:
+    """Return the files that hold something to mask. A writer gets these only through commands, as output is masked."""
+    return [str(file) for file in files if _holds_secret_values(file)]
+
+
+def _holds_secret_values(file: Path) -> bool:
+    if file.is_symlink() or not file.is_file():
+        return False
+    text = decode(file.read_bytes())
+    return mask_file(text, file.name) != text
 
 
 def restore_lines(store: Store, before: str, after: str, secrets: Sequence[str]) -> None:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import private_folder
-from copair.base.secrets import is_secret_file, values_in
-from copair.base.text import decode, is_binary
+from copair.base.secrets import is_secret_file, is_secret_source, literals_in, values_in
+from copair.base.text import decode, is_binary, storable
 from copair.git.store import Store, split_paths
 from copair.sandbox.defaults import secret_files_in
 
@@ -23,34 +23,39 @@ class _History(Struct):
     """How far the history has been searched for secret files, and what was found."""
 
     tips: list[str] = []
-    blobs: list[str] = []
+    blobs: dict[str, str] = {}
+    """The path of each version, by its object id."""
 
 
 def of_project(store: Store, tree: str, carried: list[str]) -> list[str]:
     """Return the values to mask, longest first, so that none is masked only in part."""
     values: set[str] = set()
-    for data in _secret_files(store, carried):
-        if len(data) <= MAX_FILE_BYTES and not is_binary(text := decode(data)):
+    for path, data in _secret_files(store, carried):
+        if len(data) > MAX_FILE_BYTES or is_binary(text := decode(data)):
+            continue
+        if is_secret_source(path):
+            values |= literals_in(text)
+        else:
             values |= values_in(text)
     return sorted(values - _in_source(store, tree, values, carried), key=len, reverse=True)
 
 
-def _secret_files(store: Store, carried: list[str]) -> Iterator[bytes]:
+def _secret_files(store: Store, carried: list[str]) -> Iterator[tuple[str, bytes]]:
     on_disk = {*secret_files_in(store.root, skip_dependencies=True), *(store.root / name for name in carried)}
     for path in on_disk:
         with suppress(OSError):
             if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
-                yield path.read_bytes()
-    if blob_ids := _secret_blobs(store):
+                yield str(path), path.read_bytes()
+    if versions := _secret_blobs(store):
         with store.blobs() as blobs:
-            for object_id in blob_ids:
+            for object_id, name in versions.items():
                 with suppress(Failure):  # it has been collected as garbage since
-                    yield blobs.read(object_id).data
+                    yield name, blobs.read(object_id).data
 
 
-def _secret_blobs(store: Store) -> list[str]:
+def _secret_blobs(store: Store) -> dict[str, str]:
     """Return every version of a secret file in the history and the stash. Only new commits are searched."""
-    file = private_folder(store.project.cache) / "secret-blobs.json"
+    file = private_folder(store.project.cache) / "secret-versions.json"
     known = _History()
     with suppress(FileNotFoundError, Failure):
         known = records.read(file, _History)
@@ -64,8 +69,8 @@ def _secret_blobs(store: Store) -> list[str]:
     for row in os.fsdecode(store.git("rev-list", *options, stdin=wanted.encode())).split("\n"):
         object_id, _, path = row.partition(" ")
         versions.setdefault(path, []).append(object_id)
-    new_blobs = [object_id for path in filter(is_secret_file, versions) for object_id in versions[path]]
-    blobs = sorted({*known.blobs, *new_blobs})
+    new_blobs = {object_id: storable(path) for path in filter(is_secret_file, versions) for object_id in versions[path]}
+    blobs = known.blobs | new_blobs
     records.write(file, _History(tips, blobs))
     return blobs
 
