@@ -78,9 +78,10 @@ class Fence:
         """Tell whether a path that a model named is a file inside the fence, and not a secret one."""
         folders = (str(self.folder), *self.read_only)
         try:
+            is_masked_copy = self.kind == "read" and path.resolve().is_relative_to(self.folder)
             return (
                 path.is_file()
-                and not is_secret_file(str(path))
+                and not is_secret_file(str(path), tracked=is_masked_copy)
                 and any(path.resolve().is_relative_to(folder) for folder in folders)
             )
         except (OSError, ValueError):  # such as a name that is too long, or holds a null byte

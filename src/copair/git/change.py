@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from copair.base.secrets import is_secret_file
+from copair.base.secrets import is_secret_file, is_secret_source
 from copair.base.text import storable
 from copair.git.store import SUBMODULE_MODE, Store, join_paths, split_paths
 
@@ -66,7 +66,8 @@ def changed_paths(store: Store, base: str, tree: str) -> list[str]:
 
 def renamed_secrets(entries: list[ChangedFile]) -> list[str]:
     """Return the current paths of the changed files that had a secret name. A rename leaves a file secret."""
-    return [entry.path for entry in entries if entry.old and entry.new and is_secret_file(entry.old.path)]
+    both = [(entry.old.path, entry.new.path) for entry in entries if entry.old and entry.new]
+    return [new for old, new in both if is_secret_file(old, tracked=is_secret_source(new))]
 
 
 def line_counts(store: Store, base: str, tree: str) -> tuple[int, int]:

@@ -13,12 +13,14 @@ from copair import __version__
 from copair.base import caches, records
 from copair.base.process.locks import try_lock
 from copair.base.project import Project, private_folder
-from copair.base.secrets import is_secret_file, mask
+from copair.base.secrets import is_secret_file, mask_file
 from copair.base.text import decode, is_binary
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
 from copair.git.update import remove_file
 
 INERT = ".inert"
+# Raise this whenever copair masks more. A checkout from another revision or release is written again.
+_MASKING_REVISION = 2
 _AGENT_FILE = re.compile(
     r"(?i)(?<![^/])(?:\.agents|\.claude|\.codex|\.mcp\.json|(?:AGENTS|CLAUDE)(?:\.\w+)?\.md)(?:\.inert)*(?![^/])"
 )
@@ -43,8 +45,7 @@ def frozen_checkout(store: Store, tree: str, withheld: Collection[str] = (), reu
     slot, lock = _lock_free_slot(store.project)
     with lock:
         folder = slot / store.root.name
-        # A newer copair may mask more, so it does not trust what an older one wrote.
-        manifest = slot / f".manifest-{__version__}"
+        manifest = slot / f".manifest-{__version__}-{_MASKING_REVISION}"
         wanted = set(split_paths(store.git("ls-tree", "-r", "-z", "--full-tree", tree)))
         if withheld:
             wanted = {entry for entry in wanted if entry.partition("\t")[2] not in withheld}
@@ -82,7 +83,7 @@ def _update(store: Store, folder: Path, present: set[str], wanted: set[str]) -> 
     for (mode, _, path), blob in zip(files, blobs, strict=True):
         if mode == LINK_MODE:
             targets[path] = os.fsdecode(blob.data)
-        elif not blob.too_large and (data := _masked(blob.data)) is not None:
+        elif not blob.too_large and (data := _masked(blob.data, path)) is not None:
             _write_file(f"{folder}/{inert_name(path)}", data, executable=mode.endswith("755"))
     _make_links(folder, targets)
 
@@ -97,20 +98,20 @@ def _safe_files(entries: set[str]) -> Iterator[tuple[str, str, str]]:
         details, _, path = entry.partition("\t")
         mode, _, object_id = details.split()
         escapes = not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))  # a crafted tree can hold these
-        if mode != SUBMODULE_MODE and not escapes and not is_secret_file(path):
+        if mode != SUBMODULE_MODE and not escapes and not is_secret_file(path, tracked=True):
             yield mode, object_id, path
 
 
-def _masked(data: bytes) -> bytes | None:
+def _masked(data: bytes, path: str) -> bytes | None:
     """Return a file's content with its keys masked, or None if it is binary and holds a key."""
     # Keys are ASCII, so they can be looked for without decoding, which few files then need.
     ascii_view = data.replace(b"\0", b"").decode("latin-1")
-    if mask(ascii_view) == ascii_view:
+    if mask_file(ascii_view, path) == ascii_view:
         return data
     text = decode(data)
     if is_binary(text):
         return None
-    return mask(text).encode()
+    return mask_file(text, path).encode()
 
 
 def _write_file(path: str, data: bytes, executable: bool) -> None:

@@ -34,11 +34,13 @@ def reset(
     inventory, prebuilt_tree = transfer.copy_until_stable()
     transfer.copy_virtualenv()
     workspace.tracked_files = inventory.tracked_files
-    present = inventory.source_files.difference(inventory.lent, inventory.folders)
+    untracked_secrets = filter(is_secret_file, inventory.source_files - inventory.tracked_files)
+    present = inventory.source_files.difference(inventory.lent, inventory.folders, untracked_secrets)
     paths = workspace.check_out(tree, present, inventory.unignored_output)
     if prebuilt_tree is not None:
         _touch_changed_files(workspace, prebuilt_tree, tree)
-    objects = _recreate_history(workspace, inventory, absent=[path for path in paths if is_secret_file(path)])
+    absent = [path for path in paths if is_secret_file(path, tracked=True)]
+    objects = _recreate_history(workspace, inventory, absent=absent)
     _link_added_folders(workspace)
     workspace.save_contents(_contents(workspace, origin, inventory, objects))
 

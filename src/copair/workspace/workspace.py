@@ -173,7 +173,7 @@ class Workspace:
             self.store.git("read-tree", tree)
 
     def _is_exempt(self, path: str, output_folders: list[str]) -> bool:
-        return is_secret_file(path) or self.is_output(path, output_folders)
+        return is_secret_file(path, tracked=True) or self.is_output(path, output_folders)
 
 
 def _delete_bytecode(module: Path) -> None:

@@ -141,6 +141,7 @@ class WorkspaceWriter(Writer):
             permissions=self.workspaces.context.permissions,
             commands=WriterCommands(root, make_shell, self.job.folder.set_aside),
             check=self._check_tool(),
+            deny_read=masks.with_secret_values(masks.secret_sources(workspace.store)),
             deny_write=[*(str(root / name) for name in names), *map(str, read_only)],
         )
 
@@ -219,7 +220,9 @@ class CheckoutWriter(Writer):
             *protected.existing_inside(root, [root / name for name in PROTECTED]),
             *protected.in_checkout(project),
         ]
-        unreadable = [*defaults.secret_files_in(root, skip_dependencies=True), root / SHARED_FOLDER]
+        sources = masks.secret_sources(self.store)
+        withheld = [file for file in defaults.secret_files_in(root, skip_dependencies=True) if file not in sources]
+        unreadable = [*withheld, root / SHARED_FOLDER]
 
         def make_shell(sandboxed: bool) -> CommandRunner:
             return shells.in_checkout(
@@ -240,7 +243,7 @@ class CheckoutWriter(Writer):
             permissions=self.workspaces.context.permissions,
             commands=WriterCommands(root, make_shell, self.job.folder.set_aside),
             check=self._check_tool(),
-            deny_read=[str(path) for path in unreadable],
+            deny_read=[*map(str, unreadable), *masks.with_secret_values(sources)],
             deny_write=[*(str(root / name) for name in PROTECTED), *map(str, read_only)],
         )
 

@@ -62,7 +62,7 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
     notices += check_notices
     if options.write and not permissions.unrestricted:
         notices += writer_notices(agent, permissions)
-        if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path)]:
+        if hidden := [path for path in store.paths_in(start.tree) if is_secret_file(path, tracked=True)]:
             notices.append(f"Hidden from the writer and the checks, though git tracks it: {storable(listed(hidden))}.")
     if options.worktree and thread and not options.fresh:
         _refuse_to_leave_work_behind(project, thread)

@@ -1,6 +1,6 @@
 """The files that a build's implementer works on: what they hold now, and which of them may change."""
 
-from copair.base.secrets import mask
+from copair.base.secrets import mask_patch
 from copair.base.text import listed
 from copair.git import patterns
 from copair.git.change import changed_paths, line_counts, patch
@@ -87,7 +87,7 @@ class WorkingCopy:
     def diff_from(self, start: str) -> str:
         """Return the diff for a person to read: cut short if it is long, and with any key masked."""
         diff = patch(self.store, start, self.tree, binary=False).decode(errors="replace")
-        return mask(diff[:MAX_DIFF_CHARACTERS])
+        return mask_patch(diff[:MAX_DIFF_CHARACTERS])
 
     def notices(self) -> list[str]:
         notices = set_aside.notices(self.job.folder, self.unlisted)

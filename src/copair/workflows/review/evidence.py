@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.base.secrets import is_secret_file, mask
+from copair.base.secrets import is_secret_file, mask_file
 from copair.base.text import decode, split_lines
 from copair.config.model import AgentName
 from copair.git.frozen import real_name
@@ -118,13 +118,13 @@ def _read_lines(
     if touched:
         object_id = touched.object_on(side)
         blob = blobs.read(object_id) if object_id else None
-    elif is_outside or is_secret_file(path) or path in evidence.withheld:
+    elif is_outside or is_secret_file(path, tracked=True) or path in evidence.withheld:
         return None
     else:
         blob = blobs.read_path(evidence.as_shown(side), path)
     if blob is None or blob.too_large:
         return None
-    return split_lines(mask(decode(blob.data)))
+    return split_lines(mask_file(decode(blob.data), path, (touched and touched.old_path) or path))
 
 
 def _excerpt(lines: list[str], span: Span) -> Excerpt:

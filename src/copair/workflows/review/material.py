@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from copair.base.errors import Refused
-from copair.base.secrets import is_secret_file, mask
+from copair.base.secrets import is_secret_file, mask, mask_file
 from copair.base.text import count, listed, one_line, split_lines, storable
 from copair.git.change import ChangedFile, Version, renamed_secrets
 from copair.git.lines import Edit, LineDiffer
@@ -219,7 +219,7 @@ def _skipped_by_name(
     entry: ChangedFile, is_excluded: Callable[[str], bool], generated: dict[str, str]
 ) -> Skipped | None:
     paths = [version.path for version in entry.versions]
-    if any(map(is_secret_file, paths)):
+    if any(is_secret_file(path, tracked=True) for path in paths):
         return Skipped(entry.path, "secret")
     # To move a file into an excluded folder is still a change to the file that it was.
     if all(map(is_excluded, paths)):
@@ -246,7 +246,8 @@ def _skipped_link(store: Store, tree: str, entry: ChangedFile, *, target: str) -
 def _add_file_diff(contents: ChangeContents, texts: FileTexts, *, edits: list[Edit]) -> None:
     entry = texts.entry
     path = storable(entry.path)
-    old, new = mask(texts.old.text), mask(texts.new.text)
+    names = [version.path for version in entry.versions]
+    old, new = mask_file(texts.old.text, *names), mask_file(texts.new.text, *names)
     if (old, new) != (texts.old.text, texts.new.text):
         contents.masked.append(path)
     if guess := next((side for side in (texts.new, texts.old) if side.is_guess), None):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import Material
 from copair.base import records
-from copair.base.secrets import mask
+from copair.base.secrets import mask_patch
 from copair.board import leases
 from copair.git import revisions
 from copair.git.change import changed_files, patch
@@ -154,7 +154,7 @@ def _about_conflicts(rounds: Rounds, conflicts: list[str]) -> list[str | Materia
             "Other work has joined the branch, and is now in your folder. It conflicts with yours in these files, "
             "which hold only the other work. Make your change to them again, and keep what the other work does:",
         ),
-        Material("patch", mask(own[:MAX_PATCH_CHARACTERS]), "Your change as it was:"),
+        Material("patch", mask_patch(own[:MAX_PATCH_CHARACTERS]), "Your change as it was:"),
     ]
 
 

@@ -257,7 +257,8 @@ class _Scanner:
         if role == Role.DEPENDENCY and not name.startswith((".env", ".npmrc")):
             return role
         is_granted = selection.is_granted(path)
-        if not is_granted and (is_secret_file(path) or self._is_excluded(path, folder)):
+        is_secret = is_secret_file(path, tracked=path in self.inventory.tracked_files)
+        if not is_granted and (is_secret or self._is_excluded(path, folder)):
             self.inventory.withheld.append(path)
             return None
         if role == Role.SOURCE and path in self._source:
