@@ -103,3 +103,14 @@ def test_a_check_that_fails_before_any_edit_can_be_made_part_of_the_task(world):
     assert "Before any edit" in question(run)
     assert not world.requests
     assert approve(world, run.job).result["checks"][0]["passed"]
+
+
+def test_a_generators_new_file_is_applied_with_its_rewrites_and_other_new_files_are_named(world):
+    world.commit({"gen/4.txt": "made\n"})
+    generator = "rm gen/*.txt; echo made > gen/$(grep -c '' app.py).txt; echo x > timing.csv; echo x > run.log"
+    world.script(pair([work({"app.py": "one line\n"})]))
+    run = build(world, "--check", generator)
+    assert run.result["changed"] == ["app.py", "gen/1.txt", "gen/4.txt"]
+    assert "creates timing.csv, which" in " ".join(run.result["notices"])
+    approve(world, run.job)
+    assert world.git("ls-files", "gen").split() == ["gen/1.txt"]

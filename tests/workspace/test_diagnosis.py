@@ -9,10 +9,16 @@ def test_each_failure_is_explained_by_its_cause(world):
     world.commit({".gitignore": ".env\n"})
     for name in (".env", "~/sibling/lib.txt", "~/notes/list.txt"):
         world.write(name, "x\n")
+    (world.root / "elsewhere.txt").touch()
+    world.env["SECRET_KEY"] = "made-up"
     causes = {
         "cat .env": "checks.carry",
         "cat ../sibling/lib.txt": "--add-dir ../sibling",
         f"cat '{world.home}/notes/list.txt'": "which the sandbox hides",
+        "cat ~/notes/list.txt": "notes/list.txt, which the sandbox hides",
+        f"cat '{world.root}/elsewhere.txt'": "elsewhere.txt, which the sandbox hides",
+        "printenv SECRET_KEY": "the variable SECRET_KEY",
+        "/bin/cat nowhere.txt": "Nothing in its output points",
         "no-such-program": "is not installed, or is not on PATH",
         "python3 -c 'import no_such_module'": "A package that it imports",
         "python3 -c \"import socket; socket.create_connection(('127.0.0.1', 9))\"": "connects to a service",

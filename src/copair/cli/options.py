@@ -43,7 +43,12 @@ _OPTIONS = (
     click.option("--web-domain", "web_domains", multiple=True, metavar="HOST", help="Let it fetch from this host."),
     click.option("--mcp-config", "mcp_configs", multiple=True, metavar="FILE", help="Give it these MCP servers."),
     click.option("--network", is_flag=True, help="Let it use the network."),
-    click.option("--allow", multiple=True, metavar="COMMAND", help="Let it run this command."),
+    click.option(
+        "--allow",
+        multiple=True,
+        metavar="COMMAND",
+        help="Let it run this command outside the sandbox, with your rights.",
+    ),
     click.option("--unrestricted", is_flag=True, help="No fence: the agent as you have set it up."),
     click.option("--host", type=click.Choice(AGENTS), help="The agent whose session is calling."),
     json_option,

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from copair.base.secrets import MASK, mask
 from copair.base.text import duration, listed, one_line, storable
 from copair.git.change import changed_files
 from copair.sandbox.shell import CommandRunner
-from copair.workspace import masks, populate, shells
+from copair.workspace import leftovers, masks, populate, shells
 from copair.workspace.workspace import Workspace
 from copair.workspace.workspaces import Workspaces
 
@@ -39,7 +39,7 @@ class CheckResult(Struct, frozen=True):
     tolerated: bool = False
     """Whether the check failed before any edit too, and so does not block."""
     rewrote: list[str] = []
-    """The tracked files that it changed."""
+    """The tracked files that it changed, and those that it generated along with them."""
     tree: str | None = None
     """The tree with those changes, on which it was run again."""
 
@@ -179,6 +179,7 @@ class _CheckRun:
         self._step = step
         self._step_folder = step_folder
         self._on_tick = on_tick
+        self._named: set[str] = set()
 
     def until_stable(self, tree: str, base: str | None) -> list[CheckResult]:
         workspaces = self._workspaces
@@ -233,6 +234,7 @@ class _CheckRun:
                     on_tick=self._on_tick,
                 )
                 rewrote = _rewritten_files(workspace, edited)
+                rewrote += self._generated_files(workspace, command, rewrote)
                 if rewrote:
                     current_tree = workspace.tree_with(rewrote)
                 results.append(replace(result, rewrote=[storable(path) for path in rewrote]))
@@ -240,6 +242,22 @@ class _CheckRun:
             if is_users_own and current_tree == tree and all_finished:
                 populate.keep_build_output(workspace, tree)
         return results, current_tree
+
+    def _generated_files(self, workspace: Workspace, command: str, rewrote: list[str]) -> list[str]:
+        """Return the new files that are of the same type as one that the check rewrote, and name the others.
+
+        A generator that adds or renames a file would otherwise leave half of its work out of the change.
+        """
+        created = leftovers.new_source_files(workspace, self._workspaces.state.generated)
+        types = {PurePosixPath(path).suffix for path in rewrote}
+        generated = [path for path in created if PurePosixPath(path).suffix in types]
+        others = [path for path in created if path not in generated and path not in self._named]
+        if others:
+            self._named.update(others)
+            self._workspaces.add_notices(
+                f"`{one_line(mask(command), 80)}` creates {storable(listed(others))}, which is no part of the change."
+            )
+        return generated
 
 
 def _rewritten_files(workspace: Workspace, edited: set[str]) -> list[str]:

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from copair.agents import drivers
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, one_line
+from copair.sandbox import defaults
 from copair.workspace.checks import CheckResult, describe_failures
 from copair.workspace.toolchains import names
 from copair.workspace.workspaces import Workspaces
@@ -55,9 +57,7 @@ def cause_of(workspaces: Workspaces, result: CheckResult) -> str:
     with suppress(OSError), result.log.open("rb") as log:
         output = log.read(MAX_LOG_BYTES).decode(errors="replace") + output
     text = f"{result.command}\n{output}"
-    fallback = (
-        "Nothing in its output points to the workspace or the sandbox, so it probably fails in your checkout too."
-    )
+    fallback = "Nothing in its output points to the workspace or the sandbox. See if it fails in your checkout too."
     return next(_causes(workspaces, text), fallback)
 
 
@@ -107,9 +107,24 @@ def _sandbox_limits(workspaces: Workspaces, text: str) -> Iterator[str]:
         yield f"It needs the network, which the sandbox lacks. {_INSTALL_FIRST} Or pass --network."
     if written := re.search(r".*(?:Read-only file system|EROFS).*", text):
         yield f"It writes outside the project ({one_line(written[0], 150)}). Pass --checks-outside-sandbox."
-    home = str(Path.home())
-    for path in re.findall(rf"{re.escape(home)}/[^\s:'\"]+", text):
-        is_hidden = os.path.exists(path) and not Path(path).is_relative_to(workspaces.project.root)  # noqa: PTH110
-        missing = rf"(?i){re.escape(path)}.*{_NOT_THERE}|{_NOT_THERE}.*{re.escape(path)}"
-        if is_hidden and re.search(missing, text):
-            yield f"It reads {path}, which the sandbox hides. Pass its folder with --add-dir."
+    for path in _hidden_paths(workspaces, text):
+        yield f"It reads {path}, which the sandbox hides. Pass its folder with --add-dir."
+    withheld = os.environ.keys() - drivers.command_environment(sandboxed=True).keys()
+    for name in sorted(withheld.intersection(re.findall(r"\b[A-Z][A-Z0-9_]{3,}\b", text))):
+        yield f"It may need the variable {name}, which the sandbox withholds. Pass --checks-outside-sandbox."
+
+
+def _hidden_paths(workspaces: Workspaces, text: str) -> Iterator[Path]:
+    """Yield the files that a check could not find, though they exist outside the sandbox."""
+    home, project = Path.home(), workspaces.project
+    visible = [project.root, *defaults.readable_paths(os.environ.get("PATH", ""), project.checkouts())]
+    lines = [line for line in text.split("\n") if re.search(_NOT_THERE, line, re.IGNORECASE)]
+    for named in re.findall(rf"(?<![\w.~-])(?:{re.escape(str(home))})?/[^\s:'\"]+", "\n".join(lines)):
+        in_private_home = re.search(r"/home/(?!.*/home/)(.+)", named)
+        if in_private_home and not named.startswith(str(home)) and os.path.exists(home / in_private_home[1]):  # noqa: PTH110
+            path = home / in_private_home[1]
+        else:
+            path = Path(named)
+        is_visible = any(path.is_relative_to(folder) for folder in visible) or "/workspaces/" in str(path)
+        if os.path.exists(path) and not is_visible:  # noqa: PTH110
+            yield path

@@ -71,6 +71,11 @@ def offer_for(workspaces: Workspaces, installed: str, tree: str) -> InstallOffer
     manifests = [path for path in manifests if detection.changes_dependencies(store, installed, tree, path)]
     command = detection.install_command(store, tree, manifests)
     if not command:
+        if manifests:
+            workspaces.add_notices(
+                f"The writer changed {listed(manifests)}, and copair knows no safe command to install from that. "
+                "If the checks need a new dependency, start the job with --setup COMMAND."
+            )
         return None
     return InstallOffer(command, manifests)
 

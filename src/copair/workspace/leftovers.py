@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from copair.base import records
 from copair.base.project import SHARED_FOLDER
+from copair.base.secrets import is_secret_file
 from copair.base.text import is_binary, storable
 from copair.git import snapshot
-from copair.git.store import Store
+from copair.git.store import Store, split_paths
 from copair.workspace.sync import files
 from copair.workspace.toolchains import names
 from copair.workspace.workspace import Workspace
@@ -107,6 +108,23 @@ def tool_output_filter(workspace: Workspace, generated: list[str]) -> Callable[[
         return in_output or is_output(posixpath.dirname(path))
 
     return leaves_out
+
+
+def new_source_files(workspace: Workspace, generated: list[str]) -> list[str]:
+    """Return the files that were created in a workspace and that `git add` would take, apart from tools' output."""
+    is_left_out = tool_output_filter(workspace, generated)
+    tracked_folders = set(map(posixpath.dirname, workspace.tracked_files))
+
+    def is_source(path: str) -> bool:
+        *folders, name = path.split("/")
+        if not name or is_secret_file(path) or any(map(names.is_report, (*folders, name))):
+            return False
+        if not set(folders).isdisjoint(_OUTPUT_FOLDERS) and posixpath.dirname(path) not in tracked_folders:
+            return False
+        return not is_left_out(path, True) and not _is_program(workspace.root / path)
+
+    untracked = split_paths(workspace.store.git("ls-files", "--others", "--exclude-standard", "-z"))
+    return list(filter(is_source, untracked))
 
 
 def is_tool_output(name: str, contents: dict[str, int] | list[str]) -> bool:

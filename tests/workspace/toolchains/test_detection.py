@@ -98,3 +98,31 @@ def test_with_no_check_the_headline_says_that_nothing_ran(world, committed):
     run = build(world, "--no-check")
     assert run.result["checks"] == []
     assert "No check was run" in headline(world, run.job)
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"pyproject.toml": PYTEST, "uv.lock": ""}, ("uv run pytest", "")),
+        ({"tests/pytest.ini": "", "tests/.venv/pyvenv.cfg": "", "go.mod": ""}, (".venv/bin/python -m pytest", "tests")),
+    ],
+)
+def test_a_folder_of_tests_is_no_project_unless_it_is_set_up_as_one(tree_of, files, found):
+    assert detection.test_command(*tree_of({"tests/conftest.py": "", **files}), "tests") == found
+
+
+@pytest.mark.parametrize("name", ["tests/unit/test_a.py", "test/a_test.py"])
+def test_pytests_files_are_found_at_any_depth(tree_of, name):
+    files = {name: "", ".venv/pyvenv.cfg": ""}
+    assert detection.test_command(*tree_of(files), "") == (".venv/bin/python -m pytest", "")
+
+
+def test_a_configured_cmake_build_comes_before_a_makefile(tree_of):
+    files = {"Makefile": "test:\n", "CMakeLists.txt": "enable_testing()\n", "out/CMakeCache.txt": ""}
+    assert "ctest --test-dir out" in detection.test_command(*tree_of(files), "")[0]
+
+
+def test_a_new_dependency_with_no_install_command_is_named(world, committed):
+    world.commit({"Gemfile": ""})
+    world.script(pair([work({"Gemfile": "gem 'rake'\n"})]))
+    assert "--setup COMMAND" in " ".join(build(world, "--scope", "Gemfile").result["notices"])

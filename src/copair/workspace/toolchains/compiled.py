@@ -10,6 +10,9 @@ from copair.workspace.toolchains.model import HomeSetup, ProjectFolder
 
 
 def make_test_command(folder: ProjectFolder) -> str | None:
+    """Return `make test` or `make check`, unless the user builds with CMake. Such a Makefile often runs fewer tests."""
+    if any(folder.on_disk.glob("*/CMakeCache.txt")) and (ctest := cmake_test_command(folder)):
+        return ctest
     text = next((folder.read(name) for name in ("GNUmakefile", "makefile", "Makefile") if name in folder.names), "")
     targets = {name for names in re.findall(r"(?m)^([\w. -]+?)\s*::?(?!=)", text) for name in names.split()}
     return next((f"make {target}" for target in ("test", "check") if target in targets), None)

@@ -11,20 +11,30 @@ from pathlib import PurePosixPath
 
 from copair.base.text import decode
 from copair.git.store import Store, split_paths
+from copair.workspace.toolchains import names
 from copair.workspace.toolchains.model import ProjectFolder
 from copair.workspace.toolchains.table import TOOLCHAINS
 
 _DEPENDENCY_KEYS = re.compile(r"(?i).*dependenc.*|requires|sources?|overrides|resolutions|workspaces|members|patch")
+_PROJECT_FILES = ("GNUmakefile", "makefile", "Makefile", "CMakeLists.txt", "pytest.ini", "pytest.toml", "tox.ini")
 
 
 def test_command(store: Store, tree: str, folder: str) -> tuple[str, str] | None:
-    """Return the test command of `folder` or of the nearest folder above it that has one, with that folder."""
+    """Return the test command of the nearest project at or above `folder` that has one, with its folder.
+
+    A folder with only test files in it, such as `tests/`, counts if no project does.
+    """
+    fallback = None
     for place in _upwards(folder):
         files = _project_folder(store, tree, place)
-        for toolchain in TOOLCHAINS.values():
-            if toolchain.test_command and (command := toolchain.test_command(files)):
-                return command, place
-    return None
+        commands = (row.test_command(files) for row in TOOLCHAINS.values() if row.test_command)
+        command = next(filter(None, commands), None)
+        if not command:
+            continue
+        if not place or any(names.is_manifest(name) or name in _PROJECT_FILES for name in files.names):
+            return command, place
+        fallback = (command, place)
+    return fallback
 
 
 def install_command(store: Store, tree: str, manifests: list[str]) -> str | None:
@@ -73,14 +83,14 @@ def _upwards(folder: str) -> list[str]:
 
 def _project_folder(store: Store, tree: str, folder: str) -> ProjectFolder:
     listing = store.git("ls-tree", "-z", "--name-only", tree, "--", f"{folder or '.'}/")
-    names = {posixpath.basename(path) for path in split_paths(listing)}
+    entries = {posixpath.basename(path) for path in split_paths(listing)}
 
     def read(name: str) -> str:
-        if name not in names:
+        if name not in entries:
             return ""
         return _read(store, tree, posixpath.join(folder, name))
 
-    return ProjectFolder(names, read, store.root / folder)
+    return ProjectFolder(entries, read, store.root / folder)
 
 
 def _read(store: Store, tree: str, path: str) -> str:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+from itertools import chain
 from pathlib import Path
 
 from copair.workspace.toolchains.model import ProjectFolder
@@ -66,9 +67,8 @@ def poetry_test_command(folder: ProjectFolder) -> str | None:
 
 
 def pytest_command(folder: ProjectFolder) -> str | None:
-    has_tests = any(re.fullmatch(r"test_.*\.py", name) for name in folder.names) or any(
-        any((folder.on_disk / name).glob("test_*.py")) for name in folder.names & {"tests", "test"}
-    )
+    below = (file.name for name in folder.names & {"tests", "test"} for file in (folder.on_disk / name).rglob("*.py"))
+    has_tests = any(re.fullmatch(r"test_.*\.py|.*_test\.py", name) for name in chain(folder.names, below))
     if not (_configures_pytest(folder) or (has_tests and not tox_command(folder))):
         return None
     if python := _own_python(folder):
