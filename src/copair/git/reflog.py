@@ -46,7 +46,19 @@ def read(git_dir: Path | None) -> list[Move]:
     """Return the moves, oldest first. Git's own commands do not print the commit from which each one began."""
     if not git_dir or not (git_dir / "logs/HEAD").is_file():
         return []
-    lines = re.findall(_LINE, (git_dir / "logs/HEAD").read_bytes().decode(errors="replace"))
+    return _moves_in(git_dir / "logs/HEAD")
+
+
+def of_remotes(common_dir: Path | None) -> list[Move]:
+    """Return the moves of all remote-tracking branches."""
+    if not common_dir:
+        return []
+    logs = filter(Path.is_file, (common_dir / "logs/refs/remotes").rglob("*"))
+    return [move for log in logs for move in _moves_in(log)]
+
+
+def _moves_in(log: Path) -> list[Move]:
+    lines = re.findall(_LINE, log.read_bytes().decode(errors="replace"))
     return [Move(_unless_zero(old), new, int(time), message) for old, new, time, message in lines if _unless_zero(new)]
 
 

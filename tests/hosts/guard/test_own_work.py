@@ -26,6 +26,7 @@ MERGE, REBASE = "git pull -q --no-rebase", "git pull -q --rebase"
 CLASH = f"echo EARLIER > earlier.py; git add .; {commit(1, 'EARLIER')}"
 RESOLVE = f"git checkout -q origin/main app.py; {edit(1, 'OWN')}; git add app.py"
 LATER = "export GIT_COMMITTER_DATE='@4000000000 +0000'"
+SUBAGENT = f"{MERGE}; git worktree add -q ../sub; (cd ../sub; {LATER}; {OWN_COMMIT})"
 SUBMODULE = "git submodule add -q ../team lib; git commit -qm Lib"
 
 
@@ -69,6 +70,24 @@ SESSIONS = {
         "true",
         f"{MERGE}; git worktree add -q ../sub; (cd ../sub; {LATER}; {OWN_COMMIT});"
         "git merge -q sub; git worktree remove ../sub; git branch -qd sub",
+    ),
+    "a subagent's work, pushed": ("true", f"{SUBAGENT}; git merge -q sub; git push -q origin main:new; git fetch -q"),
+    "a subagent's branch, pushed": ("true", f"{SUBAGENT}; git push -q origin sub; git merge -q sub"),
+    "a subagent's commit, picked": (
+        "true",
+        f"{SUBAGENT}; git cherry-pick sub; git worktree remove ../sub; git branch -qD sub",
+    ),
+    "a branch that was pushed and deleted": (
+        "true",
+        f"git checkout -qb topic; {OWN_COMMIT}; git push -q origin topic; git checkout -q main; git branch -qD topic",
+    ),
+    "a new commit of the team's, picked": (
+        "true",
+        f"(cd ../team; {LATER}; {commit(20, 'TEAM_NEW')}); git fetch -q; git cherry-pick origin/main; {OWN}",
+    ),
+    "a new commit of the team's, pushed on": (
+        "true",
+        f"(cd ../team; {LATER}; {commit(20, 'TEAM_NEW')}); {MERGE}; {OWN_COMMIT}; git push -q origin main:new",
     ),
     "back by plumbing": ("true", f"{MERGE}; {OWN_COMMIT}; git update-ref HEAD HEAD~"),
     "hard reset": (EARLIER_COMMIT, f"git reset -q --hard origin/main; {OWN}"),
@@ -189,4 +208,13 @@ def test_a_stop_in_the_middle_of_a_rebase_says_so(repo):
 def test_what_the_team_commits_during_the_session_is_not_reviewed(repo, source):
     start(repo)
     repo.sh(f"(cd ../team; {LATER}; {commit(25, 'TEAM_LATER')}); {OWN_COMMIT}; {MERGE} {source} main")
+    assert marks(repo) == ["+OWN"]
+
+
+def test_in_a_linked_worktree_a_subagents_commits_are_reviewed_and_the_main_checkouts_are_not(repo):
+    repo.sh("git worktree add -q side")
+    repo.root /= "side"
+    start(repo)
+    repo.sh(f"{LATER}; (cd ..; {commit(20, 'TEAM_MAIN')}); git merge -q main")
+    repo.sh(f"{LATER}; git worktree add -q ../../sub; (cd ../../sub; {OWN_COMMIT}); git merge -q sub")
     assert marks(repo) == ["+OWN"]

@@ -14,6 +14,7 @@ from copair.git.reflog import Move
 from copair.git.snapshot import Skipped
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, without_changes_to
+from copair.hosts.guard import subagents
 from copair.hosts.guard.history import History
 
 _PICKED_COMMIT = {"rebase": "REBASE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
@@ -77,7 +78,7 @@ def _separate(store: Store, position: Position, *, passed: str, tree: str) -> Ow
     reviewed = list(dict.fromkeys(filter(None, [*position.reviewed, position.head])))
     merging, picking = _unfinished(store)
     tips = [log[-1].new, *merging, *picking]
-    history = History(store, [*moves, *_made_elsewhere(store, tips, moves, position.started)], tips, reviewed)
+    history = History(store, subagents.with_their_commits(store, moves, tips, position.started), tips, reviewed)
     brought = history.without_own_work(head)
     for commit in merging:
         brought = history.merged(brought, log[-1].new, commit)
@@ -101,7 +102,7 @@ def _with_work_left_behind(history: History, work: OwnWork, moves: list[Move], c
     if not left:
         return work
     base, tree, reviewed, left_out = work.base, work.tree, list(work.position.reviewed), []
-    on_branches = store.line("rev-list", "--branches", "--not", *current, "--").split()
+    on_branches = store.line("rev-list", "--branches", "--remotes", "--not", *current, "--").split()
     for commit in store.line("merge-base", "--independent", *sorted(left)).split():
         if not any(revisions.contains(store, tip, commit) for tip in current):
             base = history.take_out(commit, base)  # it may have come back as a squashed pull request
@@ -126,21 +127,6 @@ def _after(log: list[Move], move_id: str | None, started: int) -> list[Move]:
     if move_id in ids:
         return log[ids.index(move_id) + 1 :]
     return [move for move in log if move_id is None or move.time >= started]
-
-
-def _made_elsewhere(store: Store, tips: list[str], moves: list[Move], started: int) -> list[Move]:
-    """Return a move for each commit that was made during the session, but not here, and was not fetched.
-
-    A subagent commits in a worktree of its own, whose log is deleted with it.
-    """
-    if store.project.git_dir != store.project.common_dir:
-        return []
-    pulled = [move.new for move in moves if move.is_checkout and move.message.startswith("pull")]
-    options = ["--reverse", "--parents", "--ignore-missing", f"--max-age={started + 1}"]
-    output = store.line("rev-list", *options, *tips, "--not", "--remotes", "FETCH_HEAD", *pulled, "--")
-    made_here = {move.new for move in moves if not move.is_checkout}
-    rows = [line.split() for line in output.splitlines()]
-    return [Move(next(iter(parents), None), new, started, "commit") for new, *parents in rows if new not in made_here]
 
 
 def _unfinished(store: Store) -> tuple[list[str], list[str]]:
