@@ -23,7 +23,8 @@ def answers(request, empty_world):
 def test_every_record_reads_as_it_did(empty_world, answers):
     for command, then in answers.items():
         now = empty_world.copair(*command.split(), "--json").json
-        assert then and holds(now, then), command
+        assert then, command
+        assert holds(now, then), command
 
 
 def job_of(answers, kind, state):
@@ -34,7 +35,9 @@ def test_a_build_and_a_run_that_waited_through_the_upgrade_can_be_approved(empty
     world = empty_world
     for kind in ("work", "build"):
         assert world.copair("approve", job_of(answers, kind, "waiting"), "--json").result["applied"]
-    assert world.path("app.py").read_text() == GUARDED and world.path("night.txt").exists() and not world.requests
+    assert world.path("app.py").read_text() == GUARDED
+    assert world.path("night.txt").exists()
+    assert not world.requests
     assert [world.todo("show", name).json["status"] for name in ("T-1", "T-9")] == ["done", "done"]
 
 
@@ -61,7 +64,8 @@ def test_an_approved_plan_trusted_commands_and_a_roast_still_count(empty_world, 
     world = empty_world
     world.script(pair([work({"app.py": GUARDED})]))
     built = world.copair("build", "--plan", next(world.repo.glob("docs/plans/*")), "--json")
-    assert built.result["checks"][0]["passed"] and not turns_of(world, "lead")
+    assert built.result["checks"][0]["passed"]
+    assert not turns_of(world, "lead")
     assert world.copair("roast", "--dismiss", f"{job_of(answers, 'roast', 'done')}/F1", "--reason", "No.").code == 0
 
 

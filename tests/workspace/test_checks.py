@@ -51,6 +51,7 @@ def test_a_run_tolerates_a_check_for_all_of_its_tasks(world):
     run = approve(world, run_work(world, "--check", "false").job, "--tolerate")
     assert states(run) == {"A": "integrated"}
     assert "passed" not in world.copair("todo", "show", "A").out
+    assert "still fails" in headline(world, run.job)
     assert "still fails" in headline(world, run.result["items"][0]["attempt"]["job"])
 
 

@@ -115,7 +115,7 @@ def build(
         raise Refused("--plan cannot be used with --no-plan or --fix.")
     has_scope = any(pattern.strip() for pattern in scope)
     if no_plan and not (fix or has_scope):
-        raise Refused("--no-plan needs --scope PATTERN, to say which files may change.")
+        raise Refused("--no-plan needs --scope to say which files may change, as in --scope 'src/*.py'.")
     if not (task_text or document_text or fix):
         raise Refused("Give the task as an argument, with --file PATH or on stdin with `-`; or use --plan or --fix.")
     options = Options(

@@ -38,7 +38,7 @@ _TAG = r"(?i)</?(?:a|abbr|b|br|cite|code|em|i|kbd|mark|q|small|span|strong|sub|t
 _FOOTNOTES = rf"(?:{SUPERSCRIPT}\[[^\[\]]{{1,20}}\]|(?<=[.,;:])\[\d{{1,3}}\](?:\[\d{{1,3}}\])*)*"
 _EMPHASIS = r"(?<![\w*\\])(\*|_{1,3}|~~)(?=[^\s*_~])(.{1,500}?)(?<=[^\s\\])\1(?![^\W_])"
 _ESCAPE = r"\\([!-/:-@\[-`{-~])"
-_SENTENCE_END = r"[.!?]'? |。"
+_SENTENCE_END = r"(?<!\b[A-Z])(?<!\bal)[.!?]'? (?=[A-Z']|$)|。"  # not after an initial, or "et al."
 _WITHIN_A_NUMBER = f"[.,^{SUPERSCRIPT}{_GROUP}]"
 
 _Span = tuple[int, int]
@@ -65,12 +65,16 @@ def find_quote(page: str, quote: str) -> FoundQuote | None:
     """Return where a quote is, or None if it is not there. `page` has been through `plain`."""
     for spelling in _spellings(quote.replace(SUPERSCRIPT, "")):
         pieces = [piece.strip() for piece in re.split(_ELLIPSIS, spelling)]
-        spans = _spans(page, [_pattern(piece) for piece in pieces if re.search(r"\w", piece)])
+        spans = _spans(page, [_pattern(piece) for piece in pieces if _has_words(piece)])
         if spans:
             around = page[max(spans[0][0] - CONTEXT_CHARACTERS, 0) : spans[-1][1] + CONTEXT_CHARACTERS]
-            skipped = _skipped(page, spans, at_start=not pieces[0], at_end=not pieces[-1])
-            return FoundQuote(_readable(around), [_readable(text) for text in skipped if re.search(r"\w", text)])
+            skipped = _skipped(page, spans, at_start=not _has_words(pieces[0]), at_end=not _has_words(pieces[-1]))
+            return FoundQuote(_readable(around), [_readable(text) for text in skipped if _has_words(text)])
     return None
+
+
+def _has_words(text: str) -> bool:
+    return re.search(r"\w", text) is not None
 
 
 def _readable(text: str) -> str:
@@ -82,9 +86,17 @@ def _spellings(quote: str) -> list[str]:
     without_html = html.unescape(re.sub(_TAG, "", quote).replace("<sup>", "^"))
     without_links = re.sub(r"\[([^\[\]]+)\]\([^\s()]*[/#][^\s()]*\)", r"\1", without_html)
     bare = re.sub(r"`|\*\*", "", without_links)
-    without_emphasis = re.sub(_ESCAPE, r"\1", re.sub(_EMPHASIS, r"\2", re.sub(_EMPHASIS, r"\2", bare)))
-    unquoted = [plain(text).strip("' ") for text in (bare, without_emphasis)]
+    code_and_prose = without_links.split("`")
+    code_and_prose[::2] = map(_without_emphasis, code_and_prose[::2])
+    without_emphasis = "".join(code_and_prose)
+    unquoted = [plain(text).strip("' ") for text in (bare, without_emphasis, _without_emphasis(bare))]
     return list(dict.fromkeys((plain(quote), plain(without_html), *unquoted)))
+
+
+def _without_emphasis(text: str) -> str:
+    for _ in range(2):  # one kind can be inside another
+        text = re.sub(_EMPHASIS, r"\2", text.replace("**", ""))
+    return re.sub(_ESCAPE, r"\1", text)
 
 
 def _spans(page: str, pieces: list[re.Pattern[str]]) -> list[_Span]:

@@ -4,9 +4,11 @@ import re
 
 from copair.base.process.command import CommandFailed
 from copair.base.secrets import mask
-from copair.base.text import decode, listed, storable
+from copair.base.text import SAMPLE_BYTES, decode, is_binary, listed, storable
 from copair.git.change import Version, changed_files
-from copair.git.store import SUBMODULE_MODE, Blobs, Store
+from copair.git.lfs import LfsObjects, parse_pointer
+from copair.git.snapshot import MAX_UNTRACKED_BYTES
+from copair.git.store import MAX_FILE_BYTES, SUBMODULE_MODE, Blobs, Store
 
 # A search of the whole base for more words than this is slow, and so many are unlikely to be there.
 MAX_WORDS_SEARCHED = 200
@@ -19,9 +21,9 @@ def files_with_new_keys(store: Store, base: str, tree: str) -> list[str]:
     new_words: dict[str, set[str]] = {}
     with store.blobs() as blobs:
         for old, new in changed_files(store, base, tree):
-            words = _words_of_keys(_text(blobs, new))
+            words = _words_of_keys(_text(store, blobs, new))
             if new and words:
-                new_words[new.path] = words.difference(_WORD.findall(_text(blobs, old)))
+                new_words[new.path] = words.difference(_WORD.findall(_text(store, blobs, old)))
     known = _found_in(store, base, set().union(*new_words.values()))
     return sorted(storable(path) for path, words in new_words.items() if words - known)
 
@@ -38,10 +40,19 @@ def objection(paths: list[str], other: str | None) -> str | None:
     return " ".join(filter(None, [other, *warnings(paths)])) or None
 
 
-def _text(blobs: Blobs, version: Version | None) -> str:
+def _text(store: Store, blobs: Blobs, version: Version | None) -> str:
+    """Return all of a file's text, even if it is too large to review or lies in Git LFS."""
     if not version or version.mode == SUBMODULE_MODE:
         return ""
-    return decode(blobs.read(version.object_id).data)
+    data, too_large = blobs.read(version.object_id)
+    if pointer := parse_pointer(data):
+        if pointer.size <= MAX_UNTRACKED_BYTES:
+            data = LfsObjects(store).read(pointer, version.path) or data
+    elif too_large and not is_binary(decode(data)):
+        data = store.git("cat-file", "blob", version.object_id)
+    if len(data) > MAX_FILE_BYTES and is_binary(decode(data[:SAMPLE_BYTES])):
+        return ""
+    return decode(data)
 
 
 def _words_of_keys(text: str) -> set[str]:

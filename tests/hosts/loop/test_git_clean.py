@@ -4,11 +4,20 @@ import pytest
 
 from tests.hosts.loop.helpers import LAW, status
 
-TIDY_UPS = ["clean -qfd", "clean -qfdx", "clean -qfdX", "stash -qu", "stash -qa"]
+TIDY_UPS = [
+    "clean -qfd",
+    "clean -qfdx",
+    "clean -qfdX",
+    "clean -qfx",
+    "clean -qfdx -e .copair",
+    "stash -qu",
+    "stash -qa",
+]
 
 
 @pytest.mark.parametrize("command", TIDY_UPS)
 def test_a_pause_and_its_law_outlast(looping, command):
+    looping.commit({".claude/settings.json": "{}"})
     looping.copair("loop", "pause")
     looping.git(*command.split())
     assert "paused" in looping.hook()["systemMessage"]

@@ -65,3 +65,10 @@ def test_only_a_bundle_that_was_and_stays_minified_is_skipped(repo, old, new, is
     repo.commit({"a.js": old})
     repo.write({"a.js": new})
     assert ("a.js" in repo.prepared().reviewed) == is_read
+
+
+def test_one_new_bundle_may_take_the_place_of_each_deleted_one(repo):
+    repo.commit({"assets/index-3f2a.js": bundle(1)})
+    repo.git("rm", "-q", "assets/index-3f2a.js")
+    repo.write({"assets/index-77d0.js": bundle(2), "assets/other.js": bundle(3), "assets/hand.js": "x = 1;\n"})
+    assert repo.prepared().reviewed == ["assets/hand.js", "assets/other.js"]

@@ -318,7 +318,8 @@ def test_a_large_file_is_split_and_no_line_is_lost(world):
     world.write("min.js", "é" * 300_000 + "MARK_B")
     assert "MARK_B" in shown(world)
     prompts = [request.prompt for request in world.requests]
-    assert all("app.py (modified)" in prompt and len(prompt.encode()) < 405_000 for prompt in prompts)
+    assert all("app.py (modified)" in prompt for prompt in prompts)
+    assert all(len(prompt.encode()) < 405_000 for prompt in prompts)
     assert sum(prompt.count("| row_") for prompt in prompts) == 24_000
 
 

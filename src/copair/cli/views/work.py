@@ -32,12 +32,21 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     badge = (record.state.upper(), "bold blue")
     if result.applied:
         badge = ("APPROVED", "bold green")
-    yield Text.assemble(badge, "  ", f"{outcome_of(result).summary}.")
+    yield Text.assemble(badge, "  ", f"{outcome_of(result).summary}.{_check_warning(result)}")
     last_attempts = result.last_attempts
     for item in result.items:
         yield from _item(item, result.state_of(item.attempt), was_tried_again=item.attempt not in last_attempts)
     yield Padding(terminal.labelled(_summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
+
+
+def _check_warning(result: Result) -> str:
+    if not result.has_checks:
+        return " No check was run."
+    if result.tolerated:
+        commands = [f"`{one_line(command, 60)}`" for command in result.tolerated]
+        return f" {listed(commands)} still fails, which is tolerated."
+    return ""
 
 
 def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:

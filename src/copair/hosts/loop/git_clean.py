@@ -1,7 +1,7 @@
 """Keeps laws and pause files safe from `git clean` and `git stash`, while `rm` still removes them.
 
 git is told to ignore them, which is enough unless it is given `-x` or `--all`. For that case there are copies in git's
-folder, and a marker in the worktree that git removes along with the files. Only a missing marker brings them back.
+folder, and a marker beside the files, which git removes along with them. Only a missing marker brings them back.
 """
 
 import os
@@ -9,11 +9,12 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from copair.base.project import SHARED_FOLDER, Project, can_write, shared_folder
+from copair.base.project import Project, can_write
 from copair.hosts.loop.law import MAX_BYTES
 
 _PATTERNS = (".claude/*loop*.local.md", ".claude/*loop*.stop", ".stop")
-_MARKER = "loop-files-copied"
+_MARKER = ".copair-loop"
+_IGNORED = (*_PATTERNS, _MARKER, f".claude/{_MARKER}")
 
 
 def protect(project: Project) -> None:
@@ -23,18 +24,27 @@ def protect(project: Project) -> None:
     for root, git_dir in {project.main_root: project.common_dir, project.root: project.git_dir}.items():
         copies = git_dir / "copair/loop-files"
         with suppress(OSError):
-            if not (root / SHARED_FOLDER / _MARKER).exists():
-                _restore(copies, root)
+            _restore(copies, root)
             if _files_in(root) or copies.exists():
                 _ignore(project.common_dir / "info/exclude")
                 _update_copies(root, copies)
-                (shared_folder(root) / _MARKER).touch()
+                _update_markers(root)
 
 
 def _restore(copies: Path, root: Path) -> None:
     for name in _files_in(copies):
-        if not os.path.lexists(root / name):
+        was_cleaned = not (root / name).with_name(_MARKER).exists()
+        if was_cleaned and not os.path.lexists(root / name):
             _copy(copies / name, root / name)
+
+
+def _update_markers(root: Path) -> None:
+    in_use = {root / name.parent for name in _files_in(root)}
+    for folder in (root, root / ".claude"):
+        if folder in in_use:
+            (folder / _MARKER).touch()
+        else:
+            (folder / _MARKER).unlink(missing_ok=True)
 
 
 def _update_copies(root: Path, copies: Path) -> None:
@@ -67,6 +77,6 @@ def _ignore(exclude_file: Path) -> None:
     with exclude_file.open("a+b") as file:
         file.seek(0)
         listed = file.read().splitlines()
-        missing = [line for line in (f"/{pattern}".encode() for pattern in _PATTERNS) if line not in listed]
+        missing = [line for line in (f"/{pattern}".encode() for pattern in _IGNORED) if line not in listed]
         if missing:
             file.write(b"\n".join([b"", b"# copair's laws and pause files", *missing, b""]))

@@ -1,6 +1,7 @@
 """Finds the changed files that no person writes. Only the base has a say, so that a change cannot hide itself."""
 
 import posixpath
+from collections import Counter
 from pathlib import PurePosixPath
 
 from copair.git.change import ChangedFile, attributes
@@ -11,6 +12,7 @@ _REASON_BY_ATTRIBUTE = {
     "gitlab-generated": "marked as generated in the base",
     "linguist-vendored": "marked as vendored in the base",
 }
+_MINIFIED = "already minified in the base"
 _BUNDLE_SUFFIXES = (".js", ".mjs", ".cjs", ".css", ".js.map", ".mjs.map", ".cjs.map", ".css.map")
 _MIN_BUNDLE_BYTES = 2000
 _MIN_AVERAGE_LINE_BYTES = 250
@@ -26,8 +28,29 @@ def generated_files(store: Store, blobs: Blobs, base: str, entries: list[Changed
         if all(version.path in marks for version in entry.versions):
             reasons[entry.path] = marks[entry.path]
         elif _stays_minified(blobs, base, entry):
-            reasons[entry.path] = "already minified in the base"
+            reasons[entry.path] = _MINIFIED
+    for path in _renamed_bundles(blobs, entries, reasons):
+        reasons[path] = _MINIFIED
     return reasons
+
+
+def _renamed_bundles(blobs: Blobs, entries: list[ChangedFile], reasons: dict[str, str]) -> list[str]:
+    """Return each new bundle that takes the place of a deleted one. Bundlers put a hash of the content in the name."""
+
+    def place_of(path: str) -> tuple[str, str]:
+        return posixpath.dirname(path), PurePosixPath(path).suffix
+
+    vacant = Counter(
+        place_of(entry.path) for entry in entries if not entry.new and reasons.get(entry.path) == _MINIFIED
+    )
+    found = []
+    for entry in entries:
+        if entry.old or not entry.new or entry.path in reasons or not vacant[place_of(entry.path)]:
+            continue
+        if _is_minified(entry.path, blobs.read(entry.new.object_id)):
+            vacant[place_of(entry.path)] -= 1
+            found.append(entry.path)
+    return found
 
 
 def _marks(store: Store, blobs: Blobs, base: str, paths: list[str]) -> dict[str, str]:

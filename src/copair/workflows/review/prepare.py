@@ -13,6 +13,7 @@ from copair.config.model import ExtraPermissions, Severity
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, parts, trusted
+from copair.workflows.review.ignored_guidance import WithIgnoredFiles
 from copair.workflows.review.material import ChangeContents, read_change
 from copair.workflows.review.model import Assignment, Coverage, Request
 from copair.workflows.review.scope import Scope
@@ -54,7 +55,8 @@ def prepare(
         excludes = review.exclude if options.honour_excludes else []
         marks = source if options.honour_excludes else None
         contents = read_change(store, scope, excludes=excludes, max_bytes=max_bytes, trusted=marks)
-        project_guidance = guidance.for_reviewer(files, review.guidance, list(contents.touched))
+        guidance_files = WithIgnoredFiles(files, store, changed)
+        project_guidance = guidance.for_reviewer(guidance_files, review.guidance, list(contents.touched))
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
     permissions = permissions_under(settings)

@@ -95,6 +95,9 @@ class Result(Struct, frozen=True):
     """The files that the builds' reviewers did not read."""
     keys: list[str] = []
     """The files to which a commit on the branch adds something that looks like a key."""
+    has_checks: bool = True
+    tolerated: list[str] = []
+    """The checks that failed in a build, and were tolerated."""
 
     @property
     def last_attempts(self) -> list[Attempt]:

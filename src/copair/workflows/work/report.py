@@ -61,6 +61,8 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         removed=state.removed,
         skipped=_skipped(builds),
         keys=state.keys,
+        has_checks=bool(request.build.checks.commands),
+        tolerated=sorted({check.command for build in builds.values() for check in build.checks if check.tolerated}),
     )
     records.write(job.folder.handoff_file, result)
     return result
