@@ -68,8 +68,8 @@ BEFORE_EDITS = Gate("g1", "before/gate", "Continue?", takes_tolerate=True)
 @pytest.fixture
 def detach(monkeypatch):
     """Stands in for the start of a worker."""
-    monkeypatch.setattr(worker, "detach", Mock())
-    return worker.detach
+    monkeypatch.setattr(worker, "spawn", Mock())
+    return worker.spawn.hand_over
 
 
 def answer(folder, given, gate_id=None, as_is=False):

@@ -102,6 +102,8 @@ def copair(confined: bool) -> None:
 def main() -> NoReturn:
     _prepare_standard_streams()
     try:
+        if (kind := _kind_of_job()) and not {"-h", "--help"} & set(sys.argv):
+            _start_worker(kind)
         code = copair.main(prog_name="copair", standalone_mode=False) or Exit.DONE
         sys.stdout.flush()
     except click.Abort:
@@ -112,6 +114,20 @@ def main() -> NoReturn:
     except Exception as error:
         code = _report(error)
     sys.exit(code)
+
+
+def _kind_of_job() -> str | None:
+    """Return the kind of job that the command line starts, before click has read it."""
+    command = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
+    if command in KINDS:
+        return command
+    return None
+
+
+def _start_worker(kind: str) -> None:
+    from copair.jobs import spawn  # the other commands need no sockets
+
+    spawn.start_early(kind)
 
 
 def _prepare_standard_streams() -> None:
@@ -137,8 +153,6 @@ def _report(error: Exception) -> Exit:
         failure = as_failure(error, state_home() / "errors.log")
     print_error(failure.message)
     if "--json" in sys.argv:
-        command = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
-        kind = command if command in KINDS else None
         problem = {"kind": failure.kind, "message": failure.message, "cause": failure.cause}
-        print_json({"job": None, "kind": kind, "state": "failed", "error": problem, "result": None})
+        print_json({"job": None, "kind": _kind_of_job(), "state": "failed", "error": problem, "result": None})
     return failure.exit_code

@@ -15,7 +15,6 @@ from copair.cli.output import tell
 from copair.cli.panel import open_panel
 from copair.config.model import AgentName
 from copair.hosts import programs
-from copair.hosts.loop.loops import law_for
 from copair.jobs import control
 from copair.jobs.folder import JobFolder, find_job
 from copair.workflows.job_setup import JobSetup, PreparedJob, new_job
@@ -74,4 +73,6 @@ def law_of_session() -> str:
     """Return the law of the loop that the calling session runs, which a writer is told too."""
     if not sessions():
         return ""
+    from copair.hosts.loop.loops import law_for  # slow to import, and a review needs none of it
+
     return law_for(find_project(), list(sessions().values()))

@@ -2,31 +2,29 @@
 
 import os
 import shutil
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from socket import socket
 from typing import Any, BinaryIO, Self
 
 from copair.agents.turn import ThreadLost
 from copair.base import records
 from copair.base.crashes import as_failure
 from copair.base.errors import ErrorKind, Exit, Refused
-from copair.base.process.detach import detach, restore_signals
+from copair.base.process.detach import restore_signals
 from copair.base.process.orphans import end_orphans
 from copair.base.project import Project, is_confined
 from copair.base.secrets import mask
 from copair.base.text import one_line
-from copair.jobs import control, migration
+from copair.jobs import control, migration, spawn
 from copair.jobs.control import WorkerProcess, take_over
 from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Record, State
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
-# The module that a worker runs. It calls `main` with the registry of workflows, which lies above this package.
-ENTRY_POINT = "copair.workflows"
 _WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
@@ -40,12 +38,13 @@ class NewWorker:
         self._kind = kind
 
     def __enter__(self) -> Self:
-        with take_over(self._folder) as lock:
-            self._go = _spawn(self._folder, self._project, self._kind, lock)
+        self._connection = spawn.connect(self._kind)
+        self._lock = take_over(self._folder)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._go.close()  # a worker that finds no record ends
+        self._connection.close()
+        self._lock.close()
 
     def start(self, title: str, request: object, limits: Limits, parent: str | None = None) -> None:
         folder, now = self._folder, time.time()
@@ -62,7 +61,8 @@ class NewWorker:
             updated=now,
         )
         records.write(folder.record_file, record)
-        self._go.close()
+        with self._lock:
+            _hand_over(self._connection, folder, self._project, self._lock)
 
 
 def resume(folder: JobFolder, project: Project, limits: Limits) -> None:
@@ -105,18 +105,19 @@ def cancel(folder: JobFolder, workflow: Workflow[Any]) -> None:
         workflow.on_cancel(folder, workflow.request_of(folder))
 
 
-def main(arguments: list[str], workflow_of: Callable[[Record], Workflow[Any]]) -> None:
-    """Run a job in this process, which `_spawn` has started with these arguments."""
-    path, lock, go, *places = arguments
-    folder, project = JobFolder(Path(path)), Project(*map(Path, places))
+def main(connection: int, workflow_of: Callable[[Record], Workflow[Any]]) -> bool:
+    """Run the job that this process is handed over a connection. Return whether it was handed one."""
     restore_signals()
     os.chdir("/")
-    os.set_inheritable(int(lock), False)
-    with os.fdopen(int(lock), "ab"):
-        with os.fdopen(int(go), "rb") as signal:
-            signal.read()
+    handover = spawn.wait_for_job(connection)
+    if not handover:
+        return False
+    path, *places = map(Path, handover.paths)
+    folder = JobFolder(path)
+    with os.fdopen(handover.lock, "ab"):
         if folder.record_file.exists():
-            _work(Job(folder, project), workflow_of)
+            _work(Job(folder, Project(*places)), workflow_of)
+    return True
 
 
 def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> str:
@@ -183,23 +184,13 @@ def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO
     folder.progress_file.unlink(missing_ok=True)
     if folder.handoff_file.exists():  # else the result is the job's only report, and a replay may fail
         folder.result_file.unlink(missing_ok=True)
-    _spawn(folder, project, record.kind, lock).close()
+    _hand_over(spawn.connect(record.kind), folder, project, lock)
 
 
-def _spawn(folder: JobFolder, project: Project, kind: str, lock: BinaryIO) -> BinaryIO:
-    """Start a worker, and return a pipe that it waits on until that is closed.
-
-    It inherits the lock, so at no moment does a running job look crashed.
-    """
+def _hand_over(connection: socket, folder: JobFolder, project: Project, lock: BinaryIO) -> None:
     folder.worker_file.unlink(missing_ok=True)
-    waits_on, go = os.pipe()
-    places = [str(path) for path in (project.root, project.git_dir, project.common_dir) if path]
-    arguments = [kind, str(folder.path), str(lock.fileno()), str(waits_on), *places]
-    try:
-        detach([sys.executable, "-P", "-m", ENTRY_POINT, *arguments], folder.log_file, [lock.fileno(), waits_on])
-    finally:
-        os.close(waits_on)
-    return os.fdopen(go, "wb")
+    paths = [str(path) for path in (folder.path, project.root, project.git_dir, project.common_dir) if path]
+    spawn.hand_over(connection, paths, lock=lock, log=folder.log_file)
 
 
 def _work(job: Job, workflow_of: Callable[[Record], Workflow[Any]]) -> None:

@@ -11,7 +11,6 @@ from copair.config.model import ExtraPermissions
 from copair.git.frozen import frozen_checkout
 from copair.git.store import Store
 from copair.sandbox.shell import CommandRunner
-from copair.workspace import secret_values, shells
 
 
 @contextmanager
@@ -24,6 +23,8 @@ def read_fence(
     ):
 
         def make_shell(sandboxed: bool) -> CommandRunner:
+            from copair.workspace import secret_values, shells  # slow to import, and many turns run no command
+
             if sandboxed:
                 return shells.for_reader(
                     store.project, folder, dependencies=dependencies, permissions=permissions, resources=resources

@@ -3,25 +3,23 @@
 import signal
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 
-def detach(command: Sequence[str], log: Path, descriptors: Sequence[int]) -> None:
+def detach(command: Sequence[str], descriptors: Sequence[int]) -> None:
     """Start a program in a session of its own, as an orphan. Of the open files it gets only `descriptors`.
 
     A host kills the descendants of a command that it times out, even those in a new session. An orphan is no
     longer among them.
     """
-    with log.open("ab") as output:
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", *command],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            pass_fds=descriptors,
-            start_new_session=True,
-            check=True,
-        )
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=descriptors,
+        start_new_session=True,
+        check=True,
+    )
 
 
 def restore_signals() -> None:

@@ -1,9 +1,12 @@
 """The review job: the pipeline on one change, unless an earlier job has answered the very same request."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from copair.git.change import modified_on_disk
-from copair.git.store import Store
+from copair.git.store import Blob, Store
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
@@ -35,7 +38,18 @@ def _changed_since(result: Result, store: Store) -> list[str]:
     files = {*result.coverage.reviewed, *(finding.file for finding in result.findings)}
     if not files or not store.root.is_dir():
         return []
-    return modified_on_disk(store, result.tree, files)
+    with store.blobs() as blobs:
+        differing = {path for path in files if not _has_bytes(store.root / path, blobs.read_path(result.tree, path))}
+    if not differing:
+        return []
+    return modified_on_disk(store, result.tree, differing)  # git's filters and line endings may explain a difference
+
+
+def _has_bytes(file: Path, blob: Blob | None) -> bool:
+    with suppress(OSError, ValueError):
+        if blob and file.is_file() and file.stat().st_size == len(blob.data):
+            return file.read_bytes() == blob.data
+    return False
 
 
 def _step_of(reviewer: Reviewer, assignment: Assignment) -> str:
