@@ -239,26 +239,35 @@ class Blobs:
         self._send(f"{tree}:{path}")
         return self._response(f"{tree}:{path}")
 
+    def has_folder(self, tree: str, path: str) -> bool:
+        if any(character in path for character in "\0\r\n"):
+            return False
+        self._send(f"{tree}:{path}")
+        return self._object(f"{tree}:{path}")[0] == b"tree"
+
     def _send(self, name: str) -> None:
         assert self._requests
         self._requests.write(os.fsencode(name) + b"\n")
         self._requests.flush()
 
     def _response(self, name: str) -> Blob | None:
+        kind, content = self._object(name)
+        return content if kind == b"blob" else None
+
+    def _object(self, name: str) -> tuple[bytes | None, Blob | None]:
+        """Return the type and the content of the object that git sends next."""
         header = self._responses.readline().split()
         if not header:
             if self._may_lack_objects:
                 raise Refused(_HOW_TO_FETCH)
             raise Failure("command", f"git stopped while reading {name}. Check the repository with `git fsck`.")
         if not header[-1].isdigit():  # such as "missing"
-            return None
+            return None, None
         size = int(header[-1])
         too_large = size > MAX_FILE_BYTES
         data = self._responses.read(SAMPLE_BYTES if too_large else size)
         self._discard(size - len(data) + len(b"\n"))
-        if header[1] != b"blob":
-            return None
-        return Blob(data, too_large)
+        return header[1], Blob(data, too_large)
 
     def _discard(self, size: int) -> None:
         while size > 0:

@@ -60,7 +60,7 @@ def follow(folder: JobFolder, timeout: float | None = None) -> Iterator[list[Pro
         waited = time.monotonic() - started
         if not working or (timeout is not None and waited >= timeout):
             return
-        time.sleep(0.01 if waited < SECONDS_OF_FAST_POLLING else 0.1)
+        time.sleep(0.005 if waited < SECONDS_OF_FAST_POLLING else 0.1)
 
 
 def stop_worker(folder: JobFolder) -> None:

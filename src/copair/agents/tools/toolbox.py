@@ -128,7 +128,9 @@ class Toolbox:
     def _check(self, _: dict[str, str], tick: Tick) -> str:
         assert self.fence.check
         self.transcript.activity = "running the checks"
-        return clipped(self.fence.check(tick))
+        report = self.fence.check(tick)
+        self.transcript.activity = "thinking"
+        return clipped(report)
 
     def _file_tool(self, action: files.Action) -> Callable[[dict[str, str], Tick], str]:
         def call(arguments: dict[str, str], _: Tick) -> str:

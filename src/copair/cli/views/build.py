@@ -64,7 +64,19 @@ def _headline(result: Result, record: Record) -> Text:
     subject = f"After {count(len(result.rounds), 'round')}"
     if result.stage == "plan":
         subject = "The plan"
-    return line(result.outcome.upper().replace("_", " "), colour, f"{subject}: {MEANINGS[result.outcome]}.{caveat}")
+    return line(
+        result.outcome.upper().replace("_", " "),
+        colour,
+        f"{subject}: {MEANINGS[result.outcome]}.{caveat}{_left_open(result)}",
+    )
+
+
+def _left_open(result: Result) -> str:
+    """Return what the headline of converged work must add if findings that do not block are still open."""
+    left = [finding.id for finding in result.findings if finding.fate == "open"]
+    if result.outcome != "converged" or not left:
+        return ""
+    return f" Still open, and not blocking: {listed(left)}."
 
 
 def _caveat_about_checks(result: Result) -> str:
@@ -180,7 +192,7 @@ def _round(round_: Round, result: Result) -> str:
         facts.append(f"not done: {one_line(listed(round_.unfinished), 300)}")
     facts.append("reviewed" if round_.reviewed else "not reviewed")
     if result.outcome and round_.number == result.offered_round:
-        facts.append("offered")
+        facts.append("offered for approval")
     text = f"{'; '.join(facts)}."
     if round_.summary:
         text += f' The implementer says: "{one_line(round_.summary, 200)}"'
@@ -191,7 +203,7 @@ def _who_acts_next(record: Record) -> str:
     if record.state == "running":
         return "the agents act next"
     if record.gate:
-        return "the user acts next"
+        return "it is your turn"
     if record.state == "done":
         return "nothing is left to do"
     return f"`copair jobs resume {record.id}` continues it"

@@ -48,10 +48,9 @@ class CommitFiles:
             visited |= set(named_as)
             outside = [real for real in named_as if _is_outside(real)]
             found += DiskFiles(self._store.root).files_below(filter(self._is_in_linked_claude_folder, outside))
-            for mode, path in self._entries([real for real in named_as if real not in outside]):
+            inside = [real for real in named_as if real not in outside and self._blobs.has_folder(self._commit, real)]
+            for mode, path in self._entries(inside):
                 real = next(real for real in named_as if is_under(path, real))
-                if path == real:  # a link to a file, which is listed already
-                    continue
                 found.append(posixpath.join(named_as[real], posixpath.relpath(path, real)))
                 if mode == LINK_MODE:  # it may lead to a folder
                     pending.append(found[-1])
