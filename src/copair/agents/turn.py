@@ -4,14 +4,16 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct
 
 from copair.base.errors import Failure
 from copair.base.secrets import is_secret_file
 from copair.config.model import AgentName, Effort, ExtraPermissions
-from copair.sandbox.shell import CommandRunner
+
+if TYPE_CHECKING:  # a command that only prepares a job needs no sandbox
+    from copair.sandbox.shell import CommandRunner
 
 Json = dict[str, Any]
 # For reading events: an id goes on a command line, and a count into records.
@@ -31,7 +33,7 @@ class ModelChoice(Struct, frozen=True):
 class Commands(Protocol):
     """Where the `run` tool runs a model's commands during one turn."""
 
-    def shell(self, sandboxed: bool) -> CommandRunner:
+    def shell(self, sandboxed: bool) -> "CommandRunner":
         """Return the shell for a command. Only one that the user named with --allow is not `sandboxed`."""
 
     def after_command(self) -> str:

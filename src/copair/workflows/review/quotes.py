@@ -6,7 +6,7 @@ from itertools import accumulate
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character is a token.
 _UNSPACED_SCRIPTS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]+|\S")
+_TOKEN = rf"[^\W{_UNSPACED_SCRIPTS}]+|\S"  # slow to compile, so that is left to its first use
 
 
 def holds_a_word(quote: str) -> bool:
@@ -35,4 +35,4 @@ def nearest_match(lines: list[str], quote: str, near_line: int) -> tuple[int, in
 
 def _tokens(text: str) -> str:
     """Return the words and the other characters of `text`, each after one space."""
-    return " ".join(["", *_TOKEN.findall(text)])
+    return " ".join(["", *re.findall(_TOKEN, text)])
