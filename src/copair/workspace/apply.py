@@ -141,7 +141,7 @@ def fast_forward(workspaces: Workspaces, step: str, *, start: CheckoutState, com
 
 
 def branch_problem(workspaces: Workspaces, start: CheckoutState, branch: str | None) -> str | None:
-    """Return why work that began at `start` may not land on `branch`. It may if that is its own, under any name."""
+    """Return why work that began at `start` cannot be applied to `branch`, unless that is its own, renamed or not."""
     store, since = workspaces.store, workspaces.job.folder.stored().created
     if moves.is_same_branch(store, old=start.branch, new=branch, since=since):
         return None

@@ -19,7 +19,7 @@ def repo(tmp_path, monkeypatch):
     for name, value in {**environment, "COPAIR_SLOT": "1"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(root)
-    monkeypatch.setattr(worker, "detach", Mock())
+    monkeypatch.setattr(worker, "spawn", Mock())
     sh("git init -qb main; seq 20 > app.txt; git add .; git commit -qm First")
     sh("echo mine > mine.txt; git add .; git commit -qm Mine")
     return root
