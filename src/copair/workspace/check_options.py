@@ -33,6 +33,8 @@ class JobChecks(Checks, frozen=True):
     detected: bool = False
     tolerated: list[str] = []
     """The commands that failed before any edit, and do not block."""
+    failed_at_start: list[str] = []
+    """The commands that failed before any edit, whether they block or not."""
     detects_install: bool = False
     allows_mask: bool = True
     """Whether the user's own words hold the text that stands for a masked secret."""

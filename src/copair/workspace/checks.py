@@ -4,7 +4,7 @@ import shlex
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +22,7 @@ from copair.workspace.workspaces import Workspaces
 MAX_LOG_BYTES = 100_000_000
 TAIL_LINES = 60
 TAIL_LINE_WIDTH = 400
+LINES_OF_A_PASSED_CHECK = 8
 MASK_CHECK = f"copair: no {MASK} in the change"
 
 Tick = Callable[[], None]
@@ -88,6 +89,23 @@ def check_tree(workspaces: Workspaces, step: str, tree: str, base: str | None = 
 
     results = job.step(step, list[CheckResult], run, inputs=[checks.commands, tree])
     return with_tolerance(results, checks.tolerated)
+
+
+def check_once(workspaces: Workspaces, step: str, tree: str, commands: list[str]) -> list[CheckResult]:
+    """Run some of the checks on a tree that will never be applied, as a step of the job. What they write is dropped."""
+
+    def run(step_folder: Path) -> list[CheckResult]:
+        return _CheckRun(workspaces, step, step_folder, workspaces.job.check).once(tree, commands)
+
+    return workspaces.job.step(step, list[CheckResult], run, inputs=[commands, tree])
+
+
+def check_start(workspaces: Workspaces, tree: str) -> list[CheckResult]:
+    """Run the checks before any edit, and record which of them fail."""
+    results = check_tree(workspaces, "before/checks", tree)
+    failed = [result.command for result in results if not result.passed]
+    workspaces.checks = replace(workspaces.checks, failed_at_start=failed)
+    return results
 
 
 def with_tolerance(results: list[CheckResult], tolerated: list[str]) -> list[CheckResult]:
@@ -202,6 +220,10 @@ class _CheckRun:
             for earlier, later in zip(first, second, strict=True)
         ]
 
+    def once(self, tree: str, commands: list[str]) -> list[CheckResult]:
+        with self._wait_for_other_jobs(), self._workspaces.clean(tree, self._on_tick) as workspace:
+            return list(self._run_each(workspace, commands, self._step_folder))
+
     def _wait_for_other_jobs(self) -> AbstractContextManager[object]:
         """Take the lock for checks that must run one at a time."""
         workspaces = self._workspaces
@@ -217,24 +239,9 @@ class _CheckRun:
         results = []
         current_tree = tree
         with workspaces.clean(tree, self._on_tick) as workspace:
-            shell = shells.in_workspace(
-                workspace, sandboxed=not checks.outside_sandbox, secrets=workspaces.secrets, on_tick=self._on_tick
-            )
-            for number, command in enumerate(checks.commands, 1):
-                workspaces.job.report(self._step, f"running {one_line(mask(command))}", milestone=True)
-                script = workspace.relocate(command)
-                if checks.folder:
-                    script = f"cd {shlex.quote('./' + checks.folder)} || exit\n{script}"
-                result = run_logged(
-                    shell,
-                    command,
-                    script=script,
-                    log_folder=log_folder / str(number),
-                    seconds=checks.timeout_seconds,
-                    on_tick=self._on_tick,
-                )
+            for result in self._run_each(workspace, checks.commands, log_folder):
                 rewrote = _rewritten_files(workspace, edited)
-                rewrote += self._generated_files(workspace, command, rewrote)
+                rewrote += self._generated_files(workspace, result.command, rewrote)
                 if rewrote:
                     current_tree = workspace.tree_with(rewrote)
                 results.append(replace(result, rewrote=[storable(path) for path in rewrote]))
@@ -242,6 +249,25 @@ class _CheckRun:
             if is_users_own and current_tree == tree and all_finished:
                 populate.keep_build_output(workspace, tree)
         return results, current_tree
+
+    def _run_each(self, workspace: Workspace, commands: list[str], log_folder: Path) -> Iterator[CheckResult]:
+        workspaces, checks = self._workspaces, self._workspaces.checks
+        shell = shells.in_workspace(
+            workspace, sandboxed=not checks.outside_sandbox, secrets=workspaces.secrets, on_tick=self._on_tick
+        )
+        for number, command in enumerate(commands, 1):
+            workspaces.job.report(self._step, f"running {one_line(mask(command))}", milestone=True)
+            script = workspace.relocate(command)
+            if checks.folder:
+                script = f"cd {shlex.quote('./' + checks.folder)} || exit\n{script}"
+            yield run_logged(
+                shell,
+                command,
+                script=script,
+                log_folder=log_folder / str(number),
+                seconds=checks.timeout_seconds,
+                on_tick=self._on_tick,
+            )
 
     def _generated_files(self, workspace: Workspace, command: str, rewrote: list[str]) -> list[str]:
         """Return the new files that are of the same type as one that the check rewrote, and name the others.
@@ -255,7 +281,7 @@ class _CheckRun:
         if others:
             self._named.update(others)
             self._workspaces.add_notices(
-                f"`{one_line(mask(command), 80)}` creates {storable(listed(others))}, which is no part of the change."
+                f"`{one_line(command, 80)}` creates {storable(listed(others))}, which is no part of the change."
             )
         return generated
 

@@ -5,6 +5,7 @@ import pytest
 from copair.base.errors import Refused
 from copair.cli.follow import report
 from copair.git.snapshot import Skipped
+from copair.workflows.build.model import NewTests, OldTests
 from copair.workflows.review.model import Coverage
 from tests.workflows.work.helpers import Run, sh, waiting_run
 
@@ -21,6 +22,18 @@ def test_the_gate_shows_what_the_builds_skipped_and_could_not_apply(repo, capsys
     assert run.result.notices == ["A notice of the run.", "A, B: x.local is ignored."]
     report(run.folder, as_json=False)
     assert "logo.png (binary)" in capsys.readouterr().out
+
+
+def test_the_gate_shows_what_came_of_testing_each_tasks_tests(repo, capsys):
+    run = Run()
+    old_tests = OldTests(False, ["test_a.py"], "1 failed", ruling="called_for", reason="It was asked for.")
+    run.integrate("a", old_tests=old_tests, new_tests=NewTests("error", ["test_b.py"], ""))
+    run.work()
+    report(run.folder, as_json=False)
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "FAIL on the new code with these as they were: test_a.py." in shown
+    assert "It was asked for. 1 failed" in shown
+    assert "test_b.py do not compile or import" in shown
 
 
 def test_a_key_needs_as_is(repo):

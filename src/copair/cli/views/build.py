@@ -14,6 +14,7 @@ from copair.base import records
 from copair.base.text import count, listed, one_line, printable
 from copair.cli.views import terminal, wording
 from copair.cli.views.ask import check_rows
+from copair.cli.views.suite import suite_rows
 from copair.jobs.folder import Record
 from copair.workflows.build import plans
 from copair.workflows.build.model import Result, Round, TrackedFinding
@@ -48,7 +49,7 @@ def _headline(result: Result, record: Record) -> Text:
     def line(label: str, colour: str, sentence: str) -> Text:
         return Text.assemble((label, f"bold {colour}"), "  ", sentence)
 
-    caveat = _caveat_about_checks(result)
+    caveat = _caveat_about_checks(result) + _caveat_about_old_tests(result)
     if result.applied and record.parent:
         return line("INTEGRATED", "green", f"It is on the branch of the run {record.parent}.{caveat}")
     if result.applied and result.stage == "build" and not result.changed:
@@ -88,6 +89,12 @@ def _caveat_about_checks(result: Result) -> str:
     tolerated = [f"`{one_line(check.command, 60)}`" for check in result.checks if check.tolerated]
     if tolerated:
         return f" {listed(tolerated)} still fails, which is tolerated."
+    return ""
+
+
+def _caveat_about_old_tests(result: Result) -> str:
+    if result.old_tests and result.old_tests.ruling == "called_for":
+        return " The old tests fail, which the reviewer says that the task called for."
     return ""
 
 
@@ -151,6 +158,7 @@ def _facts(result: Result, record: Record) -> list[tuple[str, str]]:
         rows += wording.skipped(result.coverage)
     if record.kind == "build":
         rows += _checks(result, record.id)
+        rows += suite_rows(result.old_tests, result.new_tests)
     rows += [
         ("Extra permissions", " ".join(result.widened)),
         ("Usage", wording.usage(result.usage) if result.usage.turns else "none reported"),
@@ -188,6 +196,8 @@ def _round(round_: Round, result: Result) -> str:
         facts.append(f"outside the scope: {listed(round_.out_of_scope)}")
     if failed := [check.command for check in round_.checks if not check.passed]:
         facts.append(f"failed {listed(failed)}")
+    if round_.old_tests and not round_.old_tests.passed:
+        facts.append("failed the old tests")
     if round_.unfinished:
         facts.append(f"not done: {one_line(listed(round_.unfinished), 300)}")
     facts.append("reviewed" if round_.reviewed else "not reviewed")

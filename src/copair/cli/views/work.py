@@ -10,6 +10,7 @@ from rich.text import Text
 from copair.base import records
 from copair.base.text import duration, listed, one_line
 from copair.cli.views import terminal, wording
+from copair.cli.views.suite import suite_rows
 from copair.jobs.folder import Record
 from copair.workflows.review.model import Coverage
 from copair.workflows.work.model import Item, Result
@@ -89,6 +90,7 @@ def _item(item: Item, state: str, was_tried_again: bool) -> Iterator[RenderableT
         if finding.filed_as:
             details += f", filed as {finding.filed_as}"
         rows.append((finding.id, one_line(f"{finding.title} ({details})")))
+    rows += suite_rows(item.old_tests, item.new_tests)
     if item.usage.turns:
         rows.append(("Usage", wording.usage(item.usage)))
     rows.append(("Job", f"{attempt.job}, {duration(item.seconds)}"))

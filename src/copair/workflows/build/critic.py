@@ -14,8 +14,9 @@ from copair.git.store import Store
 from copair.jobs.job import Job
 from copair.workflows.build import stop_reasons
 from copair.workflows.build.ledger import Ledger, RoundReview, findings_for_prompt
-from copair.workflows.build.model import Request, Round, StopReason
-from copair.workflows.build.replies import FollowUp
+from copair.workflows.build.model import OldTests, Request, Round, StopReason
+from copair.workflows.build.replies import FollowUp, FollowUpOfOldTests, ReviewOfOldTests
+from copair.workflows.build.suite import wording
 from copair.workflows.review import pipeline
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Assignment, Coverage, Reviewer
@@ -23,8 +24,6 @@ from copair.workflows.review.model import Request as ReviewRequest
 from copair.workflows.review.prepare import Options, prepare
 from copair.workflows.review.scope import Scope
 from copair.workspace import checks
-
-LINES_OF_A_PASSED_CHECK = 8
 
 
 class _PreparedReview(Struct):
@@ -58,6 +57,8 @@ class Critic:
     """What the user has asked for since the last review."""
     round_details: list[Material] = field(default_factory=list)
     """The results of the latest round's checks, and its author's summary."""
+    old_tests: OldTests | None = None
+    """What the old tests made of the latest round and, once that is reviewed, the ruling on their failure."""
 
     @property
     def store(self) -> Store:
@@ -65,12 +66,14 @@ class Critic:
 
     def brief_on(self, round_: Round) -> None:
         """Have the next reviews include a round's check results and its author's summary."""
-        results = checks.described(round_.checks, LINES_OF_A_PASSED_CHECK) or "None were run."
+        results = checks.described(round_.checks, checks.LINES_OF_A_PASSED_CHECK) or "None were run."
         summary = "\n".join([round_.summary, *(f"Not done: {part}" for part in round_.unfinished)])
         self.round_details = [
             Material("checks", results, "The checks, as a program ran them on exactly these files:"),
             Material("summary", summary, "The author's own account. It is a claim, and work left undone is a fault:"),
+            *wording.for_reviewer(round_.old_tests, round_.new_tests),
         ]
+        self.old_tests = round_.old_tests
 
     def review(self, step: str, round_number: int, tree: str) -> StopReason | None:
         """Review `tree` and update the ledger. Return why to stop, or None if another round could help."""
@@ -110,6 +113,9 @@ class Critic:
                 reverify=reverify,
             )
         )
+        for reply in replies:
+            if self.old_tests and isinstance(reply, ReviewOfOldTests | FollowUpOfOldTests) and reply.old_tests:
+                self.old_tests = replace(self.old_tests, ruling=reply.old_tests.action, reason=reply.old_tests.reason)
         self.coverage = review.result.coverage
         self.notices = review.result.notices
         self.unread = _coverage_gaps(whole, review.result.coverage)
@@ -151,6 +157,13 @@ class Critic:
                 assignments.append(Assignment("part-1", prompt="", code="", files=[]))
             assignments[0] = replace(assignments[0], prompt=self._follow_up_prompt(assignments[0].code))
             continuation = pipeline.Continuation(self.thread, FollowUp)
+        if assignments and self.old_tests and not self.old_tests.passed:
+            prompt = f"{assignments[0].prompt}\n{instructions(__file__, 'old-tests')}"
+            assignments[0] = replace(assignments[0], prompt=prompt)
+            if continuation:
+                continuation = pipeline.Continuation(self.thread, FollowUpOfOldTests)
+            else:
+                continuation = pipeline.Continuation(None, ReviewOfOldTests)
         build = self.request
         request = replace(
             whole,

@@ -25,6 +25,7 @@ StopReason = Literal[
     "stalemate",
     "flapping",
     "checks_failing",
+    "old_tests_failing",
     "out_of_scope",
     "no_change",
     "inconclusive",
@@ -33,6 +34,7 @@ StopReason = Literal[
     "advice",
 ]
 Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]
+NewTestsOutcome = Literal["failed", "passed", "error"]
 JobStage = Literal["checks", "plan", "build"]
 
 
@@ -102,6 +104,8 @@ class Request(Struct, frozen=True):
     """Where the user typed the command, from the project's top."""
     save_plan: bool = True
     """Whether the plan is part of the change, as it always was in a job of format 1."""
+    tests_the_tests: bool = False
+    """Whether old tests are run on new code, and new ones on old code. An earlier release's job lacks the steps."""
 
     def in_checkout_of(self, job: Job) -> Self:
         """Return the request with the job's checkout where that is now or, if it was removed, with the current one."""
@@ -133,6 +137,31 @@ class TrackedFinding(Finding, frozen=True):
         return None
 
 
+class OldTests(Struct, frozen=True):
+    """The checks on the new code, with the tests and whatever defines the checks as they were."""
+
+    passed: bool
+    files: list[str]
+    """The files that were put back."""
+    output: str
+    ruling: Literal["called_for", "not_called_for"] | None = None
+    """Whether the task called for what makes them fail, if the reviewer has said."""
+    reason: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        return not self.passed and self.ruling != "called_for"
+
+
+class NewTests(Struct, frozen=True):
+    """The checks on the old code, with the new tests."""
+
+    outcome: NewTestsOutcome
+    """`error` means that they do not compile or import there."""
+    files: list[str]
+    output: str
+
+
 class Round(Struct, frozen=True):
     number: int
     tree: str
@@ -145,6 +174,12 @@ class Round(Struct, frozen=True):
     """Whether the round rewrote over half of the work."""
     unfinished: list[str] = []
     """The parts of the task that the implementer says are not done."""
+    old_tests: OldTests | None = None
+    new_tests: NewTests | None = None
+
+    @property
+    def breaks_old_tests(self) -> bool:
+        return self.old_tests is not None and self.old_tests.blocks
 
     @property
     def fault(self) -> StopReason | None:
@@ -173,6 +208,8 @@ class Result(Struct, frozen=True):
     findings: list[TrackedFinding] = []
     checks: list[CheckResult] = []
     check_commands: list[str] = []
+    old_tests: OldTests | None = None
+    new_tests: NewTests | None = None
     coverage: Coverage | None = None
     base: str | None = None
     tree: str | None = None

@@ -121,6 +121,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         task_id=options.task_id,
         folder=current_folder(project),
         save_plan=options.save_plan or approved_plan is not None or not is_build,
+        tests_the_tests=True,
     )
 
 

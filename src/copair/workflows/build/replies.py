@@ -45,3 +45,20 @@ class FollowUp(ReviewReply, frozen=True):
     """A review after the first, which also rules on the earlier findings."""
 
     rulings: list[Ruling]
+
+
+class OldTestsRuling(Reply, frozen=True):
+    action: Literal["called_for", "not_called_for"]
+    reason: str
+
+
+class ReviewOfOldTests(ReviewReply, frozen=True):
+    """A first review of work on which the old tests fail."""
+
+    old_tests: OldTestsRuling | None = None
+
+
+class FollowUpOfOldTests(FollowUp, frozen=True):
+    """A later review of work on which the old tests fail."""
+
+    old_tests: OldTestsRuling | None = None

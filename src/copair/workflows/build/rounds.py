@@ -18,6 +18,8 @@ from copair.workflows.build.model import Request, Result, Round, StopReason, Tra
 from copair.workflows.build.planner import Planner
 from copair.workflows.build.replies import ImplementerReply
 from copair.workflows.build.results import outcome_of, publish
+from copair.workflows.build.suite import wording
+from copair.workflows.build.suite.runs import SuiteRuns
 from copair.workflows.build.working_copy import WorkingCopy
 from copair.workflows.review.model import Coverage
 from copair.workspace import checks, install, keys
@@ -36,6 +38,7 @@ class Rounds:
         base = planner.tree_with_plan() if request.save_plan else request.start.tree
         self.files = WorkingCopy(workspaces, start=request.start.tree, base=base, scope=planner.scope)
         self.implementer = Implementer(self.files.writer, request, planner)
+        self.suite = SuiteRuns(workspaces)
         self.ledger = Ledger("F", request.fail_on)
         self.critic = Critic(
             job=self.job,
@@ -146,6 +149,8 @@ class Rounds:
             offered_round=offered.number if offered else None,
             findings=self.ledger.all(),
             checks=offered.checks if offered else [],
+            old_tests=offered.old_tests if offered else None,
+            new_tests=offered.new_tests if offered else None,
             coverage=self.critic.coverage,
             base=start,
             tree=self.tree,
@@ -211,6 +216,8 @@ class Rounds:
                 out_of_scope=self.files.changed_outside_scope(),
                 checks=earlier.checks,
                 reviewed=earlier.reviewed,
+                old_tests=earlier.old_tests,
+                new_tests=earlier.new_tests,
                 unfinished=self.rounds[-1].unfinished or earlier.unfinished,  # Words alone finish nothing.
             )
         return stop_reasons.after_idle_round(self.rounds[-1], self.ledger, seen_before=earlier is not None)
@@ -231,22 +238,28 @@ class Rounds:
             self.files.write_rewrite(f"{step}/rewritten", rewritten)
             self._record_rewrite(rewritten)
         self._update_round(tree=self.tree, checks=results)
+        self.suite.remember(self.tree, results)
         if describe_failures(results):
             self.news.append(failed_checks(results, "These checks fail on your work:"))
             return None
+        if self.request.tests_the_tests:
+            old_tests, new_tests = self.suite.run(step, self.base, self.tree)
+            self._update_round(old_tests=old_tests, new_tests=new_tests)
         return self._review(step)
 
     def _review(self, step: str) -> StopReason | None:
         latest = self.rounds[-1]
         self.critic.brief_on(latest)
         stop_reason = self.critic.review(f"{step}/review", latest.number, self.tree)
-        self._update_round(reviewed=True)
+        self._update_round(reviewed=True, old_tests=self.critic.old_tests)
         self._findings_after_round[latest.number] = self.ledger.all()
         self._coverage_of_round[latest.number] = self.critic.coverage
         if latest.unfinished:
             self.news.append(Material("unfinished", "\n".join(latest.unfinished), "You left this undone. Finish it:"))
-            if stop_reason == "converged":
-                return None
+        if self.critic.old_tests and self.critic.old_tests.blocks:
+            self.news.append(wording.for_implementer(self.critic.old_tests))
+        if stop_reason == "converged":
+            return stop_reasons.when_no_finding_blocks(self.rounds)
         return stop_reason
 
     def _go_back_to_best_round(self, outcome: StopReason) -> None:

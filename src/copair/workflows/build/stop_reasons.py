@@ -16,6 +16,7 @@ MEANINGS: dict[StopReason, str] = {
     "stalemate": "the author and the reviewer still disagree",
     "flapping": "a round undid the one before",
     "checks_failing": "the last round's checks fail",
+    "old_tests_failing": "the old tests fail, and the reviewer has not ruled that the task called for that",
     "out_of_scope": "files outside the scope were changed",
     "no_change": "no file was changed",
     "inconclusive": "part was not reviewed, or a serious finding could not be verified",
@@ -40,6 +41,18 @@ def after_review(
     if insisted_on_all or not files_changed:
         return "stalemate"
     return None
+
+
+def when_no_finding_blocks(rounds: list[Round]) -> StopReason | None:
+    """Return why to stop after a review that leaves no blocking finding. The latest round may have other faults."""
+    *earlier, latest = rounds
+    if latest.breaks_old_tests:
+        if earlier and earlier[-1].tree == latest.tree and earlier[-1].breaks_old_tests:
+            return "old_tests_failing"  # The implementer was told, and has had its say.
+        return None
+    if latest.unfinished:
+        return None
+    return "converged"
 
 
 def after_idle_round(latest: Round, ledger: Ledger, *, seen_before: bool) -> StopReason | None:
@@ -74,6 +87,8 @@ def when_out_of_rounds(latest: Round, ledger: Ledger) -> StopReason:
         return latest.fault
     if latest.unfinished and not ledger.blocking():
         return "unfinished"
+    if latest.breaks_old_tests and not ledger.blocking():
+        return "old_tests_failing"
     return "capped"
 
 

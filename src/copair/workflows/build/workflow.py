@@ -20,7 +20,7 @@ from copair.workflows.build.planner import Planner
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.rounds import Rounds, failed_checks
 from copair.workspace import install
-from copair.workspace.checks import check_tree, describe_failures
+from copair.workspace.checks import CheckResult, check_start, checked_tree, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
@@ -50,9 +50,8 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
             publish(job, request, "checks")
         install.run_setup(workspaces, start.tree)
         planner = Planner(job, request)
-        failing_checks = []
-        if check_first:
-            failing_checks = _check_before_any_edit(workspaces, request, planner)
+        first_results = check_start(workspaces, start.tree) if check_first else []
+        failing_checks = _settle_failing_checks(workspaces, request, planner, first_results)
         request = replace(request, checks=workspaces.checks)  # Some of them may now be tolerated.
         planner.request = request
 
@@ -63,6 +62,7 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
 
         rounds = Rounds(workspaces, request, planner)
         rounds.news += failing_checks
+        rounds.suite.remember(checked_tree(first_results, start.tree), first_results)
         if request.fix_base:
             rounds.outcome = rounds.critic.review("before/review", round_number=0, tree=rounds.base)
             if rounds.outcome and not request.task and not failing_checks:
@@ -71,10 +71,11 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
         return finish(rounds)
 
 
-def _check_before_any_edit(workspaces: Workspaces, request: Request, planner: Planner) -> list[Material]:
-    """Run the checks on the user's own files, and return what the implementer should know of any that fail."""
+def _settle_failing_checks(
+    workspaces: Workspaces, request: Request, planner: Planner, results: list[CheckResult]
+) -> list[Material]:
+    """Decide whether checks that fail before any edit must pass, and return what the implementer should know."""
     job, tree = workspaces.job, request.start.tree
-    results = check_tree(workspaces, "before/checks", tree)
     if not describe_failures(results):
         return []
     tolerate = request.checks.detected

@@ -71,6 +71,8 @@ class Item(Struct, frozen=True):
     findings: list[FindingSummary]
     seconds: float
     usage: Spending
+    old_tests: build.OldTests | None = None
+    new_tests: build.NewTests | None = None
 
 
 class Result(Struct, frozen=True):

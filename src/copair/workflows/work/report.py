@@ -125,13 +125,20 @@ def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:
     if folder.record_file.exists():
         seconds = folder.stored().worked
     usage = usage_log.total(usage_log.entries(folder))
-    return Item(attempt, _findings(board, attempt, folder), seconds=seconds, usage=usage)
-
-
-def _findings(board: Board, attempt: Attempt, folder: JobFolder) -> list[FindingSummary]:
     result = build_result(folder)
     if not result:
-        return []
+        return Item(attempt, findings=[], seconds=seconds, usage=usage)
+    return Item(
+        attempt,
+        findings=_findings(board, attempt, result),
+        seconds=seconds,
+        usage=usage,
+        old_tests=result.old_tests,
+        new_tests=result.new_tests,
+    )
+
+
+def _findings(board: Board, attempt: Attempt, result: BuildResult) -> list[FindingSummary]:
     summaries = []
     for finding in result.findings:
         task = board.filed_from(f"{attempt.job}/{finding.id}")

@@ -29,7 +29,7 @@ from copair.workflows.work.model import Request, Result
 from copair.workflows.work.report import outcome_of, write_report
 from copair.workflows.work.scheduler import Scheduler, attempts_of, stop_builds
 from copair.workspace import install
-from copair.workspace.checks import check_tree, describe_failures
+from copair.workspace.checks import check_start, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
 from copair.workspace.workspaces import Workspaces, release
 
@@ -148,7 +148,7 @@ def _check_the_branch(workspaces: Workspaces, request: Request) -> str:
     job = workspaces.job
     tree = job.step("before/tree", str, lambda _: workspaces.store.tree_of(request.target.first_tip))
     install.run_setup(workspaces, tree)
-    results = check_tree(workspaces, "before/checks", tree)
+    results = check_start(workspaces, tree)
     if not describe_failures(results):
         return ""
     if workspaces.checks.detected:

@@ -1,0 +1,1 @@
+"""Tests the tests: runs the old ones on the new code, and the new ones on the old code."""
