@@ -47,6 +47,9 @@ def finding(**changes):
         "scenario": "average([]) raises.",
         "fix": "Guard the empty list.",
         "preexisting": False,
+        "repro": None,
+        "cwe": None,
+        "exploitability": None,
         **changes,
     }
 

@@ -23,6 +23,16 @@ class Overrides(Struct, frozen=True):
     efforts: dict[str, Effort] = {}
 
 
+class WantedModel(Struct, frozen=True):
+    """A model as the settings name it, before its agent has been asked what that name stands for."""
+
+    agent: AgentName
+    model: str | None
+    effort: Effort
+    chosen: bool
+    """Whether the user named it."""
+
+
 def agent(name: AgentName) -> Agent:
     """Return an agent's driver, which is imported only now."""
     match name:
@@ -119,9 +129,9 @@ def command_environment(sandboxed: bool) -> dict[str, str]:
     return defaults.with_ripgrep(defaults.safe_variables(environment))
 
 
-def model_choice(
+def wanted_model(
     name: AgentName, settings: Settings, profile: str, overrides: Overrides, effort: Effort | None = None
-) -> ModelChoice:
+) -> WantedModel:
     """Return the profile's model and effort for an agent, unless `effort` or the command line overrides them."""
     profiles = settings.values.profiles
     if profile not in profiles:
@@ -130,7 +140,12 @@ def model_choice(
     model = overrides.models.get(name) or overrides.models.get("")
     chosen = bool(model) or settings.origin(f"profiles.{profile}.{name}.model") != DEFAULT
     effort = overrides.efforts.get(name) or overrides.efforts.get("") or effort or choice.effort
-    return agent(name).model_choice(executable(name), model or choice.model, effort, chosen)
+    return WantedModel(name, model or choice.model, effort, chosen)
+
+
+def resolve(wanted: WantedModel) -> ModelChoice:
+    """Return what to ask an agent for. This can start its CLI, to list the models."""
+    return agent(wanted.agent).model_choice(executable(wanted.agent), wanted.model, wanted.effort, wanted.chosen)
 
 
 def for_second_agent(overrides: Overrides) -> Overrides:

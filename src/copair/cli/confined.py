@@ -12,7 +12,7 @@ _BUILD = f"--no-plan --scope --go --save-plan {_ROLES} {_JOB}"
 
 ALLOWED = {
     "review": (
-        "--base --commit --uncommitted --staged --files --by --lens --focus --file --challenge --fail-on "
+        "--base --commit --uncommitted --staged --files --by --lens --focus --file --challenge --fail-on --no-run "
         f"--max-parts --dry-run --fresh --format {_JOB}"
     ),
     "ask": f"--file --attach --agent --profile --thread --session-thread --fresh --write --worktree {_JOB}",

@@ -39,7 +39,12 @@ from copair.workflows.review.scope import Scope, Selection
 @click.option("--focus", metavar="TEXT", help="What deserves particular attention; - reads stdin.")
 @click.option("--file", "focus_file", metavar="PATH", help="Read the focus from a file. To review one, use --files.")
 @click.option("--challenge/--no-challenge", default=None, help="Have the other agent try to refute blocking findings.")
-@click.option("--fail-on", type=click.Choice(SEVERITIES), help="The least severity that blocks. [high]")
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES),
+    help="The least severity that blocks. [high, and medium with a second witness]",
+)
+@click.option("--no-run", is_flag=True, help="Do not run the code, and so prove no finding.")
 @click.option("--max-parts", type=click.IntRange(min=1), metavar="N", help="Refuse a change that needs more. [12]")
 @click.option("--dry-run", is_flag=True, help="Show the scope, coverage and prompts, and call no model.")
 @click.option("--fresh", is_flag=True, help="Do not reuse an earlier result.")
@@ -59,6 +64,7 @@ def review(
     focus_file: str | None,
     challenge: bool | None,
     fail_on: Severity | None,
+    no_run: bool,
     max_parts: int | None,
     dry_run: bool,
     fresh: bool,
@@ -88,7 +94,9 @@ def review(
     selection = Selection(
         base=base, commit=commit, uncommitted=uncommitted, staged=staged, whole_files=whole_files, paths=paths
     )
-    options = Options(lens=lens, focus=free_text(focus, focus_file), fail_on=fail_on, max_parts=max_parts)
+    options = Options(
+        lens=lens, focus=free_text(focus, focus_file), fail_on=fail_on, max_parts=max_parts, run=not no_run
+    )
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)

@@ -45,6 +45,8 @@ class ReviewSettings(SettingsTable, frozen=True):
     parallel: Count
     guidance: str
     exclude: list[str]
+    run: bool
+    script_seconds: Seconds
 
 
 class Lens(SettingsTable, frozen=True):

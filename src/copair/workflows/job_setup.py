@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from copair.agents import drivers, permissions
-from copair.agents.drivers import Overrides
+from copair.agents.drivers import Overrides, WantedModel
 from copair.agents.turn import ModelChoice
 from copair.base.errors import Refused
 from copair.base.project import Project
@@ -70,6 +70,11 @@ class JobSetup:
     def model(
         self, agent: AgentName, profile: str, effort: Effort | None = None, is_second: bool = False
     ) -> ModelChoice:
+        return drivers.resolve(self.wanted_model(agent, profile, effort, is_second))
+
+    def wanted_model(
+        self, agent: AgentName, profile: str, effort: Effort | None = None, is_second: bool = False
+    ) -> WantedModel:
         """Return an agent's model for a profile. Refuse one that cannot honour the job's permissions or budget.
 
         A model that the user gave without an agent's name was not meant for one that `is_second`.
@@ -81,7 +86,7 @@ class JobSetup:
         overrides = self.options.overrides
         if is_second:
             overrides = drivers.for_second_agent(overrides)
-        return drivers.model_choice(agent, self.settings, profile, overrides, effort)
+        return drivers.wanted_model(agent, self.settings, profile, overrides, effort)
 
     def usual_agent(self) -> tuple[AgentName, list[str]]:
         """Return the agent that gives a second opinion unless the user names one, with any notice of that choice."""

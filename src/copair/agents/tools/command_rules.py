@@ -43,6 +43,13 @@ def words_in(command: str) -> list[str]:
     return words[:_MAX_WORDS]
 
 
+def programs_in(script: str) -> list[str]:
+    """Return the name of the program of each command in a script."""
+    without_comments = re.sub(r"(?m)^\s*#.*", "", script)
+    first_words = [command.split()[0] for command in _simple_commands(without_comments)[1:] if command.strip()]
+    return [word for word in first_words if not _LEADING.fullmatch(word) and not word.startswith("/")]
+
+
 def _simple_commands(command: str) -> list[str]:
     """Return each command in a line, also as it reads without the wrappers and the folder before its program."""
     groups: list[list[str]] = [[]]

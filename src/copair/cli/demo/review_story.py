@@ -49,6 +49,9 @@ DISCOUNT = {
     "scenario": "checkout.py passes percent_off=15 for a first order, so a cart of 1000 cents is charged -14000.",
     "fix": "Subtract amount * percent_off // 100.",
     "preexisting": False,
+    "repro": None,
+    "cwe": None,
+    "exploitability": None,
 }
 _INVENTED = {
     **DISCOUNT,

@@ -14,7 +14,7 @@ _STATUS_RANKS = {"verified": 0, "disputed": 0, "unverified": 1, "withdrawn": 2}
 
 
 def merged(findings: list[Finding]) -> list[Finding]:
-    """Return one numbered finding for each fault. The most serious wording leads, and the others are in its `also`."""
+    """Return one numbered finding for each fault. A proved or more serious wording leads, with the others in `also`."""
     leaders: list[Finding] = []
     for finding in sorted(findings, key=_reading_order):
         for index, leader in enumerate(leaders):
@@ -38,7 +38,8 @@ def _words(text: str) -> set[str]:
 
 def _reading_order(finding: Finding) -> tuple[object, ...]:
     severity_rank = SEVERITIES.index(finding.severity)
-    return _STATUS_RANKS[finding.status], finding.preexisting, severity_rank, finding.file, finding.line_start
+    standing = (_STATUS_RANKS[finding.status], finding.preexisting, not finding.is_proved)
+    return *standing, severity_rank, finding.file, finding.line_start
 
 
 def _is_duplicate(leader: Finding, finding: Finding) -> bool:
@@ -58,7 +59,10 @@ def _description(finding: Finding) -> str:
 
 
 def _joined(leader: Finding, finding: Finding) -> Finding:
-    leader = replace(leader, by=sorted({*leader.by, *finding.by}))
+    severity = min(leader.severity, finding.severity, key=SEVERITIES.index)  # a proved one leads, even if milder
+    leader = replace(leader, by=sorted({*leader.by, *finding.by}), severity=severity)
+    if leader.proof is None:
+        leader = replace(leader, repro=finding.repro, proof=finding.proof)
     if (finding.title, finding.scenario) == (leader.title, leader.scenario):
         return leader
     duplicate = Duplicate(

@@ -11,8 +11,9 @@ from copair.base.text import decode, split_lines
 from copair.config.model import AgentName
 from copair.git.frozen import real_name
 from copair.git.store import Blobs, Store
-from copair.workflows.review.findings import Claim, Excerpt, Finding, Side
+from copair.workflows.review.findings import Claim, Excerpt, Finding
 from copair.workflows.review.quotes import holds_a_word, nearest_match
+from copair.workspace.sides import Side
 
 CONTEXT_LINES = 2
 MAX_EXCERPT_LINES = 16

@@ -4,12 +4,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from copair.agents import replies
-from copair.base.errors import Failure
 from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import ReviewReply
-from copair.workflows.review.quote_retry import RetryReply, Verify, apply_retry, retry_prompt, unverified_by_id
+from copair.workflows.review.quote_retry import Verify, apply_retry, ask_again, retry_prompt, unverified_by_id
 
 R = TypeVar("R", bound=ReviewReply)
 
@@ -27,21 +25,10 @@ def examine(
     already_sent_back = len(reviewer.turns) - turns_before > 1
     findings = verify(reply.findings)
     if unverified_by_id(findings) and not already_sent_back:
-        retry = _ask_for_better_quotes(reviewer, step, findings)
+        retry = ask_again(reviewer, f"{step}/quotes", retry_prompt(findings))
         if retry:
             findings = apply_retry(findings, retry, verify)
             reply = replace(reply, unable=retry.unable or reply.unable)
     if reviewer.every_read_failed and not reply.unable:
         reply = replace(reply, unable="every attempt that it made to read a file failed")
     return reply, findings
-
-
-def _ask_for_better_quotes(reviewer: Conversation, step: str, findings: list[Finding]) -> RetryReply | None:
-    """Return the reviewer's answer, or None if it does not fit its schema."""
-    try:
-        text = reviewer.say(f"{step}/quotes", retry_prompt(findings), replies.schema(RetryReply))
-        return replies.parse(text, RetryReply)
-    except Failure as failure:
-        if failure.kind != "bad_reply":
-            raise
-        return None

@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from copair.agents.replies import Reply
 from copair.config.model import SEVERITIES, AgentName, Severity
+from copair.workspace.sides import Side
 
-Side = Literal["new", "old"]
 Status = Literal["verified", "disputed", "unverified", "withdrawn"]
+ProofOutcome = Literal["regression", "fails_both", "not_reproduced", "flaky", "not_run"]
+WitnessRuling = Literal["fix_first", "can_wait", "wrong"]
 
 
 class Claim(Reply, frozen=True):
@@ -23,6 +25,59 @@ class Claim(Reply, frozen=True):
     scenario: str
     fix: str
     preexisting: bool
+    repro: str | None = None
+    cwe: str | None = None
+    exploitability: str | None = None
+
+    @property
+    def script(self) -> str | None:
+        """The script, unless it is blank."""
+        if self.repro and self.repro.strip():
+            return self.repro
+        return None
+
+
+class ScriptRun(Struct, frozen=True):
+    exit_code: int | None
+    """None if it ran out of time, which counts as a failure."""
+    output: str
+    seconds: float = 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def ending(self) -> str:
+        if self.exit_code is None:
+            return "ran out of time"
+        return f"exit code {self.exit_code}"
+
+
+class Proof(Struct, frozen=True):
+    """What happened when copair ran a finding's script before and after the change."""
+
+    outcome: ProofOutcome
+    old: ScriptRun | None = None
+    new: ScriptRun | None = None
+    reason: str | None = None
+    """Why it was not run, or what else the outcome alone does not tell."""
+
+    @property
+    def outputs(self) -> str:
+        """Both sides' endings and output, for a prompt."""
+        runs = {"before": self.old, "after": self.new}
+        return "\n".join(f"{when} the change, {run.ending}:\n{run.output}" for when, run in runs.items() if run)
+
+
+class Testimony(Struct, frozen=True):
+    """What the second witness said of a medium finding."""
+
+    agent: AgentName
+    ruling: WitnessRuling | None
+    """None if it gave none. `reason` then says why."""
+    reason: str
+    wrote_the_change: bool
 
 
 class Excerpt(Struct, frozen=True):
@@ -68,10 +123,19 @@ class Finding(Struct, frozen=True):
     excerpt: Excerpt | None = None
     debate: Debate | None = None
     also: tuple[Duplicate, ...] = ()
+    repro: str | None = None
+    """A shell script that exits 0 when the behaviour is right."""
+    proof: Proof | None = None
+    witness: Testimony | None = None
+    seconded: bool = False
+    """Whether a proof or a witness makes this finding block, though its severity alone would not."""
+    cwe: str | None = None
+    exploitability: str | None = None
 
     @classmethod
     def unverified(cls, claim: Claim, by: AgentName) -> "Finding":
-        return msgspec.convert({**msgspec.structs.asdict(claim), "status": "unverified", "by": [by]}, cls)
+        fields = {**msgspec.structs.asdict(claim), "repro": claim.script}
+        return msgspec.convert({**fields, "status": "unverified", "by": [by]}, cls)
 
     @property
     def claim(self) -> Claim:
@@ -82,14 +146,20 @@ class Finding(Struct, frozen=True):
         return self.status in ("verified", "disputed")
 
     @property
+    def is_proved(self) -> bool:
+        """Whether its script passes before the change, and fails after it."""
+        return self.proof is not None and self.proof.outcome == "regression" and self.status != "withdrawn"
+
+    @property
     def place(self) -> str:
         if self.line_end > self.line_start:
             return f"{self.file}:{self.line_start}-{self.line_end}"
         return f"{self.file}:{self.line_start}"
 
     def is_serious(self, fail_on: Severity) -> bool:
-        """Return whether the change brought this fault, and it is at least as severe as `fail_on`."""
-        return not self.preexisting and SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
+        """Return whether the change brought this fault, and it is seconded or at least as severe as `fail_on`."""
+        is_severe = SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
+        return not self.preexisting and (is_severe or self.seconded)
 
     def blocks(self, fail_on: Severity) -> bool:
         return self.is_confirmed and self.is_serious(fail_on)

@@ -46,10 +46,12 @@ def request_for(
     if not request.assignments:
         return request
     writer = request.author or setup.options.host
-    chosen = [
-        reviewers.for_lens(
+    chosen = []
+    for agent in agents:
+        reviewer = reviewers.for_lens(
             setup, agent, request.lens, independent=agent != writer, challenge=reviewer_options.challenge
         )
-        for agent in agents
-    ]
+        if request.second_witness:
+            reviewer = replace(reviewer, witness=reviewers.witness_for(setup, agent, writer))
+        chosen.append(reviewer)
     return replace(request, reviewers=chosen, fresh=reviewer_options.fresh, notices=request.notices + notices)

@@ -3,10 +3,11 @@
 import msgspec
 from msgspec import Struct
 
+from copair.agents.drivers import WantedModel
 from copair.agents.replies import Reply
 from copair.agents.turn import ModelChoice
 from copair.base.project import Project
-from copair.config.model import AgentName, Effort, ExtraPermissions, Severity, Timeouts
+from copair.config.model import AgentName, Effort, ExtraPermissions, Severity, Timeouts, WorkspaceSettings
 from copair.git.snapshot import Skipped
 from copair.jobs.usage_log import Spending
 from copair.workflows.review.evidence import Evidence
@@ -31,10 +32,28 @@ class Assignment(Struct, frozen=True):
     files: list[str]
 
 
+class Witness(Struct, frozen=True):
+    """Who rules on a reviewer's medium findings."""
+
+    model: WantedModel
+    wrote_the_change: bool
+
+
 class Reviewer(Struct, frozen=True):
     model_choice: ModelChoice = msgspec.field(name="speaker")
     challenger: ModelChoice | None
     independent: bool
+    witness: Witness | None = None
+
+
+class RunSettings(Struct, frozen=True):
+    """How a review runs the code."""
+
+    seconds: float
+    """The deadline of one run of a script."""
+    workspace: WorkspaceSettings
+    head: str | None
+    """The commit that the new side has, or builds on."""
 
 
 class Coverage(Struct, frozen=True):
@@ -65,6 +84,11 @@ class Request(Struct, frozen=True):
     author: AgentName | None
     reviewers: list[Reviewer] = []
     fresh: bool = False
+    run: RunSettings | None = None
+    """None if no code is to be run."""
+    second_witness: bool = False
+    """Whether a medium finding blocks once it is seconded. It does unless the user has set `fail_on`."""
+    commit_messages: str = ""
 
 
 class Credit(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Reviews a prepared change, for `copair review`, the guard and a build alike.
 
-Every reviewer reads every assignment, its quotes are checked, its blocking findings may be challenged, and the
-verdict is computed from what is left and from what was read.
+Every reviewer reads every assignment, its quotes are checked, its scripts are run, and its blocking findings may be
+challenged. Medium findings go to a second witness, and the verdict is computed from what is left and what was read.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from copair.agents import drivers, permissions
 from copair.agents.turn import Fence, Thread
@@ -19,14 +21,18 @@ from copair.git.snapshot import Skipped
 from copair.git.store import Store
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
+from copair.workflows.review import witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
 from copair.workflows.review.evidence import Evidence, verify
 from copair.workflows.review.examine import examine
 from copair.workflows.review.findings import Claim, Finding
 from copair.workflows.review.model import Assignment, Coverage, Credit, Request, Result, Reviewer, ReviewReply
+from copair.workflows.review.proof_retry import prove_and_mend
+from copair.workflows.review.proofs import Prover
 from copair.workflows.review.verdict import compute_verdict
 from copair.workspace.read_fence import read_fence
+from copair.workspace.sides import Sides
 
 
 class Continuation(NamedTuple):
@@ -70,12 +76,15 @@ def run_review(
     job: Job,
     request: Request,
     step_of: Callable[[Reviewer, Assignment], str],
+    *,
+    sides: Sides | None = None,
     continuation: Continuation | None = None,
     earlier_evidence: Sequence[Evidence] = (),
 ) -> Review:
     """Review a prepared change. Raise if nothing at all could be reviewed.
 
-    A quote of a removed line may also be found in `earlier_evidence`, such as that of a build's last round.
+    Code is run only with `sides`. A quote of a removed line may also be found in `earlier_evidence`, such as that
+    of a build's last round.
     """
     store = Store(request.source, job.folder.store)
     evidence = request.evidence
@@ -84,23 +93,30 @@ def run_review(
         for assignment in request.assignments
         for reviewer in request.reviewers
     ]
-    if parts:
-        parts[0].continuation = continuation
-        tree = evidence.as_shown("new")
-        with read_fence(store, tree, evidence.withheld, request.dependencies, request.permissions) as fence:
-            review_part = partial(
-                _review_part, job=job, request=request, fence=fence, evidence=[evidence, *earlier_evidence]
-            )
-            for part, failure in zip(parts, job.map(review_part, parts, request.parallel), strict=True):
-                part.failure = failure
-    # A usage limit comes first, since it decides what the user does next.
-    failures = sorted(
-        (part.failure for part in parts if part.failure), key=lambda failure: failure.kind != "usage_limit"
-    )
-    shortfall = next(iter(failures), None)
-    if shortfall and not any(part.reply for part in parts):
-        raise shortfall
-    return Review(_result(job, request, parts), parts, shortfall)
+    if not parts:
+        return Review(_result(job, request, parts, findings=[]), parts, shortfall=None)
+    parts[0].continuation = continuation
+    prover = prover_for(job, request, sides)
+    with read_fence(
+        store, evidence.as_shown("new"), evidence.withheld, request.dependencies, request.permissions
+    ) as fence:
+        review_part = partial(
+            _review_part, job=job, request=request, fence=fence, prover=prover, evidence=[evidence, *earlier_evidence]
+        )
+        for part, failure in zip(parts, job.map(review_part, parts, request.parallel), strict=True):
+            part.failure = failure
+        shortfall = _shortfall(parts)
+        findings = merged([finding for part in parts for finding in part.findings])
+        findings = [_weighed(finding, request) for finding in findings]
+        if not shortfall:
+            findings = witness.ask_witnesses(job, request, fence, findings)
+    return Review(_result(job, request, parts, findings), parts, shortfall)
+
+
+def prover_for(job: Job, request: Request, sides: Sides | None) -> Prover:
+    if request.run is None:
+        return Prover(job, sides=None, seconds=0, changed=())
+    return Prover(job, sides, request.run.seconds, changed=request.evidence.touched)
 
 
 def verify_against(
@@ -115,8 +131,27 @@ def verify_against(
     ]
 
 
-def _review_part(part: PartReview, *, job: Job, request: Request, fence: Fence, evidence: list[Evidence]) -> None:
-    """Fill in `part` step by step, so that its findings are kept if the challenge fails."""
+def _shortfall(parts: list[PartReview]) -> Failure | None:
+    """Return the failure that kept the review from being complete. Raise it if nothing at all was reviewed."""
+    failures = [part.failure for part in parts if part.failure]
+    # A usage limit comes first, since it decides what the user does next.
+    shortfall = min(failures, key=lambda failure: failure.kind != "usage_limit", default=None)
+    if shortfall and not any(part.reply for part in parts):
+        raise shortfall
+    return shortfall
+
+
+def _weighed(finding: Finding, request: Request) -> Finding:
+    """Return a finding as its proof leaves it. A regression is not an old fault, whatever its reviewer thought."""
+    if not finding.is_proved:
+        return finding
+    return replace(finding, preexisting=False, seconded=request.second_witness and finding.severity == "medium")
+
+
+def _review_part(
+    part: PartReview, *, job: Job, request: Request, fence: Fence, prover: Prover, evidence: list[Evidence]
+) -> None:
+    """Fill in `part` step by step, so that its findings are kept if a later step fails."""
     thread, reply_type = part.continuation or (None, ReviewReply)
     part.conversation = Conversation(job, part.reviewer.model_choice, fence, timeouts=request.timeouts, thread=thread)
     store = Store(request.source, job.folder.store)
@@ -124,6 +159,10 @@ def _review_part(part: PartReview, *, job: Job, request: Request, fence: Fence, 
     part.reply, part.findings = examine(
         part.conversation, part.step, part.assignment.prompt, verify=verify_claims, reply_type=reply_type
     )
+    proved = prove_and_mend(
+        part.findings, prover=prover, reviewer=part.conversation, step=part.step, verify=verify_claims
+    )
+    part.findings = [_weighed(finding, request) for finding in proved]
     blocking = [finding for finding in part.findings if finding.blocks(request.fail_on)]
     if blocking and part.reviewer.challenger:
         challenger = Conversation(job, part.reviewer.challenger, fence, timeouts=request.timeouts)
@@ -133,8 +172,7 @@ def _review_part(part: PartReview, *, job: Job, request: Request, fence: Fence, 
         part.findings = [*debated, *(finding for finding in part.findings if finding not in blocking)]
 
 
-def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
-    findings = merged([finding for part in parts for finding in part.findings])
+def _result(job: Job, request: Request, parts: list[PartReview], findings: list[Finding]) -> Result:
     coverage = _coverage(request, parts)
     replies = [part.reply for part in parts if part.reply]
     conversations = [part.conversation for part in parts if part.conversation]
@@ -158,7 +196,7 @@ def _result(job: Job, request: Request, parts: list[PartReview]) -> Result:
         blind_spots=list(dict.fromkeys(spot for reply in replies for spot in reply.blind_spots)),
         opened=sorted({real_name(path) for conversation in conversations for path in conversation.opened}),
         widened=permissions.as_flags(request.permissions),
-        notices=[*request.notices, *_failure_notices(job, parts)],
+        notices=[*request.notices, *witness.notices(findings), *_failure_notices(job, parts)],
     )
 
 
@@ -195,7 +233,9 @@ def _failure_notices(job: Job, parts: list[PartReview]) -> list[str]:
     notices = []
     for part in parts:
         if part.failure:
-            stage = "challenge" if part.reply else "review"
+            stage = "review"
+            if part.reply:
+                stage = "challenge" if part.reviewer.challenger else "proof"
             agent = part.reviewer.model_choice.agent
             notices.append(f"The {stage} of {agent}/{part.assignment.name} did not finish. {part.failure.message}")
     if notices:

@@ -8,14 +8,15 @@ from msgspec import Struct
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.base.errors import Refused
 from copair.config import guidance
-from copair.config.layers import Settings
+from copair.config.layers import DEFAULT, Settings
 from copair.config.model import ExtraPermissions, Severity
+from copair.git import revisions
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, parts, trusted
 from copair.workflows.review.ignored_guidance import WithIgnoredFiles
 from copair.workflows.review.material import ChangeContents, read_change
-from copair.workflows.review.model import Assignment, Coverage, Request
+from copair.workflows.review.model import Assignment, Coverage, Request, RunSettings
 from copair.workflows.review.scope import Scope
 
 MAX_COMMIT_CHARACTERS = 32_000
@@ -33,6 +34,7 @@ class Options(Struct, frozen=True):
     background: list[Material] = []
     """What else the reviewer should know of the work, such as its plan and the results of its checks."""
     honour_excludes: bool = True
+    run: bool = True
     trusted: str | None = None
     """Where guidance and settings come from, if the base is itself a model's work."""
 
@@ -79,6 +81,9 @@ def prepare(
         permissions=permissions,
         timeouts=settings.values.limits,
         parallel=review.parallel,
+        run=_run_settings(store, scope, settings, options),
+        second_witness=options.fail_on is None and settings.origin("review.fail_on") == DEFAULT,
+        commit_messages=_commit_messages(scope),
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
         notices=[
             *scope.notices,
@@ -88,6 +93,21 @@ def prepare(
             *contents.notices(),
         ],
     )
+
+
+def _run_settings(store: Store, scope: Scope, settings: Settings, options: Options) -> RunSettings | None:
+    values = settings.values
+    if not (options.run and values.review.run and store.project.git_dir):
+        return None
+    seconds = min(values.review.script_seconds, values.checks.timeout_seconds)
+    return RunSettings(seconds, values.workspace, head=scope.head or revisions.head(store))
+
+
+def _commit_messages(scope: Scope) -> str:
+    commits = scope.commit_messages
+    if len(commits) > MAX_COMMIT_CHARACTERS:
+        return commits[:MAX_COMMIT_CHARACTERS].rpartition("\n")[0] + "\n(older messages are left out)"
+    return commits
 
 
 def _changes_since(store: Store, trusted_commit: str | None, scope: Scope) -> list[ChangedFile]:
@@ -109,9 +129,6 @@ def _briefing(
     permissions: ExtraPermissions,
 ) -> list[str | Material]:
     """Return the sections with which the prompt of every part begins."""
-    commits = scope.commit_messages
-    if len(commits) > MAX_COMMIT_CHARACTERS:
-        commits = commits[:MAX_COMMIT_CHARACTERS].rpartition("\n")[0] + "\n(older messages are left out)"
     return [
         lens_prompt,
         instructions(__file__, "rules"),
@@ -127,7 +144,7 @@ def _briefing(
             "\n".join([*contents.scope.dependencies, *permissions.add_dirs]),
             "You may also read these folders:",
         ),
-        Material("commits", commits, "What the author says that the change does, newest first:"),
+        Material("commits", _commit_messages(scope), "What the author says that the change does, newest first:"),
         Material("files", contents.file_list(), "Every file under review:"),
     ]
 

@@ -3,15 +3,18 @@
 Each goes back under an id, and none is ever dropped: it is corrected, withdrawn by its reviewer, or left unverified.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
+from copair.agents import replies
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.replies import Reply
+from copair.base.errors import Failure
 from copair.base.text import one_line
 from copair.config.model import SEVERITIES
+from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Claim, Finding
 
 Verify = Callable[[list[Claim]], list[Finding]]
@@ -35,6 +38,16 @@ class RetryReply(Reply, frozen=True):
     withdrawn: list[Withdrawal] = []
 
 
+def ask_again(reviewer: Conversation, step: str, prompt: str) -> RetryReply | None:
+    """Return the reviewer's answer to what was sent back, or None if it does not fit its schema."""
+    try:
+        return replies.parse(reviewer.say(step, prompt, replies.schema(RetryReply)), RetryReply)
+    except Failure as failure:
+        if failure.kind != "bad_reply":
+            raise
+        return None
+
+
 def unverified_by_id(findings: list[Finding]) -> dict[str, Finding]:
     """Return the findings to send back, by the id that each has during the retry."""
     unverified = [finding for finding in findings if finding.status == "unverified"]
@@ -53,21 +66,27 @@ def retry_prompt(findings: list[Finding]) -> str:
 def apply_retry(findings: list[Finding], reply: RetryReply, verify: Verify) -> list[Finding]:
     """Return all of `findings` as the reply leaves them, and any new ones that it holds."""
     unanswered = unverified_by_id(findings)
-    claims = []
+    corrected, others = [], []
     for resent in reply.findings:
-        retry_id = _id_of(resent, unanswered)
+        retry_id = id_of(resent, unanswered)
         if retry_id:
-            claims.append(_corrected(unanswered.pop(retry_id).claim, resent))
+            corrected.append(_corrected(unanswered.pop(retry_id).claim, resent))
         else:
-            claims.append(msgspec.convert(resent, Claim, from_attributes=True))
+            others.append(resent)
     kept = [finding for finding in findings if finding.status != "unverified"]
-    added = [finding for finding in verify(claims) if not _repeats(finding, kept)]
+    added = new_findings([*corrected, *others], kept, verify)
     reasons = {withdrawal.id: withdrawal.reason for withdrawal in reply.withdrawn}
     uncorrected = [_uncorrected(finding, reasons.get(retry_id)) for retry_id, finding in unanswered.items()]
     return [*kept, *added, *uncorrected]
 
 
-def _id_of(resent: ResentClaim, unanswered: dict[str, Finding]) -> str | None:
+def new_findings(claims: Sequence[Claim], known: list[Finding], verify: Verify) -> list[Finding]:
+    """Return a finding for each claim that does not repeat a known one."""
+    plain = [msgspec.convert(claim, Claim, from_attributes=True) for claim in claims]
+    return [finding for finding in verify(plain) if not _repeats(finding, known)]
+
+
+def id_of(resent: ResentClaim, unanswered: dict[str, Finding]) -> str | None:
     """Return the id of the finding that `resent` corrects. Without a known id, only an unambiguous title counts."""
     if resent.id in unanswered:
         return resent.id
@@ -86,6 +105,7 @@ def _corrected(original: Claim, resent: ResentClaim) -> Claim:
         line_start=resent.line_start,
         line_end=resent.line_end,
         quote=resent.quote,
+        repro=original.script or resent.script,
         severity=min(original.severity, resent.severity, key=SEVERITIES.index),
         preexisting=original.preexisting and resent.preexisting,
     )

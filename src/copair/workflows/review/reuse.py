@@ -11,6 +11,7 @@ from copair.base.errors import Failure
 from copair.base.project import Project, private_folder
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job
+from copair.workflows.review import witness
 from copair.workflows.review.model import Request, Result
 
 
@@ -29,7 +30,8 @@ def earlier_results(job: Job, request: Request) -> list[Result]:
         result = records.read(earlier.result_file, Result)
     except (FileNotFoundError, Failure):
         return []
-    return [msgspec.structs.replace(result, reused_from=earlier.id, notices=request.notices)]
+    notices = [*request.notices, *witness.notices(result.findings)]
+    return [msgspec.structs.replace(result, reused_from=earlier.id, notices=notices)]
 
 
 def forget_pruned(project: Project) -> None:
@@ -53,5 +55,7 @@ def _pointer(job: Job, request: Request) -> Path:
         request.fail_on,
         request.lens,
         request.permissions,
+        request.second_witness,
+        request.run and (request.run.seconds, request.run.workspace),
     ]
     return private_folder(job.project.state / "reuse") / records.digest(same_review)

@@ -1,11 +1,13 @@
-"""Chooses who reviews, and who challenges them."""
+"""Chooses who reviews, who challenges them, and who is their second witness."""
 
+from contextlib import suppress
 from typing import Literal
 
 from copair.agents import drivers
+from copair.base.errors import Refused
 from copair.config.model import AGENTS, AgentName
 from copair.workflows.job_setup import JobSetup
-from copair.workflows.review.model import Reviewer
+from copair.workflows.review.model import Reviewer, Witness
 
 By = AgentName | Literal["both"]
 
@@ -35,3 +37,12 @@ def for_lens(setup: JobSetup, name: AgentName, lens: str, independent: bool, cha
     if not drivers.is_available(other):
         return Reviewer(model_choice, model_choice, independent)  # in a fresh conversation
     return Reviewer(model_choice, setup.model(other, "review", lens_settings.effort, is_second=True), independent)
+
+
+def witness_for(setup: JobSetup, reviewer: AgentName, writer: AgentName | None) -> Witness:
+    """Return the other agent or, where that cannot take part in this job, the reviewer's own."""
+    other = drivers.other(reviewer)
+    if drivers.is_available(other):
+        with suppress(Refused):
+            return Witness(setup.wanted_model(other, "review", is_second=True), wrote_the_change=other == writer)
+    return Witness(setup.wanted_model(reviewer, "review"), wrote_the_change=reviewer == writer)

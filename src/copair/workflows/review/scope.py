@@ -44,6 +44,8 @@ class Scope(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     whole_files: bool = False
     notices: list[str] = []
+    head: str | None = None
+    """The last commit of the change, or the one that it builds on."""
 
     def includes(self, path: str) -> bool:
         """Tell whether the user chose a path, or something in it, as in a submodule."""
@@ -101,6 +103,7 @@ def resolve(store: Store, selection: Selection) -> Scope:
         description=one_line(description),
         base=base,
         left_out=left_out,
+        head=last_commit,
         commit_messages=commit_messages,
         paths=tuple(paths),
     )

@@ -1,6 +1,6 @@
 """The review job: the pipeline on one change, unless an earlier job has answered the very same request."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from copair.jobs.workflow import Workflow
 from copair.workflows.review import reuse
 from copair.workflows.review.model import Assignment, Request, Result, Reviewer
 from copair.workflows.review.pipeline import run_review
+from copair.workflows.review.scripts import sides_of
 from copair.workflows.review.verdict import EXIT_CODES
 
 
@@ -21,8 +22,9 @@ def run(job: Job, request: Request) -> Outcome:
     if earlier:
         result, shortfall = earlier[0], None
     else:
-        result, _, shortfall = run_review(job, request, _step_of)
-        if shortfall is None and result.verdict != "inconclusive":
+        with ExitStack() as resources:
+            result, _, shortfall = run_review(job, request, _step_of, sides=sides_of(job, request, resources))
+        if shortfall is None and _is_complete(result):
             reuse.remember(job, request)
     result = replace(
         result,
@@ -31,6 +33,12 @@ def run(job: Job, request: Request) -> Outcome:
         usage=usage_log.total(usage_log.entries(job.folder)),
     )
     return Outcome(result, EXIT_CODES[result.verdict], result.verdict, shortfall)
+
+
+def _is_complete(result: Result) -> bool:
+    """Tell whether a result may be reused. One that lacks a witness could come out otherwise next time."""
+    lacks_a_witness = any(finding.witness and not finding.witness.ruling for finding in result.findings)
+    return result.verdict != "inconclusive" and not lacks_a_witness
 
 
 def _changed_since(result: Result, store: Store) -> list[str]:

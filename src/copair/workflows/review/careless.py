@@ -1,0 +1,48 @@
+"""Recognises a script that says nothing about how the code behaves, so that it proves nothing."""
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from copair.agents.tools.command_rules import programs_in
+from copair.workflows.review.findings import ScriptRun
+
+# With these alone a script can look at the source, and cannot run it.
+_TEXT_TOOLS = frozenset(
+    """[ [[ : awk cat cd cmp cut diff done echo egrep exit false fgrep fi find for git grep head ls md5sum printf rg
+    sed set sha1sum sha256sum shasum sort stat tail test tr true uniq wc""".split()  # noqa: SIM905
+)
+_READS_A_FILE = r"(?:\bopen|\bPath|\breadFileSync|\bReadFile|\bread_to_string|\bFile\.read)\(\s*\\?['\"](?:\./)?"
+_SHELL_CANNOT_RUN_IT = (126, 127)
+_NOTHING_RAN = re.compile(
+    r"""command\ not\ found | :\ not\ found$ | syntax\ error\ near\ unexpected | unexpected\ EOF\ while\ looking
+    | ^(?:ModuleNotFound|Import|Syntax|Indentation)Error\b | ^E\ +(?:ModuleNotFound|Import)Error\b | No\ module\ named
+    | can't\ open\ file | ERROR:\ (?:file\ or\ directory\ )?not\ found | ^no\ tests\ ran
+    | ^AttributeError:\ module\ '[\w.]+'\ has\ no\ attribute
+    | Cannot\ find\ (?:module|package) | ERR_MODULE_NOT_FOUND | ERR_REQUIRE_ESM | does\ not\ provide\ an\ export\ named
+    | Missing\ script: | No\ rule\ to\ make\ target | cannot\ load\ such\ file | Can't\ locate\ \S+\ in\ @INC
+    | :\d+(?::\d+)?:\ (?:fatal\ )?error: | undefined\ reference\ to | Undefined\ symbols | error\ TS\d+
+    | ^error\[E\d+\] | could\ not\ compile | \[(?:build|setup)\ failed\] | \.go:\d+:\d+:\ undefined
+    | Could\ not\ find\ or\ load\ main\ class""",
+    re.MULTILINE | re.VERBOSE,
+)
+_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".jsx", ".go", ".rs", ".rb", ".java", ".c", ".h")
+
+
+def only_reads_source(script: str, changed: Collection[str]) -> bool:
+    """Tell whether a script looks at the text of the change, which differs between the sides whatever it does."""
+    programs = set(programs_in(script))
+    if programs <= _TEXT_TOOLS:
+        names_a_file = any(posixpath.basename(path) in script for path in changed)
+        return names_a_file or not programs.isdisjoint({"git", "grep", "rg", "find"})
+    if "inspect.getsource" in script:
+        return True
+    sources = [re.escape(path) for path in changed if path.endswith(_SOURCE_SUFFIXES)]
+    return any(re.search(_READS_A_FILE + source, script) for source in sources)
+
+
+def missed_the_code(run: ScriptRun) -> bool:
+    """Tell whether a run failed for want of a command, an import or a build."""
+    if run.exit_code in (0, None):
+        return False
+    return run.exit_code in _SHELL_CANNOT_RUN_IT or bool(_NOTHING_RAN.search(run.output))
