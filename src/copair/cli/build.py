@@ -76,6 +76,7 @@ def plan(
 @click.option("--fix", is_flag=True, help="Start by reviewing your current change, and fix what blocks.")
 @click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
 @click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
+@click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
 @check_options
 @role_options
 @job_options
@@ -93,6 +94,7 @@ def build(
     fix: bool,
     go: bool,
     save_plan: bool,
+    no_run: bool,
 ) -> int:
     """Plan a task, build it in a workspace, check it and review it, then wait for your approval.
 
@@ -130,6 +132,7 @@ def build(
         go=go,
         task_id=task_id,
         save_plan=save_plan,
+        no_run=no_run,
         law=law_of_session(),
     )
     return start_job("build", job, lambda setup: prepare(setup, options))

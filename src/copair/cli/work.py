@@ -25,6 +25,7 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--go", is_flag=True, help="Build a risky plan too, and start though the checks fail.")
 @click.option("--serial-checks", is_flag=True, help="Run one task's checks at a time.")
 @click.option("--save-plan", is_flag=True, help="Make each plan part of its commit, as a file under docs/plans.")
+@click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
 @check_options
 @role_options
 @job_options
@@ -43,6 +44,7 @@ def work(
     go: bool,
     serial_checks: bool,
     save_plan: bool,
+    no_run: bool,
 ) -> int:
     """Build the board's tasks side by side onto one branch, then wait for you with a report.
 
@@ -62,6 +64,7 @@ def work(
         scope=list(scope),
         go=go,
         save_plan=save_plan,
+        no_run=no_run,
         law=law_of_session(),
     )
     options = Options(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from copair.workflows.build.ledger import Ledger, RoundReview
 from copair.workflows.build.model import Round
 from copair.workflows.build.replies import FindingAnswer, Ruling
-from copair.workflows.review.findings import Finding
+from copair.workflows.review.findings import Finding, ScriptRun
 from copair.workspace.checks import CheckResult
 from tests.pair import BUG, BUGGY
 
@@ -37,6 +37,10 @@ def ledger_with(*findings):
     ledger = Ledger("F", fail_on="medium")
     record_review(ledger, *findings)
     return ledger
+
+
+def record_rerun(ledger, passed):
+    ledger.record_reruns(2, {"F1": ScriptRun(0 if passed else 1, "LATEST")})
 
 
 def check(command="test", passed=True, tolerated=False):

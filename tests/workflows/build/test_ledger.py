@@ -4,13 +4,16 @@ import json
 
 import pytest
 
-from copair.workflows.build.ledger import findings_for_prompt
+from copair.workflows.build.briefing import findings_for_prompt
+from copair.workflows.review.findings import Proof
 from tests.pair import BUGGY, GUARDED
-from tests.workflows.build.helpers import finding, ledger_with, record_answers, record_review
+from tests.workflows.build.helpers import finding, ledger_with, record_answers, record_rerun, record_review
 
 OTHER_CLAIM = {"title": "Float precision loses cents", "scenario": "Money goes missing."}
 REWORDED = {"title": "Crash when nothing is passed", "scenario": "It raises, for an average of none."}
 FAR_AWAY = {"line_start": 90, "line_end": 90, "quote": "other()"}
+PROVED = {"repro": "strong", "proof": Proof("regression")}
+FAILS_BOTH = {"repro": "doubtful", "proof": Proof("fails_both")}
 
 
 def fates(ledger):
@@ -185,3 +188,78 @@ def test_a_withdrawn_report_does_not_reopen_a_fixed_finding():
     record_review(ledger, F1="confirm")
     record_review(ledger, finding(status="withdrawn"))
     assert [known.fate for known in ledger.all()] == ["fixed"]
+
+
+@pytest.mark.parametrize(
+    ("review", "fate"),
+    [
+        pytest.param({"F1": "confirm", "code": GUARDED}, "open", id="confirmed"),
+        pytest.param({"F1": "confirm", "files_changed": False}, "open", id="confirmed with no edit"),
+        pytest.param({"code": GUARDED}, "open", id="no ruling, quote gone"),
+        pytest.param({"F1": "withdraw"}, "withdrawn", id="withdrawn as intended"),
+    ],
+)
+def test_only_a_withdrawal_closes_a_proved_finding_whose_script_fails(review, fate):
+    ledger = ledger_with(finding(**PROVED))
+    record_answers(ledger, F1="fixed")
+    record_rerun(ledger, passed=False)
+    record_review(ledger, **review)
+    assert fates(ledger) == {"F1": fate}
+
+
+@pytest.mark.parametrize("ruling", [{}, {"F1": "confirm"}])
+@pytest.mark.parametrize(
+    "weaker",
+    [
+        {},
+        FAILS_BOTH,
+        {"repro": "other", "proof": Proof("regression")},
+        {"severity": "low", "preexisting": True},
+        {"quote": "invented()", "status": "unverified"},
+        {"status": "withdrawn"},
+    ],
+)
+def test_a_later_report_neither_replaces_a_proof_nor_stops_it_blocking(weaker, ruling):
+    ledger = ledger_with(finding(severity="medium", seconded=True, **PROVED))
+    ledger.fail_on = "high"
+    record_review(ledger, finding(**{"severity": "medium", **weaker}), **ruling)
+    assert [(tracked.id, tracked.repro) for tracked in ledger.blocking()] == [("F1", "strong")]
+
+
+@pytest.mark.parametrize("first", [{}, FAILS_BOTH, {"preexisting": True}])
+def test_a_later_report_can_prove_a_finding(first):
+    ledger = ledger_with(finding(**first))
+    record_review(ledger, finding(**PROVED))
+    assert [tracked.repro for tracked in ledger.blocking()] == ["strong"]
+
+
+@pytest.mark.parametrize("script", [PROVED, FAILS_BOTH])
+def test_a_script_that_passes_fixes_its_finding_until_it_fails_again(script):
+    ledger = ledger_with(finding(**script))
+    record_rerun(ledger, passed=True)
+    record_review(ledger, finding(repro=script["repro"]), F1="insist")
+    assert [tracked.is_proved_fixed for tracked in ledger.all()] == [True]
+    record_rerun(ledger, passed=False)
+    record_review(ledger, code=GUARDED, F1="confirm")
+    assert ledger.blocking_ids() == {"F1"}
+
+
+def test_a_script_that_has_never_passed_decides_nothing():
+    ledger = ledger_with(finding(**FAILS_BOTH))
+    record_rerun(ledger, passed=False)
+    record_review(ledger, code=GUARDED, F1="confirm")
+    record_rerun(ledger, passed=False)
+    assert [(tracked.fate, tracked.is_proved_fixed) for tracked in ledger.all()] == [("fixed", False)]
+
+
+def test_a_fault_that_outlasts_its_script_is_a_new_finding():
+    ledger = ledger_with(finding(**PROVED))
+    record_rerun(ledger, passed=True)
+    record_review(ledger, finding())
+    assert fates(ledger) == {"F1": "fixed", "F2": "open"}
+
+
+def test_the_author_cannot_rebut_a_proved_finding_away_though_it_is_minor():
+    ledger = ledger_with(finding(severity="low", **PROVED))
+    record_answers(ledger, F1="rebutted")
+    assert [tracked.id for tracked in ledger.awaiting_ruling()] == ["F1"]

@@ -22,6 +22,7 @@ from copair.workflows.build.stop_reasons import MEANINGS
 
 DIFF_LINES = 120
 PATHS_SHOWN = 20
+_SPEAKERS = {"author": "Author", "reviewer": "Reviewer", "copair": "copair"}
 
 
 def print_build(file: Path, record: Record) -> None:
@@ -117,7 +118,7 @@ def _findings_to_show(result: Result) -> list[TrackedFinding]:
     if result.stage == "plan":
         return result.plan_findings
     open_against_plan = [finding for finding in result.plan_findings if finding.fate == "open"]
-    return [*open_against_plan, *result.findings]
+    return sorted([*open_against_plan, *result.findings], key=lambda finding: not finding.is_proved)
 
 
 def _finding(finding: TrackedFinding, result: Result) -> Iterator[RenderableType]:
@@ -125,13 +126,28 @@ def _finding(finding: TrackedFinding, result: Result) -> Iterator[RenderableType
         yield from terminal.finding_blocks(finding, [finding.status, _whether_it_blocks(finding, result)])
     else:
         title = one_line(f"{finding.title} ({finding.place})")
-        yield Text.assemble("\n", (f"{finding.id}  ", "dim"), (finding.fate.upper(), "bold"), "  ", title)
+        yield Text.assemble("\n", (f"{finding.id}  ", "dim"), _fate(finding), "  ", title)
     if finding.history:
         rows = [
-            (exchange.role.capitalize(), f"{exchange.action} in round {exchange.round}: {exchange.reason}")
+            (_SPEAKERS[exchange.role], f"{exchange.action} in round {exchange.round}: {exchange.reason}")
             for exchange in finding.history
         ]
+        if finding.fate == "open" and finding.rerun:
+            rows.append(("Now", f"The script fails, {finding.rerun.ending}: {_last_line(finding.rerun.output)}"))
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
+
+
+def _fate(finding: TrackedFinding) -> tuple[str, str]:
+    """Return the label of a closed finding, with its style."""
+    if finding.is_proved_fixed:
+        return "PROVED FIXED", "bold green"
+    if finding.is_proved:
+        return f"PROVED, {finding.fate.upper()}", "bold"
+    return finding.fate.upper(), "bold"
+
+
+def _last_line(output: str) -> str:
+    return one_line(output.rstrip().rpartition("\n")[2], 300)
 
 
 def _whether_it_blocks(finding: TrackedFinding, result: Result) -> str:

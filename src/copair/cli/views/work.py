@@ -87,6 +87,10 @@ def _item(item: Item, state: str, was_tried_again: bool) -> Iterator[RenderableT
         rows.append(("Commit", attempt.commit[:10]))
     for finding in item.findings:
         details = f"{finding.severity}; {finding.fate}"
+        if finding.proved_fixed:
+            details = f"{finding.severity}; proved fixed"
+        elif finding.proved:
+            details = f"{finding.severity}; proved; {finding.fate}"
         if finding.filed_as:
             details += f", filed as {finding.filed_as}"
         rows.append((finding.id, one_line(f"{finding.title} ({details})")))

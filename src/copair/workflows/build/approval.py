@@ -1,5 +1,6 @@
 """A build's last gate: asks the user to approve the work, and applies it to their checkout."""
 
+from functools import partial
 from itertools import count
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from copair.jobs.folder import GateAnswer
 from copair.jobs.job import Outcome
 from copair.workflows.build import stop_reasons
 from copair.workflows.build.commit_messages import commit_message
+from copair.workflows.build.reruns import fixes_to_keep
 from copair.workflows.build.results import outcome_of
 from copair.workflows.build.rounds import Rounds
 from copair.workflows.review import authors
@@ -122,8 +124,16 @@ class Approval:
         if commit:
             message = commit_message(self.request, rounds, users_message=self._users_message)
         checks = rounds.offered.checks if rounds.offered else []
-        candidate = Candidate(rounds.tree, checks, message)
+        candidate = Candidate(rounds.tree, checks, message, partial(self._undone_fixes, f"{step}/land"))
         return apply_change(rounds.workspaces, f"{step}/land", self.request.start, candidate)
+
+    def _undone_fixes(self, step: str, merged: str) -> str | None:
+        """Return the end of a sentence that names the fixed findings whose scripts fail on a merged tree, if any do."""
+        fixes = fixes_to_keep(self.rounds.ledger.all(), self.request)
+        undone = [finding.id for finding in self.rounds.reruns.failing(step, merged, fixes)]
+        if not undone:
+            return None
+        return f"the script of {listed(undone)} fails again. Mend or stash those changes, then approve."
 
     def _outcome(self, applied: ApplyResult, commit_wanted: bool) -> Outcome:
         notices = []

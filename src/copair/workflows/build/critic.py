@@ -13,11 +13,14 @@ from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.jobs.job import Job
 from copair.workflows.build import stop_reasons
-from copair.workflows.build.ledger import Ledger, RoundReview, findings_for_prompt
+from copair.workflows.build.briefing import findings_for_prompt
+from copair.workflows.build.ledger import Ledger, RoundReview
 from copair.workflows.build.model import OldTests, Request, Round, StopReason
 from copair.workflows.build.replies import FollowUp, FollowUpOfOldTests, ReviewOfOldTests
+from copair.workflows.build.reruns import Reruns
 from copair.workflows.build.suite import wording
 from copair.workflows.review import pipeline
+from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Assignment, Coverage, Reviewer
 from copair.workflows.review.model import Request as ReviewRequest
@@ -45,6 +48,8 @@ class Critic:
     options: Options
     base: str
     ledger: Ledger
+    reruns: Reruns | None = None
+    """None for a plan, which has nothing to run."""
     thread: Thread | None = None
     last_reviewed: str | None = None
     """The tree of the last review, unless part of that could not be reviewed."""
@@ -59,6 +64,9 @@ class Critic:
     """The results of the latest round's checks, and its author's summary."""
     old_tests: OldTests | None = None
     """What the old tests made of the latest round and, once that is reviewed, the ruling on their failure."""
+
+    _evidence: Evidence | None = None
+    """What the last review of the whole work checked its quotes against."""
 
     @property
     def store(self) -> Store:
@@ -93,14 +101,25 @@ class Critic:
             self.ledger, blocked_before=blocked_before, files_changed=files_changed, anything_unread=bool(self.unread)
         )
 
+    def quotes_from(self, finding: Finding, tree: str) -> bool:
+        """Return whether a finding's quote is also in another version of the work."""
+        assert self._evidence
+        return self._verified(finding, [replace(self._evidence, tree=tree, touched={})]).is_confirmed
+
+    def _verified(self, finding: Finding, evidence: list[Evidence]) -> Finding:
+        return pipeline.verify_against(self.store, evidence, self.reviewer, self.store.root, [finding.claim])[0]
+
     def _record(self, round_number: int, review: pipeline.Review, whole: ReviewRequest, latest: ReviewRequest) -> None:
         def reverify(finding: Finding, other_tree: str | None) -> Finding:
             evidence = [whole.evidence, latest.evidence]
             if other_tree:
                 evidence = [replace(whole.evidence, tree=other_tree, touched={})]
-            return pipeline.verify_against(self.store, evidence, self.reviewer, self.store.root, [finding.claim])[0]
+            return self._verified(finding, evidence)
 
         tree = whole.evidence.tree
+        self._evidence = whole.evidence
+        if self.reruns:
+            self.reruns.remember(tree, review.result.findings)
         replies = [part.reply for part in review.parts if part.reply]
         rulings = [ruling for reply in replies if isinstance(reply, FollowUp) for ruling in reply.rulings]
         self.ledger.record_review(
@@ -175,12 +194,17 @@ class Critic:
             fail_on=build.fail_on,
             timeouts=build.timeouts,
             parallel=build.parallel,
+            second_witness=self.ledger.second_witness,
         )
+        sides = None
+        if self.reruns and request.run:
+            sides = self.reruns.sides({"new": whole.evidence.tree, "old": self.base})
         steps = {assignment.name: f"{step}/part-{number}" for number, assignment in enumerate(assignments, 1)}
         review = pipeline.run_review(
             self.job,
             request,
             step_of=lambda _, assignment: steps[assignment.name],
+            sides=sides,
             continuation=continuation,
             earlier_evidence=[latest.evidence],
         )
@@ -191,6 +215,7 @@ class Critic:
     def _follow_up_prompt(self, code: str) -> str:
         user_replies = "\n\n".join(self.user_replies)
         findings = findings_for_prompt(self.ledger.awaiting_ruling(), self.ledger.fail_on)
+        fixed = [f"{finding.id}: {finding.title}" for finding in self.ledger.all() if finding.is_proved_fixed]
         changes: str | Material = "No file has changed."
         if code:
             changes = Material("code", code, "What has changed:")
@@ -199,6 +224,7 @@ class Critic:
             *self.round_details,
             UserWords("request", user_replies, "Since your last review, the user has also asked for this:"),
             Material("findings", findings, "Rule on each of these:"),
+            Material("fixed", "\n".join(fixed), "These are closed, since their scripts now pass:"),
             changes,
         )
 

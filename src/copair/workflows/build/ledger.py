@@ -1,23 +1,17 @@
 """Tracks a reviewer's findings over the rounds. Each keeps its id, however it is reworded or moved."""
 
-import json
 from collections.abc import Callable
-from enum import IntEnum
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from copair.config.model import SEVERITIES, Severity
-from copair.workflows.build.model import Exchange, Resolution, TrackedFinding
+from copair.workflows.build.matching import best_match, quotes_overlap
+from copair.workflows.build.model import SCRIPT_PASSED, Exchange, Resolution, TrackedFinding
 from copair.workflows.build.replies import FindingAnswer, Ruling
 from copair.workflows.review.duplicates import share_words
-from copair.workflows.review.findings import Finding, Status
-
-NEARBY_LINES = 10
-# The share of words that two findings must have in common to be one. The same quote needs less than a nearby one.
-SHARED_WORDS_IF_NEARBY = 0.4
-SHARED_WORDS_IF_SAME_QUOTE = 0.1
-EXCHANGES_IN_A_PROMPT = 3
+from copair.workflows.review.findings import Finding, ScriptRun, Status
+from copair.workflows.review.witness import needs_a_witness
 
 
 class RoundReview(NamedTuple):
@@ -34,10 +28,12 @@ class RoundReview(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, prefix: str, fail_on: Severity) -> None:
+    def __init__(self, prefix: str, fail_on: Severity, second_witness: bool = False) -> None:
         self.prefix = prefix
         self.fail_on = fail_on
+        self.second_witness = second_witness
         self.findings: dict[str, TrackedFinding] = {}
+        self._shown_to_author: set[str] = set()
 
     def all(self) -> list[TrackedFinding]:
         return list(self.findings.values())
@@ -48,6 +44,19 @@ class Ledger:
     def to_answer(self) -> list[TrackedFinding]:
         """Return the findings that the author is asked to answer: the open ones whose quotes were found."""
         return [finding for finding in self.open() if finding.is_confirmed]
+
+    def show_to_author(self) -> list[TrackedFinding]:
+        """Return the findings to answer, and record that the author has had them."""
+        findings = self.to_answer()
+        self._shown_to_author.update(finding.id for finding in findings)
+        return findings
+
+    def awaiting_author(self) -> list[TrackedFinding]:
+        """Return the unproved medium findings that the author, as their second witness, has yet to be shown."""
+        if not self.second_witness:
+            return []
+        unseen = [finding for finding in self.open() if finding.id not in self._shown_to_author]
+        return list(filter(needs_a_witness, unseen))
 
     def blocking(self) -> list[TrackedFinding]:
         return [finding for finding in self.open() if finding.blocks(self.fail_on)]
@@ -69,10 +78,16 @@ class Ledger:
             if finding is None:
                 continue
             finding = _with_exchange(finding, Exchange(round_number, "author", answer.action, answer.reason))
-            # Only the reviewer can close a serious finding, or agree that one is fixed.
-            if answer.action != "fixed" and not finding.is_serious(self.fail_on):
+            # Only the reviewer can close a serious finding, agree that one is fixed, or give up a proved one.
+            needs_ruling = answer.action == "fixed" or (answer.action == "rebutted" and finding.is_proved)
+            if not needs_ruling and not finding.is_serious(self.fail_on):
                 finding = replace(finding, fate=answer.action)
             self.findings[finding.id] = finding
+
+    def record_reruns(self, round_number: int, runs: dict[str, ScriptRun]) -> None:
+        """Close the findings whose scripts now pass, and reopen those whose scripts no longer do."""
+        for finding_id, run in runs.items():
+            self.findings[finding_id] = _after_rerun(self.findings[finding_id], run, round_number)
 
     def record_review(self, review: RoundReview) -> None:
         """Add the review's new findings, and update the known ones that it reports again or has to rule on."""
@@ -80,7 +95,9 @@ class Ledger:
         awaited = {finding.id for finding in self.awaiting_ruling()}
         unreported = dict(self.findings)
         for finding in review.findings:
-            known = _best_match(finding, list(unreported.values()))
+            # Where a script has shown a fix, a report without that script is of another fault.
+            candidates = [old for old in unreported.values() if not old.is_proved_fixed or old.repro == finding.repro]
+            known = best_match(finding, candidates)
             if known is None:
                 self._add(finding, review.tree)
                 continue
@@ -94,6 +111,12 @@ class Ledger:
         """Put findings back as they were, because the work was put back. What was said since is kept."""
         for finding in earlier:
             self.findings[finding.id] = replace(finding, history=self.findings[finding.id].history)
+
+    def close_as_set_aside(self, round_number: int, findings: list[TrackedFinding]) -> None:
+        """Close findings that are about work which is no longer offered."""
+        exchange = Exchange(round_number, "copair", "closed", "The code that it is about was set aside.")
+        for finding in findings:
+            self.findings[finding.id] = _with_exchange(replace(finding, fate="fixed"), exchange)
 
     def _add(self, finding: Finding, tree: str) -> None:
         tracked = TrackedFinding(**asdict(replace(finding, id=f"{self.prefix}{len(self.findings) + 1}")))
@@ -117,71 +140,15 @@ class Ledger:
         return None
 
 
-def findings_for_prompt(findings: list[TrackedFinding], fail_on: Severity) -> str:
-    """Return the findings as JSON, or an empty string if there are none."""
-    if not findings:
-        return ""
-    rows = []
-    for finding in findings:
-        claim = asdict(finding.claim)
-        del claim["preexisting"]
-        recent = finding.history[-EXCHANGES_IN_A_PROMPT:]
-        history = [f"{exchange.role}, {exchange.action}: {exchange.reason}" for exchange in recent]
-        rows.append({"finding": finding.id, "blocking": finding.blocks(fail_on), **claim, "said_so_far": history})
-    return json.dumps(rows, indent=1, ensure_ascii=False)
-
-
-class _Match(IntEnum):
-    """How well a reported finding matches a known one, from worst to best."""
-
-    NONE = 0
-    CLAIM = 1
-    TITLE = 2
-    TITLE_AND_CLAIM = 3
-
-
-def _best_match(finding: Finding, known: list[TrackedFinding]) -> TrackedFinding | None:
-    matches = [candidate for candidate in known if _match(finding, candidate) != _Match.NONE]
-    return max(matches, key=lambda candidate: _match(finding, candidate), default=None)
-
-
-def _match(new: Finding, old: TrackedFinding) -> _Match:
-    """Compare both place and claim, since one line can hold two faults and one title can fit two places."""
-    same_quote = _without_spaces(new.quote) == _without_spaces(old.quote)
-    similar_title = share_words(new.title, old.title)
-    if new.file != old.file:
-        if same_quote and similar_title:  # The code has moved to another file.
-            return _Match.CLAIM
-        return _Match.NONE
-
-    nearby = _quotes_overlap(new, old) or abs(old.line_start - new.line_start) <= NEARBY_LINES
-    # An open finding that is restated under its exact title may have moved anywhere in the file.
-    restated = old.fate == "open" and new.title == old.title
-    title_matches = similar_title and (nearby or restated)
-
-    new_claim = f"{new.title} {new.scenario}"
-    old_claim = f"{old.title} {old.scenario}"
-    more_severe = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
-    claim_matches = nearby and share_words(new_claim, old_claim, SHARED_WORDS_IF_NEARBY)
-    if same_quote and not more_severe and share_words(new_claim, old_claim, SHARED_WORDS_IF_SAME_QUOTE):
-        claim_matches = True
-
-    if title_matches and claim_matches:
-        return _Match.TITLE_AND_CLAIM
-    if title_matches:
-        return _Match.TITLE
-    if claim_matches:
-        return _Match.CLAIM
-    return _Match.NONE
-
-
-def _without_spaces(quote: str) -> str:
-    return "".join(quote.split())
-
-
-def _quotes_overlap(first: Finding, second: Finding) -> bool:
-    shorter, longer = sorted([_without_spaces(first.quote), _without_spaces(second.quote)], key=len)
-    return shorter in longer
+def _after_rerun(known: TrackedFinding, run: ScriptRun, round_number: int) -> TrackedFinding:
+    current = replace(known, rerun=run)
+    if run.passed and not known.is_proved_fixed:
+        exchange = Exchange(round_number, "copair", SCRIPT_PASSED, "Its script passes.")
+        return _with_exchange(replace(current, fate="fixed"), exchange)
+    if not run.passed and known.fate == "fixed" and known.needs_passing_script:
+        exchange = Exchange(round_number, "copair", "reopened", "Its script fails again.")
+        return _with_exchange(replace(current, fate="open"), exchange)
+    return current
 
 
 def _reported_again(
@@ -191,25 +158,43 @@ def _reported_again(
     if finding.status == "withdrawn" and known.fate == "open":
         return _after_withdrawn_report(known, finding, ruling, review)
     is_settled = known.fate == "withdrawn" or finding.status == "withdrawn"
-    if is_settled and not _quotes_new_code(finding, known, review):
+    if known.is_proved_fixed or (is_settled and not _quotes_new_code(finding, known, review)):
         repeat = Exchange(review.round, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
         return _with_exchange(known, repeat)
 
     is_open = known.fate == "open"
     action = "restate"
-    if is_open and _quotes_overlap(known, finding) and share_words(known.title, finding.title):
+    if is_open and quotes_overlap(known, finding) and share_words(known.title, finding.title):
         action = "insist"
     reason = ruling.reason if ruling else finding.scenario
 
-    ruled_closed = ruling is not None and ruling.action != "insist"
+    history = (*known.history, Exchange(review.round, "reviewer", action, reason))
+    report = TrackedFinding(**asdict(replace(finding, id=known.id)), history=history)
+    ruled_closed = ruling is not None and _closes(ruling, known)
     if is_open and not ruled_closed:
         # Only a ruling can make a finding stop blocking. A milder report of it cannot.
-        severity = min(finding.severity, known.severity, key=SEVERITIES.index)
-        finding = replace(finding, severity=severity, preexisting=known.preexisting)
-    finding = replace(finding, id=known.id, status=_status_if_upheld(known, finding))
-    return TrackedFinding(
-        **asdict(finding), history=(*known.history, Exchange(review.round, "reviewer", action, reason))
-    )
+        severity = min(report.severity, known.severity, key=SEVERITIES.index)
+        report = replace(report, severity=severity, preexisting=known.preexisting and not report.is_proved)
+    if not ruled_closed and known.has_telling_script and (known.needs_passing_script or not report.has_telling_script):
+        report = _with_script_of(known, report)
+    return replace(report, status=_status_if_upheld(known, report))
+
+
+def _with_script_of(known: TrackedFinding, report: TrackedFinding) -> TrackedFinding:
+    """Return a new report that keeps the earlier script, and whatever that has established."""
+    report = replace(report, repro=known.repro, proof=known.proof, rerun=known.rerun)
+    if not known.needs_passing_script:
+        return report
+    if not report.is_confirmed:  # A wrong quote does not undo a proof.
+        report = replace(known, history=report.history, fate="open")
+    return replace(report, seconded=known.seconded or report.seconded)
+
+
+def _closes(ruling: Ruling, known: TrackedFinding) -> bool:
+    """Return whether a ruling ends an open finding. It cannot confirm a fix that the script contradicts."""
+    if ruling.action == "confirm":
+        return not known.needs_passing_script
+    return ruling.action == "withdraw"
 
 
 def _after_withdrawn_report(
@@ -217,9 +202,9 @@ def _after_withdrawn_report(
 ) -> TrackedFinding:
     """Return an open finding that the reviewer reported again, only to withdraw that report.
 
-    If the report merely had a wrong quote, a ruling on the finding itself still counts.
+    If the report merely had a wrong quote or script, a ruling on the finding itself still counts, and so does a proof.
     """
-    if ruling is None or finding.debate:
+    if (ruling is None and not known.needs_passing_script) or finding.debate:
         ruling = Ruling(known.id, "withdraw", finding.note or "It reported this again, and then withdrew it.")
     return _after_ruling(known, ruling, review)
 
@@ -233,7 +218,9 @@ def _after_ruling(known: TrackedFinding, ruling: Ruling | None, review: RoundRev
     """Return a finding that was not reported again, updated from the reviewer's ruling or from the lack of one."""
     current = review.reverify(known, None)
     quote_is_gone = known.is_confirmed and not current.is_confirmed
-    if ruling is None and quote_is_gone:
+    if known.needs_passing_script and (ruling is None or ruling.action == "confirm"):
+        ruling = Ruling(known.id, "insist", "It did not withdraw this, and the script still fails, so this stands.")
+    elif ruling is None and quote_is_gone:
         reason = "It gave no ruling, but the quoted code is gone and was not reported again."
         ruling = Ruling(known.id, "confirm", reason)
     elif ruling is None:

@@ -12,7 +12,7 @@ from copair.base.project import Project
 from copair.config.model import AgentName, BuildSettings, ExtraPermissions, Severity, Timeouts
 from copair.jobs.job import Job
 from copair.jobs.usage_log import Spending
-from copair.workflows.review.findings import Finding
+from copair.workflows.review.findings import Finding, ScriptRun
 from copair.workflows.review.model import Coverage, Reviewer
 from copair.workspace import moves
 from copair.workspace.apply import CheckoutState
@@ -36,6 +36,7 @@ StopReason = Literal[
 Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]
 NewTestsOutcome = Literal["failed", "passed", "error"]
 JobStage = Literal["checks", "plan", "build"]
+SCRIPT_PASSED = "passed"
 
 
 class Roles(Struct, frozen=True):
@@ -106,6 +107,10 @@ class Request(Struct, frozen=True):
     """Whether the plan is part of the change, as it always was in a job of format 1."""
     tests_the_tests: bool = False
     """Whether old tests are run on new code, and new ones on old code. An earlier release's job lacks the steps."""
+    script_seconds: float | None = None
+    """The deadline of one run of a finding's script. None if the reviewer may not run the code."""
+    second_witness: bool = False
+    """Whether a medium finding blocks if it is proved, and else is put to the implementer. Not with a set `fail_on`."""
 
     def in_checkout_of(self, job: Job) -> Self:
         """Return the request with the job's checkout where that is now or, if it was removed, with the current one."""
@@ -113,10 +118,10 @@ class Request(Struct, frozen=True):
 
 
 class Exchange(Struct, frozen=True):
-    """One thing that the author or the reviewer said about a finding."""
+    """One thing that the author or the reviewer said about a finding, or that copair saw."""
 
     round: int
-    role: Literal["author", "reviewer"]
+    role: Literal["author", "reviewer", "copair"]
     action: str
     reason: str
 
@@ -128,6 +133,23 @@ class TrackedFinding(Finding, frozen=True):
     history: tuple[Exchange, ...] = ()
     settled_on: str | None = None
     """The tree under review when the reviewer closed the finding."""
+    rerun: ScriptRun | None = None
+    """The latest run of its script on a later version of the work."""
+
+    @property
+    def has_telling_script(self) -> bool:
+        """Whether its script failed when the finding was made, so that a pass means something."""
+        return bool(self.proof and self.proof.outcome in ("regression", "fails_both") and self.status != "withdrawn")
+
+    @property
+    def is_proved_fixed(self) -> bool:
+        return self.fate == "fixed" and self.rerun is not None and self.rerun.passed
+
+    @property
+    def needs_passing_script(self) -> bool:
+        """Whether nobody's word can fix it, since its script is known to be able to pass."""
+        has_passed = any(exchange.action == SCRIPT_PASSED for exchange in self.history)
+        return self.is_proved or (self.has_telling_script and has_passed)
 
     @property
     def pending_answer(self) -> str | None:

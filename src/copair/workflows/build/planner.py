@@ -13,8 +13,9 @@ from copair.git.update import with_file
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
 from copair.workflows.build import plans, stop_reasons
+from copair.workflows.build.briefing import findings_for_prompt
 from copair.workflows.build.critic import Critic
-from copair.workflows.build.ledger import Ledger, findings_for_prompt
+from copair.workflows.build.ledger import Ledger
 from copair.workflows.build.model import Plan, Request, Result, StopReason
 from copair.workflows.build.replies import LeadReply
 from copair.workflows.build.results import outcome_of, publish
@@ -35,7 +36,7 @@ class Planner:
             job=job,
             request=request,
             reviewer=request.roles.plan_review,
-            options=Options(lens="plan", purpose=request.task, honour_excludes=False),
+            options=Options(lens="plan", purpose=request.task, honour_excludes=False, run=False),
             base=request.start.tree,
             ledger=self.ledger,
         )
@@ -118,7 +119,8 @@ class Planner:
     def code_review_options(self) -> Options:
         """Return the options that tell the reviewer of the code about the task and the plan."""
         plan = Material("plan", self.plan_text, "The plan that the author was to follow:")
-        return Options(purpose=self.task, background=[plan, self.open_objections()])
+        runs_code = self.request.script_seconds is not None
+        return Options(purpose=self.task, background=[plan, self.open_objections()], run=runs_code)
 
     def tree_with_plan(self) -> str:
         """Return the user's files with the plan's file among them. A plan approved earlier is there already."""

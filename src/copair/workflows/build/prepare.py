@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from copair.base.errors import Refused
 from copair.base.secrets import mask
+from copair.config.layers import DEFAULT
 from copair.git import patterns, revisions, snapshot
 from copair.git.change import changed_paths
 from copair.git.store import Store
@@ -33,6 +34,7 @@ class Options(Struct, frozen=True):
     go: bool = False
     task_id: str | None = None
     save_plan: bool = False
+    no_run: bool = False
     law: str = ""
     """The instructions of the calling session's loop, if it has one."""
 
@@ -95,6 +97,9 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     notices += guidance.notices
     if is_build:
         notices += writer_notices(roles.implementer.agent, permissions)
+    script_seconds = None
+    if values.review.run and not options.no_run:
+        script_seconds = min(values.review.script_seconds, checks.timeout_seconds)
     return Request(
         source=project,
         task=mask(options.task),
@@ -122,6 +127,8 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         folder=current_folder(project),
         save_plan=options.save_plan or approved_plan is not None or not is_build,
         tests_the_tests=True,
+        script_seconds=script_seconds,
+        second_witness=settings.origin("review.fail_on") == DEFAULT,
     )
 
 

@@ -11,17 +11,19 @@ from copair.git.change import changed_paths
 from copair.git.update import merge
 from copair.jobs.folder import GateAnswer
 from copair.workflows.build import stop_reasons
+from copair.workflows.build.briefing import findings_to_answer
+from copair.workflows.build.checkpoints import Checkpoints
 from copair.workflows.build.critic import Critic
 from copair.workflows.build.implementer import Implementer
-from copair.workflows.build.ledger import Ledger, findings_for_prompt
-from copair.workflows.build.model import Request, Result, Round, StopReason, TrackedFinding
+from copair.workflows.build.ledger import Ledger
+from copair.workflows.build.model import Request, Result, Round, StopReason
 from copair.workflows.build.planner import Planner
 from copair.workflows.build.replies import ImplementerReply
+from copair.workflows.build.reruns import Reruns
 from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.suite import wording
 from copair.workflows.build.suite.runs import SuiteRuns
 from copair.workflows.build.working_copy import WorkingCopy
-from copair.workflows.review.model import Coverage
 from copair.workspace import checks, install, keys
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
@@ -39,7 +41,8 @@ class Rounds:
         self.files = WorkingCopy(workspaces, start=request.start.tree, base=base, scope=planner.scope)
         self.implementer = Implementer(self.files.writer, request, planner)
         self.suite = SuiteRuns(workspaces)
-        self.ledger = Ledger("F", request.fail_on)
+        self.reruns = Reruns(workspaces, request)
+        self.ledger = Ledger("F", request.fail_on, request.second_witness)
         self.critic = Critic(
             job=self.job,
             request=request,
@@ -47,6 +50,7 @@ class Rounds:
             options=planner.code_review_options(),
             base=request.fix_base or base,
             ledger=self.ledger,
+            reruns=self.reruns,
         )
 
         self.rounds: list[Round] = []
@@ -54,8 +58,9 @@ class Rounds:
         self.news: list[str | Material] = []
         """What the implementer has yet to be told."""
         self._rounds_left = 0
-        self._findings_after_round: dict[int, list[TrackedFinding]] = {}
-        self._coverage_of_round: dict[int, Coverage | None] = {}
+        self._checkpoints = Checkpoints(self.critic, self.reruns)
+        self._converged: Round | None = None
+        """The round that had converged when the work went on, only for findings that do not block."""
         self._installed_for = base
         """The tree whose dependencies are installed, or were last asked about."""
         self._first_to_offer = 0
@@ -73,6 +78,8 @@ class Rounds:
     @property
     def offered(self) -> Round | None:
         """The latest round that ended with the files as they are now."""
+        if self._converged and self._converged.tree == self.tree and not self.rounds[-1].reviewed:
+            return self._converged
         return _latest_with_tree(self.rounds, self.tree)
 
     @property
@@ -84,10 +91,14 @@ class Rounds:
         """Run rounds until there is an outcome, and leave the best of them in the workspace."""
         self._rounds_left = max_rounds
         self.outcome = None
+        self._converged = None
         while not self.outcome:
             self._rounds_left -= 1
             self.result(next_step=f"round-{len(self.rounds) + 1}")
             self.outcome = self._run_round()
+            if self.outcome == "converged" and self._rounds_left > 0 and self.ledger.awaiting_author():
+                self._converged, self.outcome = self.rounds[-1], None
+                self.news.append("Nothing blocks. Fix the findings that are worth it, and rebut or defer the others.")
             if not self.outcome and self._rounds_left <= 0:
                 self.outcome = stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)
         self._go_back_to_best_round(self.outcome)
@@ -96,6 +107,11 @@ class Rounds:
         """Pass the user's reply on to the implementer and the reviewer."""
         self.news.append(UserWords("reply", reply, "The user replies. This overrules the plan and the reviewer:"))
         self.critic.user_replies.append(reply)
+        self._converged = None
+
+    def rerun_scripts(self, step: str, tree: str) -> None:
+        """Run the findings' scripts on `tree`, and close or reopen the findings accordingly."""
+        self.ledger.record_reruns(len(self.rounds), self.reruns.run_all(step, tree, self.ledger.all()))
 
     def record_users_edits(self, step: str) -> bool:
         """Keep what the user edited in the workspace while the job waited, and return whether there was anything."""
@@ -104,6 +120,7 @@ class Rounds:
             return False
         self.news.append(Material("edited", "\n".join(edited), "The user has edited these. Keep what they did:"))
         self._first_to_offer = len(self.rounds)
+        self._converged = None
         return True
 
     def review_edits(self, unfinished: Sequence[str] = ()) -> None:
@@ -166,6 +183,8 @@ class Rounds:
         notices = [*keys.warnings(self.keys), *self.files.notices()]
         if self.planner.ledger.blocking():
             notices.append("The plan was built with findings still open against it, which both agents were told of.")
+        if self.outcome == "converged" and (unseen := [finding.id for finding in self.ledger.awaiting_author()]):
+            notices.append(f"No round was left in which to put {listed(unseen)} to the implementer.")
         notices += self.workspaces.state.notices
         notices += [f"Round {round_.number} rewrote over half of the work." for round_ in self.rounds if round_.rewrite]
         return [*notices, *self.critic.notices, *self.critic.unread]
@@ -191,8 +210,7 @@ class Rounds:
 
     def _implement(self, step: str) -> ImplementerReply:
         """Have the implementer work. If it asks for a wider scope, ask the user, and have it go on."""
-        findings = findings_for_prompt(self.ledger.to_answer(), self.request.fail_on)
-        news = [*self.news, Material("findings", findings, "The reviewer's findings. Answer each one:")]
+        news = [*self.news, *findings_to_answer(self.ledger.show_to_author(), self.request.fail_on)]
         with self.files.writer.writing(self.request.start.tree):
             reply = self.implementer.work(step, news, self.files.scope)
         self.files.record_implementers_edits(step)
@@ -220,6 +238,8 @@ class Rounds:
                 new_tests=earlier.new_tests,
                 unfinished=self.rounds[-1].unfinished or earlier.unfinished,  # Words alone finish nothing.
             )
+        if self._converged and earlier is self._converged and not self.rounds[-1].unfinished:
+            return "converged"
         return stop_reasons.after_idle_round(self.rounds[-1], self.ledger, seen_before=earlier is not None)
 
     def _check_and_review(self, step: str) -> StopReason | None:
@@ -239,6 +259,7 @@ class Rounds:
             self._record_rewrite(rewritten)
         self._update_round(tree=self.tree, checks=results)
         self.suite.remember(self.tree, results)
+        self.rerun_scripts(step, self.tree)
         if describe_failures(results):
             self.news.append(failed_checks(results, "These checks fail on your work:"))
             return None
@@ -252,8 +273,7 @@ class Rounds:
         self.critic.brief_on(latest)
         stop_reason = self.critic.review(f"{step}/review", latest.number, self.tree)
         self._update_round(reviewed=True, old_tests=self.critic.old_tests)
-        self._findings_after_round[latest.number] = self.ledger.all()
-        self._coverage_of_round[latest.number] = self.critic.coverage
+        self._checkpoints.save(latest)
         if latest.unfinished:
             self.news.append(Material("unfinished", "\n".join(latest.unfinished), "You left this undone. Finish it:"))
         if self.critic.old_tests and self.critic.old_tests.blocks:
@@ -263,18 +283,29 @@ class Rounds:
         return stop_reason
 
     def _go_back_to_best_round(self, outcome: StopReason) -> None:
+        step = f"round-{len(self.rounds)}/back"
         best = stop_reasons.round_to_offer(self.rounds[self._first_to_offer :], outcome)
-        if best.tree == self.tree:
+        converged = self._converged
+        if outcome != "converged" and converged and self._can_fall_back(step, converged):
+            best, self.outcome = converged, "converged"
+        elif best.tree == self.tree:
             return
-        if outcome == "no_change":  # There was work, and the last round wiped it out.
+        if self.outcome == "no_change":  # There was work, and the last round wiped it out.
             self.outcome = "flapping"
-        self.files.reset(f"round-{len(self.rounds)}/back", best.tree)
+        self.files.reset(step, best.tree)
         self.news.append(
             f"Your later work was set aside, and the files are back as they were after round {best.number}."
         )
-        if best.number in self._findings_after_round:
-            self.ledger.restore(self._findings_after_round[best.number])
-            self.critic.coverage = self._coverage_of_round[best.number]
+        self._checkpoints.restore(best)
+        if self.outcome == "converged":
+            self._checkpoints.close_later_findings(best, len(self.rounds))
+        self.rerun_scripts(step, best.tree)
+
+    def _can_fall_back(self, step: str, converged: Round) -> bool:
+        """Return whether the rounds since one that had converged have shown nothing against it."""
+        if self.tree == converged.tree and self.outcome == "unfinished":
+            return False
+        return self._checkpoints.still_stands(step, converged)
 
     def _ask_for_wider_scope(self, step: str, reply: ImplementerReply) -> None:
         paths = listed(reply.wider_scope, len(reply.wider_scope))

@@ -118,7 +118,7 @@ def objection(outcome: StopReason) -> str | None:
 
 def _times_insisted(finding: TrackedFinding) -> int:
     """Count the latest reviews in a row that upheld a finding with its quoted code unchanged."""
-    actions = [exchange.action for exchange in reversed(finding.history) if exchange.role == "reviewer"]
+    actions = [exchange.action for exchange in reversed(finding.history) if exchange.role != "author"]
     return len(list(takewhile(lambda action: action == "insist", actions)))
 
 

@@ -65,7 +65,8 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
         rounds.suite.remember(checked_tree(first_results, start.tree), first_results)
         if request.fix_base:
             rounds.outcome = rounds.critic.review("before/review", round_number=0, tree=rounds.base)
-            if rounds.outcome and not request.task and not failing_checks:
+            has_work = request.task or failing_checks or rounds.ledger.awaiting_author()
+            if rounds.outcome and not has_work:
                 return _nothing_to_fix(rounds)
         rounds.run(request.settings.rounds)
         return finish(rounds)

@@ -9,8 +9,10 @@ from copair.git import revisions
 from copair.git.change import changed_paths
 from copair.git.store import Store
 from copair.git.update import merge
+from copair.workflows.build.reruns import Reruns, fixes_to_keep
 from copair.workflows.work import branch
 from copair.workflows.work.model import Request, Result
+from copair.workflows.work.scheduler import build_result
 from copair.workspace.apply import ApplyResult, CheckoutState, fast_forward
 from copair.workspace.checks import check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces
@@ -123,7 +125,24 @@ def _merge_and_check(workspaces: Workspaces, step: str, request: Request, report
     if needs_checks and (failure := _failed_checks(workspaces, step, tree, head=head)):
         advice = f"Run `git merge {name}` and the checks yourself, then approve."
         return _Route(problem=f"Merged with your commits, {failure} {advice}")
+    if tree != store.tree_of(tip) and (undone := _undone_fixes(workspaces, step, request, report, merged=tree)):
+        advice = f"Mend that, or run `git merge {name}` yourself, then approve."
+        return _Route(problem=f"Merged with your commits, the script of {listed(undone)} fails again. {advice}")
     return _Route(head, branch.make_commit(store, tree, parents=[head, tip], message=f"Merge {name}\n"))
+
+
+def _undone_fixes(workspaces: Workspaces, step: str, request: Request, report: Result, *, merged: str) -> list[str]:
+    """Return the names of the builds' fixed findings whose scripts pass on the branch, and fail on `merged`."""
+    reruns, on_branch = Reruns(workspaces, request.build), workspaces.store.tree_of(report.tip)
+    names = []
+    for attempt in report.last_attempts:
+        build = build_result(workspaces.job.folder.sibling(attempt.job))
+        if not build or report.state_of(attempt) != "integrated":
+            continue
+        failing = reruns.failing(step, merged, fixes_to_keep(build.findings, request.build))
+        failing_anyway = reruns.failing(step, on_branch, failing)  # a later task may have changed the behaviour
+        names += [f"{finding.id} in {attempt.task}" for finding in failing if finding not in failing_anyway]
+    return names
 
 
 def _was_checked(request: Request, report: Result) -> bool:

@@ -108,6 +108,10 @@ def _join(request: Request, rounds: Rounds, name: str) -> _Integrated | _SentBac
                     "Other work has joined the branch, and the checks have rewritten the result. Look it over."
                 )
                 return _SentBack(tip, rewritten, [explanation])
+            rounds.rerun_scripts(step, tree)
+            if rounds.ledger.blocking():
+                explanation = "Other work has joined the branch, and is now in your folder. With it, a fault is back."
+                return _SentBack(tip, tree, [explanation])
             job.report(step, f"joining {target.name}", milestone=True)
             if commit := _advance(request, rounds, step, tip=tip, tree=tree, checks=checks):
                 return _Integrated(commit)

@@ -64,6 +64,8 @@ class FindingSummary(Struct, frozen=True):
     severity: str
     fate: build.Resolution
     filed_as: str | None
+    proved: bool = False
+    proved_fixed: bool = False
 
 
 class Item(Struct, frozen=True):

@@ -142,8 +142,14 @@ def _findings(board: Board, attempt: Attempt, result: BuildResult) -> list[Findi
     summaries = []
     for finding in result.findings:
         task = board.filed_from(f"{attempt.job}/{finding.id}")
-        filed_as = task.id if task else None
-        summaries.append(
-            FindingSummary(finding.id, finding.title, finding.severity, fate=finding.fate, filed_as=filed_as)
+        summary = FindingSummary(
+            id=finding.id,
+            title=finding.title,
+            severity=finding.severity,
+            fate=finding.fate,
+            filed_as=task.id if task else None,
+            proved=finding.is_proved,
+            proved_fixed=finding.is_proved_fixed,
         )
+        summaries.append(summary)
     return summaries

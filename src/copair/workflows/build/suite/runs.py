@@ -5,21 +5,18 @@ import re
 from copair.base.secrets import mask
 from copair.workflows.build.model import NewTests, NewTestsOutcome, OldTests
 from copair.workflows.build.suite.split import Split, Variant, split_change
+from copair.workflows.review.careless import missed_the_code
+from copair.workflows.review.findings import ScriptRun
 from copair.workspace.checks import LINES_OF_A_PASSED_CHECK, CheckResult, check_once, described
 from copair.workspace.workspaces import Workspaces
 
-_DID_NOT_LOAD = re.compile(
-    r"""(?x)
-    ImportError | ModuleNotFoundError | SyntaxError | errors?\ during\ collection | module\ \S+\ has\ no\ attribute
-    | \[(attr-defined|import-not-found|call-arg)\]
-    | Cannot\ find\ (module|package) | Failed\ to\ (resolve\ import|load\ url) | is\ not\ a\ (function|constructor)
-    | does\ not\ provide\ an\ export | error\ TS\d+
-    | could\ not\ compile | \[(build|setup)\ failed\]
-    | :\d+:\ (fatal\ )?error: | undefined\ reference | Undefined\ symbols | No\ rule\ to\ make | CMake\ Error
-    | cannot\ find\ symbol | COMPILATION\ ERROR | Compilation\ (failed|error) | error\ CS\d+
-    | LoadError | uninitialized\ constant | (?m:(command|:)\ not\ found$)
-    """
+_CODE_IS_MISSING = re.compile(
+    r"""errors?\ during\ collection | module\ \S+\ has\ no\ attribute | \[(attr-defined|import-not-found|call-arg)\]
+    | is\ not\ a\ (function|constructor) | Failed\ to\ (resolve\ import|load\ url) | uninitialized\ constant
+    | CMake\ Error | COMPILATION\ ERROR | Compilation\ (failed|error) | error\ CS\d+""",
+    re.VERBOSE,
 )
+"""How test runners say so, beyond what any script can print."""
 _ASSERTION_FAILED = re.compile(r"(?m)AssertionError|^E +assert |^FAILED .* - assert |^\s*--- FAIL|panicked at")
 
 
@@ -76,10 +73,12 @@ class SuiteRuns:
 
 def outcome_on_old_code(results: list[CheckResult]) -> NewTestsOutcome:
     """Tell from the checks' output whether new tests pass, fail, or do not get as far as running."""
-    outputs = [result.output for result in results if not result.passed]
-    if not outputs:
+    failures = [ScriptRun(result.exit_code, result.output) for result in results if not result.passed]
+    if not failures:
         return "passed"
-    if any(map(_DID_NOT_LOAD.search, outputs)) and not any(map(_ASSERTION_FAILED.search, outputs)):
+    if any(_ASSERTION_FAILED.search(failure.output) for failure in failures):
+        return "failed"
+    if any(missed_the_code(failure) or _CODE_IS_MISSING.search(failure.output) for failure in failures):
         return "error"
     return "failed"
 

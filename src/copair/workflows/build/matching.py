@@ -1,0 +1,66 @@
+"""Recognises a finding that is reported again, in other words or at another place."""
+
+from enum import IntEnum
+
+from copair.config.model import SEVERITIES
+from copair.workflows.build.model import TrackedFinding
+from copair.workflows.review.duplicates import share_words
+from copair.workflows.review.findings import Finding
+
+NEARBY_LINES = 10
+# The share of words that two findings must have in common to be one. The same quote needs less than a nearby one.
+SHARED_WORDS_IF_NEARBY = 0.4
+SHARED_WORDS_IF_SAME_QUOTE = 0.1
+
+
+class _Match(IntEnum):
+    """How well a reported finding matches a known one, from worst to best."""
+
+    NONE = 0
+    CLAIM = 1
+    TITLE = 2
+    TITLE_AND_CLAIM = 3
+
+
+def best_match(finding: Finding, known: list[TrackedFinding]) -> TrackedFinding | None:
+    matches = [candidate for candidate in known if _match(finding, candidate) != _Match.NONE]
+    return max(matches, key=lambda candidate: _match(finding, candidate), default=None)
+
+
+def _match(new: Finding, old: TrackedFinding) -> _Match:
+    """Compare both place and claim, since one line can hold two faults and one title can fit two places."""
+    same_quote = _without_spaces(new.quote) == _without_spaces(old.quote)
+    similar_title = share_words(new.title, old.title)
+    if new.file != old.file:
+        if same_quote and similar_title:  # The code has moved to another file.
+            return _Match.CLAIM
+        return _Match.NONE
+
+    nearby = quotes_overlap(new, old) or abs(old.line_start - new.line_start) <= NEARBY_LINES
+    # An open finding that is restated under its exact title may have moved anywhere in the file.
+    restated = old.fate == "open" and new.title == old.title
+    title_matches = similar_title and (nearby or restated)
+
+    new_claim = f"{new.title} {new.scenario}"
+    old_claim = f"{old.title} {old.scenario}"
+    more_severe = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    claim_matches = nearby and share_words(new_claim, old_claim, SHARED_WORDS_IF_NEARBY)
+    if same_quote and not more_severe and share_words(new_claim, old_claim, SHARED_WORDS_IF_SAME_QUOTE):
+        claim_matches = True
+
+    if title_matches and claim_matches:
+        return _Match.TITLE_AND_CLAIM
+    if title_matches:
+        return _Match.TITLE
+    if claim_matches:
+        return _Match.CLAIM
+    return _Match.NONE
+
+
+def _without_spaces(quote: str) -> str:
+    return "".join(quote.split())
+
+
+def quotes_overlap(first: Finding, second: Finding) -> bool:
+    shorter, longer = sorted([_without_spaces(first.quote), _without_spaces(second.quote)], key=len)
+    return shorter in longer
