@@ -53,7 +53,8 @@ class Lens(SettingsTable, frozen=True):
     prompt: str
     challenge: bool = False
     effort: Effort | None = None
-    investigations: Annotated[list[str], Meta(max_length=4)] = []
+    investigations: Annotated[list[str], Meta(max_length=6)] = []
+    blind_pass: bool = False
 
 
 class Timeouts(SettingsTable, frozen=True):

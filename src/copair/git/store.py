@@ -233,14 +233,13 @@ class Blobs:
         return blob
 
     def read_path(self, tree: str, path: str) -> Blob | None:
-        # git 2.39 takes these for the end of the name, and answers for another file: `.env\r` is `.env` to it.
-        if any(character in path for character in "\0\r\n"):
+        if not _can_be_asked_for(path):
             return None
         self._send(f"{tree}:{path}")
         return self._response(f"{tree}:{path}")
 
     def has_folder(self, tree: str, path: str) -> bool:
-        if any(character in path for character in "\0\r\n"):
+        if not _can_be_asked_for(path):
             return False
         self._send(f"{tree}:{path}")
         return self._object(f"{tree}:{path}")[0] == b"tree"
@@ -292,3 +291,9 @@ def join_paths(paths: Iterable[str]) -> bytes:
 
 def is_under(path: str, folder: str) -> bool:
     return folder in (".", path) or path.startswith(folder + "/")
+
+
+def _can_be_asked_for(path: str) -> bool:
+    """Tell whether `git cat-file` would take a path for what it is."""
+    # git 2.39 reads `.env\r` as `.env`, and dies on a relative path that leaves the repository.
+    return not path.startswith(("./", "../")) and not any(character in path for character in "\0\r\n")

@@ -1,10 +1,12 @@
-"""A reply is sent back once, for its form or for its quotes."""
+"""A reply is sent back once, for its form or for its quotes, and once for a file that was not opened."""
 
 import pytest
 
-from copair.testing import Reply, Say
+from copair.testing import Reply, Say, Shell
 from tests.workflows.review.helpers import retry, statuses
-from tests.world import AFTER, finding, review
+from tests.world import AFTER, BEFORE, finding, review
+
+PADDING = "".join(f"LIMIT_{number} = {number}\n" for number in range(30))
 
 
 @pytest.mark.parametrize(
@@ -74,3 +76,32 @@ def test_prose_twice_is_no_result_and_can_be_resumed(world, agent):
 def test_a_reply_that_does_not_fit_is_sent_back(world, agent):
     world.script(lambda request: review(finding()) if 'name="problem"' in request.prompt else Reply({"verdict": "ok"}))
     assert world.review("--by", agent).code == 3
+
+
+@pytest.fixture
+def long_files(world):
+    world.commit({"app.py": BEFORE + PADDING, "notes.md": BEFORE + PADDING})
+    world.write("app.py", AFTER + PADDING)
+    world.write("notes.md", AFTER + PADDING)
+
+
+def test_a_reviewer_is_sent_back_to_a_source_file_that_it_saw_only_in_part(world, long_files, agent):
+    world.script(review(), Shell("cat app.py"), retry(finding(id=None)))
+    run = world.review("--by", agent)
+    assert run.code == 3
+    assert "app.py" in world.requests[1].prompt
+    assert "notes.md" not in world.requests[1].prompt
+    assert run.result["notices"] == []
+
+
+def test_it_is_sent_back_only_once_and_the_report_says_so(world, long_files):
+    world.script(review(), retry())
+    run = world.review()
+    assert (run.code, len(world.requests)) == (0, 2)
+    assert "saw only the edits to app.py" in run.result["notices"][0]
+
+
+def test_a_reviewer_that_opened_the_file_is_not_sent_back(world, long_files):
+    world.script(Shell("sed -n 1,99p app.py"), review())
+    assert world.review().code == 0
+    assert len(world.requests) == 2

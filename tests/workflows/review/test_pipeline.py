@@ -50,11 +50,13 @@ def test_the_files_of_a_failed_part_are_reported_as_unread(world):
     assert [entry["file"] for entry in run.result["coverage"]["skipped"]] == ["file2.py"]
 
 
-def test_the_deep_lens_runs_four_investigations_at_once(world):
-    together = threading.Barrier(4, timeout=60)
+def test_the_deep_lens_runs_its_investigations_and_a_blind_pass_side_by_side(world):
+    world.commit(message="Only a tidy-up")
+    together = threading.Barrier(3, timeout=60)
     world.script(lambda request: (together.wait(), review(finding(severity="low")))[1])
-    assert statuses(world.review("--lens", "deep", "--by", "claude")) == ["verified"]
-    assert len({request.prompt for request in world.requests}) == 4
+    assert statuses(world.review("--lens", "deep", "--by", "claude", "--commit", "HEAD")) == ["verified"]
+    assert len({request.prompt for request in world.requests}) == 6
+    assert sum("Only a tidy-up" in request.prompt for request in world.requests) == 5
     assert {request.effort for request in world.requests} == {"max"}
 
 

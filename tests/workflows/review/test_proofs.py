@@ -2,17 +2,13 @@ import json
 
 import pytest
 
-from copair.testing import Reply
 from copair.workflows.review.findings import ScriptRun
 from copair.workflows.review.proofs import judge
+from tests.workflows.review.helpers import retry
 from tests.world import finding, review
 
 PASS, FAIL, HANG = ScriptRun(0, "fine"), ScriptRun(1, "broken"), ScriptRun(None, "")
 EMPTY_LIST = "python3 -c 'from app import average; assert average([]) == 0'"
-
-
-def retry(*findings, withdrawn=()):
-    return Reply({**review(*findings).value, "withdrawn": list(withdrawn)})
 
 
 def outcomes(result):

@@ -8,7 +8,9 @@ ANOTHER = finding(severity="medium", title="Sums twice", line_start=2, line_end=
 
 
 def rulings(**by_id):
-    return Reply({"rulings": [{"finding": name, "ruling": ruling, "reason": "Tried."} for name, ruling in by_id.items()]})
+    return Reply(
+        {"rulings": [{"finding": name, "ruling": ruling, "reason": "Tried."} for name, ruling in by_id.items()]}
+    )
 
 
 @pytest.mark.parametrize(("ruling", "code"), [("fix_first", 3), ("can_wait", 0)])

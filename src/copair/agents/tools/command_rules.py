@@ -47,7 +47,8 @@ def programs_in(script: str) -> list[str]:
     """Return the name of the program of each command in a script."""
     without_comments = re.sub(r"(?m)^\s*#.*", "", script)
     first_words = [command.split()[0] for command in _simple_commands(without_comments)[1:] if command.strip()]
-    return [word for word in first_words if not _LEADING.fullmatch(word) and not word.startswith("/")]
+    listed_again = r"/.*|\$|\$\(.*|`.*"  # a path by its name, and a substitution by the command inside it
+    return [word for word in first_words if not _LEADING.fullmatch(word) and not re.fullmatch(listed_again, word)]
 
 
 def _simple_commands(command: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from copair.agents.tools.command_rules import programs_in
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.source_files import is_source_file
 
 # With these alone a script can look at the source, and cannot run it.
 _TEXT_TOOLS = frozenset(
@@ -26,7 +27,6 @@ _NOTHING_RAN = re.compile(
     | Could\ not\ find\ or\ load\ main\ class""",
     re.MULTILINE | re.VERBOSE,
 )
-_SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".jsx", ".go", ".rs", ".rb", ".java", ".c", ".h")
 
 
 def only_reads_source(script: str, changed: Collection[str]) -> bool:
@@ -37,7 +37,7 @@ def only_reads_source(script: str, changed: Collection[str]) -> bool:
         return names_a_file or not programs.isdisjoint({"git", "grep", "rg", "find"})
     if "inspect.getsource" in script:
         return True
-    sources = [re.escape(path) for path in changed if path.endswith(_SOURCE_SUFFIXES)]
+    sources = [re.escape(path) for path in changed if is_source_file(path)]
     return any(re.search(_READS_A_FILE + source, script) for source in sources)
 
 

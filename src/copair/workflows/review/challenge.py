@@ -60,7 +60,7 @@ def challenge(
 def _as_json(findings: dict[int, Finding], objections: dict[int, Objection]) -> str:
     entries = []
     for number, finding in findings.items():
-        entry = {"finding": number, **asdict(finding.claim)}
+        entry = {"finding": number, **asdict(finding.claim), "proved": finding.is_proved}
         if number in objections:
             entry["objection"] = objections[number].argument
         entries.append(entry)

@@ -1,7 +1,7 @@
 """Writes out a changed file with line numbers for the reviewer."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from copair.git.lines import Edit
 
@@ -28,6 +28,15 @@ def numbered_diff(old: list[str], new: list[str], edits: list[Edit]) -> Iterator
             if len(rest) > CONTEXT_LINES:
                 yield "  ..."
             yield from _rows(" ", new, rest[-CONTEXT_LINES:])
+
+
+def leaves_gaps(edits: list[Edit], length: int) -> bool:
+    """Tell whether the diff of an edited file leaves out any of its `length` lines."""
+    if not edits:
+        return False
+    between = [later.new.start - earlier.new.stop for earlier, later in pairwise(edits)]
+    at_the_ends = [edits[0].new.start, length - edits[-1].new.stop]
+    return max(at_the_ends) > CONTEXT_LINES or max(between, default=0) > 2 * CONTEXT_LINES
 
 
 def numbered_file(lines: list[str]) -> Iterator[str]:

@@ -23,7 +23,7 @@ from copair.workflows.review import deletions
 from copair.workflows.review.evidence import Evidence, Touched
 from copair.workflows.review.generated import generated_files
 from copair.workflows.review.headings import shown_path, skipped_rows, what_happened
-from copair.workflows.review.listing import numbered_diff, numbered_file
+from copair.workflows.review.listing import leaves_gaps, numbered_diff, numbered_file
 from copair.workflows.review.notebooks import LEFT_OUT, is_notebook
 from copair.workflows.review.repositories import concerns, with_inner_files
 from copair.workflows.review.scope import Scope
@@ -50,6 +50,8 @@ class FileDiff(NamedTuple):
     path: str
     heading: str
     body: str
+    has_gaps: bool = False
+    """Whether the file was edited, and has lines that `body` leaves out."""
 
 
 @dataclass
@@ -263,7 +265,9 @@ def _add_file_diff(contents: ChangeContents, texts: FileTexts, *, edits: list[Ed
     else:
         body = "\n".join(numbered_diff(old_lines, new_lines, edits))
         description = ", ".join(what_happened(texts))
-    contents.file_diffs.append(FileDiff(path, f"{shown_path(path)} ({description})", body))
+    contents.file_diffs.append(
+        FileDiff(path, f"{shown_path(path)} ({description})", body, leaves_gaps(edits, len(new_lines)))
+    )
     contents.reviewed.append(path)
     contents.size += len(body)
     contents.touched[path] = Touched(

@@ -30,6 +30,8 @@ class Assignment(Struct, frozen=True):
     prompt: str
     code: str
     files: list[str]
+    to_open: list[str] = []
+    """The source files of which `code` has only fragments."""
 
 
 class Witness(Struct, frozen=True):

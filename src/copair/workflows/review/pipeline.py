@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from copair.agents import drivers, permissions
 from copair.agents.turn import Fence, Thread
 from copair.base.errors import Failure
-from copair.base.text import one_line
+from copair.base.text import listed, one_line
 from copair.git.frozen import real_name
 from copair.git.snapshot import Skipped
 from copair.git.store import Store
@@ -25,7 +25,7 @@ from copair.workflows.review import witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
 from copair.workflows.review.evidence import Evidence, verify
-from copair.workflows.review.examine import examine
+from copair.workflows.review.examine import examine, unopened
 from copair.workflows.review.findings import Claim, Finding
 from copair.workflows.review.model import Assignment, Coverage, Credit, Request, Result, Reviewer, ReviewReply
 from copair.workflows.review.proof_retry import prove_and_mend
@@ -54,6 +54,13 @@ class PartReview:
     findings: list[Finding] = field(default_factory=list)
     conversation: Conversation | None = None
     failure: Failure | None = None
+
+    @property
+    def to_open(self) -> list[str]:
+        """The files that the reviewer must open. One that goes on with an earlier review has had its chance."""
+        if self.continuation:
+            return []
+        return self.assignment.to_open
 
     @property
     def why_unread(self) -> str | None:
@@ -157,7 +164,12 @@ def _review_part(
     store = Store(request.source, job.folder.store)
     verify_claims = partial(verify_against, store, evidence, part.reviewer, fence.folder)
     part.reply, part.findings = examine(
-        part.conversation, part.step, part.assignment.prompt, verify=verify_claims, reply_type=reply_type
+        part.conversation,
+        part.step,
+        part.assignment.prompt,
+        verify=verify_claims,
+        reply_type=reply_type,
+        to_open=part.to_open,
     )
     proved = prove_and_mend(
         part.findings, prover=prover, reviewer=part.conversation, step=part.step, verify=verify_claims
@@ -196,7 +208,12 @@ def _result(job: Job, request: Request, parts: list[PartReview], findings: list[
         blind_spots=list(dict.fromkeys(spot for reply in replies for spot in reply.blind_spots)),
         opened=sorted({real_name(path) for conversation in conversations for path in conversation.opened}),
         widened=permissions.as_flags(request.permissions),
-        notices=[*request.notices, *witness.notices(findings), *_failure_notices(job, parts)],
+        notices=[
+            *request.notices,
+            *witness.notices(findings),
+            *_unopened_notices(parts),
+            *_failure_notices(job, parts),
+        ],
     )
 
 
@@ -227,6 +244,17 @@ def _coverage(request: Request, parts: list[PartReview]) -> Coverage:
             *(Skipped(path, why, by_rule=False) for path, why in unread.items()),
         ],
     )
+
+
+def _unopened_notices(parts: list[PartReview]) -> list[str]:
+    """Return a notice of the source files that no reviewer saw whole."""
+    reviewed = [(part.conversation, part.to_open) for part in parts if part.conversation and not part.why_unread]
+    paths = [path for _, to_open in reviewed for path in to_open]
+    for conversation, _ in reviewed:
+        paths = unopened(conversation, paths)
+    if not paths:
+        return []
+    return [f"The reviewer saw only the edits to {listed(paths)}, and did not open the rest, even when asked to."]
 
 
 def _failure_notices(job: Job, parts: list[PartReview]) -> list[str]:

@@ -14,9 +14,10 @@ from copair.git import revisions
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, parts, trusted
+from copair.workflows.review.assignments import assignments_for
 from copair.workflows.review.ignored_guidance import WithIgnoredFiles
 from copair.workflows.review.material import ChangeContents, read_change
-from copair.workflows.review.model import Assignment, Coverage, Request, RunSettings
+from copair.workflows.review.model import Coverage, Request, RunSettings
 from copair.workflows.review.scope import Scope
 
 MAX_COMMIT_CHARACTERS = 32_000
@@ -62,9 +63,12 @@ def prepare(
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
     permissions = permissions_under(settings)
-    briefing = _briefing(
-        scope, contents, options, lens_prompt=lens_prompt, guidance_text=project_guidance.text, permissions=permissions
-    )
+    run = _run_settings(store, scope, settings, options)
+    task = [lens_prompt, *_rules(scope, runs_code=run is not None)]
+    briefing = [
+        *task,
+        *_briefing(scope, contents, options, guidance_text=project_guidance.text, permissions=permissions),
+    ]
     code_parts = parts.split(contents.file_diffs, _room(briefing, part_bytes))
     if len(code_parts) > max_parts:
         raise _too_big(contents, str(len(code_parts)), max_parts)
@@ -76,12 +80,12 @@ def prepare(
         fail_on=options.fail_on or review.fail_on,
         evidence=contents.evidence(scope, withheld=renamed_secrets(entries)),
         coverage=Coverage(contents.reviewed, contents.skipped),
-        assignments=_assignments(briefing, code_parts, settings.values.lenses[lens].investigations),
+        assignments=assignments_for(briefing, code_parts, settings.values.lenses[lens]),
         dependencies=contents.scope.dependencies,
         permissions=permissions,
         timeouts=settings.values.limits,
         parallel=review.parallel,
-        run=_run_settings(store, scope, settings, options),
+        run=run,
         second_witness=options.fail_on is None and settings.origin("review.fail_on") == DEFAULT,
         commit_messages=_commit_messages(scope),
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
@@ -119,20 +123,24 @@ def _changes_since(store: Store, trusted_commit: str | None, scope: Scope) -> li
     return []
 
 
+def _rules(scope: Scope, runs_code: bool) -> list[str]:
+    names = ["rules"]
+    if runs_code:
+        names.append("running")
+    names.append("whole-files" if scope.whole_files else "change")
+    return [instructions(__file__, name) for name in names]
+
+
 def _briefing(
     scope: Scope,
     contents: ChangeContents,
     options: Options,
     *,
-    lens_prompt: str,
     guidance_text: str,
     permissions: ExtraPermissions,
 ) -> list[str | Material]:
-    """Return the sections with which the prompt of every part begins."""
+    """Return what the reviewer of every part is told about the change."""
     return [
-        lens_prompt,
-        instructions(__file__, "rules"),
-        instructions(__file__, "whole-files" if scope.whole_files else "change"),
         Material("guidance", guidance_text, "The project's guidance. Use it to judge what is correct here:"),
         UserWords("request", options.purpose, "What the user asked the author for. Failing to deliver it is a fault:"),
         *options.background,
@@ -152,34 +160,6 @@ def _briefing(
 def _room(briefing: list[str | Material], part_bytes: int) -> int:
     """Return the bytes that a part has for code: at least half, so that a long list of files cannot crowd it out."""
     return max(part_bytes - len(compose(*briefing).encode()), part_bytes // 2)
-
-
-def _assignments(
-    briefing: list[str | Material], code_parts: list[parts.Part], investigations: list[str]
-) -> list[Assignment]:
-    assignments = []
-    for number, part in enumerate(code_parts, 1):
-        code = part.text
-        which_part = ""
-        if len(code_parts) > 1:
-            which_part = (
-                f"You have part {number} of {len(code_parts)}. Others review the rest, which you can read for context."
-            )
-        for index, investigation in enumerate(investigations or [""], 1):
-            name = f"part-{number}"
-            which_angle = ""
-            if investigation:
-                name += f"/investigation-{index}"
-                which_angle = f"Others cover the remaining angles. Your investigation is this. {investigation}"
-            prompt = compose(
-                *briefing,
-                which_part,
-                which_angle,
-                Material("code", code, "What you are to review:"),
-                "Review it now, and reply with the JSON object.",
-            )
-            assignments.append(Assignment(name=name, prompt=prompt, code=code, files=part.files))
-    return assignments
 
 
 def _too_big(contents: ChangeContents, needed: str, max_parts: int) -> Refused:
