@@ -55,6 +55,14 @@ def test_without_running_a_medium_finding_is_put_to_the_implementer_once(world):
     assert len(turns_of(world, "reviewer")) == 1
 
 
+def test_fix_puts_a_medium_finding_to_the_implementer_and_ends_if_nothing_is_rewritten(world):
+    world.write("app.py", BUGGY)
+    world.script(pair([work(F1="rebutted")], [review(UNPROVED), rule()]))
+    run = world.copair("build", "--fix", "--json")
+    assert run.code == 0
+    assert fates(run) == {"F1": "rebutted"}
+
+
 def test_a_set_threshold_is_exact(world):
     other = finding(title="Sums twice", severity="medium", quote="total = sum(values)", scenario="It is slow.")
     world.script(pair([FIRST], [review(PROVED, other)]))

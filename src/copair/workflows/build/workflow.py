@@ -63,12 +63,15 @@ def converge(job: Job, request: Request, finish: Callable[[Rounds], Outcome], ch
         rounds = Rounds(workspaces, request, planner)
         rounds.news += failing_checks
         rounds.suite.remember(checked_tree(first_results, start.tree), first_results)
+        nothing_blocked = False
         if request.fix_base:
             rounds.outcome = rounds.critic.review("before/review", round_number=0, tree=rounds.base)
-            has_work = request.task or failing_checks or rounds.ledger.awaiting_author()
-            if rounds.outcome and not has_work:
+            nothing_blocked = bool(rounds.outcome) and not request.task and not failing_checks
+            if nothing_blocked and not rounds.ledger.awaiting_author():
                 return _nothing_to_fix(rounds)
         rounds.run(request.settings.rounds)
+        if nothing_blocked and rounds.outcome == "converged" and rounds.tree == rounds.base:
+            return _nothing_to_fix(rounds)
         return finish(rounds)
 
 

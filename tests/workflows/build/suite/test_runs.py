@@ -89,4 +89,4 @@ def test_a_change_of_tests_alone_runs_nothing_more(world, tested):
     ],
 )
 def test_a_failure_to_compile_or_import_is_told_from_a_real_one(output, outcome):
-    assert outcome_on_old_code([check(), replace(check(passed=False), output=output)]) == outcome
+    assert outcome_on_old_code([check(), replace(check(passed=False), exit_code=1, output=output)]) == outcome
