@@ -2,7 +2,7 @@ def test_the_demo_shows_a_review_and_a_build_with_scripted_replies(empty_world, 
     run = empty_world.copair("demo", "--by", agent)
     assert run.code == 0
     assert "scripted" in run.err
-    assert "cart.py:10  verified" in run.out
+    assert "cart.py:10  quote found" in run.out
     assert all(word in run.out for word in ("CONVERGED", "FIXED", "rebutted", "passed in", "copair approve"))
     assert not empty_world.requests
 

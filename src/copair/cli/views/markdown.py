@@ -3,15 +3,16 @@
 import re
 
 from copair.base.text import as_markdown, one_line, printable
-from copair.cli.views import wording
+from copair.cli.views import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 
 
-def review(result: Result) -> str:
-    blocks = [f"# {wording.VERDICTS[result.verdict]}", wording.reason(result), as_markdown(result.summary)]
-    for finding in result.findings:
-        blocks += _finding(finding, result)
+def review(result: Result, job_id: str) -> str:
+    headline = wording.headline(result.verdict, result.findings)
+    blocks = [f"# {headline}", wording.reason(result), as_markdown(result.summary)]
+    for finding in wording.in_reading_order(result.findings):
+        blocks += [*_finding(finding, result), *_script(finding, job_id)]
     for heading, items in (
         ("Risks", result.risks),
         ("Blind spots", result.blind_spots),
@@ -31,6 +32,17 @@ def _finding(finding: Finding, result: Result) -> list[str]:
         _code_block(printable(code), _language_of(finding.file)),
         *(f"**{label}:** {as_markdown(text)}" for label, text in wording.paragraphs(finding)),
     ]
+
+
+def _script(finding: Finding, job_id: str) -> list[str]:
+    blocks = []
+    for listing in proof_wording.listings(finding):
+        blocks.append(f"**{listing.label}:** {listing.caption}".rstrip())
+        if listing.text:
+            blocks.append(_code_block(printable(listing.text), listing.language))
+    if command := proof_wording.rerun_command(finding, job_id):
+        blocks.append(f"**Run it:** {_code_span(command)}")
+    return blocks
 
 
 def _language_of(file: str) -> str:

@@ -55,13 +55,13 @@ def print_research(folder: JobFolder) -> None:
 
 def print_roast(folder: JobFolder) -> None:
     result = records.read(folder.result_file, roast.Result)
-    verdict = (wording.VERDICTS[result.verdict].upper(), f"bold {terminal.VERDICT_STYLES[result.verdict]}")
+    verdict = terminal.verdict_label(result.verdict, result.findings)
     blocks: list[RenderableType] = [
         Text.assemble(verdict, "  ", f"{count(len(result.findings), 'finding')}."),
         Text(f"\n{printable(result.interpretation)}"),
     ]
     for finding in result.findings:
-        blocks += terminal.finding_blocks(finding, [finding.status])
+        blocks += terminal.finding_blocks(finding, [wording.standing(finding)])
     terminal.show(*blocks, _footer(_roast_rows(result), result, folder), *terminal.notice_blocks(result.notices))
 
 

@@ -94,4 +94,4 @@ def _print_review(folder: JobFolder, form: str) -> None:
         terminal.show(*terminal.review_blocks(result, folder.id))
     else:
         renderers = {"markdown": markdown.review, "sarif": annotations.sarif, "github": annotations.github}
-        print(renderers[form](result))
+        print(renderers[form](result, folder.id))

@@ -1,19 +1,20 @@
 """A review for people at a terminal: the verdict first, then each finding with its code."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from copair.base.text import one_line, printable
-from copair.cli.views import wording
+from copair.base.text import one_line, printable, split_lines
+from copair.cli.views import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
+from copair.workflows.review.verdict import Verdict
 
 MAX_WIDTH = 110
 VERDICT_STYLES = {"pass": "green", "changes_needed": "red", "inconclusive": "yellow", "nothing_to_review": "blue"}
@@ -35,23 +36,29 @@ def show_worktree(folder: Path | None) -> None:
         print(f"\nThe work is in {printable(shlex.quote(str(folder)))}")
 
 
-def labelled(rows: list[tuple[str, str]]) -> Table:
-    """Return a table of two columns: a label, and its text."""
+def labelled(rows: Sequence[tuple[str, RenderableType]]) -> Table:
+    """Return a table of two columns: a label, and its text. A string is never taken for markup."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", no_wrap=True, min_width=8)
     table.add_column(overflow="fold")
-    for label, text in rows:
-        table.add_row(Text(label), Text(printable(text)))
+    for label, content in rows:
+        table.add_row(Text(label), Text(printable(content)) if isinstance(content, str) else content)
     return table
 
 
+def verdict_label(verdict: Verdict, findings: Sequence[Finding]) -> Text:
+    colour = VERDICT_STYLES[verdict]
+    if wording.passes_with_open_findings(verdict, findings):
+        colour = "yellow"
+    return Text.assemble((wording.headline(verdict, findings).upper(), f"bold {colour}"))
+
+
 def review_blocks(result: Result, job_id: str) -> Iterator[RenderableType]:
-    verdict = (wording.VERDICTS[result.verdict].upper(), f"bold {VERDICT_STYLES[result.verdict]}")
-    yield Text.assemble(verdict, "  ", wording.reason(result))
+    yield Text.assemble(verdict_label(result.verdict, result.findings), "  ", wording.reason(result))
     if result.summary:
         yield Text(f"\n{printable(result.summary)}")
-    for finding in result.findings:
-        yield from finding_blocks(finding, wording.tags(finding, result))
+    for finding in wording.in_reading_order(result.findings):
+        yield from finding_blocks(finding, wording.tags(finding, result), job_id)
     concerns = [("Risk", risk) for risk in result.risks]
     concerns += [("Blind spot", spot) for spot in result.blind_spots]
     if concerns:
@@ -65,7 +72,8 @@ def notice_blocks(notices: list[str]) -> Iterator[RenderableType]:
         yield Text("\n" + "\n".join(f"Note: {printable(notice)}" for notice in notices), "yellow")
 
 
-def finding_blocks(finding: Finding, tags: list[str]) -> Iterator[RenderableType]:
+def finding_blocks(finding: Finding, tags: list[str], job_id: str | None = None) -> Iterator[RenderableType]:
+    """Yield a finding with its code and its proof. With `job_id`, say how to run its script again."""
     severity_style = title_style = "dim"
     if finding.is_confirmed:
         severity_style, title_style = SEVERITY_STYLES[finding.severity], "bold"
@@ -74,12 +82,27 @@ def finding_blocks(finding: Finding, tags: list[str]) -> Iterator[RenderableType
     yield Text.assemble("\n", (f"{finding.id}  ", "dim"), severity, "  ", title)
     place = Text.assemble((one_line(finding.place), "cyan"), "  ", (" · ".join(tags), "dim"), overflow="fold")
     yield Padding(place, (0, 0, 0, 4))
-    rows = wording.paragraphs(finding)
+    rows: list[tuple[str, RenderableType]] = [*wording.paragraphs(finding)]
+    rows += [(listing.label, _listing(listing)) for listing in proof_wording.listings(finding)]
+    if command := proof_wording.rerun_command(finding, job_id):
+        rows.append(("Run it", command))
     if finding.excerpt:
         yield Padding(_code(finding), (1, 0, 1, 4))
     else:
         rows.insert(0, ("Quote", finding.quote))
     yield Padding(labelled(rows), (0, 0, 0, 4))
+
+
+def _listing(listing: proof_wording.Listing) -> RenderableType:
+    """Return a script or its output behind a bar, so that none of its lines can pass for a line of the report."""
+    lines = Table.grid(padding=(0, 1))
+    lines.add_column(style="dim")
+    lines.add_column(overflow="fold")
+    for line in split_lines(printable(listing.text)):
+        lines.add_row("│", Text(line))
+    if not listing.caption:
+        return lines
+    return Group(Text(listing.caption, "green" if listing.caption == "passes" else "red"), lines)
 
 
 def _code(finding: Finding) -> RenderableType:

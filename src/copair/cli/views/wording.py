@@ -1,13 +1,16 @@
 """The sentences that every format of a report shares."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from copair.agents import drivers
 from copair.base.text import count, listed
+from copair.cli.views import proof_wording
 from copair.config.model import AgentName
 from copair.jobs.usage_log import Spending
-from copair.workflows.review.findings import Finding
+from copair.workflows.review.findings import Finding, Status
 from copair.workflows.review.model import Coverage, Result
+from copair.workflows.review.verdict import Verdict
 
 VERDICTS = {
     "pass": "Pass",
@@ -15,6 +18,23 @@ VERDICTS = {
     "inconclusive": "Inconclusive",
     "nothing_to_review": "Nothing to review",
 }
+STATUSES: dict[Status, str] = {
+    "verified": "quote found",
+    "disputed": "disputed",
+    "unverified": "quote not found",
+    "withdrawn": "withdrawn",
+}
+
+
+def headline(verdict: Verdict, findings: Sequence[Finding]) -> str:
+    """Return the verdict in words. A pass with open findings does not read as a clean one."""
+    if passes_with_open_findings(verdict, findings):
+        return "Pass with open findings"
+    return VERDICTS[verdict]
+
+
+def passes_with_open_findings(verdict: Verdict, findings: Sequence[Finding]) -> bool:
+    return verdict == "pass" and any(finding.status != "withdrawn" for finding in findings)
 
 
 def reason(result: Result) -> str:
@@ -25,17 +45,26 @@ def reason(result: Result) -> str:
     serious = [finding for finding in result.findings if finding.is_serious(result.fail_on)]
     unverified = [finding for finding in serious if finding.status == "unverified"]
     unread = [entry for entry in result.coverage.skipped if not entry.by_rule]
-    not_blocking = len(result.findings) - len(blocking) - len(unverified)
+    withdrawn = [finding for finding in result.findings if finding.status == "withdrawn"]
+    not_blocking = [finding for finding in result.findings if finding not in (*blocking, *unverified, *withdrawn)]
     parts = []
     if blocking:
-        parts.append(count(len(blocking), "blocking finding"))
+        parts.append(count(len(blocking), "blocking finding") + _how_many_proved(blocking))
     if unverified:
-        parts.append(f"{count(len(unverified), 'serious finding')} that could not be verified")
+        parts.append(f"{count(len(unverified), 'serious finding')} whose quote was not found")
     if unread:
         parts.append(f"{count(len(unread), 'file')} not read")
     if not_blocking:
-        parts.append(f"{count(not_blocking, 'finding')} not blocking")
+        parts.append(f"{count(len(not_blocking), 'finding')} not blocking{_how_many_proved(not_blocking)}")
+    if withdrawn:
+        parts.append(f"{count(len(withdrawn), 'finding')} withdrawn")
     return f"{', '.join(parts) or 'No findings'}."
+
+
+def _how_many_proved(findings: list[Finding]) -> str:
+    if proved := sum(finding.is_proved for finding in findings):
+        return f" ({proved} proved)"
+    return ""
 
 
 def nothing_to_review(covered: Coverage) -> str:
@@ -50,8 +79,21 @@ def scope(description: str, base: str | None) -> str:
     return description
 
 
+def standing(finding: Finding) -> str:
+    """Return how far a finding has been checked: a script proves it, or only its quote was looked for."""
+    if not finding.is_proved:
+        return STATUSES[finding.status]
+    if finding.status == "verified":
+        return "proved"
+    return f"proved, {STATUSES[finding.status]}"
+
+
+def in_reading_order(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: not finding.is_proved)
+
+
 def tags(finding: Finding, result: Result) -> list[str]:
-    labels: list[str] = [finding.status]
+    labels = [standing(finding)]
     if finding.preexisting:
         labels.append("pre-existing")
     if finding.side == "old":
@@ -66,8 +108,12 @@ def tags(finding: Finding, result: Result) -> list[str]:
 def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     """Return the labelled paragraphs that explain a finding."""
     rows = [("Scenario", finding.scenario), ("Fix", finding.fix)]
+    if finding.cwe:
+        rows.append(("Weakness", finding.cwe))
+    if finding.exploitability:
+        rows.append(("Exploitability", finding.exploitability))
     if finding.note:
-        rows.append((finding.status.capitalize(), f"{finding.note[0].upper()}{finding.note[1:]}."))
+        rows.append((STATUSES[finding.status].capitalize(), f"{finding.note[0].upper()}{finding.note[1:]}."))
     if debate := finding.debate:
         stance = "objects" if debate.refuted else "could not refute it"
         rows.append(("Challenge", f"{drivers.agent(debate.challenger).title} {stance}: {debate.objection}"))
@@ -75,7 +121,7 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
             rows.append(("Withdrawn" if finding.status == "withdrawn" else "Insists", debate.defence))
     for other in finding.also:
         rows.append(("Also", f"{other.by} ({other.severity}): {other.title}. {other.scenario} {other.fix}"))
-    return rows
+    return [*rows, *proof_wording.paragraphs(finding)]
 
 
 def facts(result: Result) -> list[tuple[str, str]]:
