@@ -183,6 +183,23 @@ def test_jobs_show_findings_and_cost_and_are_exported_with_the_board(world, page
     assert [(one["id"], len(one["findings"])) for one in exported["jobs"]] == [(job, 1)]
 
 
+def test_a_job_shows_a_proof_as_text_and_its_pass_as_not_clean(world, page, visit):
+    script = "echo '<b>a</b>'\npython3 -c 'from app import average; average([])'"
+    world.script(review(finding(severity="low", repro=script, cwe="CWE-369")))
+    job = world.review().job
+    visit("jobs")
+    expect(page.locator(".row .remark")).to_have_text("pass with 1 open finding")
+    page.locator(".row").click()
+    expect(page.locator(".heading .badge")).to_have_text(["done", "pass with 1 open finding"])
+    findings = card(page, "Findings")
+    expect(findings.locator(".badge")).to_have_text(["proved", "quote found"])
+    expect(findings.locator("[data-key=script]")).to_contain_text(script)
+    expect(findings.locator("[data-key=before]")).to_contain_text("passes<b>a</b>")
+    expect(findings.locator("[data-key=after]")).to_contain_text("ZeroDivisionError")
+    expect(findings).to_contain_text("CWE-369")
+    expect(findings).to_contain_text(f"copair jobs repro {job} F1")
+
+
 def test_a_running_job_shows_its_step_and_then_that_it_crashed(world, page, visit):
     visit("jobs")
     world.script(Silence())

@@ -30,6 +30,7 @@ ALLOWED = {
     "jobs wait": "--timeout --format",
     "jobs watch": "",
     "jobs log": "--prompts",
+    "jobs repro": "--print",
     "jobs cancel": "",
     "jobs resume": f"--rounds --background --format {_LIMITS}",
     "threads": "",

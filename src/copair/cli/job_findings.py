@@ -1,4 +1,4 @@
-"""Files a job's findings as tasks, for `copair todo add --from-job`."""
+"""Reads the findings of any kind of job, and files them as tasks for `copair todo add --from-job`."""
 
 from msgspec import Struct
 
@@ -7,7 +7,7 @@ from copair.base.errors import Refused
 from copair.base.project import find_project
 from copair.board.board import Board
 from copair.board.model import Task
-from copair.jobs.folder import find_job
+from copair.jobs.folder import JobFolder, find_job
 from copair.workflows.build.board_tasks import file_findings, unfinished
 from copair.workflows.build.model import TrackedFinding
 from copair.workflows.roast import record
@@ -19,6 +19,17 @@ class _WithFindings(Struct):
     findings: list[TrackedFinding] = []
     plan_findings: list[TrackedFinding] = []
     reused_from: str | None = None
+
+
+def findings_so_far(folder: JobFolder) -> list[TrackedFinding]:
+    """Return the findings of a job's result or, until it has one, of its handoff note."""
+    files = [folder.result_file, folder.handoff_file]
+    if folder.status().state == "running":
+        files = [folder.handoff_file]
+    for file in files:
+        if result := records.read_optional(file, _WithFindings):
+            return [*result.plan_findings, *result.findings]
+    raise Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")
 
 
 def file_from_job(board: Board, name: str, parent: str | None, area: str | None) -> list[Task]:

@@ -19,10 +19,12 @@ from copair.base.text import count, one_line, printable
 from copair.cli.follow import envelope, kept_from_pruning, report
 from copair.cli.limit_options import limit_options
 from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
+from copair.cli.repro.command import repro
 from copair.cli.views.progress import show_progress
 from copair.cli.views.results import print_patch
 from copair.jobs import control
 from copair.jobs.folder import GateAnswer, JobFolder, Record, all_jobs, find_job
+from copair.jobs.outcomes import outcome_in_words
 from copair.workflows.registry import workflow_of
 
 JOBS_LISTED = 20
@@ -40,6 +42,9 @@ def jobs() -> None:
     Example:
       copair jobs wait "$(copair review --background)"
     """
+
+
+jobs.add_command(repro)
 
 
 @jobs.command("list")
@@ -68,7 +73,7 @@ def list_jobs(everything: bool, as_json: bool) -> None:
             folder.mark_printed(record.gate)
     elif job_records:
         heading = ("JOB", "STARTED", "KIND", "STATE", "OUTCOME", "ABOUT")
-        print_table([heading, *map(_row, job_records.values())], cut_to_fit=True)
+        print_table([heading, *map(_row, job_records, job_records.values())], cut_to_fit=True)
     else:
         tell("This project has no jobs yet. `copair review` starts one.")
 
@@ -278,9 +283,9 @@ def _what_was_set_aside(folder: JobFolder, project: Project) -> list[str]:
     return [notice for one in folders for notice in set_aside.notices(one, cancelled.names_set_aside(one))]
 
 
-def _row(job: Record) -> tuple[str, ...]:
+def _row(folder: JobFolder, job: Record) -> tuple[str, ...]:
     started = time.strftime("%b %d %H:%M", time.localtime(job.created))
-    return job.id, started, job.kind, job.state, job.outcome.replace("_", " "), one_line(job.title, 50)
+    return job.id, started, job.kind, job.state, outcome_in_words(folder, job), one_line(job.title, 50)
 
 
 def _log_files(folder: JobFolder, with_prompts: bool) -> list[Path]:

@@ -9,7 +9,7 @@ from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.board.model import Fields
 from copair.dashboard.questions import NotFound, QueryParams, Questions
-from copair.jobs import usage_log
+from copair.jobs import outcomes, usage_log
 from copair.jobs.folder import JobFolder, Progress, all_jobs, job_ids
 
 # Older jobs are listed too, but a change to one of them does not refresh the page.
@@ -59,6 +59,7 @@ def _record(folder: JobFolder, in_full: bool) -> Fields:
         record = folder.status()
         steps = _steps(folder) if in_full or record.state == "running" else []
         findings = _findings(folder)
+        left_open = outcomes.open_findings(folder, record)
         spent = usage_log.total(usage_log.entries(folder))
     except Failure as failure:
         problem = {"kind": failure.kind, "message": failure.message}
@@ -68,6 +69,7 @@ def _record(folder: JobFolder, in_full: bool) -> Fields:
         **{name: getattr(record, name) for name in ("created", "worked", "resets_at")},
         "current": max(steps, key=lambda step: step.time) if steps and record.state == "running" else None,
         "spending": spent,
+        "open_findings": left_open,
         "finding_count": None if findings is None else len(findings),
     }
     if in_full:

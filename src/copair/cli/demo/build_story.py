@@ -1,9 +1,7 @@
 """The demo's build: a task, and what its scripted implementer and reviewer say."""
 
-import os
 import re
 import shlex
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,8 +10,7 @@ from copair.testing import Action, Call, Reply, Request, Shell, Stage, staged
 
 TASK = "Give first orders 15% off"
 CHECK = "sh test.sh"
-TEST = f"{shlex.quote(os.path.realpath(sys.executable))} -c 'import cart; assert cart.total([]) == 0'\n"
-FIXED = review_story.AFTER.replace("amount * percent_off", "amount * percent_off // 100")
+TEST = f"{review_story.PYTHON} -c 'import cart; assert cart.total([]) == 0'\n"
 
 _FINDINGS_BLOCK = re.compile(r'<data-\w+ name="findings">')
 _EMPTY_CART = {
@@ -22,9 +19,10 @@ _EMPTY_CART = {
     "quote": "amount = subtotal(items)",
     "scenario": "With no items, the discount is taken off nothing and the total goes below zero.",
     "fix": "Return early for an empty cart.",
+    "repro": None,
 }
 _ANSWERS = [
-    {"finding": "F2", "action": "fixed", "reason": "It now divides by 100."},
+    {"finding": "F2", "action": "fixed", "reason": "It now subtracts the discount."},
     {"finding": "F1", "action": "rebutted", "reason": "The subtotal is then 0, and 0 - 0 * 15 // 100 is 0."},
 ]
 _RULINGS = [
@@ -54,8 +52,8 @@ def _scripted_pair(request: Request) -> Action:
 
 def _scripted_implementer(request: Request) -> Action:
     if _FINDINGS_BLOCK.search(request.prompt):
-        files = {"cart.py": FIXED}
-        summary = "Fixed the percentage."
+        files = {"cart.py": review_story.FIXED}
+        summary = "Subtracted the discount."
         answers = _ANSWERS
     else:
         files = {"cart.py": review_story.AFTER, "checkout.py": review_story.CHECKOUT}

@@ -1,5 +1,9 @@
 """The demo's review: a change with a bug, and what the scripted reviewer says about it."""
 
+import os
+import shlex
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +11,10 @@ from copair.testing import Action, Call, Reply, Request, Shell, Stage, staged
 
 BEFORE = '''\
 """A shopping cart. Prices are in cents."""
+
+from collections import namedtuple
+
+Item = namedtuple("Item", "price quantity")
 
 
 def subtotal(items):
@@ -20,6 +28,10 @@ def total(items):
 AFTER = '''\
 """A shopping cart. Prices are in cents."""
 
+from collections import namedtuple
+
+Item = namedtuple("Item", "price quantity")
+
 
 def subtotal(items):
     return sum(item.price * item.quantity for item in items)
@@ -27,8 +39,10 @@ def subtotal(items):
 
 def total(items, percent_off=0):
     amount = subtotal(items)
-    return amount - amount * percent_off
+    return amount * percent_off // 100
 '''
+
+FIXED = AFTER.replace("return amount * percent_off", "return amount - amount * percent_off")
 
 CHECKOUT = """\
 from cart import total
@@ -38,18 +52,37 @@ def charge(order):
     return total(order.items, percent_off=15 if order.is_first else 0)
 """
 
+
+def _python() -> str:
+    """Return a command for the Python that runs copair: its short name if that will do, and else its path."""
+    program = os.path.realpath(sys.executable)
+    if os.path.realpath(shutil.which("python3") or "") == program:
+        return "python3"
+    return shlex.quote(program)
+
+
+PYTHON = _python()
+SCRIPT = f"""\
+{PYTHON} - <<'END'
+from cart import Item, total
+charged = total([Item(price=1000, quantity=1)])
+print("charged", charged)
+raise SystemExit(charged != 1000)
+END
+"""
+
 DISCOUNT = {
     "severity": "high",
-    "title": "The discount is applied as a factor, not a percentage",
+    "title": "The customer is charged the discount, not the price",
     "file": "cart.py",
     "side": "new",
     "line_start": 7,  # wrong on purpose: copair corrects it
     "line_end": 7,
-    "quote": "return amount - amount * percent_off",
-    "scenario": "checkout.py passes percent_off=15 for a first order, so a cart of 1000 cents is charged -14000.",
-    "fix": "Subtract amount * percent_off // 100.",
+    "quote": "return amount * percent_off // 100",
+    "scenario": "checkout.py passes percent_off=0 for a repeat order, which is then free.",
+    "fix": "Subtract the discount from the amount.",
     "preexisting": False,
-    "repro": None,
+    "repro": SCRIPT,
     "cwe": None,
     "exploitability": None,
 }
@@ -60,6 +93,7 @@ _INVENTED = {
     "quote": "amount += amount * TAX_RATE",  # not in the file: copair sends it back
     "scenario": "Every order is overcharged by the tax on its tax.",
     "fix": "Add the tax once.",
+    "repro": None,
 }
 
 
@@ -77,7 +111,7 @@ def _scripted_reviewer(request: Request) -> Action:
         if request.agent == "claude":
             return Call("Read", {"file_path": "checkout.py"})
         return Shell("cat checkout.py")
-    summary = "Adds a first-order discount, which is wrong for its only caller."
+    summary = "Adds a first-order discount, and breaks the total of every order."
     review: dict[str, object] = {"unable": None, "summary": summary, "risks": [], "blind_spots": []}
     if request.schema and "withdrawn" in request.schema["properties"]:
         withdrawal = {"id": "Q1", "reason": "The file has no such line."}

@@ -32,6 +32,7 @@ class Listing(NamedTuple):
     caption: str
     text: str
     language: str
+    passed: bool = False
 
 
 def paragraphs(finding: Finding) -> list[tuple[str, str]]:
@@ -73,19 +74,17 @@ def listings(finding: Finding) -> list[Listing]:
     if finding.proof:
         for label, run in (("Before", finding.proof.old), ("After", finding.proof.new)):
             if run:
-                shown.append(Listing(label, caption=ending(run), text=run.output.strip("\n"), language="text"))
+                shown.append(output_of(label, run))
     return shown
 
 
-def ending(run: ScriptRun) -> str:
-    if run.passed:
-        return "passes"
-    return f"fails ({run.ending})"
+def output_of(label: str, run: ScriptRun) -> Listing:
+    caption = "passes" if run.passed else f"fails ({run.ending})"
+    return Listing(label, caption=caption, text=run.output.strip("\n"), language="text", passed=run.passed)
 
 
 def rerun_command(finding: Finding, job_id: str | None) -> str | None:
     """Return the command that runs a script again, if that script failed and so can show a fix."""
-    can_show_a_fix = finding.proof and finding.proof.outcome in ("regression", "fails_both")
-    if job_id and can_show_a_fix and finding.status != "withdrawn":
+    if job_id and finding.has_failing_script and finding.status != "withdrawn":
         return f"copair jobs repro {job_id} {finding.id}"
     return None

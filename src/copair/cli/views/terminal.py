@@ -12,7 +12,7 @@ from rich.text import Text
 
 from copair.base.text import one_line, printable, split_lines
 from copair.cli.views import proof_wording, wording
-from copair.workflows.review.findings import Finding
+from copair.workflows.review.findings import Finding, ScriptRun
 from copair.workflows.review.model import Result
 from copair.workflows.review.verdict import Verdict
 
@@ -93,6 +93,16 @@ def finding_blocks(finding: Finding, tags: list[str], job_id: str | None = None)
     yield Padding(labelled(rows), (0, 0, 0, 4))
 
 
+def rerun_blocks(finding: Finding, run: ScriptRun, where: str) -> Iterator[RenderableType]:
+    """Yield what a finding's script does now. A pass shows a fix only if the script used to fail."""
+    label = ("FAILS", "bold red")
+    if run.passed:
+        label = ("FIXED" if finding.has_failing_script else "PASSES", "bold green")
+    yield Text.assemble(label, "  ", (f"{finding.id}  ", "dim"), one_line(finding.title))
+    listing = proof_wording.output_of(f"On {where}", run)
+    yield Padding(labelled([(listing.label, _listing(listing))]), (0, 0, 0, 4))
+
+
 def _listing(listing: proof_wording.Listing) -> RenderableType:
     """Return a script or its output behind a bar, so that none of its lines can pass for a line of the report."""
     lines = Table.grid(padding=(0, 1))
@@ -102,7 +112,7 @@ def _listing(listing: proof_wording.Listing) -> RenderableType:
         lines.add_row("│", Text(line))
     if not listing.caption:
         return lines
-    return Group(Text(listing.caption, "green" if listing.caption == "passes" else "red"), lines)
+    return Group(Text(listing.caption, "green" if listing.passed else "red"), lines)
 
 
 def _code(finding: Finding) -> RenderableType:

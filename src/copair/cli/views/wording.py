@@ -113,7 +113,8 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     if finding.exploitability:
         rows.append(("Exploitability", finding.exploitability))
     if finding.note:
-        rows.append((STATUSES[finding.status].capitalize(), f"{finding.note[0].upper()}{finding.note[1:]}."))
+        label = "Note" if finding.is_confirmed else STATUSES[finding.status].capitalize()
+        rows.append((label, f"{finding.note[0].upper()}{finding.note[1:]}."))
     if debate := finding.debate:
         stance = "objects" if debate.refuted else "could not refute it"
         rows.append(("Challenge", f"{drivers.agent(debate.challenger).title} {stance}: {debate.objection}"))
@@ -126,7 +127,8 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
 
 def facts(result: Result) -> list[tuple[str, str]]:
     """Return the labelled rows at the foot of a report."""
-    rows = [("Scope", scope(result.scope, result.base))]
+    rows = [("Fixed", f"{finding.title} ({finding.place}): its script now passes") for finding in result.fixed]
+    rows.append(("Scope", scope(result.scope, result.base)))
     rows += coverage(result.coverage)
     if result.reviewers:
         rows.append(("Opened", listed(result.opened, 12) or "no files beyond the listing"))
