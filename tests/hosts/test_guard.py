@@ -13,6 +13,7 @@ from tests.workflows.review.helpers import stored_finding
 from tests.world import AFTER, finding, review
 
 CHANGE = SessionChange(base="before", tree="after", dependencies=[], left_out=[])
+EMPTY_LIST = "python3 -c 'from app import average; assert average([]) == 0'"
 
 
 @pytest.fixture
@@ -53,6 +54,45 @@ def test_a_reviewer_that_always_objects_blocks_three_times(guarded):
         answers.append(guarded.hook())
     assert ["Division by zero" in answer.get("reason", "") for answer in answers] == [True, True, True, False]
     assert "gave up" in answers[3]["systemMessage"]
+
+
+def test_a_proved_finding_blocks_until_its_script_passes_though_the_reviewer_forgets_it(guarded):
+    guarded.script(review(finding(severity="medium", repro=EMPTY_LIST)), review())
+    first = guarded.hook()["reason"]
+    assert EMPTY_LIST in first
+    assert "ZeroDivisionError" in first
+    assert "as a test" in first
+
+    guarded.write("app.py", "def average(values):\n    return sum(values) / len(values) if values else None\n")
+    assert "AssertionError" in guarded.hook()["reason"]
+    assert "AssertionError" in guarded.requests[1].prompt
+
+    guarded.write("app.py", "def average(values):\n    return sum(values) / max(len(values), 1)\n")
+    assert "not reviewed" in guarded.hook(env={"COPAIR_CODEX": "off"})["systemMessage"]
+    assert "passed its review. Scripts show 1 earlier finding to be fixed." in guarded.hook()["systemMessage"]
+    assert "its script now passes" in guarded.copair("jobs", "show").out
+
+    guarded.write("later.py", "LATER\n")
+    guarded.hook()
+    assert "Division by zero" not in guarded.requests[-1].prompt
+
+
+def test_a_proved_finding_keeps_to_the_cap_and_its_reviewer_can_withdraw_it(guarded):
+    intended = review(withdrawn=[{"id": "F1", "reason": "The docs now say so."}])
+    guarded.script(review(finding(repro=EMPTY_LIST)), review(), review(), review(), intended)
+    answers = []
+    for number in range(5):
+        guarded.write("app.py", f"{AFTER}# {number}\n")
+        answers.append(guarded.hook(host="codex"))
+    assert ["reason" in answer for answer in answers] == [True, True, True, False, False]
+    assert "gave up" in answers[3]["systemMessage"]
+    assert "passed its review. The reviewer withdrew 1 finding" in answers[4]["systemMessage"]
+
+
+def test_a_pass_with_open_findings_says_so(guarded):
+    guarded.script(review(finding(severity="low")))
+    assert "passed its review with 1 open finding." in guarded.hook()["systemMessage"]
+    assert "pass with 1 open finding" in guarded.copair("jobs", "list").out
 
 
 def test_a_session_that_disagrees_may_stop_and_the_loop_comes_second(guarded):
@@ -126,7 +166,9 @@ def test_a_slow_reviewer_is_waited_for_only_twice(guarded):
     ],
 )
 def test_the_verdict_decides_whether_a_change_passes_or_blocks(verdict, blocks_so_far, passes, blocks):
-    result = SimpleNamespace(verdict=verdict, findings=[stored_finding()], fail_on="high", coverage=Coverage([], []))
+    result = SimpleNamespace(
+        verdict=verdict, findings=[stored_finding()], fixed=[], fail_on="high", coverage=Coverage([], [])
+    )
     decision = decide(lambda _: ("JOB", result), CHANGE, blocks_so_far)
     assert decision.passed == passes
     assert bool(decision.answer.go_on) == blocks

@@ -23,7 +23,7 @@ def stop(repo):
         request = request_for(*review.select(setup, change))
         requests.append(request)
         verdict = "pass" if request.assignments else "nothing_to_review"
-        return "JOB", SimpleNamespace(verdict=verdict, coverage=request.coverage)
+        return "JOB", SimpleNamespace(verdict=verdict, coverage=request.coverage, findings=[], fixed=[])
 
     answer = decisions.at_stop(project, EVENT, run_review)
     return SimpleNamespace(request=requests[-1], notice=answer.notice)

@@ -3,14 +3,13 @@
 A reviewer that cannot answer never blocks the session, and its silence is never taken for a pass.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from copair.agents.hook_events import HookAnswer, HookEvent
-from copair.agents.prompt import Material, compose, instructions
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
@@ -18,14 +17,14 @@ from copair.base.text import as_text, count, listed, one_line, read_text, storab
 from copair.git import revisions
 from copair.git.snapshot import Skipped
 from copair.git.update import with_file
-from copair.hosts.guard import fingerprints, own_work, sessions, switch
+from copair.hosts.guard import blocked, fingerprints, own_work, sessions, switch
 from copair.hosts.guard.sessions import GuardedSession
+from copair.workflows.review.earlier import worth_carrying
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 
 MAX_BLOCKS_IN_A_ROW = 3
 MAX_TIMEOUTS_IN_A_ROW = 2
-MAX_FINDINGS_SHOWN = 6
 MAX_SKIPPED_SHOWN = 6
 MAX_PLAN_BYTES = 400_000
 PLAN_FILE = "PLAN-UNDER-REVIEW.md"
@@ -37,6 +36,8 @@ class SessionChange(NamedTuple):
     dependencies: list[str]
     left_out: list[Skipped]
     is_plan: bool = False
+    earlier: Sequence[Finding] = ()
+    """What earlier reviews of this change have left open."""
 
     @property
     def subject(self) -> str:
@@ -51,6 +52,8 @@ class GuardDecision(NamedTuple):
     answer: HookAnswer
     passed: bool = False
     failure: Failure | None = None
+    open_findings: Sequence[Finding] = ()
+    """The findings whose scripts the next review is to run again."""
 
 
 def at_session_start(project: Project, event: HookEvent) -> None:
@@ -68,7 +71,7 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
     left_out = [*(skipped for skipped in now.left_out if skipped.file in edited), *work.left_out]
 
     def as_passed(session: GuardedSession) -> GuardedSession:
-        return replace(session, passed=now.tree, position=work.position, left_out=prints)
+        return replace(session, passed=now.tree, position=work.position, left_out=prints, open_findings=[])
 
     if work.tree == work.base and not left_out:
         sessions.save(project, event.session_id, replace(as_passed(session), seen=None, blocks=0))
@@ -78,7 +81,9 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         if session.blocks:
             return HookAnswer(notice="The review's findings were not acted on, so this change has not passed.")
         return HookAnswer()
-    change = SessionChange(base=work.base, tree=work.tree, dependencies=now.dependencies, left_out=left_out)
+    change = SessionChange(
+        base=work.base, tree=work.tree, dependencies=now.dependencies, left_out=left_out, earlier=session.open_findings
+    )
     decision = decide(run_review, change, session.blocks)
     session = _after_review(session, decision)
     session = replace(
@@ -86,6 +91,7 @@ def at_stop(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
         seen=None if _should_review_again(session, decision) else work.tree,
         seen_left_out=prints,
         blocks=_blocks_in_a_row(session.blocks, decision),
+        open_findings=list(decision.open_findings),
     )
     if decision.passed:
         session = as_passed(session)
@@ -131,34 +137,48 @@ def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> 
     try:
         job, result = run_review(change)
     except Failure as failure:
-        return GuardDecision(HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}"), failure=failure)
-    see_report = see_job = f"`copair jobs show {job}` has the review."
-    if skipped := [f"{one_line(entry.file, 150)} ({entry.reason})" for entry in result.coverage.skipped]:
-        see_report = f"The reviewer did not read {listed(skipped, MAX_SKIPPED_SHOWN)}. {see_report}"
+        notice = f"This {subject} was not reviewed. {failure.message}"
+        return GuardDecision(HookAnswer(notice=notice), failure=failure, open_findings=change.earlier)
+    return _decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result.findings))
+
+
+def _decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:
+    details = _details(job, result)
     if result.verdict == "nothing_to_review":
-        return GuardDecision(HookAnswer(notice=see_report) if skipped else HookAnswer(), passed=True)
+        return GuardDecision(HookAnswer(notice=details) if result.coverage.skipped else HookAnswer(), passed=True)
     if result.verdict == "pass":
-        return GuardDecision(HookAnswer(notice=f"This {subject} passed its review. {see_report}"), passed=True)
+        notice = f"This {subject} passed its review{_reservation(result)}. {details}"
+        return GuardDecision(HookAnswer(notice=notice), passed=True)
     if result.verdict == "inconclusive":
-        notice = f"The review of this {subject} was inconclusive, which is not a pass. {see_report}"
+        notice = f"The review of this {subject} was inconclusive, which is not a pass. {details}"
         return GuardDecision(HookAnswer(notice=notice))
     blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
     how_many = count(len(blocking), "blocking finding")
     if blocks_so_far >= MAX_BLOCKS_IN_A_ROW:
-        notice = f"The guard gave up after {blocks_so_far} tries: this {subject} still has {how_many}. {see_report}"
+        notice = f"The guard gave up after {blocks_so_far} tries: this {subject} still has {how_many}. {details}"
         return GuardDecision(HookAnswer(notice=notice))
-    findings = "\n\n".join(_summary(finding) for finding in blocking[:MAX_FINDINGS_SHOWN])
-    prompt = compose(instructions(__file__, "blocked"), Material("findings", findings), see_job)
-    return GuardDecision(HookAnswer(go_on=prompt, notice=f"The review of this {subject} has {how_many}. {see_report}"))
+    notice = f"The review of this {subject} has {how_many}. {details}"
+    return GuardDecision(HookAnswer(go_on=blocked.prompt(job, blocking), notice=notice))
 
 
-def _summary(finding: Finding) -> str:
-    return (
-        f"{finding.severity}: {one_line(finding.title, 150)} ({one_line(finding.place, 150)})\n"
-        f"Quote: {one_line(finding.quote, 200)}\n"
-        f"Scenario: {one_line(finding.scenario, 500)}\n"
-        f"Fix: {one_line(finding.fix, 250)}"
-    )
+def _reservation(result: Result) -> str:
+    """Return what a pass must add while findings are open, so that it does not read as a clean one."""
+    if left_open := sum(finding.status != "withdrawn" for finding in result.findings):
+        return f" with {count(left_open, 'open finding')}"
+    return ""
+
+
+def _details(job: str, result: Result) -> str:
+    sentences = []
+    if result.fixed:
+        sentences.append(f"Scripts show {count(len(result.fixed), 'earlier finding')} to be fixed.")
+    if withdrawn := sum(finding.status == "withdrawn" and finding.has_failing_script for finding in result.findings):
+        sentences.append(f"The reviewer withdrew {count(withdrawn, 'finding')} with a script that still fails.")
+    if unheard := sum(bool(finding.witness and not finding.witness.ruling) for finding in result.findings):
+        sentences.append(f"No second witness ruled on {count(unheard, 'medium finding')}.")
+    if skipped := [f"{one_line(entry.file, 150)} ({entry.reason})" for entry in result.coverage.skipped]:
+        sentences.append(f"The reviewer did not read {listed(skipped, MAX_SKIPPED_SHOWN)}.")
+    return " ".join([*sentences, f"`copair jobs show {job}` has the review."])
 
 
 def _plan_in(event: HookEvent) -> str:

@@ -1,5 +1,7 @@
 """Runs the guard's review as an ordinary job, and waits for it."""
 
+from msgspec.structs import replace
+
 from copair.agents.hook_events import HookEvent
 from copair.base import records
 from copair.base.errors import Failure
@@ -51,4 +53,5 @@ def _request(setup: JobSetup, change: SessionChange) -> Request:
     options = Options()
     if change.is_plan:
         options = Options(lens="plan", honour_excludes=False)
-    return request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
+    request = request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
+    return replace(request, earlier=list(change.earlier))

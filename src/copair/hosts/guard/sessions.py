@@ -13,6 +13,7 @@ from copair.git.change import changed_files
 from copair.git.store import Store
 from copair.hosts.guard import fingerprints, own_work
 from copair.hosts.guard.own_work import Position
+from copair.workflows.review.findings import Finding
 
 # Stands for every session that began before the guard was turned on.
 EARLIER_SESSIONS = ""
@@ -36,6 +37,8 @@ class GuardedSession(Struct, frozen=True):
     """The fingerprint of each path that `passed` left out."""
     seen_left_out: dict[str, str] = {}
     """The same for `seen`."""
+    open_findings: list[Finding] = []
+    """The findings since the last pass whose scripts the next review runs again."""
     format: int = 1
 
 
