@@ -245,7 +245,7 @@ def test_the_users_git_configuration_and_variables_change_nothing(world):
     assert world.review("--dry-run", **inherited).result == plain
 
 
-def test_the_users_repository_is_not_written(world):
+def test_nothing_but_the_projects_id_is_written_to_the_users_repository(world):
     world.write("new.py", "MARK_A\n")
 
     def contents():
@@ -253,7 +253,9 @@ def test_the_users_repository_is_not_written(world):
 
     before = contents()
     shown(world)
-    assert contents() == before
+    after = contents()
+    del after[world.path(".git/copair/id")]
+    assert after == before
 
 
 def test_files_skipped_by_rule_are_named_and_not_sent(world):

@@ -33,6 +33,7 @@ def test_a_good_edit_converges_and_a_bug_fails_for_the_check_and_the_writer_alik
     world = empty_world
     project = set_up(world, need)
     sh(world, project.check)
+    world.review("--staged")  # the first job gives the project its id
     before = files_of(world)
     for writer, text, outcome in (("claude", project.good, "converged"), ("codex", project.bad, "checks_failing")):
         command = f"echo '{text}' > {project.file}; ({project.check}) && echo WRITER_$((1 + 1))"
