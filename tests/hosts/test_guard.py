@@ -79,7 +79,8 @@ def test_a_proved_finding_blocks_until_its_script_passes_though_the_reviewer_for
 
 def test_a_proved_finding_keeps_to_the_cap_and_its_reviewer_can_withdraw_it(guarded):
     intended = review(withdrawn=[{"id": "F1", "reason": "The docs now say so."}])
-    guarded.script(review(finding(repro=EMPTY_LIST)), review(), review(), review(), intended)
+    silent = review(withdrawn=[])
+    guarded.script(review(finding(repro=EMPTY_LIST)), silent, silent, silent, intended)
     answers = []
     for number in range(5):
         guarded.write("app.py", f"{AFTER}# {number}\n")

@@ -27,7 +27,12 @@ def joined(earlier, *reported):
 
 def test_only_open_findings_whose_scripts_failed_are_carried():
     others = [stored_finding(), replace(PROVED, status="withdrawn"), replace(PROVED, proof=NOT_RUN)]
-    assert worth_carrying([PROVED, UNPROVED, *others]) == [PROVED, UNPROVED]
+    assert worth_carrying(SimpleNamespace(findings=[PROVED, UNPROVED, *others], fixed=[])) == [PROVED, UNPROVED]
+
+
+def test_a_fixed_finding_is_carried_under_a_new_id_in_case_it_comes_back():
+    carried = worth_carrying(SimpleNamespace(findings=[UNPROVED], fixed=[PROVED]))
+    assert carried == [UNPROVED, replace(PROVED, id="F2")]
 
 
 @pytest.mark.parametrize("now", [REGRESSION, FAILS_BOTH, Proof("flaky", PASS, FAIL), NOT_RUN])

@@ -10,6 +10,7 @@ const WORDS = new Map([
   ["e2e_tested", "E2E tested"],
   ["e2e_how", "E2E how"],
   ["e2e_at", "E2E at"],
+  ["cwe", "CWE"],
   ["parent_task", "found in"],
 ]);
 const UNITS = [

@@ -19,7 +19,6 @@ from copair.git.snapshot import Skipped
 from copair.git.update import with_file
 from copair.hosts.guard import blocked, fingerprints, own_work, sessions, switch
 from copair.hosts.guard.sessions import GuardedSession
-from copair.workflows.review.earlier import worth_carrying
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 
@@ -37,7 +36,7 @@ class SessionChange(NamedTuple):
     left_out: list[Skipped]
     is_plan: bool = False
     earlier: Sequence[Finding] = ()
-    """What earlier reviews of this change have left open."""
+    """The findings of earlier reviews of this change whose scripts are to be run again."""
 
     @property
     def subject(self) -> str:
@@ -133,13 +132,15 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
 
 def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> GuardDecision:
     """Review a change, and turn the verdict into the hook's answer."""
+    from copair.workflows.review.earlier import worth_carrying  # a stop with nothing to review need not load it
+
     subject = change.subject
     try:
         job, result = run_review(change)
     except Failure as failure:
         notice = f"This {subject} was not reviewed. {failure.message}"
         return GuardDecision(HookAnswer(notice=notice), failure=failure, open_findings=change.earlier)
-    return _decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result.findings))
+    return _decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result))
 
 
 def _decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:

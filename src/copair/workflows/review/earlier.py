@@ -14,7 +14,7 @@ from copair.agents.prompt import Material, compose, instructions
 from copair.base.text import one_line
 from copair.config.model import SEVERITIES, AgentName
 from copair.workflows.review.findings import Finding, Proof
-from copair.workflows.review.model import ReviewReply
+from copair.workflows.review.model import Result, ReviewReply
 from copair.workflows.review.proofs import Prover
 from copair.workflows.review.quote_retry import Withdrawal
 
@@ -25,9 +25,12 @@ class ReplyOnEarlier(ReviewReply, frozen=True):
     withdrawn: list[Withdrawal] = []
 
 
-def worth_carrying(findings: list[Finding]) -> list[Finding]:
-    """Return the open findings whose scripts failed, and so can show a fix."""
-    return [finding for finding in findings if finding.has_failing_script and finding.status != "withdrawn"]
+def worth_carrying(result: Result) -> list[Finding]:
+    """Return the open findings whose scripts can show a fix, and the fixed ones, since a later edit may undo a fix."""
+    still_open = [
+        finding for finding in result.findings if finding.has_failing_script and finding.status != "withdrawn"
+    ]
+    return [*still_open, *_numbered(result.fixed, start=len(result.findings) + 1)]
 
 
 @dataclass
@@ -83,13 +86,17 @@ class EarlierFindings:
             if not any(_is_same(finding, known) for known in carried) and not self._is_fixed(finding)
         ]
         findings = sorted([*carried, *fresh], key=lambda finding: finding.status == "withdrawn")
-        return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, 1)]
+        return _numbered(findings, start=1)
 
     def _is_fixed(self, reported: Finding) -> bool:
         """Tell whether a report only repeats a fixed finding. A new scenario or a failing script makes it a new one."""
         if reported.has_failing_script:
             return False
         return any(_is_same(reported, fixed) and reported.scenario == fixed.scenario for fixed in self.fixed)
+
+
+def _numbered(findings: list[Finding], start: int) -> list[Finding]:
+    return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, start)]
 
 
 def _with_latest_run(finding: Finding, now: Proof) -> Finding:
@@ -130,5 +137,5 @@ def _carried(finding: Finding, located: Finding, reported: list[Finding]) -> Fin
         line_start=located.line_start,
         line_end=located.line_end,
         excerpt=located.excerpt,
-        note="an earlier review found this, and its script has not passed since",
+        note="an earlier review found this, and its script does not show a fix",
     )

@@ -132,7 +132,7 @@ function finding(jobId, one) {
     ),
     one.file && h("div.id", [one.file, one.line_start].filter(Boolean).join(":")),
     one.quote && h("div.quote", prose(one.quote)),
-    facts([...texts.map((name) => [name, prose(one[name])]), ...witnessFacts(one), ...scriptFacts(jobId, one)]),
+    facts([...texts.map((name) => [words(name), prose(one[name])]), ...witnessFacts(one), ...scriptFacts(jobId, one)]),
   );
 }
 
