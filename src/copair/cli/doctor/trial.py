@@ -1,21 +1,18 @@
 """`copair doctor --checks`: runs a project's checks as a build would before any edit, with no model."""
 
-import shutil
-import time
 from collections.abc import Iterator
 
 from copair.agents import permissions
-from copair.base import records
 from copair.base.errors import Refused
-from copair.base.project import Project, find_project, private_folder
+from copair.base.project import Project, find_project
 from copair.base.text import duration, listed
 from copair.cli.doctor.checkup import Diagnosis
 from copair.config import layers
 from copair.config.model import ExtraPermissions
 from copair.git import snapshot
 from copair.git.store import Store
-from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
+from copair.jobs.scratch import scratch_job
 from copair.workspace import install
 from copair.workspace.apply import checkout_state
 from copair.workspace.check_options import CheckOptions, choose_checks
@@ -31,15 +28,8 @@ def try_checks(given: CheckOptions, flags: ExtraPermissions) -> Iterator[Diagnos
     project = find_project()
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository, and a workspace needs one.")
-    folder = JobFolder.create(project, private_folder(project.cache / "trials"))
-    try:
-        record = Record(
-            id=folder.id, kind="doctor", title="", root=str(project.root), created=time.time(), limits=Limits()
-        )
-        records.write(folder.record_file, record)
-        yield from _run(Job(folder, project), project, given, flags)
-    finally:
-        shutil.rmtree(folder.path, ignore_errors=True)
+    with scratch_job(project, "doctor") as job:
+        yield from _run(job, project, given, flags)
 
 
 def conclusion(rows: list[Diagnosis]) -> tuple[bool, str]:

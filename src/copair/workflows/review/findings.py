@@ -151,6 +151,11 @@ class Finding(Struct, frozen=True):
         return self.proof is not None and self.proof.outcome == "regression" and self.status != "withdrawn"
 
     @property
+    def has_failing_script(self) -> bool:
+        """Whether its script failed both times after the change, so that a pass would show a fix."""
+        return self.proof is not None and self.proof.outcome in ("regression", "fails_both")
+
+    @property
     def place(self) -> str:
         if self.line_end > self.line_start:
             return f"{self.file}:{self.line_start}-{self.line_end}"

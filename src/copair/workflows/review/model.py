@@ -91,6 +91,8 @@ class Request(Struct, frozen=True):
     second_witness: bool = False
     """Whether a medium finding blocks once it is seconded. It does unless the user has set `fail_on`."""
     commit_messages: str = ""
+    earlier: list[Finding] = []
+    """The findings of the review before, whose scripts are to be run again."""
 
 
 class Credit(Struct, frozen=True):
@@ -122,3 +124,5 @@ class Result(Struct, frozen=True):
     """The files that have changed since the snapshot was taken."""
     usage: Spending = Spending()
     reused_from: str | None = None
+    fixed: list[Finding] = []
+    """The findings of the review before whose scripts now pass, as that review had them."""

@@ -24,6 +24,7 @@ from copair.jobs.job import Job
 from copair.workflows.review import witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
+from copair.workflows.review.earlier import EarlierFindings, ReplyOnEarlier
 from copair.workflows.review.evidence import Evidence, verify
 from copair.workflows.review.examine import examine, unopened
 from copair.workflows.review.findings import Claim, Finding
@@ -50,6 +51,8 @@ class PartReview:
     assignment: Assignment
     step: str
     continuation: Continuation | None = None
+    briefing: str = ""
+    """What the reviewer is told of its earlier findings, after the assignment."""
     reply: ReviewReply | None = None
     findings: list[Finding] = field(default_factory=list)
     conversation: Conversation | None = None
@@ -100,10 +103,14 @@ def run_review(
         for assignment in request.assignments
         for reviewer in request.reviewers
     ]
-    if not parts:
-        return Review(_result(job, request, parts, findings=[]), parts, shortfall=None)
-    parts[0].continuation = continuation
     prover = prover_for(job, request, sides)
+    earlier = EarlierFindings.run_again(request.earlier, prover)
+    if not parts:
+        findings = _all_findings(store, request, parts, earlier)
+        return Review(_result(job, request, parts, findings, earlier.fixed), parts, shortfall=None)
+    parts[0].continuation = continuation
+    for part in parts[: len(request.reviewers)]:  # each reviewer's first
+        part.briefing = earlier.briefing(part.reviewer.model_choice.agent)
     with read_fence(
         store, evidence.as_shown("new"), evidence.withheld, request.dependencies, request.permissions
     ) as fence:
@@ -113,11 +120,10 @@ def run_review(
         for part, failure in zip(parts, job.map(review_part, parts, request.parallel), strict=True):
             part.failure = failure
         shortfall = _shortfall(parts)
-        findings = merged([finding for part in parts for finding in part.findings])
-        findings = [_weighed(finding, request) for finding in findings]
+        findings = _all_findings(store, request, parts, earlier)
         if not shortfall:
             findings = witness.ask_witnesses(job, request, fence, findings)
-    return Review(_result(job, request, parts, findings), parts, shortfall)
+    return Review(_result(job, request, parts, findings, earlier.fixed), parts, shortfall)
 
 
 def prover_for(job: Job, request: Request, sides: Sides | None) -> Prover:
@@ -148,6 +154,19 @@ def _shortfall(parts: list[PartReview]) -> Failure | None:
     return shortfall
 
 
+def _all_findings(store: Store, request: Request, parts: list[PartReview], earlier: EarlierFindings) -> list[Finding]:
+    """Return what the parts found, merged, with the earlier findings that still stand."""
+
+    def locate(finding: Finding) -> Finding:
+        return verify(store, request.evidence, [finding.claim], by=finding.by[0], folder=store.root)[0]
+
+    for part in parts:
+        if isinstance(part.reply, ReplyOnEarlier):
+            earlier.withdraw(part.reviewer.model_choice.agent, part.reply.withdrawn)
+    reported = merged([finding for part in parts for finding in part.findings])
+    return [_weighed(finding, request) for finding in earlier.joined_with(reported, locate)]
+
+
 def _weighed(finding: Finding, request: Request) -> Finding:
     """Return a finding as its proof leaves it. A regression is not an old fault, whatever its reviewer thought."""
     if not finding.is_proved:
@@ -160,13 +179,16 @@ def _review_part(
 ) -> None:
     """Fill in `part` step by step, so that its findings are kept if a later step fails."""
     thread, reply_type = part.continuation or (None, ReviewReply)
+    prompt = part.assignment.prompt
+    if part.briefing:
+        prompt, reply_type = f"{prompt}\n{part.briefing}", ReplyOnEarlier
     part.conversation = Conversation(job, part.reviewer.model_choice, fence, timeouts=request.timeouts, thread=thread)
     store = Store(request.source, job.folder.store)
     verify_claims = partial(verify_against, store, evidence, part.reviewer, fence.folder)
     part.reply, part.findings = examine(
         part.conversation,
         part.step,
-        part.assignment.prompt,
+        prompt,
         verify=verify_claims,
         reply_type=reply_type,
         to_open=part.to_open,
@@ -184,7 +206,9 @@ def _review_part(
         part.findings = [*debated, *(finding for finding in part.findings if finding not in blocking)]
 
 
-def _result(job: Job, request: Request, parts: list[PartReview], findings: list[Finding]) -> Result:
+def _result(
+    job: Job, request: Request, parts: list[PartReview], findings: list[Finding], fixed: list[Finding]
+) -> Result:
     coverage = _coverage(request, parts)
     replies = [part.reply for part in parts if part.reply]
     conversations = [part.conversation for part in parts if part.conversation]
@@ -196,6 +220,7 @@ def _result(job: Job, request: Request, parts: list[PartReview], findings: list[
             anything_unread=bool(coverage.unread),
         ),
         findings=findings,
+        fixed=fixed,
         coverage=coverage,
         base=request.base,
         tree=request.evidence.tree,

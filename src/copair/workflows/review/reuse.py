@@ -56,6 +56,7 @@ def _pointer(job: Job, request: Request) -> Path:
         request.lens,
         request.permissions,
         request.second_witness,
+        request.earlier,
         request.run and (request.run.seconds, request.run.workspace),
     ]
     return private_folder(job.project.state / "reuse") / records.digest(same_review)
