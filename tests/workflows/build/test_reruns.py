@@ -28,7 +28,9 @@ def test_a_proved_finding_is_fixed_only_when_its_script_passes(world, agent):
     assert (given["blocking"], given["repro"]) == (True, EMPTY_LIST)
     assert "ZeroDivisionError" in given["script"]["latest_run"]
     assert "keep the case as a test" in prompt
-    assert "F1  PROVED FIXED" in world.copair("jobs", "show").out
+    report = " ".join(world.copair("jobs", "show").out.split())
+    assert "F1 PROVED FIXED" in report
+    assert "ZeroDivisionError: division by zero Now passes" in report
 
 
 def test_a_fix_that_a_later_round_or_the_users_own_change_undoes_is_caught(world):

@@ -12,7 +12,7 @@ from rich.text import Text
 from copair.agents import drivers
 from copair.base import records
 from copair.base.text import count, listed, one_line, printable
-from copair.cli.views import terminal, wording
+from copair.cli.views import proof_wording, terminal, wording
 from copair.cli.views.ask import check_rows
 from copair.cli.views.suite import suite_rows
 from copair.jobs.folder import Record
@@ -41,7 +41,7 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     elif result.diff and record.state == "waiting":
         yield from _diff(result.diff, record.id)
     for finding in _findings_to_show(result):
-        yield from _finding(finding, result)
+        yield from _finding(finding, result, record.id)
     yield Padding(terminal.labelled(_facts(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
 
@@ -121,19 +121,24 @@ def _findings_to_show(result: Result) -> list[TrackedFinding]:
     return sorted([*open_against_plan, *result.findings], key=lambda finding: not finding.is_proved)
 
 
-def _finding(finding: TrackedFinding, result: Result) -> Iterator[RenderableType]:
+def _finding(finding: TrackedFinding, result: Result, job_id: str) -> Iterator[RenderableType]:
+    listings = []
     if finding.fate == "open":
-        yield from terminal.finding_blocks(finding, [finding.status, _whether_it_blocks(finding, result)])
+        tags = [wording.standing(finding), _whether_it_blocks(finding, result)]
+        yield from terminal.finding_blocks(finding, tags, job_id)
     else:
         title = one_line(f"{finding.title} ({finding.place})")
         yield Text.assemble("\n", (f"{finding.id}  ", "dim"), _fate(finding), "  ", title)
-    if finding.history:
-        rows = [
-            (_SPEAKERS[exchange.role], f"{exchange.action} in round {exchange.round}: {exchange.reason}")
-            for exchange in finding.history
-        ]
-        if finding.fate == "open" and finding.rerun:
-            rows.append(("Now", f"The script fails, {finding.rerun.ending}: {_last_line(finding.rerun.output)}"))
+        if finding.has_telling_script:
+            listings = proof_wording.listings(finding)
+    if finding.rerun and finding.has_telling_script:
+        listings.append(proof_wording.output_of("Now", finding.rerun))
+    rows: list[tuple[str, RenderableType]] = [(listing.label, terminal.listing_block(listing)) for listing in listings]
+    rows += [
+        (_SPEAKERS[exchange.role], f"{exchange.action} in round {exchange.round}: {exchange.reason}")
+        for exchange in finding.history
+    ]
+    if rows:
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
 
 
@@ -144,10 +149,6 @@ def _fate(finding: TrackedFinding) -> tuple[str, str]:
     if finding.is_proved:
         return f"PROVED, {finding.fate.upper()}", "bold"
     return finding.fate.upper(), "bold"
-
-
-def _last_line(output: str) -> str:
-    return one_line(output.rstrip().rpartition("\n")[2], 300)
 
 
 def _whether_it_blocks(finding: TrackedFinding, result: Result) -> str:

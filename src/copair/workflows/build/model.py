@@ -138,8 +138,8 @@ class TrackedFinding(Finding, frozen=True):
 
     @property
     def has_telling_script(self) -> bool:
-        """Whether its script failed when the finding was made, so that a pass means something."""
-        return bool(self.proof and self.proof.outcome in ("regression", "fails_both") and self.status != "withdrawn")
+        """Whether a pass of its script would show a fix that is still wanted."""
+        return self.has_failing_script and self.status != "withdrawn"
 
     @property
     def is_proved_fixed(self) -> bool:
