@@ -2,12 +2,12 @@
 
 import sys
 
-from bench import board, builds, dashboard, hooks, research, reviews, work, workspaces
+from bench import board, builds, dashboard, hooks, proofs, research, reviews, work, workspaces
+
+TOPICS = (reviews, proofs, builds, workspaces, work, board, dashboard, hooks, research)
 
 missed = False
-for benchmark in (
-    one for topic in (reviews, builds, workspaces, work, board, dashboard, hooks, research) for one in topic.BENCHMARKS
-):
+for benchmark in (one for topic in TOPICS for one in topic.BENCHMARKS):
     if "".join(sys.argv[1:]) in benchmark.__name__:
         for figure in benchmark():
             over = figure.value > figure.limit

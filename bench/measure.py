@@ -17,14 +17,18 @@ def ratio(name, limit, subject, baseline, rounds=15, before=lambda: None):
     times = []
     for _ in range(rounds + 1):
         before()
-        times.append((_seconds(subject), _seconds(baseline)))
-    ours, theirs = (statistics.median(column) for column in zip(*times[1:], strict=True))
+        times.append((seconds(subject), seconds(baseline)))
+    return ratio_of_medians(name, limit, times[1:])
+
+
+def ratio_of_medians(name, limit, times):
+    ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
     return Figure(name, ours / theirs, limit, f"{ours * 1000:.0f} ms against {theirs * 1000:.0f} ms")
 
 
-def _seconds(action):
+def seconds(action, code=0):
     started = time.perf_counter()
     run = action()
     elapsed = time.perf_counter() - started
-    assert run.code == 0, run.err
+    assert run.code == code, run.err
     return elapsed

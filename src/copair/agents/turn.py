@@ -1,8 +1,8 @@
 """What a turn asks of an agent, what comes of it, and the interface that each agent implements."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
@@ -43,6 +43,20 @@ class Commands(Protocol):
         """Enclose a turn, and undo the same at its end. The names are added to `undone`."""
 
 
+class SideShells(Protocol):
+    """One conversation's throwaway workspaces, in which `run` works when it is given a side."""
+
+    @property
+    def sides(self) -> list[str]:
+        """The sides that there are."""
+
+    def shell(self, side: str, on_tick: Callable[[], None]) -> "CommandRunner":
+        """Return the sandboxed shell of a side, and make its workspace if this is the first command there."""
+
+    def for_another_conversation(self) -> AbstractContextManager["SideShells"]:
+        """Lend shells for the same sides, which share no workspace with these."""
+
+
 CheckTool = Callable[[Callable[[], None]], str]
 """Runs the job's checks and returns a report. Its argument is called as they run, and stops them by raising."""
 
@@ -62,6 +76,19 @@ class Fence:
     """The secret files in `folder`, where that is the user's own checkout."""
     deny_write: list[str] = field(default_factory=list)
     """What a writer may not change in `folder`, since it would take effect outside any sandbox later."""
+    side_shells: SideShells | None = None
+    """None where the code may not be run."""
+    old_file: Callable[[str], str] | None = None
+    """Returns a file's masked text as it was before the change, or refuses. None if there is no earlier version."""
+
+    @contextmanager
+    def for_one_conversation(self) -> Iterator["Fence"]:
+        """Lend the same fence with workspaces of its own, for one of several conversations that read one folder."""
+        if self.side_shells is None:
+            yield self
+            return
+        with self.side_shells.for_another_conversation() as side_shells:
+            yield replace(self, side_shells=side_shells)
 
     @property
     def read_only(self) -> list[str]:

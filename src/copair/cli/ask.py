@@ -23,6 +23,7 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--fresh", is_flag=True, help="Start the thread over.")
 @click.option("--write", is_flag=True, help="Let it edit your checkout.")
 @click.option("--worktree", is_flag=True, help="Let it edit a copy, which `copair approve` applies.")
+@click.option("--no-run", is_flag=True, help="Let it only read, with no copy in which to run the code.")
 @check_options
 @job_options
 def ask(
@@ -37,6 +38,7 @@ def ask(
     fresh: bool,
     write: bool,
     worktree: bool,
+    no_run: bool,
     checks: CheckOptions,
 ) -> int:
     """Get a second opinion from the other agent, or hand it a piece of work.
@@ -51,6 +53,8 @@ def ask(
         raise Refused("--setup prepares a workspace. Add --worktree.")
     if checks.commands and not (write or worktree):
         raise Refused("--check is for a writer's work. Add --write.")
+    if no_run and (write or worktree):
+        raise Refused("--no-run is for a question, since a writer always runs commands. Leave it out.")
     text = required_text(question, file, "the question")
     attachments = {storable(name): file_text(name) for name in attach}
     if sum(map(len, attachments.values())) > MAX_TEXT_BYTES:
@@ -67,5 +71,6 @@ def ask(
         worktree=worktree,
         checks=checks,
         law=law_of_session(),
+        run=not no_run,
     )
     return start_job("ask", job, lambda setup: prepare(setup, options))

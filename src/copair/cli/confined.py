@@ -15,7 +15,7 @@ ALLOWED = {
         "--base --commit --uncommitted --staged --files --by --lens --focus --file --challenge --fail-on --no-run "
         f"--max-parts --dry-run --fresh --format {_JOB}"
     ),
-    "ask": f"--file --attach --agent --profile --thread --session-thread --fresh --write --worktree {_JOB}",
+    "ask": f"--file --attach --agent --profile --thread --session-thread --fresh --write --worktree --no-run {_JOB}",
     "plan": f"--file --from {_ROLES} {_JOB}",
     "build": f"--file --task --plan --fix {_BUILD}",
     "work": f"--area --parallel --max-tasks --branch --serial-checks {_BUILD}",

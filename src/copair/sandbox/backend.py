@@ -22,6 +22,8 @@ else:
 
 SYSTEM_FOLDERS = [Path(folder) for folder in system.SYSTEM_FOLDERS]
 SYSTEM_SECRETS = [Path(path) for path in system.SYSTEM_SECRETS]
+HAS_OWN_LOOPBACK = sys.platform != "darwin"
+"""Whether two commands without the network can listen on the same port."""
 
 _INSTALL_COMMANDS = {
     "apt-get": "sudo apt install bubblewrap",

@@ -27,8 +27,11 @@ MAX_COPY_PASSES = 4
 
 def reset(
     workspace: Workspace, origin: Origin, tree: str, *, selection: FileSelection, on_tick: Callable[[], None]
-) -> None:
-    """Make a workspace a copy of `origin` with `tree` for its source. Nothing that was done there before survives."""
+) -> Inventory:
+    """Make a workspace a copy of `origin` with `tree` for its source, and return what was copied.
+
+    Nothing that was done there before survives.
+    """
     _clear_surroundings(workspace)
     transfer = _Transfer(workspace, origin, selection, on_tick)
     inventory, prebuilt_tree = transfer.copy_until_stable()
@@ -43,6 +46,7 @@ def reset(
     objects = _recreate_history(workspace, inventory, absent=absent)
     _link_added_folders(workspace)
     workspace.save_contents(_contents(workspace, origin, inventory, objects))
+    return inventory
 
 
 def update_dependencies(

@@ -1,8 +1,9 @@
 """The values in a project's secret files, past and present, which are masked in every command's output."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from msgspec import Struct
 
@@ -27,10 +28,13 @@ class _History(Struct):
     """The path of each version, by its object id."""
 
 
-def of_project(store: Store, tree: str, carried: list[str]) -> list[str]:
-    """Return the values to mask, longest first, so that none is masked only in part."""
+def of_project(store: Store, tree: str, carried: list[str], carried_in: Sequence[str] = ()) -> list[str]:
+    """Return the values to mask, longest first, so that none is masked only in part.
+
+    The `carried` files are secret whatever their names, as they are on disk and in the trees `carried_in`.
+    """
     values: set[str] = set()
-    for path, data in _secret_files(store, carried):
+    for path, data in chain(_secret_files(store, carried), _versions_of(store, carried, carried_in)):
         if len(data) > MAX_FILE_BYTES or is_binary(text := decode(data)):
             continue
         if is_secret_source(path):
@@ -51,6 +55,14 @@ def _secret_files(store: Store, carried: list[str]) -> Iterator[tuple[str, bytes
             for object_id, name in versions.items():
                 with suppress(Failure):  # it has been collected as garbage since
                     yield name, blobs.read(object_id).data
+
+
+def _versions_of(store: Store, paths: list[str], trees: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    for tree in trees:
+        with store.blobs() as blobs:
+            for path in paths:
+                if blob := blobs.read_path(tree, path):
+                    yield path, blob.data
 
 
 def _secret_blobs(store: Store) -> dict[str, str]:

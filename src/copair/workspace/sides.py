@@ -1,16 +1,23 @@
 """The two sides of a change, each of which can be had as a throwaway workspace for a model's commands."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-if TYPE_CHECKING:  # slow to import, and a review that only reads needs neither
+from copair.base import records
+from copair.base.project import Project
+from copair.config.model import ExtraPermissions, WorkspaceSettings
+from copair.jobs.job import Job
+
+if TYPE_CHECKING:  # slow to import, and a review that only reads needs none of them
     from copair.sandbox.shell import CommandRunner
+    from copair.workspace.trials import Trials
     from copair.workspace.workspaces import Workspaces
 
 Side = Literal["new", "old"]
+
+_NOTICES_FILE = "trial-notices.json"
 
 
 class Version(NamedTuple):
@@ -29,25 +36,42 @@ class Sides:
         self._open_workspaces = open_workspaces
         self._withheld = withheld
         self._lock = threading.Lock()
-        self._workspaces: Workspaces | None = None
+        self._trials: Trials | None = None
 
-    @contextmanager
-    def fresh_shell(self, side: Side, on_tick: Callable[[], None]) -> Iterator["CommandRunner"]:
+    def fresh_shell(self, side: Side, on_tick: Callable[[], None]) -> AbstractContextManager["CommandRunner"]:
         """Lend a sandboxed shell in a workspace that holds one side, and nothing that an earlier command has left."""
-        from copair.git.update import remove_file
-        from copair.workspace import pool, populate, shells
-        from copair.workspace.workspace import Workspace
+        from copair.workspace.trials import Trials
 
         with self._lock:
-            if self._workspaces is None:
-                self._workspaces = self._open_workspaces()
-            workspaces = self._workspaces
-            origin = workspaces.origin()
-        tree, commit = self.versions[side]
-        slot = pool.take(workspaces.project, "trial")
-        with slot.lock:
-            workspace = Workspace(slot, replace(workspaces.context, head=(commit, None)))
-            populate.reset(workspace, origin, tree, selection=workspaces.selection(for_model=True), on_tick=on_tick)
-            for path in self._withheld:
-                remove_file(workspace.root, path)
-            yield shells.in_workspace(workspace, sandboxed=True, secrets=workspaces.secrets, on_tick=on_tick)
+            if self._trials is None:
+                self._trials = Trials(self._open_workspaces(), self.versions, self._withheld)
+        return self._trials.fresh_shell(side, on_tick)
+
+
+def workspaces_for_trials(
+    job: Job,
+    project: Project,
+    *,
+    head: str | None,
+    settings: WorkspaceSettings,
+    carry: list[str],
+    permissions: ExtraPermissions,
+    resources: ExitStack,
+) -> "Workspaces":
+    """Open the workspaces of a job that has no writer and no checks."""
+    from copair.workspace.check_options import JobChecks
+    from copair.workspace.workspaces import Workspaces
+
+    no_checks = JobChecks(timeout_seconds=1, carry=carry, workspace=settings)
+    return resources.enter_context(Workspaces(job, project, (head, None), no_checks, permissions))
+
+
+def trial_notices(job: Job) -> list[str]:
+    """Return what the workspaces of a job's sides have lacked, in this worker or an earlier one."""
+    return records.read_if_intact(job.folder.path / _NOTICES_FILE, list[str]) or []
+
+
+def add_trial_notices(job: Job, notices: list[str]) -> None:
+    known = trial_notices(job)
+    if added := [notice for notice in notices if notice not in known]:
+        records.write(job.folder.path / _NOTICES_FILE, [*known, *added])

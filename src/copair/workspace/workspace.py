@@ -83,6 +83,8 @@ class Workspace:
         """Reads the files through the user's repository, and never trusts the `.git` among them."""
         self.tracked_files: set[str] = set()
         """The files in the origin's own index."""
+        self.replaced: list[str] = []
+        """The files that the last `check_out` wrote or removed."""
         self.origin_digest = ""
         """Stands for everything in the origin, apart from source, that a build can depend on."""
         self.home: HomeSetup | None = None
@@ -141,15 +143,16 @@ class Workspace:
         self.store.fetch_files_of(tree)
         self._read_tree(tree)
         paths = split_paths(self.store.git("ls-files", "-z"))
-        for path in set(present).difference(paths):
-            if not self._is_exempt(path, output_folders):
-                remove_file(self.root, path)
+        extra = [path for path in set(present).difference(paths) if not self._is_exempt(path, output_folders)]
+        for path in extra:
+            remove_file(self.root, path)
         differing = [path for path in self.modified_files() if not self._is_exempt(path, output_folders)]
         if differing:
             self.store.git("checkout-index", "--force", "-u", "-z", "--stdin", stdin=join_paths(differing))
         for path in differing:
             if path.endswith(".py"):
-                _delete_bytecode(self.root / path)
+                delete_bytecode(self.root / path)
+        self.replaced = [*extra, *differing]
         return paths
 
     def modified_files(self) -> list[str]:
@@ -176,7 +179,7 @@ class Workspace:
         return is_secret_file(path, tracked=True) or self.is_output(path, output_folders)
 
 
-def _delete_bytecode(module: Path) -> None:
+def delete_bytecode(module: Path) -> None:
     """Delete a module's .pyc files, which record its time in whole seconds and so can miss a quick edit."""
     for compiled in module.parent.glob(f"__pycache__/{module.stem}.*.pyc"):
         compiled.unlink()

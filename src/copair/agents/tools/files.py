@@ -1,4 +1,7 @@
-"""Plain tools for reading, for an agent that has none of its own on a machine where no command can be sandboxed."""
+"""Plain tools for reading, which need no sandbox.
+
+`TOOLS` are for an agent that has none of its own, on a machine where no command can be run.
+"""
 
 import os
 from collections.abc import Callable, Iterator
@@ -20,18 +23,17 @@ Action = Callable[[Fence, dict[str, str]], str]
 
 def read(fence: Fence, arguments: dict[str, str]) -> str:
     name = arguments["path"]
-    first_line = arguments.get("first_line") or "1"
-    if not first_line.isdecimal():
-        raise Refused("first_line takes a number.")
     if not fence.holds_file(fence.folder / name):
         raise Refused(f"there is no file {name} in your working folder.")
     text = _text(fence.folder / name)
     if text is None:
         raise Refused(f"{name} is not text, or has over {MAX_FILE_BYTES:,} bytes.")
-    lines = split_lines(mask(text))
-    start = max(int(first_line), 1)
-    shown = [f"{number}| {line}" for number, line in enumerate(lines[start - 1 :][:LINES_PER_READ], start)]
-    return "\n".join([*shown, f"[{len(lines):,} lines in all]"])
+    return _numbered_lines(mask(text), arguments)
+
+
+def read_old(fence: Fence, arguments: dict[str, str]) -> str:
+    assert fence.old_file
+    return _numbered_lines(fence.old_file(fence.shown(arguments["path"])), arguments)
 
 
 def search(fence: Fence, arguments: dict[str, str]) -> str:
@@ -40,6 +42,16 @@ def search(fence: Fence, arguments: dict[str, str]) -> str:
 
 def list_files(fence: Fence, arguments: dict[str, str]) -> str:
     return _first_results(storable(fence.shown(str(file))) for file in _files(fence, arguments["path"]))
+
+
+def _numbered_lines(text: str, arguments: dict[str, str]) -> str:
+    first_line = arguments.get("first_line") or "1"
+    if not first_line.isdecimal():
+        raise Refused("first_line takes a number.")
+    lines = split_lines(text)
+    start = max(int(first_line), 1)
+    shown = [f"{number}| {line}" for number, line in enumerate(lines[start - 1 :][:LINES_PER_READ], start)]
+    return "\n".join([*shown, f"[{len(lines):,} lines in all]"])
 
 
 def _matches(fence: Fence, wanted: str, name: str) -> Iterator[str]:
@@ -79,12 +91,10 @@ def _first_results(results: Iterator[str]) -> str:
     return "\n".join(first) or "[nothing was found]"
 
 
+READ_PARAMETERS = {"path": "The file, from your working folder.", "first_line": "Where to begin. 1 unless given."}
+READ_OLD = f"Read up to {LINES_PER_READ} lines of any file as it was before the change, with their numbers."
 TOOLS: dict[str, tuple[str, dict[str, str], Action]] = {
-    "read": (
-        f"Read up to {LINES_PER_READ} lines of a file, with their numbers.",
-        {"path": "The file, from your working folder.", "first_line": "Where to begin. 1 unless given."},
-        read,
-    ),
+    "read": (f"Read up to {LINES_PER_READ} lines of a file, with their numbers.", READ_PARAMETERS, read),
     "search": (
         "Find the lines that hold an exact text.",
         {"text": "The text. It is not a pattern.", "path": "A file or folder. Your working folder unless given."},

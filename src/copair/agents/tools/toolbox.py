@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from copair.agents.tools import command_rules, files, reads
 from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
-from copair.base.errors import Refused
+from copair.base.errors import Failure, Refused
 from copair.base.secrets import mask
 from copair.base.text import duration, one_line
 from copair.sandbox import backend
-from copair.sandbox.shell import script
+from copair.sandbox.shell import CommandRunner, script
 
 COMMAND_SECONDS = 3600
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
@@ -28,6 +28,16 @@ _RUN = (
 _RUN_LIMITS = {
     "read": "The folder is read-only; only $HOME and $TMPDIR can be written.",
     "write": "It can write the folder, except .git and agent settings, and a private $HOME and $TMPDIR.",
+}
+_RUN_ON_A_SIDE = (
+    "To build or run the code, or to use git, give `side`. The command then runs at the root of a writable copy of the "
+    "project, with its installed dependencies and its git history. Each side's copy is yours alone and keeps what you "
+    "write there, also in $HOME and $TMPDIR, until this conversation ends. Nothing that you do there reaches the user "
+    "or anyone else. Compiled output may be missing, so build before you run."
+)
+_SIDE_MEANINGS = {
+    "new": "`new` for the code as it is in your working folder",
+    "old": "`old` for the code before the change",
 }
 _CHECK = (
     "Run the job's checks exactly as they will be run when your turn ends: in a clean copy of the project, with only "
@@ -69,14 +79,30 @@ class Toolbox:
         if fence.commands is None or fence.permissions.unrestricted:
             return {}
         # `run` is offered even with no sandbox: a call to a missing tool would fail unseen, and could not be counted.
-        run = Tool(self._describe_run(), {"command": "The command."}, self._run, read_only=fence.kind == "read")
-        tools = {"run": run}
+        tools = {"run": Tool(self._describe_run(), self._run_parameters(), self._run, read_only=fence.kind == "read")}
+        if fence.old_file:
+            read_old = self._file_tool(files.read_old, opens_files=False)
+            tools["read_old"] = Tool(files.READ_OLD, files.READ_PARAMETERS, read_old, read_only=True)
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
         if backend.problem() and not self.agent.has_file_tools:
             for name, (description, parameters, action) in files.TOOLS.items():
-                tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
+                tools[name] = Tool(description, parameters, self._file_tool(action, opens_files=True), read_only=True)
         return tools
+
+    @property
+    def _sides(self) -> list[str]:
+        """The values that `run` takes for `side`."""
+        if self.fence.side_shells is None or backend.problem():
+            return []
+        return self.fence.side_shells.sides
+
+    def _run_parameters(self) -> dict[str, str]:
+        parameters = {"command": "The command."}
+        if self._sides:
+            meanings = ", or ".join(_SIDE_MEANINGS[side] for side in self._sides)
+            parameters["side"] = f"{meanings}. Leave it out to read and search your working folder, which is quicker."
+        return parameters
 
     def _describe_run(self) -> str:
         permissions = self.fence.permissions
@@ -85,17 +111,21 @@ class Toolbox:
         else:
             network = "It has the network." if permissions.network else "It has no network but loopback."
             sentences = [_RUN, _RUN_LIMITS[self.fence.kind], network]
+        if self._sides:
+            sentences.append(_RUN_ON_A_SIDE)
         if permissions.allow:
             named = ", ".join(f"`{command}`" for command in permissions.allow)
             sentences.append(f"On their own, without pipes or redirections, these run with no such limits: {named}.")
         return " ".join(sentences)
 
     def _run(self, arguments: dict[str, str], tick: Tick) -> str:
-        command, commands = arguments["command"], self.fence.commands
+        command, side, commands = arguments["command"], arguments.get("side"), self.fence.commands
         assert commands
-        sandboxed = not command_rules.is_allowed(command, self.fence.permissions.allow)
+        # On a side, even a command that the user allowed stays in the sandbox, since it could run the model's files.
+        sandboxed = bool(side) or not command_rules.is_allowed(command, self.fence.permissions.allow)
         try:
             self._check_command(command, sandboxed)
+            shell = self._shell_of(side, tick) if side else commands.shell(sandboxed)
         except Refused as refusal:
             self.transcript.refused.append(command)
             self.transcript.note_read(self.fence, [], failed=True)
@@ -103,18 +133,32 @@ class Toolbox:
         self.transcript.activity = f"running {one_line(mask(command), 200)}"
         output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
         try:
-            code = commands.shell(sandboxed).run(script(command), COMMAND_SECONDS, output.add, tick)
+            code = shell.run(script(command), COMMAND_SECONDS, output.add, tick)
         finally:
             remark = commands.after_command()
         self.transcript.activity = "thinking"
         text = output.text()
         if code and re.search(SANDBOX_DENIAL, text):
             self.transcript.refused.append(command)
-        reads.note_command(self.transcript, self.fence, command, text, code)
+        if side == "old":  # it opens none of the files under review
+            self.transcript.note_read(self.fence, [], failed=code != 0)
+        else:
+            reads.note_command(self.transcript, self.fence, command, text, code)
         ending = f"[exit code {code}]"
         if code is None:
             ending = f"[stopped after {duration(COMMAND_SECONDS)}]"
         return "\n".join(filter(None, (text, remark, ending)))
+
+    def _shell_of(self, side: str, tick: Tick) -> CommandRunner:
+        if self.fence.side_shells is None:
+            raise Refused("This job does not let you run the code on a side. Leave `side` out.")
+        if side not in self._sides:
+            raise Refused(f"`side` takes {' or '.join(self._sides)}.")
+        self.transcript.activity = f"preparing a workspace of the {side} side"
+        try:
+            return self.fence.side_shells.shell(side, tick)
+        except (Failure, OSError) as error:
+            raise Refused(f"No workspace could be made: {one_line(mask(str(error)), 300)}") from error
 
     def _check_command(self, command: str, sandboxed: bool) -> None:
         """Refuse a command that cannot be run, that the user denies, or that needs a sandbox where there is none."""
@@ -132,14 +176,15 @@ class Toolbox:
         self.transcript.activity = "thinking"
         return clipped(report)
 
-    def _file_tool(self, action: files.Action) -> Callable[[dict[str, str], Tick], str]:
+    def _file_tool(self, action: files.Action, opens_files: bool) -> Callable[[dict[str, str], Tick], str]:
         def call(arguments: dict[str, str], _: Tick) -> str:
             try:
                 text = action(self.fence, arguments)
             except (Refused, OSError, ValueError) as error:
                 self.transcript.note_read(self.fence, [], failed=True)
                 return f"That failed: {error}"
-            self.transcript.note_read(self.fence, [arguments.get("path", ".")], failed=False)
+            opened = [arguments.get("path", ".")] if opens_files else []
+            self.transcript.note_read(self.fence, opened, failed=False)
             return clipped(mask(text))
 
         return call

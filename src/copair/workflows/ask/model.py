@@ -31,6 +31,8 @@ class Request(Struct, frozen=True):
     permissions: ExtraPermissions = msgspec.field(name="widening")
     timeouts: Timeouts = msgspec.field(name="patience")
     notices: list[str]
+    runs_code: bool = False
+    """Whether a reader may run the code in throwaway workspaces."""
 
 
 class Result(Struct, frozen=True):

@@ -42,6 +42,7 @@ class Options(Struct, frozen=True):
     checks: CheckOptions
     law: str
     """The instructions of the calling session's loop, if it has one."""
+    run: bool = True
 
 
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
@@ -88,6 +89,7 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         permissions=permissions,
         timeouts=settings.values.limits,
         notices=notices + guidance_notices,
+        runs_code=options.run and settings.values.review.run and project.git_dir is not None,
     )
     return PreparedJob(request, options.question)
 

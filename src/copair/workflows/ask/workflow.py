@@ -22,13 +22,14 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.folder import GateAnswer
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
+from copair.workflows.ask import reader
 from copair.workflows.ask.model import Request, Result
 from copair.workflows.review import authors
 from copair.workspace import install, keys, leftovers, masks, moves
 from copair.workspace.apply import ApplyResult, Candidate, apply_change
 from copair.workspace.check_options import widened
 from copair.workspace.checks import check_tree, checked_tree, describe_failures, find_masks
-from copair.workspace.read_fence import read_fence
+from copair.workspace.sides import trial_notices
 from copair.workspace.workspaces import Workspaces, release
 from copair.workspace.writer import CheckoutWriter, WorkspaceWriter, Writer, lock_checkout
 
@@ -60,11 +61,11 @@ def _checkout(job: Job, request: Request) -> Project:
 
 
 def _answer(job: Job, request: Request, locks: list[IO[bytes]]) -> Outcome:
-    store = Store(request.source, job.folder.store)
-    with read_fence(store, request.start.tree, request.withheld, request.dependencies, request.permissions) as fence:
+    with reader.fence_for(job, request) as fence:
         conversation, prompt = _open_conversation(job, request, fence, locks)
         conversation.say("turn", prompt)
-    return Outcome(_result(job, request, conversation), Exit.DONE, "answered")
+    result = replace(_result(job, request, conversation), notices=[*request.notices, *trial_notices(job)])
+    return Outcome(result, Exit.DONE, "answered")
 
 
 def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:

@@ -53,6 +53,12 @@ class Toolchain:
     generated: tuple[str, ...] = ()
     generated_from: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The endings of generated files, by the ending of the source file beside them."""
+    compiles: tuple[str, ...] = ()
+    """The source files of which its `products` are made."""
+    products: tuple[str, ...] = ()
+    """The build output that holds code of those files."""
+    makes_native_code: bool = False
+    """Whether programs and libraries of any name are among its products."""
     reports: tuple[str, ...] = ()
     """What its tests leave behind."""
     not_copied: tuple[str, ...] = ()

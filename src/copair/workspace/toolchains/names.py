@@ -11,8 +11,13 @@ from copair.workspace.toolchains.table import TOOLCHAINS
 _ROWS = list(TOOLCHAINS.values())
 
 
+def matcher(patterns: Iterable[str]) -> Callable[[str], object]:
+    """Return a test of whether a name matches any of these shell patterns."""
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)").match
+
+
 def _matcher(column: Callable[[Toolchain], Iterable[str]]) -> Callable[[str], object]:
-    return re.compile("|".join(fnmatch.translate(pattern) for row in _ROWS for pattern in column(row))).match
+    return matcher(pattern for row in _ROWS for pattern in column(row))
 
 
 is_dependency_folder = _matcher(lambda row: row.dependency_folders)
@@ -38,6 +43,12 @@ def holds_dependencies(name: str, contents: Collection[str]) -> bool:
 def build_tool(contents: Collection[str]) -> Toolchain | None:
     """Return the toolchain whose build folder has these entries, if any."""
     return next((row for marker, row in _BUILD_MARKERS.items() if marker in contents), None)
+
+
+def compilers_of(paths: Iterable[str]) -> list[Toolchain]:
+    """Return the toolchains that build something from any of these files."""
+    file_names = {posixpath.basename(path) for path in paths}
+    return [row for row in _ROWS if any(map(matcher(row.compiles), file_names))]
 
 
 def is_generated(path: str, source_files: Collection[str]) -> bool:
