@@ -25,8 +25,8 @@ def use_checkout(store):
         return folder
 
 
-def use_workspace(store):
-    slot = pool.take(store.project, "write")
+def use_workspace(store, purpose="write"):
+    slot = pool.take(store.project, purpose)
     with slot.lock:
         write(slot.folder, {"files/a.py": "a = 2\n"})
     return slot.folder
@@ -114,3 +114,10 @@ def test_a_job_prunes_without_being_asked(world):
     let_time_pass(world.path("~/.cache"))
     assert world.copair("review", "--by", "codex").code == 0
     assert eventually(lambda: not idle.exists(), seconds=10)
+
+
+def test_the_workspaces_of_both_sides_are_pruned_like_any_other(store):
+    folders = [use_workspace(store, purpose) for purpose in ("trial-new", "trial-old")]
+    let_time_pass(pool.root())
+    pruning.prune_all()
+    assert [folder.exists() for folder in folders] == [False, False]

@@ -107,6 +107,11 @@ def test_a_review_that_only_reads_makes_no_workspace(world):
     assert not world.pool.exists()
 
 
+def test_experiments_that_fail_do_not_spoil_a_review(world):
+    world.script(on("new", "no-such-program"), on("old", "exit 2"), read_old("absent.py"), review())
+    assert world.review().result["verdict"] == "pass"
+
+
 def test_what_a_workspace_lacks_is_a_notice(world):
     with world.write("data.bin", "").open("wb") as file:
         file.truncate(50_000_000)

@@ -50,7 +50,7 @@ class Trials:
         self._workspaces = workspaces
         self._versions = versions
         self._withheld = withheld
-        self._lock = threading.Lock()
+        self._filling = threading.Lock()
         self._lent: dict[str, _Lent] = {}
         store, trees = workspaces.store, [version.tree for version in versions.values()]
         self._entries = []
@@ -80,22 +80,21 @@ class Trials:
             workspace.home = None
         else:
             stamp_file.unlink(missing_ok=True)  # it may be another job's
-            workspace = self._fill(slot, side, on_tick)
+            with self._filling:  # two threads that copy at once take several times as long
+                workspace = self._fill(slot, side, on_tick)
         shell = shells.in_workspace(workspace, sandboxed=True, secrets=self._secrets, on_tick=on_tick)
         return _Lent(workspace, shell, Stamp(stamp_file))
 
     def _fill(self, slot: Slot, side: Side, on_tick: Callable[[], None]) -> Workspace:
         workspaces, version = self._workspaces, self._versions[side]
-        with self._lock:
-            origin = workspaces.origin()
+        origin = workspaces.origin()
         workspace = Workspace(slot, replace(workspaces.context, head=_head_of(version)))
         selection = workspaces.selection(for_model=True)
         inventory = populate.reset(workspace, origin, version.tree, selection=selection, on_tick=on_tick)
         self._remove_what_the_side_lacks(workspace, side, inventory)
         changed = {*workspace.replaced, *(entry.path for entry in self._entries)}
         stale = stale_output.remove(workspace.root, inventory, changed)
-        with self._lock:
-            add_trial_notices(workspaces.job, [*workspace.contents.notices, *self._notices(stale)])
+        add_trial_notices(workspaces.job, [*workspace.contents.notices, *self._notices(stale)])
         return workspace
 
     def _remove_what_the_side_lacks(self, workspace: Workspace, side: Side, inventory: Inventory) -> None:

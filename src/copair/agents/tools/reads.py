@@ -28,6 +28,14 @@ def note_command(transcript: Transcript, fence: Fence, command: str, output: str
     transcript.note_read(fence, read, failed=only_errors or not read)
 
 
+def note_trial(transcript: Transcript, fence: Fence, command: str, output: str, code: int | None) -> None:
+    """Count what a command read on the new side. An experiment that fails is no failure to read."""
+    trial = Transcript()
+    note_command(trial, fence, command, output, code)
+    if trial.good_reads:
+        transcript.note_read(fence, trial.opened, failed=False)
+
+
 def _names_in(errors: list[str]) -> set[str]:
     """Return everything in some error messages that could be a file's name, which may hold spaces."""
     pieces = [piece for line in errors for piece in (*line.split(), *line.split(": "))]

@@ -81,13 +81,12 @@ class Toolbox:
         # `run` is offered even with no sandbox: a call to a missing tool would fail unseen, and could not be counted.
         tools = {"run": Tool(self._describe_run(), self._run_parameters(), self._run, read_only=fence.kind == "read")}
         if fence.old_file:
-            read_old = self._file_tool(files.read_old, opens_files=False)
-            tools["read_old"] = Tool(files.READ_OLD, files.READ_PARAMETERS, read_old, read_only=True)
+            tools["read_old"] = Tool(files.READ_OLD, files.READ_PARAMETERS, self._read_old, read_only=True)
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
         if backend.problem() and not self.agent.has_file_tools:
             for name, (description, parameters, action) in files.TOOLS.items():
-                tools[name] = Tool(description, parameters, self._file_tool(action, opens_files=True), read_only=True)
+                tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
         return tools
 
     @property
@@ -128,7 +127,8 @@ class Toolbox:
             shell = self._shell_of(side, tick) if side else commands.shell(sandboxed)
         except Refused as refusal:
             self.transcript.refused.append(command)
-            self.transcript.note_read(self.fence, [], failed=True)
+            if not side:
+                self.transcript.note_read(self.fence, [], failed=True)
             return f"The command was not run. {refusal.message}"
         self.transcript.activity = f"running {one_line(mask(command), 200)}"
         output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
@@ -140,9 +140,9 @@ class Toolbox:
         text = output.text()
         if code and re.search(SANDBOX_DENIAL, text):
             self.transcript.refused.append(command)
-        if side == "old":  # it opens none of the files under review
-            self.transcript.note_read(self.fence, [], failed=code != 0)
-        else:
+        if side == "new":
+            reads.note_trial(self.transcript, self.fence, command, text, code)
+        elif not side:
             reads.note_command(self.transcript, self.fence, command, text, code)
         ending = f"[exit code {code}]"
         if code is None:
@@ -176,15 +176,20 @@ class Toolbox:
         self.transcript.activity = "thinking"
         return clipped(report)
 
-    def _file_tool(self, action: files.Action, opens_files: bool) -> Callable[[dict[str, str], Tick], str]:
+    def _read_old(self, arguments: dict[str, str], _: Tick) -> str:
+        try:
+            return clipped(files.read_old(self.fence, arguments))
+        except Failure as failure:
+            return f"That failed: {failure}"
+
+    def _file_tool(self, action: files.Action) -> Callable[[dict[str, str], Tick], str]:
         def call(arguments: dict[str, str], _: Tick) -> str:
             try:
                 text = action(self.fence, arguments)
             except (Refused, OSError, ValueError) as error:
                 self.transcript.note_read(self.fence, [], failed=True)
                 return f"That failed: {error}"
-            opened = [arguments.get("path", ".")] if opens_files else []
-            self.transcript.note_read(self.fence, opened, failed=False)
+            self.transcript.note_read(self.fence, [arguments.get("path", ".")], failed=False)
             return clipped(mask(text))
 
         return call

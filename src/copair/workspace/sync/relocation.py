@@ -14,7 +14,8 @@ class Relocation:
         self._new = {
             os.fsencode(spelling): bytes(new) for old, new in moves.items() for spelling in _spellings(str(old))
         }
-        self.needles = sorted(self._new, key=len, reverse=True)
+        self.needles = sorted(self._new, key=lambda spelling: (-len(spelling), spelling))
+        """Longest first, and in the same order in every process, since a copy is kept only if these are as before."""
         # Whole names only, though a compiler's option may stand directly before one.
         before = rb"(?:(?<![\w.-])|(?<=-[A-Z])|(?<=-isystem))"
         self._pattern = re.compile(before + rb"(?:%b)(?![\w-]|\.\w)" % b"|".join(map(re.escape, self.needles)))
