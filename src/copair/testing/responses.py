@@ -66,7 +66,7 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
         yield "response.output_item.done", {"item": search}
         output = output.answer
     if isinstance(output, Shell) and "run" in request.tools:
-        output = Call(f"{_OWN_TOOLS}__run", {"command": output.command})
+        output = Call(f"{_OWN_TOOLS}__run", {"command": output.command, **output.options})
     yield "response.output_item.done", {"item": _item(output, code_mode="exec" in request.tools)}
     usage = {"input_tokens": input_tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": input_tokens + OUTPUT_TOKENS}
     yield "response.completed", {"response": {**response, "usage": usage}}

@@ -56,6 +56,8 @@ class RunSettings(Struct, frozen=True):
     workspace: WorkspaceSettings
     head: str | None
     """The commit that the new side has, or builds on."""
+    carry: list[str] = []
+    """The secret files that only checks get, whose values are masked."""
 
 
 class Coverage(Struct, frozen=True):

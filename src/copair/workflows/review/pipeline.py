@@ -33,7 +33,7 @@ from copair.workflows.review.proof_retry import prove_and_mend
 from copair.workflows.review.proofs import Prover
 from copair.workflows.review.verdict import compute_verdict
 from copair.workspace.read_fence import read_fence
-from copair.workspace.sides import Sides
+from copair.workspace.sides import Sides, trial_notices
 
 
 class Continuation(NamedTuple):
@@ -112,11 +112,20 @@ def run_review(
     for part in parts[: len(request.reviewers)]:  # each reviewer's first
         part.briefing = earlier.briefing(part.reviewer.model_choice.agent)
     with read_fence(
-        store, evidence.as_shown("new"), evidence.withheld, request.dependencies, request.permissions
+        store,
+        evidence.as_shown("new"),
+        evidence.withheld,
+        request.dependencies,
+        request.permissions,
+        old_tree=None if evidence.whole_files else evidence.as_shown("old"),
+        sides=prover.sides,
     ) as fence:
-        review_part = partial(
-            _review_part, job=job, request=request, fence=fence, prover=prover, evidence=[evidence, *earlier_evidence]
-        )
+
+        def review_part(part: PartReview) -> None:
+            with fence.for_one_conversation() as own_fence:
+                pieces = [evidence, *earlier_evidence]
+                _review_part(part, job=job, request=request, fence=own_fence, prover=prover, evidence=pieces)
+
         for part, failure in zip(parts, job.map(review_part, parts, request.parallel), strict=True):
             part.failure = failure
         shortfall = _shortfall(parts)
@@ -199,10 +208,11 @@ def _review_part(
     part.findings = [_weighed(finding, request) for finding in proved]
     blocking = [finding for finding in part.findings if finding.blocks(request.fail_on)]
     if blocking and part.reviewer.challenger:
-        challenger = Conversation(job, part.reviewer.challenger, fence, timeouts=request.timeouts)
-        debated = challenge(
-            blocking, code=part.assignment.code, challenger=challenger, reviewer=part.conversation, step=part.step
-        )
+        with fence.for_one_conversation() as own_fence:
+            challenger = Conversation(job, part.reviewer.challenger, own_fence, timeouts=request.timeouts)
+            debated = challenge(
+                blocking, code=part.assignment.code, challenger=challenger, reviewer=part.conversation, step=part.step
+            )
         part.findings = [*debated, *(finding for finding in part.findings if finding not in blocking)]
 
 
@@ -235,6 +245,7 @@ def _result(
         widened=permissions.as_flags(request.permissions),
         notices=[
             *request.notices,
+            *trial_notices(job),
             *witness.notices(findings),
             *_unopened_notices(parts),
             *_failure_notices(job, parts),

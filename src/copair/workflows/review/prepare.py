@@ -104,7 +104,7 @@ def _run_settings(store: Store, scope: Scope, settings: Settings, options: Optio
     if not (options.run and values.review.run and store.project.git_dir):
         return None
     seconds = min(values.review.script_seconds, values.checks.timeout_seconds)
-    return RunSettings(seconds, values.workspace, head=scope.head or revisions.head(store))
+    return RunSettings(seconds, values.workspace, head=scope.head or revisions.head(store), carry=values.checks.carry)
 
 
 def _commit_messages(scope: Scope) -> str:

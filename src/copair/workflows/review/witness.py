@@ -78,8 +78,9 @@ def _hear(
     step = f"witness/{agent}-{records.digest(findings)[:8]}"
     try:
         model_choice = job.step(f"{step}/model", ModelChoice, lambda _: drivers.resolve(witness.model))
-        conversation = Conversation(job, model_choice, fence, timeouts=request.timeouts, sleeps_through_limits=False)
-        rulings = conversation.ask(step, _prompt(request, findings), WitnessReply).rulings
+        with fence.for_one_conversation() as own_fence:
+            conversation = Conversation(job, model_choice, own_fence, request.timeouts, sleeps_through_limits=False)
+            rulings = conversation.ask(step, _prompt(request, findings), WitnessReply).rulings
     except Stop:
         raise
     except Failure as failure:
