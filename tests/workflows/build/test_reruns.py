@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from copair.testing import Shell
 from tests.pair import BUGGY, GUARDED, approve, blocks_in, build, fates, pair, question, rule, turns_of, work
 from tests.world import finding, review
 
@@ -31,6 +32,18 @@ def test_a_proved_finding_is_fixed_only_when_its_script_passes(world, agent):
     report = " ".join(world.copair("jobs", "show").out.split())
     assert "F1 PROVED FIXED" in report
     assert "ZeroDivisionError: division by zero Now passes" in report
+
+
+def test_the_reviewer_and_its_script_have_what_the_build_installed(world):
+    world.commit({".gitignore": "node_modules/\n"})
+    installed = "cat node_modules/lib"
+    tries_it = Shell(f"{installed}; {EMPTY_LIST}", {"side": "new"})
+    world.script(pair([FIRST], [[tries_it, review(finding(repro=f"{installed} && {EMPTY_LIST}"))]]))
+    run = build(world, "--rounds", "1", "--setup", "mkdir node_modules; echo INSTALLED > node_modules/lib")
+    [seen] = world.requests[-1].tool_results
+    assert "INSTALLED" in seen
+    assert "ZeroDivisionError" in seen
+    assert run.result["findings"][0]["proof"]["outcome"] == "regression"
 
 
 def test_a_fix_that_a_later_round_or_the_users_own_change_undoes_is_caught(world):
