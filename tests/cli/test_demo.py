@@ -5,6 +5,8 @@ def test_the_demo_shows_a_review_and_a_build_with_scripted_replies(empty_world, 
     assert "cart.py:14  proved" in run.out
     assert "fails (exit code 1)" in run.out
     assert "FIXED  F1" in run.out
+    assert "F1  PROVED FIXED" in run.out
+    assert "F2  WITHDRAWN" in run.out
     assert all(word in run.out for word in ("CONVERGED", "FIXED", "rebutted", "passed in", "copair approve"))
     assert not empty_world.requests
 

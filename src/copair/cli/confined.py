@@ -8,7 +8,7 @@ from copair.base.project import refuse_if_confined
 _LIMITS = "--timeout --stall-timeout --budget-tokens --budget-usd --wait-for-limit"
 _JOB = f"--model --effort --background --host {_LIMITS}"
 _ROLES = "--implementer --reviewer --lead --solo --rounds"
-_BUILD = f"--no-plan --scope --go --save-plan {_ROLES} {_JOB}"
+_BUILD = f"--no-plan --scope --go --save-plan --no-run {_ROLES} {_JOB}"
 
 ALLOWED = {
     "review": (

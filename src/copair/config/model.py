@@ -81,6 +81,7 @@ class Checks(SettingsTable, frozen=True):
     carry: list[str] = []
     outside_sandbox: bool = False
     one_at_a_time: bool = False
+    tests: list[str] = []
 
 
 class WorkspaceSettings(SettingsTable, frozen=True):

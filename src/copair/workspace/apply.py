@@ -1,6 +1,7 @@
 """Applies approved work to the user's checkout. The checkout is touched last, and only if all else went well."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +48,8 @@ class Candidate(NamedTuple):
     checks: list[CheckResult]
     commit_message: str | None = None
     """None leaves the change uncommitted."""
+    problem_with_merge: Callable[[str], str | None] = lambda tree: None
+    """Returns the end of a sentence, if something besides the checks speaks against a merged tree."""
 
 
 class ApplyResult(Struct, frozen=True):
@@ -198,6 +201,8 @@ def _check_merge(
     if broken:
         problem = f"Merged with your own changes, {describe_failures(broken)} Its output is in {broken[0].log}."
         return ApplyResult(problem=problem)
+    if objection := candidate.problem_with_merge(plan.tree):
+        return ApplyResult(problem=f"Merged with your own changes, {objection}")
     # Only a rewrite of the candidate's files counts. What a formatter makes of the user's own is for them to run.
     rewritten = checked_tree(results, plan.tree)
     if set(changed_paths(store, plan.tree, rewritten)) & set(changed_paths(store, start.tree, candidate.tree)):

@@ -22,12 +22,12 @@ _EMPTY_CART = {
     "repro": None,
 }
 _ANSWERS = [
-    {"finding": "F2", "action": "fixed", "reason": "It now subtracts the discount."},
-    {"finding": "F1", "action": "rebutted", "reason": "The subtotal is then 0, and 0 - 0 * 15 // 100 is 0."},
+    {"finding": "F1", "action": "fixed", "reason": "It now subtracts the discount."},
+    {"finding": "F2", "action": "rebutted", "reason": "The subtotal is then 0, and 0 - 0 * 15 // 100 is 0."},
 ]
 _RULINGS = [
-    {"finding": "F2", "action": "confirm", "reason": "1000 cents now come to 850."},
-    {"finding": "F1", "action": "withdraw", "reason": "Right: the discount is a share, so it cannot go below zero."},
+    {"finding": "F1", "action": "confirm", "reason": "1000 cents now come to 850."},
+    {"finding": "F2", "action": "withdraw", "reason": "Right: the discount is a share, so it cannot go below zero."},
 ]
 
 

@@ -83,7 +83,7 @@ def finding_blocks(finding: Finding, tags: list[str], job_id: str | None = None)
     place = Text.assemble((one_line(finding.place), "cyan"), "  ", (" · ".join(tags), "dim"), overflow="fold")
     yield Padding(place, (0, 0, 0, 4))
     rows: list[tuple[str, RenderableType]] = [*wording.paragraphs(finding)]
-    rows += [(listing.label, _listing(listing)) for listing in proof_wording.listings(finding)]
+    rows += [(listing.label, listing_block(listing)) for listing in proof_wording.listings(finding)]
     if command := proof_wording.rerun_command(finding, job_id):
         rows.append(("Run it", command))
     if finding.excerpt:
@@ -100,10 +100,10 @@ def rerun_blocks(finding: Finding, run: ScriptRun, where: str) -> Iterator[Rende
         label = ("FIXED" if finding.has_failing_script else "PASSES", "bold green")
     yield Text.assemble(label, "  ", (f"{finding.id}  ", "dim"), one_line(finding.title))
     listing = proof_wording.output_of(f"On {where}", run)
-    yield Padding(labelled([(listing.label, _listing(listing))]), (0, 0, 0, 4))
+    yield Padding(labelled([(listing.label, listing_block(listing))]), (0, 0, 0, 4))
 
 
-def _listing(listing: proof_wording.Listing) -> RenderableType:
+def listing_block(listing: proof_wording.Listing) -> RenderableType:
     """Return a script or its output behind a bar, so that none of its lines can pass for a line of the report."""
     lines = Table.grid(padding=(0, 1))
     lines.add_column(style="dim")

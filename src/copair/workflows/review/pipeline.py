@@ -39,7 +39,8 @@ from copair.workspace.sides import Sides, trial_notices
 class Continuation(NamedTuple):
     """An earlier review of the same work, in whose conversation the first assignment goes on."""
 
-    thread: Thread
+    thread: Thread | None
+    """None for a first review that only needs another type of reply."""
     reply_type: type[ReviewReply]
 
 
@@ -61,7 +62,7 @@ class PartReview:
     @property
     def to_open(self) -> list[str]:
         """The files that the reviewer must open. One that goes on with an earlier review has had its chance."""
-        if self.continuation:
+        if self.continuation and self.continuation.thread:
             return []
         return self.assignment.to_open
 
