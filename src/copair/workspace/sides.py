@@ -20,7 +20,7 @@ Side = Literal["new", "old"]
 _NOTICES_FILE = "trial-notices.json"
 
 
-class Version(NamedTuple):
+class SideTree(NamedTuple):
     tree: str
     commit: str | None
     """What HEAD is on that side."""
@@ -30,7 +30,7 @@ class Sides:
     """The code before and after a change. Where whole files are under review, there is no old side."""
 
     def __init__(
-        self, open_workspaces: Callable[[], "Workspaces"], versions: dict[Side, Version], withheld: list[str]
+        self, open_workspaces: Callable[[], "Workspaces"], versions: dict[Side, SideTree], withheld: list[str]
     ) -> None:
         self.versions = versions
         self._open_workspaces = open_workspaces

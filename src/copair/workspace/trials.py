@@ -17,7 +17,7 @@ from copair.git.update import remove_file
 from copair.sandbox.shell import CommandRunner
 from copair.workspace import home, pool, populate, secret_values, shells, stale_output
 from copair.workspace.pool import Purpose, Slot
-from copair.workspace.sides import Side, Version, add_trial_notices
+from copair.workspace.sides import Side, SideTree, add_trial_notices
 from copair.workspace.sync.inventory import Inventory
 from copair.workspace.sync.stamp import Stamp
 from copair.workspace.workspace import Head, Workspace
@@ -46,7 +46,7 @@ class _Lent(NamedTuple):
 
 
 class Trials:
-    def __init__(self, workspaces: Workspaces, versions: dict[Side, Version], withheld: list[str]) -> None:
+    def __init__(self, workspaces: Workspaces, versions: dict[Side, SideTree], withheld: list[str]) -> None:
         self._workspaces = workspaces
         self._versions = versions
         self._withheld = withheld
@@ -117,7 +117,7 @@ class Trials:
         return [storable(sentence.format(listed(sorted(paths)))) for sentence, paths in sentences.items() if paths]
 
 
-def _head_of(version: Version) -> Head:
+def _head_of(version: SideTree) -> Head:
     if version.commit is None:
         return None, "main"  # before the first commit, HEAD can only name a branch
     return version.commit, None

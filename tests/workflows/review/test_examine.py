@@ -80,22 +80,24 @@ def test_a_reply_that_does_not_fit_is_sent_back(world, agent):
 
 @pytest.fixture
 def long_files(world):
-    world.commit({"app.py": BEFORE + PADDING, "notes.md": BEFORE + PADDING})
+    world.commit({"app.py": BEFORE + PADDING, "notes.md": BEFORE + PADDING, "test_app.py": BEFORE + PADDING})
+    world.write("test_app.py", AFTER + PADDING)
     world.write("app.py", AFTER + PADDING)
     world.write("notes.md", AFTER + PADDING)
 
 
 def test_a_reviewer_is_sent_back_to_a_source_file_that_it_saw_only_in_part(world, long_files, agent):
-    world.script(review(), Shell("cat app.py"), retry(finding(id=None)))
+    world.script(review(), Shell("cat app.py"), review(finding()))
     run = world.review("--by", agent)
     assert run.code == 3
     assert "app.py" in world.requests[1].prompt
+    assert "test_app.py" not in world.requests[1].prompt
     assert "notes.md" not in world.requests[1].prompt
     assert run.result["notices"] == []
 
 
 def test_it_is_sent_back_only_once_and_the_report_says_so(world, long_files):
-    world.script(review(), retry())
+    world.script(review())
     run = world.review()
     assert (run.code, len(world.requests)) == (0, 2)
     assert "saw only the edits to app.py" in run.result["notices"][0]

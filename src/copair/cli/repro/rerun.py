@@ -25,7 +25,7 @@ from copair.workflows.review.findings import ScriptRun
 from copair.workflows.review.scripts import run_once
 from copair.workspace import leftovers, pool
 from copair.workspace.check_options import JobChecks
-from copair.workspace.sides import Sides, Version
+from copair.workspace.sides import Sides, SideTree
 from copair.workspace.state import WorkspacesState
 from copair.workspace.workspace import Origin, Workspace
 from copair.workspace.workspaces import Workspaces
@@ -56,7 +56,7 @@ def run_again(project: Project, folder: JobFolder, script: str) -> Rerun:
             files, tree = "checkout", snapshot.of_files(store).tree
         head, _ = workspaces.context.head
         withheld = [*withheld, *renamed_secrets(changed_files(store, store.tree_of(head), tree))]
-        sides = Sides(lambda: workspaces, {"new": Version(tree, head)}, withheld)
+        sides = Sides(lambda: workspaces, {"new": SideTree(tree, head)}, withheld)
         return Rerun(run_once(sides, "new", script, seconds=seconds, on_tick=job.check), files)
 
 

@@ -9,7 +9,7 @@ from copair.git.store import Store
 from copair.jobs.job import Job
 from copair.workflows.ask.model import Request
 from copair.workspace.read_fence import read_fence
-from copair.workspace.sides import Side, Sides, Version, workspaces_for_trials
+from copair.workspace.sides import Side, Sides, SideTree, workspaces_for_trials
 
 
 @contextmanager
@@ -26,9 +26,9 @@ def _sides_of(job: Job, request: Request, store: Store, resources: ExitStack) ->
     if not request.runs_code:
         return None
     head = request.start.head
-    versions: dict[Side, Version] = {"new": Version(request.start.tree, head)}
+    versions: dict[Side, SideTree] = {"new": SideTree(request.start.tree, head)}
     if head:
-        versions["old"] = Version(store.tree_of(head), head)
+        versions["old"] = SideTree(store.tree_of(head), head)
     open_workspaces = partial(
         workspaces_for_trials,
         job,

@@ -7,7 +7,7 @@ from copair.git.change import changed_files, renamed_secrets
 from copair.workflows.build.model import Request, TrackedFinding
 from copair.workflows.review import scripts
 from copair.workflows.review.findings import Finding, ScriptRun
-from copair.workspace.sides import Side, Sides, Version
+from copair.workspace.sides import Side, Sides, SideTree
 from copair.workspace.workspaces import Workspaces
 
 
@@ -24,7 +24,7 @@ class Reruns:
         workspaces, request = self._workspaces, self._request
         commit, _ = workspaces.context.head
         renamed = renamed_secrets(changed_files(workspaces.store, request.start.tree, trees["new"]))
-        versions = {side: Version(tree, commit) for side, tree in trees.items()}
+        versions = {side: SideTree(tree, commit) for side, tree in trees.items()}
         return Sides(lambda: workspaces, versions, [*request.withheld, *renamed])
 
     def remember(self, tree: str, findings: list[Finding]) -> None:

@@ -6,6 +6,7 @@ from copair.agents.prompt import Material, compose
 from copair.config.model import Lens
 from copair.workflows.review.model import Assignment
 from copair.workflows.review.parts import Part
+from copair.workflows.review.source_files import source_without_tests
 
 BLIND_PASS = (
     "You have no angle, and are not shown what the author says of the work. Work out from the code alone what it "
@@ -24,6 +25,7 @@ def assignments_for(briefing: list[str | Material], parts: list[Part], lens: Len
     assignments = []
     for number, part in enumerate(parts, 1):
         code = part.text
+        to_open = source_without_tests(list(dict.fromkeys(part.in_fragments)))
         which_part = ""
         if len(parts) > 1:
             which_part = (
@@ -35,10 +37,13 @@ def assignments_for(briefing: list[str | Material], parts: list[Part], lens: Len
                 which_part,
                 angle.instruction,
                 Material("code", code, "What you are to review:"),
+                Material(
+                    "fragments", "\n".join(to_open), "You saw only fragments of these. Open each before you reply:"
+                ),
                 "Review it now, and reply with the JSON object.",
             )
             name = f"part-{number}{angle.suffix}"
-            assignments.append(Assignment(name, prompt, code, files=part.files, to_open=part.to_open))
+            assignments.append(Assignment(name, prompt, code, files=part.files, to_open=to_open))
     return assignments
 
 

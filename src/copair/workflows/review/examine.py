@@ -11,6 +11,7 @@ from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import ReviewReply
 from copair.workflows.review.quote_retry import (
+    RetryReply,
     Verify,
     apply_retry,
     ask_again,
@@ -37,11 +38,11 @@ def examine(
     missed = unopened(reviewer, to_open)
     if missed and not reply.unable:
         request = compose(instructions(__file__, "unopened"), Material("files", "\n".join(missed)))
-        if second_look := ask_again(reviewer, f"{step}/unopened", request):
+        if second_look := ask_again(reviewer, f"{step}/unopened", request, ReviewReply):
             findings += new_findings(second_look.findings, findings, verify)
             reply = replace(reply, unable=second_look.unable)
     if unverified_by_id(findings) and not already_sent_back:
-        retry = ask_again(reviewer, f"{step}/quotes", retry_prompt(findings))
+        retry = ask_again(reviewer, f"{step}/quotes", retry_prompt(findings), RetryReply)
         if retry:
             findings = apply_retry(findings, retry, verify)
             reply = replace(reply, unable=retry.unable or reply.unable)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from copair.workflows.review.material import FileDiff
-from copair.workflows.review.source_files import is_source_file
 
 SEPARATOR = "\n\n"
 
@@ -12,7 +11,7 @@ SEPARATOR = "\n\n"
 @dataclass
 class Part:
     files: list[str] = field(default_factory=list)
-    to_open: list[str] = field(default_factory=list)
+    in_fragments: list[str] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
     size: int = 0
 
@@ -30,8 +29,8 @@ def split(file_diffs: list[FileDiff], room: int) -> list[Part]:
             if not parts or parts[-1].size + size > room:
                 parts.append(Part())
             parts[-1].files.append(file_diff.path)
-            if file_diff.has_gaps and is_source_file(file_diff.path):
-                parts[-1].to_open.append(file_diff.path)
+            if file_diff.has_gaps:
+                parts[-1].in_fragments.append(file_diff.path)
             parts[-1].pieces.append(piece)
             parts[-1].size += size
     return parts

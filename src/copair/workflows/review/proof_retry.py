@@ -25,7 +25,7 @@ def prove_and_mend(
     if not doubtful or prover.obstacle:
         return findings
     sent_back = {f"S{number}": finding for number, finding in enumerate(doubtful, 1)}
-    reply = ask_again(reviewer, f"{step}/scripts", _prompt(sent_back))
+    reply = ask_again(reviewer, f"{step}/scripts", _prompt(sent_back), RetryReply)
     sent_again: set[str | None] = set()
     if reply:
         sound = [finding for finding in findings if finding not in doubtful]

@@ -4,6 +4,7 @@ Each goes back under an id, and none is ever dropped: it is corrected, withdrawn
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from copair.config.model import SEVERITIES
 from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Claim, Finding
 
+T = TypeVar("T")
 Verify = Callable[[list[Claim]], list[Finding]]
 
 
@@ -38,10 +40,10 @@ class RetryReply(Reply, frozen=True):
     withdrawn: list[Withdrawal] = []
 
 
-def ask_again(reviewer: Conversation, step: str, prompt: str) -> RetryReply | None:
+def ask_again(reviewer: Conversation, step: str, prompt: str, kind: type[T]) -> T | None:
     """Return the reviewer's answer to what was sent back, or None if it does not fit its schema."""
     try:
-        return replies.parse(reviewer.say(step, prompt, replies.schema(RetryReply)), RetryReply)
+        return replies.parse(reviewer.say(step, prompt, replies.schema(kind)), kind)
     except Failure as failure:
         if failure.kind != "bad_reply":
             raise

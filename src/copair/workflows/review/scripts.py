@@ -15,7 +15,7 @@ from copair.sandbox import backend, shell
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import ScriptRun
 from copair.workflows.review.model import Request
-from copair.workspace.sides import Side, Sides, Version, workspaces_for_trials
+from copair.workspace.sides import Side, Sides, SideTree, workspaces_for_trials
 
 RUNS_ON_EACH_SIDE = 2
 MAX_OUTPUT_CHARACTERS = 4000
@@ -32,9 +32,9 @@ def sides_of(job: Job, request: Request, resources: ExitStack) -> Sides | None:
     if run is None:
         return None
     store = Store(request.source, job.folder.store)
-    versions: dict[Side, Version] = {"new": Version(tree_to_run(store, evidence, "new"), run.head)}
+    versions: dict[Side, SideTree] = {"new": SideTree(tree_to_run(store, evidence, "new"), run.head)}
     if not evidence.whole_files:
-        versions["old"] = Version(tree_to_run(store, evidence, "old"), request.base or run.head)
+        versions["old"] = SideTree(tree_to_run(store, evidence, "old"), request.base or run.head)
     open_workspaces = partial(
         workspaces_for_trials,
         job,

@@ -1,17 +1,10 @@
-"""Tells by their paths which files are tests, and which decide what the checks do. Patterns are as in .gitignore."""
+"""Tells by their paths which files decide what the checks do. Patterns are as in .gitignore."""
 
 import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator
 
-TESTS = [
-    *("test/", "tests/", "Tests/", "*.Tests/", "spec/", "e2e/", "cypress/", "/t/", "**/src/*Test/"),
-    *("__tests__/", "__snapshots__/", "__fixtures__/", "testdata/", "testFixtures/", "*.snap", "*.golden"),
-    *("test_*.*", "*_test.*", "*_tests.*", "*_unittest.*", "*.test.*", "*.spec.*", "*.cy.*", "*_spec.rb"),
-    *("/test.*", "tests.py", "tests.rs", "*.bats", "*.feature"),
-    *(f"*{word}.{suffix}" for word in ("Test", "Tests") for suffix in ("java", "kt", "scala", "cs", "php", "swift")),
-]
 SETTINGS = [
     *("Makefile", "makefile", "GNUmakefile", "*.mk", "justfile", "Justfile", "Taskfile.y*ml", "Rakefile"),
     *("conftest.py", "sitecustomize.py", "**/test*/**/__init__.py", "pytest.ini", ".pytest.ini", "pytest.toml"),

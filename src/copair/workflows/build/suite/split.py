@@ -11,6 +11,7 @@ from copair.git.patterns import matcher
 from copair.git.store import SUBMODULE_MODE, Blobs, Store
 from copair.git.trees import edited_tree
 from copair.workflows.build.suite import mixed_files, paths
+from copair.workflows.review.source_files import TESTS
 from copair.workspace.check_options import JobChecks
 
 _SWITCHES_OFF = re.compile(r"(?i)skip|exclude|disable|ignore|enabled|will_fail")
@@ -43,7 +44,7 @@ class _Splitter:
         self._blobs = blobs
         self._base = base
         exceptions = [pattern for pattern in checks.tests if pattern.startswith("!")]
-        self._is_test = matcher([*paths.TESTS, *checks.tests])
+        self._is_test = matcher([*TESTS, *checks.tests])
         self._is_setting = matcher([*paths.SETTINGS, *exceptions])
         self._is_build_file = matcher(paths.BUILD_FILES)
         self._is_excepted = matcher([pattern.removeprefix("!") for pattern in exceptions])
