@@ -10,13 +10,6 @@ from copair.workflows.review.findings import ScriptRun
 from copair.workspace.checks import LINES_OF_A_PASSED_CHECK, CheckResult, check_once, described
 from copair.workspace.workspaces import Workspaces
 
-_CODE_IS_MISSING = re.compile(
-    r"""errors?\ during\ collection | module\ \S+\ has\ no\ attribute | \[(attr-defined|import-not-found|call-arg)\]
-    | is\ not\ a\ (function|constructor) | Failed\ to\ (resolve\ import|load\ url) | uninitialized\ constant
-    | CMake\ Error | COMPILATION\ ERROR | Compilation\ (failed|error) | error\ CS\d+""",
-    re.VERBOSE,
-)
-"""How test runners say so, beyond what any script can print."""
 _ASSERTION_FAILED = re.compile(r"(?m)AssertionError|^E +assert |^FAILED .* - assert |^\s*--- FAIL|panicked at")
 
 
@@ -78,7 +71,7 @@ def outcome_on_old_code(results: list[CheckResult]) -> NewTestsOutcome:
         return "passed"
     if any(_ASSERTION_FAILED.search(failure.output) for failure in failures):
         return "failed"
-    if any(missed_the_code(failure) or _CODE_IS_MISSING.search(failure.output) for failure in failures):
+    if any(map(missed_the_code, failures)):
         return "error"
     return "failed"
 
