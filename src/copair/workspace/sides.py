@@ -1,7 +1,7 @@
 """The two sides of a change, each of which can be had as a throwaway workspace for a model's commands."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -30,8 +30,15 @@ class Sides:
     """The code before and after a change. Where whole files are under review, there is no old side."""
 
     def __init__(
-        self, open_workspaces: Callable[[], "Workspaces"], versions: dict[Side, SideTree], withheld: list[str]
+        self,
+        open_workspaces: Callable[[], "Workspaces"],
+        versions: dict[Side, SideTree],
+        withheld: list[str],
+        *,
+        edited: Collection[str] = (),
     ) -> None:
+        """What was built from an `edited` file is not trusted, nor from one in which the sides differ."""
+        self._edited = edited
         self.versions = versions
         self._open_workspaces = open_workspaces
         self._withheld = withheld
@@ -44,7 +51,7 @@ class Sides:
 
         with self._lock:
             if self._trials is None:
-                self._trials = Trials(self._open_workspaces(), self.versions, self._withheld)
+                self._trials = Trials(self._open_workspaces(), self.versions, self._withheld, edited=self._edited)
         return self._trials.fresh_shell(side, on_tick)
 
 

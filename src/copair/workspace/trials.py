@@ -5,7 +5,7 @@ None is ever reserved. Each side has slots of its own in the pool, so that few f
 
 import posixpath
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -46,7 +46,10 @@ class _Lent(NamedTuple):
 
 
 class Trials:
-    def __init__(self, workspaces: Workspaces, versions: dict[Side, SideTree], withheld: list[str]) -> None:
+    def __init__(
+        self, workspaces: Workspaces, versions: dict[Side, SideTree], withheld: list[str], *, edited: Collection[str]
+    ) -> None:
+        self._edited = edited
         self._workspaces = workspaces
         self._versions = versions
         self._withheld = withheld
@@ -92,7 +95,7 @@ class Trials:
         selection = workspaces.selection(for_model=True)
         inventory = populate.reset(workspace, origin, version.tree, selection=selection, on_tick=on_tick)
         self._remove_what_the_side_lacks(workspace, side, inventory)
-        changed = {*workspace.replaced, *(entry.path for entry in self._entries)}
+        changed = {*workspace.replaced, *self._edited, *(entry.path for entry in self._entries)}
         stale = stale_output.remove(workspace.root, inventory, changed)
         add_trial_notices(workspaces.job, [*workspace.contents.notices, *self._notices(stale)])
         return workspace

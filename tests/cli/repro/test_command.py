@@ -79,3 +79,19 @@ def test_a_waiting_build_is_tried_on_its_workspace_with_what_was_installed_there
     assert world.jobs("cancel", job).code == 0
     cancelled = world.jobs("repro", job, "F1")
     assert (cancelled.code, cancelled.json["files"]) == (0, "build")
+
+
+def test_a_program_that_was_built_from_other_source_is_not_run(world):
+    right, wrong = "int main(void) { return 0; }\n", "int main(void) { return 1; }\n"
+    world.commit({"app.py": BEFORE, "tool.c": right, ".gitignore": "build/\n"})
+    assert world.run("sh", "-c", "mkdir build && cc -o build/tool tool.c").code == 0
+    world.write("tool.c", wrong)
+    script = "test -x build/tool || { mkdir -p build && cc -o build/tool tool.c; }\nbuild/tool"
+    world.script(review(finding(file="tool.c", line_start=1, line_end=1, quote="return 1;", repro=script)))
+    reviewed = world.review("--files", "tool.c")
+    assert reviewed.result["findings"][0]["proof"]["outcome"] == "fails_both"
+    assert world.jobs("repro", reviewed.job, "F1").json["exit_code"] == 1
+
+    assert world.run("cc", "-o", "build/tool", "tool.c").code == 0
+    world.write("tool.c", right)
+    assert world.jobs("repro", reviewed.job, "F1").json["exit_code"] == 0

@@ -13,7 +13,7 @@ from copair.cli.start import refuse_to_start
 from copair.config import layers
 from copair.config.model import ExtraPermissions
 from copair.git import revisions, snapshot
-from copair.git.change import changed_files, renamed_secrets
+from copair.git.change import changed_files, changed_paths, renamed_secrets
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, WorkSoFar
 from copair.jobs.job import Job
@@ -56,7 +56,7 @@ def run_again(project: Project, folder: JobFolder, script: str) -> Rerun:
             files, tree = "checkout", snapshot.of_files(store).tree
         head, _ = workspaces.context.head
         withheld = [*withheld, *renamed_secrets(changed_files(store, store.tree_of(head), tree))]
-        sides = Sides(lambda: workspaces, {"new": SideTree(tree, head)}, withheld)
+        sides = Sides(lambda: workspaces, {"new": SideTree(tree, head)}, withheld, edited=_edited(folder, store, tree))
         return Rerun(run_once(sides, "new", script, seconds=seconds, on_tick=job.check), files)
 
 
@@ -113,6 +113,15 @@ def _read_request(folder: JobFolder) -> tuple[ExtraPermissions, list[str], build
         return build_request.permissions, build_request.withheld, build_request
     request = records.read(folder.request_file, review.Request)
     return request.permissions, request.evidence.withheld, None
+
+
+def _edited(folder: JobFolder, store: Store, tree: str) -> set[str]:
+    """Return the files that a job was about, and those changed since. The user may have built any version of them."""
+    if folder.stored().kind == "build":
+        before = records.read(folder.request_file, build.Request).start.tree
+        return set(changed_paths(store, before, tree))
+    evidence = records.read(folder.request_file, review.Request).evidence
+    return {*evidence.touched, *changed_paths(store, evidence.tree, tree)}
 
 
 def _was_applied(folder: JobFolder) -> bool:

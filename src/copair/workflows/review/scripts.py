@@ -45,7 +45,7 @@ def sides_of(job: Job, request: Request, resources: ExitStack) -> Sides | None:
         permissions=request.permissions,
         resources=resources,
     )
-    return Sides(open_workspaces, versions, evidence.withheld)
+    return Sides(open_workspaces, versions, evidence.withheld, edited=evidence.touched)
 
 
 def tree_to_run(store: Store, evidence: Evidence, side: Side) -> str:
