@@ -90,6 +90,17 @@ def test_a_proved_finding_keeps_to_the_cap_and_its_reviewer_can_withdraw_it(guar
     assert "passed its review. The reviewer withdrew 1 finding" in answers[4]["systemMessage"]
 
 
+def test_a_proved_finding_still_blocks_while_the_reviewer_is_down(guarded):
+    guarded.script(review(finding(severity="medium", repro=EMPTY_LIST)))
+    assert "reason" in guarded.hook()
+    down = {"COPAIR_CODEX": "off"}
+    guarded.write("app.py", "def average(values):\n    return sum(values) / len(values) if values else None\n")
+    blocked = guarded.hook(env=down)
+    assert "AssertionError" in blocked["reason"]
+    assert "was not reviewed" in blocked["systemMessage"]
+    assert "were not acted on" in guarded.hook(env=down)["systemMessage"]
+
+
 def test_a_pass_with_open_findings_says_so(guarded):
     guarded.script(review(finding(severity="low")))
     assert "passed its review with 1 open finding." in guarded.hook()["systemMessage"]

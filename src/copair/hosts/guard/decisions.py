@@ -1,9 +1,10 @@
 """Decides whether a session may stop, or leave plan mode.
 
-A reviewer that cannot answer never blocks the session, and its silence is never taken for a pass.
+A reviewer's silence neither blocks the session nor counts as a pass. What it proved earlier still blocks.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,8 @@ class SessionChange(NamedTuple):
     is_plan: bool = False
     earlier: Sequence[Finding] = ()
     """The findings of earlier reviews of this change whose scripts are to be run again."""
+    scripts_only: bool = False
+    """Whether to run those scripts, and ask no reviewer."""
 
     @property
     def subject(self) -> str:
@@ -139,8 +142,22 @@ def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> 
         job, result = run_review(change)
     except Failure as failure:
         notice = f"This {subject} was not reviewed. {failure.message}"
+        if failure.kind != "timeout" and (proved := _answer_of_scripts(run_review, change, blocks_so_far)):
+            answer = HookAnswer(go_on=proved.go_on, notice=f"{notice} {proved.notice}")
+            return GuardDecision(answer, failure=failure, open_findings=change.earlier)
         return GuardDecision(HookAnswer(notice=notice), failure=failure, open_findings=change.earlier)
     return _decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result))
+
+
+def _answer_of_scripts(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> HookAnswer | None:
+    """Run the earlier findings' scripts without a reviewer. Return an answer if a proved finding still blocks."""
+    if not any(finding.is_proved for finding in change.earlier):
+        return None
+    with suppress(Failure):  # the user is told in any case that the change has not passed
+        job, result = run_review(change._replace(scripts_only=True))
+        if result.verdict == "changes_needed":
+            return _decision_on(job, result, change.subject, blocks_so_far).answer
+    return None
 
 
 def _decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:
@@ -201,6 +218,8 @@ def _after_review(session: GuardedSession, decision: GuardDecision) -> GuardedSe
 
 def _should_review_again(session: GuardedSession, decision: GuardDecision) -> bool:
     """Return whether to repeat a failed review. A slow reviewer must not hold up every stop that follows."""
+    if decision.answer.go_on:  # a session that disagrees may stop, as after any other block
+        return False
     return decision.failure is not None and session.timeouts < MAX_TIMEOUTS_IN_A_ROW
 
 

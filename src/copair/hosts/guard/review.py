@@ -7,7 +7,7 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.text import duration
-from copair.git.snapshot import Snapshot
+from copair.git.snapshot import Skipped, Snapshot
 from copair.git.store import Store
 from copair.hosts.guard import sessions
 from copair.hosts.guard.decisions import SessionChange
@@ -15,8 +15,8 @@ from copair.jobs import control
 from copair.jobs.folder import Limits
 from copair.workflows.job_setup import CommonOptions, JobSetup, new_job
 from copair.workflows.review import scope
-from copair.workflows.review.job_request import ReviewerOptions, request_for
-from copair.workflows.review.model import Request, Result
+from copair.workflows.review.job_request import ReviewerOptions, request_for, without_reviewers
+from copair.workflows.review.model import Coverage, Request, Result
 from copair.workflows.review.prepare import Options
 from copair.workflows.review.scope import Scope
 
@@ -53,5 +53,10 @@ def _request(setup: JobSetup, change: SessionChange) -> Request:
     options = Options()
     if change.is_plan:
         options = Options(lens="plan", honour_excludes=False)
-    request = request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
+    if change.scripts_only:
+        request = without_reviewers(setup, store, selected, options)
+        unread = [Skipped(path, "no reviewer could be asked", by_rule=False) for path in request.coverage.reviewed]
+        request = replace(request, assignments=[], coverage=Coverage([], [*unread, *request.coverage.skipped]))
+    else:
+        request = request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
     return replace(request, earlier=list(change.earlier))

@@ -22,18 +22,23 @@ class ReviewerOptions(Struct, frozen=True):
     fresh: bool = False
 
 
+def without_reviewers(setup: JobSetup, store: Store, scope: Scope, options: Options) -> Request:
+    """Return a request that lacks only its reviewers, and give `setup` the settings of the change's base."""
+
+    def permissions_under(settings: Settings) -> ExtraPermissions:
+        setup.settings = settings
+        return setup.permissions
+
+    return prepare(store, scope, options, permissions_under)
+
+
 def preview(
     setup: JobSetup, store: Store, scope: Scope, *, options: Options, by: reviewers.By | None
 ) -> tuple[Request, list[AgentName], list[str]]:
     """Return a request without reviewers, the agents that would review it, and notices of that choice."""
     if by == "both" and "" in setup.options.overrides.models:
         raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
-
-    def permissions_under(settings: Settings) -> ExtraPermissions:
-        setup.settings = settings
-        return setup.permissions
-
-    request = prepare(store, scope, options, permissions_under)
+    request = without_reviewers(setup, store, scope, options)
     agents, notices = reviewers.choose(setup, by, writer=request.author or setup.options.host)
     return request, agents, notices
 
