@@ -3,6 +3,7 @@
 import pytest
 
 from copair.workflows.review.duplicates import merged
+from copair.workflows.review.findings import Proof
 from tests.workflows.review.helpers import stored_finding
 
 UNRELATED = {"title": "Decimal input is truncated", "scenario": "Precision is lost.", "fix": "Use Fraction."}
@@ -55,3 +56,9 @@ def test_findings_are_numbered_in_the_order_in_which_to_read_them():
     ]
     numbered = [(finding.id, finding.file) for finding in merged(in_order[::-1])]
     assert numbered == [("F1", "e.py"), ("F2", "d.py"), ("F3", "c.py"), ("F4", "b.py"), ("F5", "a.py")]
+
+
+def test_two_scripts_that_one_reply_proves_are_both_kept():
+    first, second = (stored_finding(repro=script, proof=Proof("regression")) for script in ("./a", "./b"))
+    assert [finding.repro for finding in merged([first, second], [[first, second]])] == ["./a", "./b"]
+    assert len(merged([first, second], [[first], [second]])) == 1

@@ -1,6 +1,7 @@
 """Merges findings that describe one fault, and sorts them into the order in which to read them."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -13,12 +14,17 @@ ALIKE_DESCRIPTIONS = 0.25
 _STATUS_RANKS = {"verified": 0, "disputed": 0, "unverified": 1, "withdrawn": 2}
 
 
-def merged(findings: list[Finding]) -> list[Finding]:
-    """Return one numbered finding for each fault. A proved or more serious wording leads, with the others in `also`."""
+def merged(findings: list[Finding], replies: Sequence[list[Finding]] = ()) -> list[Finding]:
+    """Return one numbered finding for each fault. A proved or more serious wording leads, with the others in `also`.
+
+    Findings that one of the `replies` proves by different scripts stay apart, since a fix must pass each script.
+    """
+    scripts_by_reply = [{finding.repro for finding in reply if finding.is_proved} for reply in replies]
     leaders: list[Finding] = []
     for finding in sorted(findings, key=_reading_order):
         for index, leader in enumerate(leaders):
-            if _is_duplicate(leader, finding):
+            proved_apart = any(len(scripts & {leader.repro, finding.repro}) == 2 for scripts in scripts_by_reply)
+            if _is_duplicate(leader, finding) and not proved_apart:
                 leaders[index] = _joined(leader, finding)
                 break
         else:

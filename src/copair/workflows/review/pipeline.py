@@ -173,7 +173,8 @@ def _all_findings(store: Store, request: Request, parts: list[PartReview], earli
     for part in parts:
         if isinstance(part.reply, ReplyOnEarlier):
             earlier.withdraw(part.reviewer.model_choice.agent, part.reply.withdrawn)
-    reported = merged([finding for part in parts for finding in part.findings])
+    replies = [part.findings for part in parts]
+    reported = merged([finding for reply in replies for finding in reply], replies)
     return [_weighed(finding, request) for finding in earlier.joined_with(reported, locate)]
 
 
