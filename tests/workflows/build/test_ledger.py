@@ -263,3 +263,11 @@ def test_the_author_cannot_rebut_a_proved_finding_away_though_it_is_minor():
     ledger = ledger_with(finding(severity="low", **PROVED))
     record_answers(ledger, F1="rebutted")
     assert [tracked.id for tracked in ledger.awaiting_ruling()] == ["F1"]
+
+
+@pytest.mark.parametrize(("first_proof", "fate"), [(None, "open"), (Proof("regression"), "withdrawn")])
+def test_a_withdrawn_finding_comes_back_only_with_a_proof_that_it_lacked(first_proof, fate):
+    ledger = ledger_with(finding(repro="./try", proof=first_proof))
+    record_review(ledger, F1="withdraw")
+    record_review(ledger, finding(repro="./try", proof=Proof("regression")))
+    assert [found.fate for found in ledger.all()] == [fate]

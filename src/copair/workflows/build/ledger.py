@@ -157,7 +157,8 @@ def _reported_again(
     """Return a known finding, updated from the reviewer's new report of it."""
     if finding.status == "withdrawn" and known.fate == "open":
         return _after_withdrawn_report(known, finding, ruling, review)
-    is_settled = known.fate == "withdrawn" or finding.status == "withdrawn"
+    is_newly_proved = finding.is_proved and not (known.proof and known.proof.outcome == "regression")
+    is_settled = (known.fate == "withdrawn" and not is_newly_proved) or finding.status == "withdrawn"
     if known.is_proved_fixed or (is_settled and not _quotes_new_code(finding, known, review)):
         repeat = Exchange(review.round, "reviewer", "repeat", f"{finding.title}. {finding.scenario}")
         return _with_exchange(known, repeat)
