@@ -101,6 +101,8 @@ def test_it_is_sent_back_only_once_and_the_report_says_so(world, long_files):
     run = world.review()
     assert (run.code, len(world.requests)) == (0, 2)
     assert "saw only the edits to app.py" in run.result["notices"][0]
+    reused = world.review().result
+    assert (reused["reused_from"], reused["notices"]) == (run.job, run.result["notices"])
 
 
 def test_a_reviewer_that_opened_the_file_is_not_sent_back(world, long_files):

@@ -184,3 +184,16 @@ def test_a_partial_clone_gets_the_old_files_that_it_lacks(world):
     _, proofs = prove(world, {"empty": f"cat data.txt; {EMPTY_LIST}"}, "--commit", "HEAD~1")
     assert outcomes(proofs) == {"empty": "regression"}
     assert proofs["empty"]["old"]["output"] == "old"
+
+
+def test_a_pass_whose_script_had_no_workspace_is_not_reused(world):
+    script = "python3 -c 'from app import average; assert average([]) == 0'"
+    reply = review(finding(severity="low", repro=script))
+    world.script(reply)
+    world.pool.parent.mkdir(exist_ok=True, mode=0o700)
+    world.pool.write_text("in the way")
+    first = world.review()
+    world.pool.unlink()
+    assert first.result["findings"][0]["proof"]["reason"].startswith("no workspace could be made")
+    world.script(reply)
+    assert world.review().result["findings"][0]["proof"]["outcome"] == "regression"

@@ -15,6 +15,7 @@ from copair.workflows.review.findings import Finding, Proof, ScriptRun
 from copair.workspace.sides import Sides
 
 MAX_SCRIPT_CHARACTERS = 20_000
+NO_WORKSPACE = "no workspace could be made"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Prover:
             raise
         except (Failure, OSError) as error:
             self.job.check()
-            return Proof("not_run", reason=f"no workspace could be made: {one_line(str(error), 300)}")
+            return Proof("not_run", reason=f"{NO_WORKSPACE}: {one_line(str(error), 300)}")
 
     def _proved(self, step: str, finding: Finding) -> Finding:
         if not finding.repro or finding.proof or finding.status == "withdrawn":

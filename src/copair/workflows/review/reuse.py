@@ -11,7 +11,6 @@ from copair.base.errors import Failure
 from copair.base.project import Project, private_folder
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job
-from copair.workflows.review import witness
 from copair.workflows.review.model import Request, Result
 
 
@@ -28,9 +27,10 @@ def earlier_results(job: Job, request: Request) -> list[Result]:
     try:
         earlier = JobFolder(job.folder.path.with_name(records.read(_pointer(job, request), str)))
         result = records.read(earlier.result_file, Result)
+        of_its_request = records.read(earlier.request_file, Request).notices
     except (FileNotFoundError, Failure):
         return []
-    notices = [*request.notices, *witness.notices(result.findings)]
+    notices = [*request.notices, *(notice for notice in result.notices if notice not in of_its_request)]
     return [msgspec.structs.replace(result, reused_from=earlier.id, notices=notices)]
 
 

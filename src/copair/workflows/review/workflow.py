@@ -13,6 +13,7 @@ from copair.jobs.workflow import Workflow
 from copair.workflows.review import reuse
 from copair.workflows.review.model import Assignment, Request, Result, Reviewer
 from copair.workflows.review.pipeline import run_review
+from copair.workflows.review.proofs import NO_WORKSPACE
 from copair.workflows.review.scripts import sides_of
 from copair.workflows.review.verdict import EXIT_CODES
 
@@ -36,9 +37,11 @@ def run(job: Job, request: Request) -> Outcome:
 
 
 def _is_complete(result: Result) -> bool:
-    """Tell whether a result may be reused. One that lacks a witness could come out otherwise next time."""
+    """Tell whether a result may be reused. One that lacks a witness or a proof could come out otherwise next time."""
     lacks_a_witness = any(finding.witness and not finding.witness.ruling for finding in result.findings)
-    return result.verdict != "inconclusive" and not lacks_a_witness
+    reasons = [finding.proof.reason or "" for finding in result.findings if finding.proof]
+    lacks_a_proof = any(reason.startswith(NO_WORKSPACE) for reason in reasons)
+    return result.verdict != "inconclusive" and not lacks_a_witness and not lacks_a_proof
 
 
 def _changed_since(result: Result, store: Store) -> list[str]:
