@@ -6,11 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from copair.config.model import SEVERITIES, Severity
-from copair.workflows.build.matching import best_match, quotes_overlap
 from copair.workflows.build.model import SCRIPT_PASSED, Exchange, Resolution, TrackedFinding
 from copair.workflows.build.replies import FindingAnswer, Ruling
 from copair.workflows.review.duplicates import share_words
 from copair.workflows.review.findings import Finding, ScriptRun, Status
+from copair.workflows.review.matching import best_match, quotes_overlap
 from copair.workflows.review.witness import needs_a_witness
 
 
@@ -39,7 +39,7 @@ class Ledger:
         return list(self.findings.values())
 
     def open(self) -> list[TrackedFinding]:
-        return [finding for finding in self.all() if finding.fate == "open"]
+        return [finding for finding in self.all() if finding.is_open]
 
     def to_answer(self) -> list[TrackedFinding]:
         """Return the findings that the author is asked to answer: the open ones whose quotes were found."""

@@ -152,6 +152,10 @@ class TrackedFinding(Finding, frozen=True):
         return self.is_proved or (self.has_telling_script and has_passed)
 
     @property
+    def is_open(self) -> bool:
+        return self.fate == "open" and self.dismissal is None
+
+    @property
     def pending_answer(self) -> str | None:
         """The action of the author's answer, if the reviewer has yet to respond to it."""
         if self.history and self.history[-1].role == "author":

@@ -80,6 +80,16 @@ class Testimony(Struct, frozen=True):
     wrote_the_change: bool
 
 
+class Dismissal(Struct, frozen=True):
+    """A person's decision that a finding is not to block."""
+
+    id: str
+    reason: str
+    by: str
+    shared: bool = False
+    """Whether it is kept in the repository or on a pull request, and not only on this machine."""
+
+
 class Excerpt(Struct, frozen=True):
     first_line: int
     lines: list[str]
@@ -131,6 +141,9 @@ class Finding(Struct, frozen=True):
     """Whether a proof or a witness makes this finding block, though its severity alone would not."""
     cwe: str | None = None
     exploitability: str | None = None
+    dismissal: Dismissal | None = None
+    progress: Literal["new", "still_open", "fixed"] | None = None
+    """What has become of it since the review before. None if there was no such review."""
 
     @classmethod
     def unverified(cls, claim: Claim, by: AgentName) -> "Finding":
@@ -140,6 +153,10 @@ class Finding(Struct, frozen=True):
     @property
     def claim(self) -> Claim:
         return msgspec.convert(self, Claim, from_attributes=True)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != "withdrawn" and self.dismissal is None
 
     @property
     def is_confirmed(self) -> bool:
@@ -164,7 +181,7 @@ class Finding(Struct, frozen=True):
     def is_serious(self, fail_on: Severity) -> bool:
         """Return whether the change brought this fault, and it is seconded or at least as severe as `fail_on`."""
         is_severe = SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
-        return not self.preexisting and (is_severe or self.seconded)
+        return not self.preexisting and not self.dismissal and (is_severe or self.seconded)
 
     def blocks(self, fail_on: Severity) -> bool:
         return self.is_confirmed and self.is_serious(fail_on)

@@ -95,6 +95,8 @@ class Request(Struct, frozen=True):
     commit_messages: str = ""
     earlier: list[Finding] = []
     """The findings of the review before, whose scripts are to be run again."""
+    dismissed: list[Finding] = []
+    """The findings that people have dismissed, each with its `dismissal`."""
 
 
 class Credit(Struct, frozen=True):

@@ -1,11 +1,14 @@
 """Recognises a finding that is reported again, in other words or at another place."""
 
+from collections.abc import Sequence
 from enum import IntEnum
+from typing import TypeVar
 
 from copair.config.model import SEVERITIES
-from copair.workflows.build.model import TrackedFinding
 from copair.workflows.review.duplicates import share_words
 from copair.workflows.review.findings import Finding
+
+Known = TypeVar("Known", bound=Finding)
 
 NEARBY_LINES = 10
 # The share of words that two findings must have in common to be one. The same quote needs less than a nearby one.
@@ -22,12 +25,12 @@ class _Match(IntEnum):
     TITLE_AND_CLAIM = 3
 
 
-def best_match(finding: Finding, known: list[TrackedFinding]) -> TrackedFinding | None:
+def best_match(finding: Finding, known: Sequence[Known]) -> Known | None:
     matches = [candidate for candidate in known if _match(finding, candidate) != _Match.NONE]
     return max(matches, key=lambda candidate: _match(finding, candidate), default=None)
 
 
-def _match(new: Finding, old: TrackedFinding) -> _Match:
+def _match(new: Finding, old: Finding) -> _Match:
     """Compare both place and claim, since one line can hold two faults and one title can fit two places."""
     same_quote = _without_spaces(new.quote) == _without_spaces(old.quote)
     similar_title = share_words(new.title, old.title)
@@ -38,7 +41,7 @@ def _match(new: Finding, old: TrackedFinding) -> _Match:
 
     nearby = quotes_overlap(new, old) or abs(old.line_start - new.line_start) <= NEARBY_LINES
     # An open finding that is restated under its exact title may have moved anywhere in the file.
-    restated = old.fate == "open" and new.title == old.title
+    restated = old.is_open and new.title == old.title
     title_matches = similar_title and (nearby or restated)
 
     new_claim = f"{new.title} {new.scenario}"
