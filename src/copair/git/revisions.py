@@ -41,6 +41,12 @@ def head(store: Store) -> str | None:
     return store.query("rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 
 
+def current_branch(store: Store) -> str | None:
+    """Return the name of the branch that is checked out, or None with a detached HEAD."""
+    ref = store.query("symbolic-ref", "--quiet", "HEAD")
+    return ref and ref.removeprefix("refs/heads/")
+
+
 def commit_of(store: Store, revision: str) -> str:
     commit = store.query("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     if not commit or commit.startswith("^"):

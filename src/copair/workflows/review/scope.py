@@ -46,6 +46,8 @@ class Scope(Struct, frozen=True):
     notices: list[str] = []
     head: str | None = None
     """The last commit of the change, or the one that it builds on."""
+    branch: str | None = None
+    """The line of work whose reviews follow one another. Without one, a review remembers nothing."""
 
     def includes(self, path: str) -> bool:
         """Tell whether the user chose a path, or something in it, as in a submodule."""
@@ -98,8 +100,12 @@ def resolve(store: Store, selection: Selection) -> Scope:
     commit_messages = ""
     if last_commit and last_commit != base:
         commit_messages = revisions.messages(store, base, last_commit)
+    branch = None
+    if selection.commit is None:
+        branch = revisions.current_branch(store)
     return replace(
         change,
+        branch=branch,
         description=one_line(description),
         base=base,
         left_out=left_out,
