@@ -24,6 +24,7 @@ ALLOWED = {
     "research": f"--file --agent --depth --profile --go {_JOB}",
     "cite": _JOB,
     "reply": "--file --gate --background",
+    "dismiss": "--list",
     "jobs": "",
     "jobs list": "--all",
     "jobs show": "--diff --round --format",

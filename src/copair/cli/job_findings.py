@@ -5,6 +5,7 @@ from msgspec import Struct
 from copair.base import records
 from copair.base.errors import Refused
 from copair.base.project import find_project
+from copair.base.text import listed
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.jobs.folder import JobFolder, find_job
@@ -30,6 +31,19 @@ def findings_so_far(folder: JobFolder) -> list[TrackedFinding]:
         if result := records.read_optional(file, _WithFindings):
             return [*result.plan_findings, *result.findings]
     raise Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")
+
+
+def find_finding(folder: JobFolder, name: str) -> TrackedFinding:
+    """Return a finding of a review or a build, by its id."""
+    kind = folder.stored().kind
+    if kind == "work":
+        raise Refused(f"Job {folder.id} is a run. Give one of its builds, which `copair jobs show {folder.id}` names.")
+    if kind not in ("review", "build"):
+        raise Refused(f"This is for the findings of a review or a build, and job {folder.id} is neither.")
+    findings = {finding.id: finding for finding in findings_so_far(folder)}
+    if name.upper() not in findings:
+        raise Refused(f"Job {folder.id} has no finding {name}. It has {listed(list(findings), 20) or 'none'}.")
+    return findings[name.upper()]
 
 
 def file_from_job(board: Board, name: str, parent: str | None, area: str | None) -> list[Task]:

@@ -21,7 +21,7 @@ from copair.workflows.registry import KINDS
 
 SECTIONS = {
     "Start a job": KINDS,
-    "Follow and answer jobs": ("approve", "reply", "jobs", "threads", "usage"),
+    "Follow and answer jobs": ("approve", "reply", "dismiss", "jobs", "threads", "usage"),
     "Keep long work going": ("todo", "dashboard", "loop", "guard", "rules"),
     "Set up": ("install", "uninstall", "doctor", "config", "demo"),
 }

@@ -7,7 +7,7 @@ import click
 
 from copair.base.errors import Exit, Refused
 from copair.base.project import find_project
-from copair.base.text import listed, printable
+from copair.base.text import printable
 from copair.cli.follow import kept_from_pruning
 from copair.cli.output import json_option, print_json
 from copair.jobs.folder import JobFolder, find_job
@@ -56,17 +56,9 @@ def repro(job: str, name: str, only_print: bool, as_json: bool) -> int:
 
 
 def _find_script(folder: JobFolder, name: str) -> tuple["Finding", str]:
-    from copair.cli.job_findings import findings_so_far
+    from copair.cli.job_findings import find_finding
 
-    kind = folder.stored().kind
-    if kind == "work":
-        raise Refused(f"Job {folder.id} is a run. Give one of its builds, which `copair jobs show {folder.id}` names.")
-    if kind not in ("review", "build"):
-        raise Refused(f"Only the findings of a review or a build have scripts, and job {folder.id} is neither.")
-    findings = {finding.id: finding for finding in findings_so_far(folder)}
-    finding = findings.get(name.upper())
-    if finding is None:
-        raise Refused(f"Job {folder.id} has no finding {name}. It has {listed(list(findings), 20) or 'none'}.")
+    finding = find_finding(folder, name)
     if not finding.repro:
         raise Refused(f"Finding {finding.id} of job {folder.id} has no script.")
     return finding, finding.repro

@@ -40,7 +40,7 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     rows = []
     if finding.witness:
         rows.append(("Witness", testimony(finding.witness)))
-    if finding.seconded and finding.is_confirmed and not finding.preexisting:
+    if finding.seconded and finding.is_confirmed and finding.is_open and not finding.preexisting:
         second = "its script proves it" if finding.is_proved else "a second witness would fix it first"
         rows.append(("Blocks", f"It is of {finding.severity} severity, and blocks because {second}."))
     if finding.proof:

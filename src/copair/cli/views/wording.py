@@ -34,7 +34,7 @@ def headline(verdict: Verdict, findings: Sequence[Finding]) -> str:
 
 
 def passes_with_open_findings(verdict: Verdict, findings: Sequence[Finding]) -> bool:
-    return verdict == "pass" and any(finding.status != "withdrawn" for finding in findings)
+    return verdict == "pass" and any(finding.is_open for finding in findings)
 
 
 def reason(result: Result) -> str:
@@ -46,7 +46,10 @@ def reason(result: Result) -> str:
     unverified = [finding for finding in serious if finding.status == "unverified"]
     unread = [entry for entry in result.coverage.skipped if not entry.by_rule]
     withdrawn = [finding for finding in result.findings if finding.status == "withdrawn"]
-    not_blocking = [finding for finding in result.findings if finding not in (*blocking, *unverified, *withdrawn)]
+    dismissed = [finding for finding in result.findings if finding.dismissal]
+    not_blocking = [
+        finding for finding in result.findings if finding.is_open and finding not in (*blocking, *unverified)
+    ]
     parts = []
     if blocking:
         parts.append(count(len(blocking), "blocking finding") + _how_many_proved(blocking))
@@ -56,6 +59,8 @@ def reason(result: Result) -> str:
         parts.append(f"{count(len(unread), 'file')} not read")
     if not_blocking:
         parts.append(f"{count(len(not_blocking), 'finding')} not blocking{_how_many_proved(not_blocking)}")
+    if dismissed:
+        parts.append(f"{count(len(dismissed), 'finding')} dismissed")
     if withdrawn:
         parts.append(f"{count(len(withdrawn), 'finding')} withdrawn")
     return f"{', '.join(parts) or 'No findings'}."
@@ -89,11 +94,13 @@ def standing(finding: Finding) -> str:
 
 
 def in_reading_order(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: not finding.is_proved)
+    return sorted(findings, key=lambda finding: (not finding.is_open, not finding.is_proved))
 
 
 def tags(finding: Finding, result: Result) -> list[str]:
     labels = [standing(finding)]
+    if finding.dismissal:
+        labels.append("dismissed")
     if finding.preexisting:
         labels.append("pre-existing")
     if finding.side == "old":
@@ -107,7 +114,11 @@ def tags(finding: Finding, result: Result) -> list[str]:
 
 def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     """Return the labelled paragraphs that explain a finding."""
-    rows = [("Scenario", finding.scenario), ("Fix", finding.fix)]
+    rows = [("Scenario", finding.scenario)]
+    if finding.fix:
+        rows.append(("Fix", finding.fix))
+    if dismissal := finding.dismissal:
+        rows.append(("Dismissed", f"By {dismissal.by}, as {dismissal.id}: {dismissal.reason}"))
     if finding.cwe:
         rows.append(("Weakness", finding.cwe))
     if finding.exploitability:

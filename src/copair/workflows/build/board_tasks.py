@@ -79,7 +79,8 @@ def release_tasks(project: Project, job_id: str) -> None:
 
 def unfinished(findings: Sequence[TrackedFinding]) -> list[TrackedFinding]:
     """Return the findings that still need work: those left open and those deferred."""
-    return [finding for finding in findings if finding.status != "withdrawn" and finding.fate in ("open", "deferred")]
+    standing = [finding for finding in findings if finding.status != "withdrawn" and not finding.dismissal]
+    return [finding for finding in standing if finding.fate in ("open", "deferred")]
 
 
 def _open_as_job(project: Project, job_id: str) -> AbstractContextManager[Board]:

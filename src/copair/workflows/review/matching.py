@@ -1,5 +1,6 @@
 """Recognises a finding that is reported again, in other words or at another place."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import TypeVar
@@ -11,9 +12,16 @@ from copair.workflows.review.findings import Finding
 Known = TypeVar("Known", bound=Finding)
 
 NEARBY_LINES = 10
-# The share of words that two findings must have in common to be one. The same quote needs less than a nearby one.
+# The share of all their words that two nearby findings must have in common to be one.
 SHARED_WORDS_IF_NEARBY = 0.4
-SHARED_WORDS_IF_SAME_QUOTE = 0.1
+# On one quote, the share of the shorter one's keywords. Different faults of one change often share a third of them.
+SHARED_KEYWORDS_IF_SAME_QUOTE = 0.45
+_STEM_LETTERS = 6
+_FILLER = frozenset(
+    """after all also and any are because been before being but can did does for from had has have instead into its
+    not now only should than that the their them then there they this was were what when where which while who will
+    with would""".split()  # noqa: SIM905
+)
 
 
 class _Match(IntEnum):
@@ -48,7 +56,7 @@ def _match(new: Finding, old: Finding) -> _Match:
     old_claim = f"{old.title} {old.scenario}"
     more_severe = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
     claim_matches = nearby and share_words(new_claim, old_claim, SHARED_WORDS_IF_NEARBY)
-    if same_quote and not more_severe and share_words(new_claim, old_claim, SHARED_WORDS_IF_SAME_QUOTE):
+    if same_quote and not more_severe and _shared_keywords(new_claim, old_claim) > SHARED_KEYWORDS_IF_SAME_QUOTE:
         claim_matches = True
 
     if title_matches and claim_matches:
@@ -58,6 +66,15 @@ def _match(new: Finding, old: Finding) -> _Match:
     if claim_matches:
         return _Match.CLAIM
     return _Match.NONE
+
+
+def _shared_keywords(first: str, second: str) -> float:
+    shorter, longer = sorted([_keywords(first), _keywords(second)], key=len)
+    return len(shorter & longer) / max(len(shorter), 1)
+
+
+def _keywords(text: str) -> set[str]:
+    return {word[:_STEM_LETTERS] for word in re.findall(r"[^\W_]{3,}|\d+", text.lower()) if word not in _FILLER}
 
 
 def _without_spaces(quote: str) -> str:

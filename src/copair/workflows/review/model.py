@@ -12,7 +12,7 @@ from copair.git.snapshot import Skipped
 from copair.jobs.usage_log import Spending
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Claim, Finding
-from copair.workflows.review.verdict import Verdict
+from copair.workflows.review.verdict import Verdict, compute_verdict
 
 
 class ReviewReply(Reply, frozen=True):
@@ -130,3 +130,13 @@ class Result(Struct, frozen=True):
     reused_from: str | None = None
     fixed: list[Finding] = []
     """The findings of the review before whose scripts now pass, as that review had them."""
+
+    def with_findings(self, findings: list[Finding]) -> "Result":
+        """Return the result with other findings, and the verdict that follows from them."""
+        verdict = compute_verdict(
+            findings,
+            self.fail_on,
+            anything_read=self.verdict != "nothing_to_review",
+            anything_unread=bool(self.coverage.unread),
+        )
+        return msgspec.structs.replace(self, findings=findings, verdict=verdict)

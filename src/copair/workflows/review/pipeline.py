@@ -5,6 +5,7 @@ challenged. Medium findings go to a second witness, and the verdict is computed 
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from copair.git.snapshot import Skipped
 from copair.git.store import Store
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
-from copair.workflows.review import witness
+from copair.workflows.review import dismissals, witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
 from copair.workflows.review.earlier import EarlierFindings, ReplyOnEarlier
@@ -54,6 +55,7 @@ class PartReview:
     continuation: Continuation | None = None
     briefing: str = ""
     """What the reviewer is told of its earlier findings, after the assignment."""
+    dismissed: list[Finding] = field(default_factory=list)
     reply: ReviewReply | None = None
     findings: list[Finding] = field(default_factory=list)
     conversation: Conversation | None = None
@@ -112,15 +114,10 @@ def run_review(
     parts[0].continuation = continuation
     for part in parts[: len(request.reviewers)]:  # each reviewer's first
         part.briefing = earlier.briefing(part.reviewer.model_choice.agent)
-    with read_fence(
-        store,
-        evidence.as_shown("new"),
-        evidence.withheld,
-        request.dependencies,
-        request.permissions,
-        old_tree=None if evidence.whole_files else evidence.as_shown("old"),
-        sides=prover.sides,
-    ) as fence:
+    dismissed = dismissals.standing(store, evidence, request.dismissed, set(evidence.touched))
+    for part in parts:
+        part.dismissed = dismissed
+    with fence_for(store, request, prover.sides) as fence:
 
         def review_part(part: PartReview) -> None:
             with fence.for_one_conversation() as own_fence:
@@ -134,6 +131,32 @@ def run_review(
         if not shortfall:
             findings = witness.ask_witnesses(job, request, fence, findings)
     return Review(_result(job, request, parts, findings, earlier.fixed), parts, shortfall)
+
+
+def reconsider(job: Job, request: Request, result: Result, sides: Sides | None) -> Result:
+    """Return an earlier result under today's dismissals. If nothing blocks any more, the witness is asked after all."""
+    store = Store(request.source, job.folder.store)
+    findings = dismissals.applied(store, request.evidence, request.dismissed, result.findings)
+    result = result.with_findings(findings)
+    if result.verdict == "changes_needed" or not any(map(witness.needs_a_witness, findings)):
+        return result
+    with fence_for(store, request, sides) as fence:
+        findings = witness.ask_witnesses(job, request, fence, findings)
+    notices = list(dict.fromkeys([*result.notices, *witness.notices(findings)]))
+    return replace(result.with_findings(findings), notices=notices)
+
+
+def fence_for(store: Store, request: Request, sides: Sides | None) -> AbstractContextManager[Fence]:
+    evidence = request.evidence
+    return read_fence(
+        store,
+        evidence.as_shown("new"),
+        evidence.withheld,
+        request.dependencies,
+        request.permissions,
+        old_tree=None if evidence.whole_files else evidence.as_shown("old"),
+        sides=sides,
+    )
 
 
 def prover_for(job: Job, request: Request, sides: Sides | None) -> Prover:
@@ -175,7 +198,8 @@ def _all_findings(store: Store, request: Request, parts: list[PartReview], earli
             earlier.withdraw(part.reviewer.model_choice.agent, part.reply.withdrawn)
     replies = [part.findings for part in parts]
     reported = merged([finding for reply in replies for finding in reply], replies)
-    return [_weighed(finding, request) for finding in earlier.joined_with(reported, locate)]
+    findings = [_weighed(finding, request) for finding in earlier.joined_with(reported, locate)]
+    return dismissals.applied(store, request.evidence, request.dismissed, findings)
 
 
 def _weighed(finding: Finding, request: Request) -> Finding:
@@ -191,6 +215,8 @@ def _review_part(
     """Fill in `part` step by step, so that its findings are kept if a later step fails."""
     thread, reply_type = part.continuation or (None, ReviewReply)
     prompt = part.assignment.prompt
+    if told := dismissals.briefing(part.dismissed, part.assignment.files):
+        prompt = f"{prompt}\n{told}"
     if part.briefing:
         prompt, reply_type = f"{prompt}\n{part.briefing}", ReplyOnEarlier
     part.conversation = Conversation(job, part.reviewer.model_choice, fence, timeouts=request.timeouts, thread=thread)
@@ -208,7 +234,11 @@ def _review_part(
         part.findings, prover=prover, reviewer=part.conversation, step=part.step, verify=verify_claims
     )
     part.findings = [_weighed(finding, request) for finding in proved]
-    blocking = [finding for finding in part.findings if finding.blocks(request.fail_on)]
+    blocking = [
+        finding
+        for finding in part.findings
+        if finding.blocks(request.fail_on) and not dismissals.match_for(finding, part.dismissed)
+    ]
     if blocking and part.reviewer.challenger:
         with fence.for_one_conversation() as own_fence:
             challenger = Conversation(job, part.reviewer.challenger, own_fence, timeouts=request.timeouts)

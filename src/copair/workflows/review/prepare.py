@@ -13,7 +13,7 @@ from copair.config.model import ExtraPermissions, Severity
 from copair.git import revisions
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
-from copair.workflows.review import authors, parts, trusted
+from copair.workflows.review import authors, dismissal_files, parts, trusted
 from copair.workflows.review.assignments import assignments_for
 from copair.workflows.review.ignored_guidance import WithIgnoredFiles
 from copair.workflows.review.material import ChangeContents, read_change
@@ -60,6 +60,7 @@ def prepare(
         contents = read_change(store, scope, excludes=excludes, max_bytes=max_bytes, trusted=marks)
         guidance_files = WithIgnoredFiles(files, store, changed)
         project_guidance = guidance.for_reviewer(guidance_files, review.guidance, list(contents.touched))
+        dismissed, dismissal_notices = dismissal_files.in_force(store.project, files, changed)
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
     permissions = permissions_under(settings)
@@ -86,12 +87,14 @@ def prepare(
         timeouts=settings.values.limits,
         parallel=review.parallel,
         run=run,
+        dismissed=dismissed,
         second_witness=options.fail_on is None and settings.origin("review.fail_on") == DEFAULT,
         commit_messages=_commit_messages(scope),
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
         notices=[
             *scope.notices,
             *settings_notices,
+            *dismissal_notices,
             *project_guidance.notices,
             *trusted.changed_guidance(settings, changed, project_guidance.files),
             *contents.notices(),

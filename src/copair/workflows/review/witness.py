@@ -30,7 +30,8 @@ class WitnessReply(Reply, frozen=True):
 
 
 def needs_a_witness(finding: Finding) -> bool:
-    return finding.severity == "medium" and finding.is_confirmed and not finding.preexisting and not finding.seconded
+    could_block = finding.is_confirmed and finding.is_open and not finding.preexisting
+    return finding.severity == "medium" and could_block and not finding.seconded and not finding.witness
 
 
 def ask_witnesses(job: Job, request: Request, fence: Fence, findings: list[Finding]) -> list[Finding]:

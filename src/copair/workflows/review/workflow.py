@@ -12,7 +12,7 @@ from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.review import reuse
 from copair.workflows.review.model import Assignment, Request, Result, Reviewer
-from copair.workflows.review.pipeline import run_review
+from copair.workflows.review.pipeline import reconsider, run_review
 from copair.workflows.review.proofs import NO_WORKSPACE
 from copair.workflows.review.scripts import sides_of
 from copair.workflows.review.verdict import EXIT_CODES
@@ -20,13 +20,17 @@ from copair.workflows.review.verdict import EXIT_CODES
 
 def run(job: Job, request: Request) -> Outcome:
     earlier = job.step("earlier", list[Result], lambda _: reuse.earlier_results(job, request))
-    if earlier:
-        result, shortfall = earlier[0], None
-    else:
-        with ExitStack() as resources:
-            result, _, shortfall = run_review(job, request, _step_of, sides=sides_of(job, request, resources))
-        if shortfall is None and _is_complete(result):
-            reuse.remember(job, request)
+    with ExitStack() as resources:
+        sides = sides_of(job, request, resources)
+        if earlier:
+            result, shortfall = reconsider(job, request, earlier[0], sides), None
+        else:
+            result, _, shortfall = run_review(job, request, _step_of, sides=sides)
+    is_news = not earlier or any(
+        new.witness != old.witness for new, old in zip(result.findings, earlier[0].findings, strict=False)
+    )
+    if is_news and shortfall is None and _is_complete(result):
+        reuse.remember(job, request)
     result = replace(
         result,
         scope=request.scope,

@@ -1,0 +1,77 @@
+"""Sets aside the findings that people have dismissed, for as long as their quoted code stands."""
+
+import json
+
+from msgspec.structs import replace
+
+from copair.agents.prompt import Material, compose, instructions
+from copair.base.text import one_line
+from copair.config.model import SEVERITIES
+from copair.git.store import Store
+from copair.workflows.review.evidence import Evidence, verify
+from copair.workflows.review.findings import Finding
+from copair.workflows.review.matching import best_match, quotes_overlap
+
+MAX_TOLD = 30
+MAX_TOLD_CHARACTERS = 300
+
+
+def standing(store: Store, evidence: Evidence, dismissed: list[Finding], files: set[str]) -> list[Finding]:
+    """Return the dismissed findings whose quotes are still in one of these files, at their present lines."""
+    renamed = {touched.old_path: path for path, touched in evidence.touched.items()}
+    candidates = [replace(finding, file=renamed.get(finding.file, finding.file)) for finding in dismissed]
+    candidates = [finding for finding in candidates if finding.file in files]
+    if not candidates:
+        return []
+    located = verify(store, evidence, [finding.claim for finding in candidates], candidates[0].by[0], store.root)
+    return [
+        replace(finding, line_start=now.line_start, line_end=now.line_end, excerpt=now.excerpt)
+        for finding, now in zip(candidates, located, strict=True)
+        if now.is_confirmed
+    ]
+
+
+def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings: list[Finding]) -> list[Finding]:
+    """Return the findings with exactly the given dismissals, and then the change's other dismissed findings."""
+    files = {*evidence.touched, *(finding.file for finding in findings)}
+    in_force = standing(store, evidence, dismissed, files)
+    marked, reported = [], []
+    for finding in findings:
+        match = match_for(finding, in_force)
+        marked.append(replace(finding, dismissal=match and match.dismissal))
+        reported.append(match)
+    others = [finding for finding in in_force if finding not in reported and finding.file in evidence.touched]
+    last = max((int(finding.id[1:]) for finding in findings), default=0)
+    return [*marked, *(replace(finding, id=f"F{number}") for number, finding in enumerate(others, last + 1))]
+
+
+def match_for(finding: Finding, dismissed: list[Finding]) -> Finding | None:
+    """Return the dismissed finding that this one repeats. A graver report in other words is a different fault."""
+    if finding.status == "withdrawn":
+        return None
+    candidates = [
+        other
+        for other in dismissed
+        if (other.file, other.side) == (finding.file, finding.side)
+        and quotes_overlap(finding, other)
+        and (finding.title == other.title or SEVERITIES.index(finding.severity) >= SEVERITIES.index(other.severity))
+    ]
+    return best_match(finding, candidates)
+
+
+def briefing(in_force: list[Finding], files: list[str]) -> str:
+    """Return what to tell the reviewer of these files, or "" if nothing in them was dismissed."""
+    rows = [
+        {
+            "place": finding.place,
+            "title": finding.title,
+            "scenario": one_line(finding.scenario, MAX_TOLD_CHARACTERS),
+            "reason": one_line(finding.dismissal.reason, MAX_TOLD_CHARACTERS),
+        }
+        for finding in in_force
+        if finding.dismissal and finding.file in files
+    ]
+    if not rows:
+        return ""
+    text = json.dumps(rows[-MAX_TOLD:], indent=1, ensure_ascii=False)
+    return compose(instructions(__file__, "dismissed"), Material("dismissed", text))
