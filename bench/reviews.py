@@ -10,7 +10,7 @@ from functools import partial
 import psutil
 
 from bench.measure import Figure, ratio
-from copair.testing import Say
+from copair.testing import Say, Shell
 from tests.world import BEFORE, new_world, review
 
 BARE_TURN = {
@@ -51,6 +51,24 @@ def in_a_large_repository():
         for i in range(2000):
             large.write(f"new/m{i}.py", f"value = {i}\n" * 100)
         yield _peak_memory(large)
+
+
+def second_review():
+    with new_world() as world:
+        world.commit({"app.py": BEFORE})
+        world.git("checkout", "-qb", "feature")
+        module = "".join(f"def scaled_{i:02}(values):\n    return sum(values) * {i:02}\n\n" for i in range(19))
+        world.commit({f"src/module_{i}.py": module for i in range(100_000 // len(module) + 1)})
+        sizes = []
+        for text in (module, module.replace("* 09", "* 90")):
+            world.write("src/module_0.py", text)
+            world.script(Shell("cat src/module_0.py"), review())
+            run = world.review("--by", "codex")
+            assert run.code == 0, run.err
+            sizes.append(sum(len(prompt.encode()) for prompt in {request.prompt for request in world.requests}))
+        first, second = sizes
+        detail = f"{second:,} bytes against {first:,}, after a one-line edit to a 100 KB branch"
+        yield Figure("second review's prompt / first", second / first, 0.1, detail)
 
 
 def first_review(files=50_000):
@@ -122,4 +140,4 @@ def _peak_memory(world):
     return Figure("largest copair process, MB", peak / 1e6, 100, f"2,000 new files in {parts} parts, among 20,000")
 
 
-BENCHMARKS = (against_a_bare_turn, in_a_large_repository, first_review, listing_jobs)
+BENCHMARKS = (against_a_bare_turn, in_a_large_repository, second_review, first_review, listing_jobs)

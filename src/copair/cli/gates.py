@@ -7,6 +7,7 @@ import click
 from copair.base.errors import Refused
 from copair.base.secrets import mask
 from copair.cli.answers import send_answer
+from copair.cli.launch import launch
 from copair.cli.options import required_text
 from copair.cli.output import json_option
 from copair.cli.start import job_to_steer
@@ -63,13 +64,20 @@ def approve(
 @background_option
 @json_option
 def reply(job: str, text: str | None, file: str | None, gate: str | None, background: bool, as_json: bool) -> int:
-    """Send a waiting job back to work, with your words.
+    """Send a waiting job back to work, or answer the reviewer of a finished review.
+
+    A reviewer may explain, withdraw a finding or insist.
 
     \b
-    Example:
+    Examples:
+      copair reply 20270104-091500-123abcd "F1 cannot happen: the caller checks for that."
       copair reply 20270104-091500-123abcd "Keep the old function as an alias."
     """
     answer = GateAnswer("reply", mask(required_text(text, file, "your reply")))
     folder, project = job_to_steer(job)
+    if folder.stored().kind == "review" and gate is None:
+        from copair.workflows.review.reply import send  # slow to import, and other jobs do not need it
+
+        return launch(folder, partial(send, folder, project, answer.text), background=background, as_json=as_json)
     start = partial(worker.answer, folder, project, answer, gate)
     return send_answer(folder, answer, start, background=background, as_json=as_json)

@@ -13,6 +13,8 @@ def review(result: Result, job_id: str) -> str:
     blocks = [f"# {headline}", wording.reason(result), as_markdown(result.summary)]
     for finding in wording.in_reading_order(result.findings):
         blocks += [*_finding(finding, result), *_script(finding, job_id)]
+    if result.replies:
+        blocks += ["## Replies", *(f"**{label}:** {as_markdown(text)}" for label, text in wording.conversation(result))]
     for heading, items in (
         ("Risks", result.risks),
         ("Blind spots", result.blind_spots),

@@ -63,6 +63,8 @@ def review_blocks(result: Result, job_id: str) -> Iterator[RenderableType]:
     concerns += [("Blind spot", spot) for spot in result.blind_spots]
     if concerns:
         yield Padding(labelled(concerns), (1, 0, 0, 0))
+    if result.replies:
+        yield Padding(labelled(wording.conversation(result)), (1, 0, 0, 0))
     yield Padding(labelled([*wording.facts(result), ("Job", job_id)]), (1, 0, 0, 0))
     yield from notice_blocks(wording.notices(result))
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from copair.agents import drivers
-from copair.base.text import count, listed
+from copair.base.text import count, listed, one_line
 from copair.cli.views import proof_wording
 from copair.config.model import AgentName
 from copair.jobs.usage_log import Spending
@@ -63,6 +63,8 @@ def reason(result: Result) -> str:
         parts.append(f"{count(len(dismissed), 'finding')} dismissed")
     if withdrawn:
         parts.append(f"{count(len(withdrawn), 'finding')} withdrawn")
+    if result.fixed:
+        parts.append(f"{count(len(result.fixed), 'earlier finding')} fixed")
     return f"{', '.join(parts) or 'No findings'}."
 
 
@@ -99,6 +101,8 @@ def in_reading_order(findings: list[Finding]) -> list[Finding]:
 
 def tags(finding: Finding, result: Result) -> list[str]:
     labels = [standing(finding)]
+    if finding.progress and finding.is_open:
+        labels.append(finding.progress.replace("_", " "))
     if finding.dismissal:
         labels.append("dismissed")
     if finding.preexisting:
@@ -136,9 +140,28 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     return [*rows, *proof_wording.paragraphs(finding)]
 
 
+def conversation(result: Result) -> list[tuple[str, str]]:
+    """Return the labelled paragraphs of the replies to a review, each with its answers and its effect."""
+    rows = []
+    verdicts = [*(exchange.verdict_before for exchange in result.replies), result.verdict]
+    for exchange, verdict in zip(result.replies, verdicts[1:], strict=True):
+        rows.append(("Confined reply" if exchange.confined else "Reply", exchange.text))
+        rows += [(drivers.agent(answer.agent).title, answer.text or "(no answer)") for answer in exchange.answers]
+        effect = "Nothing was withdrawn."
+        if exchange.withdrawn:
+            effect = f"Withdrawn: {', '.join(exchange.withdrawn)}."
+        if exchange.withdrawn and verdict != exchange.verdict_before:
+            effect += f' The verdict went from "{VERDICTS[exchange.verdict_before]}" to "{VERDICTS[verdict]}".'
+        rows.append(("Effect", effect))
+    return rows
+
+
 def facts(result: Result) -> list[tuple[str, str]]:
     """Return the labelled rows at the foot of a report."""
-    rows = [("Fixed", f"{finding.title} ({finding.place}): its script now passes") for finding in result.fixed]
+    rows = [("Fixed", one_line(f"{finding.title} ({finding.place}): {finding.note}")) for finding in result.fixed]
+    if result.follows:
+        sent = "what has changed since" if result.only_changes else "the whole change again"
+        rows.append(("Follow-up", f"of job {result.follows}; the reviewer was sent {sent}"))
     rows.append(("Scope", scope(result.scope, result.base)))
     rows += coverage(result.coverage)
     if result.reviewers:
@@ -151,7 +174,9 @@ def facts(result: Result) -> list[tuple[str, str]]:
         rows.append(("Reviewer", description))
     if result.widened:
         rows.append(("Extra permissions", " ".join(result.widened)))
-    if result.reused_from:
+    if result.reused_from and result.usage.turns:
+        rows.append(("Usage", f"{usage(result.usage)}, after the result of job {result.reused_from} was reused"))
+    elif result.reused_from:
         rows.append(("Usage", f"none: the result of job {result.reused_from} was reused (--fresh reviews again)"))
     elif result.usage.turns:
         rows.append(("Usage", usage(result.usage)))

@@ -53,10 +53,12 @@ def _request(setup: JobSetup, change: SessionChange) -> Request:
     options = Options()
     if change.is_plan:
         options = Options(lens="plan", honour_excludes=False)
+    earlier = list(change.earlier)
     if change.scripts_only:
+        earlier = [finding for finding in earlier if finding.is_proved]  # the others need a reviewer's ruling
         request = without_reviewers(setup, store, selected, options)
         unread = [Skipped(path, "no reviewer could be asked", by_rule=False) for path in request.coverage.reviewed]
         request = replace(request, assignments=[], coverage=Coverage([], [*unread, *request.coverage.skipped]))
     else:
         request = request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
-    return replace(request, earlier=list(change.earlier))
+    return replace(request, earlier=earlier)

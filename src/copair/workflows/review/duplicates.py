@@ -69,6 +69,11 @@ def _joined(leader: Finding, finding: Finding) -> Finding:
     leader = replace(leader, by=sorted({*leader.by, *finding.by}), severity=severity)
     if leader.proof is None:
         leader = replace(leader, repro=finding.repro, proof=finding.proof)
+    return with_wording_of(leader, finding)
+
+
+def with_wording_of(leader: Finding, finding: Finding) -> Finding:
+    """Return `leader` with the words of another report of its fault, if those differ."""
     if (finding.title, finding.scenario) == (leader.title, leader.scenario):
         return leader
     duplicate = Duplicate(

@@ -1,102 +1,167 @@
-"""Carries findings from one review to the next: their scripts are run again, and their reviewer may withdraw them.
+"""Carries findings from one review to the next. None of them lapses because a reviewer leaves it out.
 
-A finding whose script passes is fixed. A proved one whose script does not stays open, whatever the review says or
-leaves out. An unproved script that goes on failing may be broken, so the review alone decides about its finding.
+A finding is fixed when its script passes, when the change no longer has its code, or when a reviewer says so. A proved
+one whose script still fails is not fixed, whatever is said. Only the agents that found it can withdraw it.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from msgspec.structs import asdict, replace
 
 from copair.agents.prompt import Material, compose, instructions
-from copair.base.text import one_line
 from copair.config.model import SEVERITIES, AgentName
+from copair.git.store import Store
+from copair.workflows.review import duplicates, rulings
+from copair.workflows.review.evidence import Evidence, verify
 from copair.workflows.review.findings import Finding, Proof
+from copair.workflows.review.matching import best_match, quotes_overlap
 from copair.workflows.review.model import Result, ReviewReply
 from copair.workflows.review.proofs import Prover
 from copair.workflows.review.quote_retry import Withdrawal
 
+SCRIPT_PASSES = "its script now passes"
+REVERTED = "the change no longer has that code"
+QUOTE_IS_GONE = "an earlier review quoted this code, which has since changed"
+
 
 class ReplyOnEarlier(ReviewReply, frozen=True):
-    """The reply of a reviewer that has been told of its earlier findings."""
+    """The reply of a reviewer that has been told of earlier findings."""
 
     withdrawn: list[Withdrawal] = []
+    fixed: list[Withdrawal] = []
 
 
 def worth_carrying(result: Result) -> list[Finding]:
-    """Return the open findings whose scripts can show a fix, and the fixed ones, since a later edit may undo a fix."""
-    still_open = [
-        finding for finding in result.findings if finding.has_failing_script and finding.status != "withdrawn"
-    ]
-    return [*still_open, *_numbered(result.fixed, start=len(result.findings) + 1)]
+    """Return the open findings whose scripts can show a fix, and those that did, since a later edit may undo it."""
+    still_open = [finding for finding in result.findings if finding.has_failing_script and finding.is_open]
+    fixed = [finding for finding in result.fixed if finding.note == SCRIPT_PASSES]
+    return [*still_open, *numbered(fixed, start=len(result.findings) + 1)]
+
+
+def numbered(findings: list[Finding], start: int = 1) -> list[Finding]:
+    return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, start)]
+
+
+def locate(store: Store, evidence: Evidence, finding: Finding) -> Finding | None:
+    """Return a finding at the present place of its quote, or None if that is gone.
+
+    The code of a file that was deleted, or is no longer in the change, may have moved to another.
+    """
+    paths = [finding.file]
+    touched = evidence.touched.get(finding.file)
+    if finding.side == "new" and not (touched and touched.new_object):
+        paths += evidence.touched
+    claims = [replace(finding.claim, file=path) for path in paths]
+    for found in verify(store, evidence, claims, by=finding.by[0], folder=store.root):
+        if found.is_confirmed:
+            lines = {"line_start": found.line_start, "line_end": found.line_end}
+            return replace(finding, file=found.file, excerpt=found.excerpt, **lines)
+    return None
 
 
 @dataclass
 class EarlierFindings:
-    """The findings of the review before, sorted by what their scripts do now."""
+    """The findings of the review before, sorted by what has become of them."""
 
+    reviewers: Collection[AgentName]
+    open: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)
-    still_proved: list[Finding] = field(default_factory=list)
-    undecided: list[Finding] = field(default_factory=list)
+    withdrawn: list[Finding] = field(default_factory=list)
+    """Those that were withdrawn before this review. They are shown only if they are reported again."""
 
     @classmethod
-    def run_again(cls, findings: list[Finding], prover: Prover) -> "EarlierFindings":
-        earlier = cls()
+    def check_again(
+        cls,
+        findings: list[Finding],
+        *,
+        reviewers: Collection[AgentName],
+        prover: Prover,
+        locate: Callable[[Finding], Finding | None],
+        changed: Collection[str],
+    ) -> "EarlierFindings":
+        """Look for each finding's quote, and run its script. `changed` has the paths of the whole change."""
+        earlier = cls(reviewers)
         for finding in findings:
-            assert finding.repro
-            now = prover.prove("earlier-findings", finding.repro)
-            if now.new and now.new.passed:
-                earlier.fixed.append(finding)
-            elif finding.is_proved:
-                earlier.still_proved.append(_with_latest_run(finding, now))
+            located = locate(finding)
+            if finding.status == "withdrawn":
+                earlier.withdrawn.append(located or finding)
+                continue
+            current = _at_present(finding, located)
+            if finding.repro and finding.has_failing_script:
+                now = prover.prove("earlier-findings", finding.repro)
+                if now.new and now.new.passed:
+                    earlier.fixed.append(_fixed(current, SCRIPT_PASSES))
+                    continue
+                current = _with_latest_run(current, now)
+            is_reverted = finding.file not in changed and (finding.side == "old" or not located)
+            if is_reverted and finding.is_confirmed and not _fails_again(current):
+                earlier.fixed.append(_fixed(current, REVERTED))
             else:
-                earlier.undecided.append(_with_latest_run(finding, now))
+                earlier.open.append(current)
         return earlier
 
     def briefing(self, agent: AgentName) -> str:
-        """Return what to tell a reviewer of its own earlier findings, or "" if it has none."""
-        groups = {"fixed": self.fixed, "proved": self.still_proved, "undecided": self.undecided}
-        rows = [_row(finding, state) for state, group in groups.items() for finding in group if agent in finding.by]
+        """Return what to tell a reviewer of the findings that are its concern, or "" if there are none."""
+        findings = [*self.open, *self.fixed, *self.withdrawn]
+        rows = [_row(finding, agent) for finding in findings if self._concerns(agent, finding)]
         if not rows:
             return ""
-        return compose(
-            instructions(__file__, "earlier"), Material("earlier", json.dumps(rows, indent=1, ensure_ascii=False))
-        )
+        return compose(instructions(__file__, "earlier"), Material("earlier", json.dumps(rows, ensure_ascii=False)))
 
-    def withdraw(self, agent: AgentName, withdrawals: list[Withdrawal]) -> None:
-        """Withdraw the proved findings that a reviewer now calls intended. It has no say on another's."""
-        reasons = {withdrawal.id.strip().upper(): withdrawal.reason for withdrawal in withdrawals}
-        for index, finding in enumerate(self.still_proved):
-            if finding.id in reasons and agent in finding.by:
-                reason = one_line(reasons[finding.id]).rstrip(".") or "no reason was given"
-                note = f"the reviewer withdrew it, as intended behaviour: {reason}"
-                self.still_proved[index] = replace(finding, status="withdrawn", note=note, seconded=False)
+    def take_rulings(self, agent: AgentName, reply: ReplyOnEarlier) -> None:
+        """Close the findings that a reviewer withdraws or calls fixed, as far as it has a say."""
+        fixes = rulings.reasons_by_id(reply.fixed)
+        still_open = []
+        for finding in rulings.after_withdrawals(self.open, agent, reply.withdrawn):
+            can_be_fixed = finding.status != "withdrawn" and not _fails_again(finding)
+            if finding.id in fixes and can_be_fixed and self._concerns(agent, finding):
+                self.fixed.append(_fixed(finding, f"the reviewer says so: {fixes[finding.id]}"))
+            else:
+                still_open.append(finding)
+        self.open = still_open
 
-    def joined_with(self, reported: list[Finding], locate: Callable[[Finding], Finding]) -> list[Finding]:
-        """Return the findings that are still proved, and those of `reported` that add to them, numbered anew.
+    def joined_with(self, reported: list[Finding]) -> list[Finding]:
+        """Return the findings that were still open, and those of `reported` that add to them, numbered anew."""
+        carried = list(self.open)
+        unmatched = list(self.open)
+        added = []
+        titles = {finding.title for finding in carried}
+        # A known finding takes in one report at most, and one under its own title comes first.
+        for report in sorted(reported, key=lambda report: report.title not in titles):
+            if known := _restated(report, unmatched):
+                unmatched.remove(known)
+                carried[carried.index(known)] = _updated(known, report)
+            elif withdrawn := _restated(report, self.withdrawn):
+                added.append(replace(withdrawn, progress=None))
+            elif not self._repeats_a_fixed_one(report):
+                added.append(report)
+        return numbered(sorted([*carried, *added], key=lambda finding: finding.status == "withdrawn"))
 
-        `locate` looks for a finding's quote in the code under review.
-        """
-        carried = [_carried(finding, locate(finding), reported) for finding in self.still_proved]
-        fresh = [
-            finding
-            for finding in reported
-            if not any(_is_same(finding, known) for known in carried) and not self._is_fixed(finding)
-        ]
-        findings = sorted([*carried, *fresh], key=lambda finding: finding.status == "withdrawn")
-        return _numbered(findings, start=1)
+    def _concerns(self, agent: AgentName, finding: Finding) -> bool:
+        """Tell whether an agent found this, or stands in for those that did."""
+        return agent in finding.by or not any(finder in self.reviewers for finder in finding.by)
 
-    def _is_fixed(self, reported: Finding) -> bool:
-        """Tell whether a report only repeats a fixed finding. A new scenario or a failing script makes it a new one."""
-        if reported.has_failing_script:
-            return False
-        return any(_is_same(reported, fixed) and reported.scenario == fixed.scenario for fixed in self.fixed)
+    def _repeats_a_fixed_one(self, report: Finding) -> bool:
+        """Tell whether a script has disproved a report. A new scenario or a failing script makes it a new finding."""
+        disproved = [fixed for fixed in self.fixed if fixed.note == SCRIPT_PASSES and fixed.scenario == report.scenario]
+        return not report.has_failing_script and best_match(report, disproved) is not None
 
 
-def _numbered(findings: list[Finding], start: int) -> list[Finding]:
-    return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, start)]
+def _at_present(finding: Finding, located: Finding | None) -> Finding:
+    if not finding.is_confirmed:
+        return replace(finding, progress="still_open")
+    if located is None:
+        return replace(finding, progress="still_open", note=QUOTE_IS_GONE)
+    return replace(located, progress="still_open", note=None)
+
+
+def _fixed(finding: Finding, how: str) -> Finding:
+    """Return a finding as fixed. It has an excerpt only if its quote is still there."""
+    if finding.note == QUOTE_IS_GONE:
+        finding = replace(finding, excerpt=None)
+    return replace(finding, progress="fixed", note=how)
 
 
 def _with_latest_run(finding: Finding, now: Proof) -> Finding:
@@ -107,35 +172,64 @@ def _with_latest_run(finding: Finding, now: Proof) -> Finding:
     return replace(finding, proof=replace(finding.proof, new=now.new, reason=None))
 
 
-def _row(finding: Finding, state: str) -> dict[str, object]:
-    row = {"id": finding.id, "state": state, **asdict(finding.claim)}
-    if finding.proof and state != "fixed":
+def _fails_again(finding: Finding) -> bool:
+    """Tell whether a proved finding's script has just failed. One that could not be run has a reason for that."""
+    return finding.is_proved and finding.proof is not None and finding.proof.reason is None
+
+
+def _row(finding: Finding, agent: AgentName) -> dict[str, object]:
+    if finding.status == "withdrawn" or finding.progress == "fixed":
+        state = "withdrawn" if finding.status == "withdrawn" else "fixed"
+        return {"state": state, "place": finding.place, "title": finding.title, "note": finding.note}
+    state = "proved" if _fails_again(finding) else "open"
+    row = {
+        "id": finding.id,
+        "state": state,
+        "yours": agent in finding.by,
+        **asdict(finding.claim),
+        "note": finding.note,
+    }
+    if finding.proof:
         row["what_the_script_showed"] = finding.proof.outputs
-    return row
+    return {name: value for name, value in row.items() if value is not None}
 
 
-def _is_same(reported: Finding, known: Finding) -> bool:
-    """Tell whether a report restates a known finding. If in doubt it does not, since a report must not be lost."""
-    same_script = reported.repro == known.repro
-    if reported.file != known.file or (reported.has_failing_script and not same_script):
-        return False
-    return reported.title == known.title or (same_script and reported.quote == known.quote)
+def _restated(report: Finding, known: list[Finding]) -> Finding | None:
+    return best_match(report, [finding for finding in known if _could_be_one(report, finding)])
 
 
-def _carried(finding: Finding, located: Finding, reported: list[Finding]) -> Finding:
-    """Return a proved finding at its present lines. A new report of it can make it more severe, but not less."""
-    if finding.status == "withdrawn":
-        return finding
-    severities = [other.severity for other in reported if other.is_confirmed and _is_same(other, finding)]
-    finding = replace(finding, severity=min([finding.severity, *severities], key=SEVERITIES.index))
-    if not finding.is_confirmed:
-        return finding
-    if not located.is_confirmed:
-        return replace(finding, note="an earlier review quoted this code, which has since changed")
-    return replace(
-        finding,
-        line_start=located.line_start,
-        line_end=located.line_end,
-        excerpt=located.excerpt,
-        note="an earlier review found this, and its script does not show a fix",
+def _could_be_one(report: Finding, known: Finding) -> bool:
+    """Tell whether a report brings nothing that must stand by itself, such as a second proof."""
+    has_new_script = report.has_failing_script and report.repro != known.repro
+    if known.status != "withdrawn":
+        return not (has_new_script and known.is_proved)
+    is_graver = SEVERITIES.index(report.severity) < SEVERITIES.index(known.severity)
+    return quotes_overlap(report, known) and not is_graver and not (has_new_script and report.is_proved)
+
+
+def _updated(known: Finding, report: Finding) -> Finding:
+    """Return a finding with the place and the script of a new report. That can make it more severe, but not less."""
+    if known.status == "withdrawn" or report.status == "unverified":
+        return known
+    if report.status == "withdrawn":
+        if known.is_proved or not set(known.by) <= set(report.by):
+            return known
+        return replace(known, status="withdrawn", note=report.note, debate=report.debate, seconded=False)
+    if report.has_failing_script and not known.is_proved:
+        known = replace(known, repro=report.repro, proof=report.proof)
+    finding = replace(
+        report,
+        id=known.id,
+        key=known.key,
+        title=known.title,
+        scenario=known.scenario,
+        severity=min(known.severity, report.severity, key=SEVERITIES.index),
+        preexisting=known.preexisting and report.preexisting,
+        by=sorted({*known.by, *report.by}),
+        repro=known.repro,
+        proof=known.proof,
+        witness=known.witness,
+        seconded=known.seconded,
+        progress=known.progress,
     )
+    return duplicates.with_wording_of(finding, report)

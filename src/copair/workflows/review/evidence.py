@@ -60,6 +60,13 @@ class Evidence(Struct, frozen=True):
         tree = self.base_tree if side == "old" else self.tree
         return self.shown_trees.get(tree, tree)
 
+    def adds(self, finding: Finding) -> bool:
+        """Tell whether the change added any of the lines that a finding quotes."""
+        touched = self.touched.get(finding.file)
+        if not touched or finding.side == "old":
+            return False
+        return touched.changed("new", (finding.line_start, finding.line_end))
+
 
 def verify(store: Store, evidence: Evidence, claims: list[Claim], by: AgentName, folder: Path) -> list[Finding]:
     """Return a finding for each claim, verified if its quote is there. `folder` is where the reviewer worked."""

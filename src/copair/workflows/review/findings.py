@@ -144,6 +144,8 @@ class Finding(Struct, frozen=True):
     dismissal: Dismissal | None = None
     progress: Literal["new", "still_open", "fixed"] | None = None
     """What has become of it since the review before. None if there was no such review."""
+    key: str = ""
+    """What the memory of a branch knows it by, once it has been carried to a later review."""
 
     @classmethod
     def unverified(cls, claim: Claim, by: AgentName) -> "Finding":

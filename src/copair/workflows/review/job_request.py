@@ -8,9 +8,9 @@ from copair.config.layers import Settings
 from copair.config.model import AgentName, ExtraPermissions
 from copair.git.store import Store
 from copair.workflows.job_setup import JobSetup
-from copair.workflows.review import reviewers
+from copair.workflows.review import follow_up, reviewers
 from copair.workflows.review.model import Request
-from copair.workflows.review.prepare import Options, prepare
+from copair.workflows.review.prepare import Options, Prepared, prepare_with_material
 from copair.workflows.review.scope import Scope
 
 
@@ -24,30 +24,44 @@ class ReviewerOptions(Struct, frozen=True):
 
 def without_reviewers(setup: JobSetup, store: Store, scope: Scope, options: Options) -> Request:
     """Return a request that lacks only its reviewers, and give `setup` the settings of the change's base."""
+    return _prepared(setup, store, scope, options).request
 
+
+def _prepared(setup: JobSetup, store: Store, scope: Scope, options: Options) -> Prepared:
     def permissions_under(settings: Settings) -> ExtraPermissions:
         setup.settings = settings
         return setup.permissions
 
-    return prepare(store, scope, options, permissions_under)
+    return prepare_with_material(store, scope, options, permissions_under)
 
 
 def preview(
     setup: JobSetup, store: Store, scope: Scope, *, options: Options, by: reviewers.By | None
 ) -> tuple[Request, list[AgentName], list[str]]:
     """Return a request without reviewers, the agents that would review it, and notices of that choice."""
+    prepared, agents, notices = _prepared_for_agents(setup, store, scope, options=options, by=by)
+    return prepared.request, agents, notices
+
+
+def _prepared_for_agents(
+    setup: JobSetup, store: Store, scope: Scope, *, options: Options, by: reviewers.By | None
+) -> tuple[Prepared, list[AgentName], list[str]]:
     if by == "both" and "" in setup.options.overrides.models:
         raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
-    request = without_reviewers(setup, store, scope, options)
-    agents, notices = reviewers.choose(setup, by, writer=request.author or setup.options.host)
-    return request, agents, notices
+    prepared = _prepared(setup, store, scope, options)
+    agents, notices = reviewers.choose(setup, by, writer=prepared.request.author or setup.options.host)
+    return prepared, agents, notices
 
 
 def request_for(
     setup: JobSetup, store: Store, scope: Scope, *, options: Options, reviewer_options: ReviewerOptions
 ) -> Request:
-    """Return a complete request. One with nothing to review has no reviewers, so that it needs no agent."""
-    request, agents, notices = preview(setup, store, scope, options=options, by=reviewer_options.by)
+    """Return a complete request, which follows the last review of the scope's branch.
+
+    One with nothing to review has no reviewers, so that it needs no agent.
+    """
+    prepared, agents, notices = _prepared_for_agents(setup, store, scope, options=options, by=reviewer_options.by)
+    request = prepared.request
     if not request.assignments:
         return request
     writer = request.author or setup.options.host
@@ -59,4 +73,7 @@ def request_for(
         if request.second_witness:
             reviewer = replace(reviewer, witness=reviewers.witness_for(setup, agent, writer))
         chosen.append(reviewer)
-    return replace(request, reviewers=chosen, fresh=reviewer_options.fresh, notices=request.notices + notices)
+    request = replace(request, reviewers=chosen, fresh=reviewer_options.fresh, notices=request.notices + notices)
+    if scope.branch is None:
+        return request
+    return follow_up.with_memory(store, scope, prepared._replace(request=request), setup.folder)

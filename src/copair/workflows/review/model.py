@@ -70,6 +70,24 @@ class Coverage(Struct, frozen=True):
         return [skipped for skipped in self.skipped if not skipped.by_rule]
 
 
+class Recall(Struct, frozen=True):
+    """How a review stands to the earlier ones of its branch."""
+
+    branch: str
+    terms: str
+    """A digest of the base and the options. Only a review on the same terms can follow this one."""
+    head: str | None
+    whole_prompts: list[str]
+    """The digests of the prompts for the whole change, by which a result is reused."""
+    follows: str | None = None
+    only_changes: bool = False
+    """Whether the assignments leave out what that job read."""
+    forgotten: list[str] = []
+    """The keys of the findings that are to be dropped, as under --fresh."""
+    forgotten_jobs: list[str] = []
+    is_damaged: bool = False
+
+
 class Request(Struct, frozen=True):
     source: Project
     scope: str
@@ -94,9 +112,14 @@ class Request(Struct, frozen=True):
     """Whether a medium finding blocks once it is seconded. It does unless the user has set `fail_on`."""
     commit_messages: str = ""
     earlier: list[Finding] = []
-    """The findings of the review before, whose scripts are to be run again."""
+    """The findings of the review before, which this one must account for."""
     dismissed: list[Finding] = []
     """The findings that people have dismissed, each with its `dismissal`."""
+    recall: Recall | None = None
+
+    @property
+    def follows(self) -> str | None:
+        return self.recall.follows if self.recall else None
 
 
 class Credit(Struct, frozen=True):
@@ -106,6 +129,23 @@ class Credit(Struct, frozen=True):
     model: str | None
     effort: Effort
     independent: bool
+
+
+class Answer(Struct, frozen=True):
+    agent: AgentName
+    text: str
+
+
+class Exchange(Struct, frozen=True):
+    """A reply to a finished review, and what came of it."""
+
+    job: str
+    number: int
+    text: str
+    confined: bool
+    answers: list[Answer]
+    withdrawn: list[str]
+    verdict_before: Verdict
 
 
 class Result(Struct, frozen=True):
@@ -129,7 +169,12 @@ class Result(Struct, frozen=True):
     usage: Spending = Spending()
     reused_from: str | None = None
     fixed: list[Finding] = []
-    """The findings of the review before whose scripts now pass, as that review had them."""
+    """The findings of the review before that are fixed. The `note` of each says what shows that."""
+    follows: str | None = None
+    """The job of which this is a follow-up."""
+    only_changes: bool = False
+    """Whether the reviewer was sent only what had changed since that job."""
+    replies: list[Exchange] = []
 
     def with_findings(self, findings: list[Finding]) -> "Result":
         """Return the result with other findings, and the verdict that follows from them."""

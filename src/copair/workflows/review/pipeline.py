@@ -6,76 +6,32 @@ challenged. Medium findings go to a second witness, and the verdict is computed 
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from copair.agents import drivers, permissions
-from copair.agents.turn import Fence, Thread
+from copair.agents.turn import Fence
 from copair.base.errors import Failure
-from copair.base.text import listed, one_line
-from copair.git.frozen import real_name
-from copair.git.snapshot import Skipped
+from copair.git.change import changed_paths
 from copair.git.store import Store
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
 from copair.workflows.review import dismissals, witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
-from copair.workflows.review.earlier import EarlierFindings, ReplyOnEarlier
+from copair.workflows.review.earlier import EarlierFindings, ReplyOnEarlier, locate
 from copair.workflows.review.evidence import Evidence, verify
-from copair.workflows.review.examine import examine, unopened
+from copair.workflows.review.examine import examine
 from copair.workflows.review.findings import Claim, Finding
-from copair.workflows.review.model import Assignment, Coverage, Credit, Request, Result, Reviewer, ReviewReply
+from copair.workflows.review.model import Assignment, Request, Result, Reviewer, ReviewReply
+from copair.workflows.review.part_review import Continuation, PartReview
 from copair.workflows.review.proof_retry import prove_and_mend
 from copair.workflows.review.proofs import Prover
-from copair.workflows.review.verdict import compute_verdict
+from copair.workflows.review.results import result_of
 from copair.workspace.read_fence import read_fence
-from copair.workspace.sides import Sides, trial_notices
-
-
-class Continuation(NamedTuple):
-    """An earlier review of the same work, in whose conversation the first assignment goes on."""
-
-    thread: Thread | None
-    """None for a first review that only needs another type of reply."""
-    reply_type: type[ReviewReply]
-
-
-@dataclass
-class PartReview:
-    """One reviewer's review of one assignment."""
-
-    reviewer: Reviewer
-    assignment: Assignment
-    step: str
-    continuation: Continuation | None = None
-    briefing: str = ""
-    """What the reviewer is told of its earlier findings, after the assignment."""
-    dismissed: list[Finding] = field(default_factory=list)
-    reply: ReviewReply | None = None
-    findings: list[Finding] = field(default_factory=list)
-    conversation: Conversation | None = None
-    failure: Failure | None = None
-
-    @property
-    def to_open(self) -> list[str]:
-        """The files that the reviewer must open. One that goes on with an earlier review has had its chance."""
-        if self.continuation and self.continuation.thread:
-            return []
-        return self.assignment.to_open
-
-    @property
-    def why_unread(self) -> str | None:
-        title = drivers.agent(self.reviewer.model_choice.agent).title
-        if self.reply is None:
-            return f"the review by {title} failed ({self.failure and self.failure.kind})"
-        if self.reply.unable:
-            return f"{title} could not review it: {one_line(self.reply.unable, 300)}"
-        return None
+from copair.workspace.sides import Sides
 
 
 class Review(NamedTuple):
@@ -107,10 +63,10 @@ def run_review(
         for reviewer in request.reviewers
     ]
     prover = prover_for(job, request, sides)
-    earlier = EarlierFindings.run_again(request.earlier, prover)
+    earlier = _check_earlier(store, request, prover)
     if not parts:
         findings = _all_findings(store, request, parts, earlier)
-        return Review(_result(job, request, parts, findings, earlier.fixed), parts, shortfall=None)
+        return Review(result_of(job, request, parts, findings, earlier.fixed), parts, shortfall=None)
     parts[0].continuation = continuation
     for part in parts[: len(request.reviewers)]:  # each reviewer's first
         part.briefing = earlier.briefing(part.reviewer.model_choice.agent)
@@ -130,17 +86,22 @@ def run_review(
         findings = _all_findings(store, request, parts, earlier)
         if not shortfall:
             findings = witness.ask_witnesses(job, request, fence, findings)
-    return Review(_result(job, request, parts, findings, earlier.fixed), parts, shortfall)
+    return Review(result_of(job, request, parts, findings, earlier.fixed), parts, shortfall)
 
 
 def reconsider(job: Job, request: Request, result: Result, sides: Sides | None) -> Result:
     """Return an earlier result under today's dismissals. If nothing blocks any more, the witness is asked after all."""
     store = Store(request.source, job.folder.store)
     findings = dismissals.applied(store, request.evidence, request.dismissed, result.findings)
-    result = result.with_findings(findings)
+    return with_witnesses(job, request, result.with_findings(findings), sides)
+
+
+def with_witnesses(job: Job, request: Request, result: Result, sides: Sides | None) -> Result:
+    """Return a result with the rulings that nobody was asked for while another finding blocked."""
+    findings = result.findings
     if result.verdict == "changes_needed" or not any(map(witness.needs_a_witness, findings)):
         return result
-    with fence_for(store, request, sides) as fence:
+    with fence_for(Store(request.source, job.folder.store), request, sides) as fence:
         findings = witness.ask_witnesses(job, request, fence, findings)
     notices = list(dict.fromkeys([*result.notices, *witness.notices(findings)]))
     return replace(result.with_findings(findings), notices=notices)
@@ -157,6 +118,11 @@ def fence_for(store: Store, request: Request, sides: Sides | None) -> AbstractCo
         old_tree=None if evidence.whole_files else evidence.as_shown("old"),
         sides=sides,
     )
+
+
+def step_of(reviewer: Reviewer, assignment: Assignment) -> str:
+    """Return the step of a review job in which a reviewer reads an assignment."""
+    return f"review/{reviewer.model_choice.agent}/{assignment.name}"
 
 
 def prover_for(job: Job, request: Request, sides: Sides | None) -> Prover:
@@ -177,6 +143,20 @@ def verify_against(
     ]
 
 
+def _check_earlier(store: Store, request: Request, prover: Prover) -> EarlierFindings:
+    evidence = request.evidence
+    reviewers = [reviewer.model_choice.agent for reviewer in request.reviewers]
+    if not request.earlier:
+        return EarlierFindings(reviewers)
+    return EarlierFindings.check_again(
+        request.earlier,
+        reviewers=reviewers,
+        prover=prover,
+        locate=partial(locate, store, evidence),
+        changed=changed_paths(store, evidence.as_shown("old"), evidence.as_shown("new")),
+    )
+
+
 def _shortfall(parts: list[PartReview]) -> Failure | None:
     """Return the failure that kept the review from being complete. Raise it if nothing at all was reviewed."""
     failures = [part.failure for part in parts if part.failure]
@@ -189,24 +169,31 @@ def _shortfall(parts: list[PartReview]) -> Failure | None:
 
 def _all_findings(store: Store, request: Request, parts: list[PartReview], earlier: EarlierFindings) -> list[Finding]:
     """Return what the parts found, merged, with the earlier findings that still stand."""
-
-    def locate(finding: Finding) -> Finding:
-        return verify(store, request.evidence, [finding.claim], by=finding.by[0], folder=store.root)[0]
-
     for part in parts:
         if isinstance(part.reply, ReplyOnEarlier):
-            earlier.withdraw(part.reviewer.model_choice.agent, part.reply.withdrawn)
+            earlier.take_rulings(part.reviewer.model_choice.agent, part.reply)
     replies = [part.findings for part in parts]
     reported = merged([finding for reply in replies for finding in reply], replies)
-    findings = [_weighed(finding, request) for finding in earlier.joined_with(reported, locate)]
+    findings = [_weighed(finding, request) for finding in earlier.joined_with(reported)]
+    if request.follows or earlier.open or earlier.fixed:
+        findings = [_with_progress(finding) for finding in findings]
     return dismissals.applied(store, request.evidence, request.dismissed, findings)
+
+
+def _with_progress(finding: Finding) -> Finding:
+    if finding.status == "withdrawn":
+        return replace(finding, progress=None)
+    return replace(finding, progress=finding.progress or "new")
 
 
 def _weighed(finding: Finding, request: Request) -> Finding:
     """Return a finding as its proof leaves it. A regression is not an old fault, whatever its reviewer thought."""
     if not finding.is_proved:
         return finding
-    return replace(finding, preexisting=False, seconded=request.second_witness and finding.severity == "medium")
+    is_now_in_the_base = finding.preexisting and finding.progress == "still_open"
+    return replace(
+        finding, preexisting=is_now_in_the_base, seconded=request.second_witness and finding.severity == "medium"
+    )
 
 
 def _review_part(
@@ -246,94 +233,3 @@ def _review_part(
                 blocking, code=part.assignment.code, challenger=challenger, reviewer=part.conversation, step=part.step
             )
         part.findings = [*debated, *(finding for finding in part.findings if finding not in blocking)]
-
-
-def _result(
-    job: Job, request: Request, parts: list[PartReview], findings: list[Finding], fixed: list[Finding]
-) -> Result:
-    coverage = _coverage(request, parts)
-    replies = [part.reply for part in parts if part.reply]
-    conversations = [part.conversation for part in parts if part.conversation]
-    return Result(
-        verdict=compute_verdict(
-            findings,
-            request.fail_on,
-            anything_read=bool(coverage.reviewed or replies),
-            anything_unread=bool(coverage.unread),
-        ),
-        findings=findings,
-        fixed=fixed,
-        coverage=coverage,
-        base=request.base,
-        tree=request.evidence.tree,
-        scope=request.scope,
-        lens=request.lens,
-        fail_on=request.fail_on,
-        reviewers=_credits(request.reviewers, conversations),
-        summary="\n\n".join(dict.fromkeys(reply.summary for reply in replies if reply.summary)),
-        risks=list(dict.fromkeys(risk for reply in replies for risk in reply.risks)),
-        blind_spots=list(dict.fromkeys(spot for reply in replies for spot in reply.blind_spots)),
-        opened=sorted({real_name(path) for conversation in conversations for path in conversation.opened}),
-        widened=permissions.as_flags(request.permissions),
-        notices=[
-            *request.notices,
-            *trial_notices(job),
-            *witness.notices(findings),
-            *_unopened_notices(parts),
-            *_failure_notices(job, parts),
-        ],
-    )
-
-
-def _credits(reviewers: list[Reviewer], conversations: list[Conversation]) -> list[Credit]:
-    reported_models = {
-        conversation.model_choice.agent: turn.model for conversation in conversations for turn in conversation.turns
-    }
-    credits = []
-    for reviewer in reviewers:
-        choice = reviewer.model_choice
-        model = reported_models.get(choice.agent) or choice.model
-        credits.append(Credit(agent=choice.agent, model=model, effort=choice.effort, independent=reviewer.independent))
-    return credits
-
-
-def _coverage(request: Request, parts: list[PartReview]) -> Coverage:
-    """Return the request's coverage, less the files of the parts that were not reviewed after all."""
-    unread: dict[str, str] = {}
-    for part in parts:
-        reason = part.why_unread
-        if reason:
-            # A follow-up in which no file has changed is about all of them.
-            unread |= dict.fromkeys(part.assignment.files or request.coverage.reviewed, reason)
-    return Coverage(
-        reviewed=[path for path in request.coverage.reviewed if path not in unread],
-        skipped=[
-            *(skipped for skipped in request.coverage.skipped if skipped.file not in unread),
-            *(Skipped(path, why, by_rule=False) for path, why in unread.items()),
-        ],
-    )
-
-
-def _unopened_notices(parts: list[PartReview]) -> list[str]:
-    """Return a notice of the source files that no reviewer saw whole."""
-    reviewed = [(part.conversation, part.to_open) for part in parts if part.conversation and not part.why_unread]
-    paths = [path for _, to_open in reviewed for path in to_open]
-    for conversation, _ in reviewed:
-        paths = unopened(conversation, paths)
-    if not paths:
-        return []
-    return [f"The reviewer saw only the edits to {listed(paths)}, and did not open the rest, even when asked to."]
-
-
-def _failure_notices(job: Job, parts: list[PartReview]) -> list[str]:
-    notices = []
-    for part in parts:
-        if part.failure:
-            stage = "review"
-            if part.reply:
-                stage = "challenge" if part.reviewer.challenger else "proof"
-            agent = part.reviewer.model_choice.agent
-            notices.append(f"The {stage} of {agent}/{part.assignment.name} did not finish. {part.failure.message}")
-    if notices:
-        notices.append(f"Run `copair jobs resume {job.id}` to finish the review.")
-    return notices

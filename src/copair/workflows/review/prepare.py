@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -9,7 +10,7 @@ from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.base.errors import Refused
 from copair.config import guidance
 from copair.config.layers import DEFAULT, Settings
-from copair.config.model import ExtraPermissions, Severity
+from copair.config.model import ExtraPermissions, Lens, Severity
 from copair.git import revisions
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
@@ -40,10 +41,27 @@ class Options(Struct, frozen=True):
     """Where guidance and settings come from, if the base is itself a model's work."""
 
 
+class Prepared(NamedTuple):
+    """A request, and what its prompts were made of."""
+
+    request: Request
+    contents: ChangeContents
+    briefing: list[str | Material]
+    lens: Lens
+    part_bytes: int
+
+
 def prepare(
     store: Store, scope: Scope, options: Options, permissions_under: Callable[[Settings], ExtraPermissions]
 ) -> Request:
     """Return a request that lacks only its reviewers. Its settings are those of the change's base."""
+    return prepare_with_material(store, scope, options, permissions_under).request
+
+
+def prepare_with_material(
+    store: Store, scope: Scope, options: Options, permissions_under: Callable[[Settings], ExtraPermissions]
+) -> Prepared:
+    """Return what `prepare` does, with the material from which a follow-up can write other prompts."""
     source = options.trusted or trusted.trusted_commit(store, scope)
     entries = _changes_since(store, source, scope)
     changed = [version.path for entry in entries for version in entry.versions]
@@ -70,10 +88,10 @@ def prepare(
         *task,
         *_briefing(scope, contents, options, guidance_text=project_guidance.text, permissions=permissions),
     ]
-    code_parts = parts.split(contents.file_diffs, _room(briefing, part_bytes))
+    code_parts = parts.split(contents.file_diffs, room_for_code(briefing, part_bytes))
     if len(code_parts) > max_parts:
         raise _too_big(contents, str(len(code_parts)), max_parts)
-    return Request(
+    request = Request(
         source=store.project,
         scope=scope.description,
         base=scope.base,
@@ -100,6 +118,7 @@ def prepare(
             *contents.notices(),
         ],
     )
+    return Prepared(request, contents, briefing, settings.values.lenses[lens], part_bytes)
 
 
 def _run_settings(store: Store, scope: Scope, settings: Settings, options: Options) -> RunSettings | None:
@@ -160,7 +179,7 @@ def _briefing(
     ]
 
 
-def _room(briefing: list[str | Material], part_bytes: int) -> int:
+def room_for_code(briefing: list[str | Material], part_bytes: int) -> int:
     """Return the bytes that a part has for code: at least half, so that a long list of files cannot crowd it out."""
     return max(part_bytes - len(compose(*briefing).encode()), part_bytes // 2)
 

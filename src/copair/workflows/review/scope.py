@@ -48,6 +48,7 @@ class Scope(Struct, frozen=True):
     """The last commit of the change, or the one that it builds on."""
     branch: str | None = None
     """The line of work whose reviews follow one another. Without one, a review remembers nothing."""
+    staged: bool = False
 
     def includes(self, path: str) -> bool:
         """Tell whether the user chose a path, or something in it, as in a submodule."""
@@ -106,6 +107,7 @@ def resolve(store: Store, selection: Selection) -> Scope:
     return replace(
         change,
         branch=branch,
+        staged=selection.staged,
         description=one_line(description),
         base=base,
         left_out=left_out,
