@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from copair.base.errors import Refused
+from copair.base.project import find_project
 from copair.board import picker
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, file_text, free_text, job_options
 from copair.cli.start import law_of_session, start_job
 from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
-from copair.workflows.build import board_tasks
+from copair.workflows.build import board_tasks, review_findings
 from copair.workflows.build.prepare import Options, prepare
 from copair.workflows.build.roles import RoleOptions
 from copair.workspace.check_options import CheckOptions
@@ -73,7 +74,11 @@ def plan(
 @click.option("--plan", "document", metavar="FILE", help="Start from this plan.")
 @click.option("--no-plan", is_flag=True, help="Skip planning. Needs --scope.")
 @click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
-@click.option("--fix", is_flag=True, help="Start by reviewing your current change, and fix what blocks.")
+@click.option(
+    "--fix",
+    is_flag=True,
+    help="Fix the open findings of a review, whose job is TASK; or review your current change, and fix what blocks.",
+)
 @click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
 @click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
 @click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
@@ -105,9 +110,13 @@ def build(
       copair build --check "make test" "Add a size limit to the cache"
       copair build --no-plan --scope "src/cache/" --scope "tests/" "Evict by age too"
       copair build --fix --check "make test"
+      copair build --fix 20270104-091500-123abcd
     """
     task_text = free_text(task, file)
     document_text = _read_document(document)
+    review = None
+    if fix:
+        review = review_findings.review_named(find_project(), task_text)
     if task_id:
         with the_board() as board:
             board_task = picker.require_startable(board, task_id, or_held_by="job:")
@@ -129,6 +138,7 @@ def build(
         no_plan=no_plan,
         scope=list(scope),
         fix=fix,
+        review=review,
         go=go,
         task_id=task_id,
         save_plan=save_plan,

@@ -138,6 +138,8 @@ def _finding(finding: TrackedFinding, result: Result, job_id: str) -> Iterator[R
         (_SPEAKERS[exchange.role], f"{exchange.action} in round {exchange.round}: {exchange.reason}")
         for exchange in finding.history
     ]
+    if finding.dismissal:
+        rows.append(("Reason", finding.dismissal.reason))
     if rows:
         yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
 

@@ -28,6 +28,8 @@ from copair.workflows.review.prepare import Options, prepare
 from copair.workflows.review.scope import Scope
 from copair.workspace import checks
 
+HANDOVER = "This change is meant to fix the findings of an earlier review, which are below."
+
 
 class _PreparedReview(Struct):
     """The two requests of one review, or why the work cannot be reviewed."""
@@ -176,11 +178,15 @@ class Critic:
                 assignments.append(Assignment("part-1", prompt="", code="", files=[]))
             assignments[0] = replace(assignments[0], prompt=self._follow_up_prompt(assignments[0].code))
             continuation = pipeline.Continuation(self.thread, FollowUp)
+        elif assignments and self.request.findings:
+            handover = compose(HANDOVER, instructions(__file__, "rulings"), *self._findings_so_far())
+            assignments[0] = replace(assignments[0], prompt=f"{assignments[0].prompt}\n{handover}")
+            continuation = pipeline.Continuation(None, FollowUp)
         if assignments and self.old_tests and not self.old_tests.passed:
             prompt = f"{assignments[0].prompt}\n{instructions(__file__, 'old-tests')}"
             assignments[0] = replace(assignments[0], prompt=prompt)
             if continuation:
-                continuation = pipeline.Continuation(self.thread, FollowUpOfOldTests)
+                continuation = continuation._replace(reply_type=FollowUpOfOldTests)
             else:
                 continuation = pipeline.Continuation(None, ReviewOfOldTests)
         build = self.request
@@ -214,19 +220,25 @@ class Critic:
 
     def _follow_up_prompt(self, code: str) -> str:
         user_replies = "\n\n".join(self.user_replies)
-        findings = findings_for_prompt(self.ledger.awaiting_ruling(), self.ledger.fail_on)
-        fixed = [f"{finding.id}: {finding.title}" for finding in self.ledger.all() if finding.is_proved_fixed]
         changes: str | Material = "No file has changed."
         if code:
             changes = Material("code", code, "What has changed:")
         return compose(
             instructions(__file__, "follow-up"),
+            instructions(__file__, "rulings"),
             *self.round_details,
             UserWords("request", user_replies, "Since your last review, the user has also asked for this:"),
-            Material("findings", findings, "Rule on each of these:"),
-            Material("fixed", "\n".join(fixed), "These are closed, since their scripts now pass:"),
+            *self._findings_so_far(),
             changes,
         )
+
+    def _findings_so_far(self) -> list[Material]:
+        findings = findings_for_prompt(self.ledger.awaiting_ruling(), self.ledger.fail_on)
+        fixed = [f"{finding.id}: {finding.title}" for finding in self.ledger.all() if finding.is_proved_fixed]
+        return [
+            Material("findings", findings, "Rule on each of these:"),
+            Material("fixed", "\n".join(fixed), "These are closed, since their scripts now pass:"),
+        ]
 
 
 def _coverage_gaps(whole: ReviewRequest, coverage: Coverage) -> list[str]:

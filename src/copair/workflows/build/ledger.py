@@ -35,6 +35,10 @@ class Ledger:
         self.findings: dict[str, TrackedFinding] = {}
         self._shown_to_author: set[str] = set()
 
+    def start_with(self, findings: list[Finding]) -> None:
+        """Take over the open findings of a review, under the ids that they have there."""
+        self.findings = {finding.id: TrackedFinding(**asdict(finding)) for finding in findings}
+
     def all(self) -> list[TrackedFinding]:
         return list(self.findings.values())
 
@@ -106,6 +110,9 @@ class Ledger:
         for known in unreported.values():
             if known.id in awaited or known.id in rulings:
                 self.findings[known.id] = _after_ruling(known, rulings.get(known.id), review)
+        for finding in self.open():
+            if finding.dismissal:
+                self.findings[finding.id] = replace(finding, fate="dismissed")
 
     def restore(self, earlier: list[TrackedFinding]) -> None:
         """Put findings back as they were, because the work was put back. What was said since is kept."""
@@ -119,7 +126,8 @@ class Ledger:
             self.findings[finding.id] = _with_exchange(replace(finding, fate="fixed"), exchange)
 
     def _add(self, finding: Finding, tree: str) -> None:
-        tracked = TrackedFinding(**asdict(replace(finding, id=f"{self.prefix}{len(self.findings) + 1}")))
+        last = max((int(name.removeprefix(self.prefix)) for name in self.findings), default=0)
+        tracked = TrackedFinding(**asdict(replace(finding, id=f"{self.prefix}{last + 1}")))
         if finding.status == "withdrawn":  # The reviewer gave way to a challenge.
             tracked = replace(tracked, fate="withdrawn", settled_on=tree)
         self.findings[tracked.id] = tracked

@@ -33,7 +33,7 @@ StopReason = Literal[
     "unmergeable",
     "advice",
 ]
-Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted"]
+Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted", "dismissed"]
 NewTestsOutcome = Literal["failed", "passed", "error"]
 JobStage = Literal["checks", "plan", "build"]
 SCRIPT_PASSED = "passed"
@@ -95,6 +95,8 @@ class Request(Struct, frozen=True):
     approved_plan: Plan | None = None
     needs_plan: bool = msgspec.field(default=True, name="plans")
     scope: list[str] = []
+    findings: list[Finding] = []
+    """The findings of a review that are the task."""
     fix_base: str | None = None
     """The base of the user's own change, where the job begins by reviewing that."""
     go: bool = False
@@ -153,7 +155,7 @@ class TrackedFinding(Finding, frozen=True):
 
     @property
     def is_open(self) -> bool:
-        return self.fate == "open" and self.dismissal is None
+        return self.fate == "open"
 
     @property
     def pending_answer(self) -> str | None:

@@ -12,10 +12,13 @@ from copair.config.layers import DEFAULT
 from copair.git import patterns, revisions, snapshot
 from copair.git.change import changed_paths
 from copair.git.store import Store
-from copair.workflows.build import plans
+from copair.jobs.folder import JobFolder
+from copair.sandbox import backend
+from copair.workflows.build import plans, review_findings
 from copair.workflows.build.model import Request
 from copair.workflows.build.roles import RoleOptions, assign_roles
 from copair.workflows.job_setup import JobSetup, PreparedJob
+from copair.workflows.review.findings import Finding
 from copair.workspace.apply import checkout_state
 from copair.workspace.check_options import CheckOptions, choose_checks, current_folder, writer_notices
 from copair.workspace.writer_prompts import writer_guidance
@@ -31,6 +34,8 @@ class Options(Struct, frozen=True):
     no_plan: bool = False
     scope: list[str] = []
     fix: bool = False
+    review: JobFolder | None = None
+    """The review whose open findings are the task."""
     go: bool = False
     task_id: str | None = None
     save_plan: bool = False
@@ -42,13 +47,14 @@ class Options(Struct, frozen=True):
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
     request = request_for(setup, options)
     heading = (options.document or "").partition("\n")[0].strip("#- ")
-    title = f"{options.task_id or ''} {options.task or heading or options.document or 'fix the current change'}"
+    title = f"{options.task_id or ''} {request.task or heading or options.document or 'fix the current change'}"
     # Two requests with the same identity are one job.
     identity = [
         options.task,
         options.document,
         request.scope,
         options.fix,
+        options.review and options.review.id,
         request.roles.implementer.agent,
         request.checks,
     ]
@@ -86,8 +92,11 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     )
 
     scope = [patterns.relative_to_root(pattern, current_folder(project)) for pattern in options.scope]
-    fix_base = None
-    if options.fix:
+    task, fix_base, findings = options.task, None, list[Finding]()
+    if options.review:
+        findings, task, usual_scope = review_findings.to_fix(store, options.review, start.tree)
+        scope = [*usual_scope, *scope]
+    elif options.fix:
         fix_base, changed = _users_change(store, start.head, start.tree)
         scope = [*changed, *scope]
     elif options.no_plan and not scope:
@@ -100,9 +109,11 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     script_seconds = None
     if values.review.run and not options.no_run:
         script_seconds = min(values.review.script_seconds, checks.timeout_seconds)
+    if script_seconds is None or backend.problem():  # a script that cannot be run again must not decide
+        findings = [replace(finding, proof=None) for finding in findings]
     return Request(
         source=project,
-        task=mask(options.task),
+        task=mask(task),
         roles=roles,
         start=start,
         withheld=setup.withheld(start.tree),
@@ -121,6 +132,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         approved_plan=approved_plan,
         needs_plan=not (options.no_plan or options.fix),
         scope=scope,
+        findings=findings,
         fix_base=fix_base,
         go=options.go,
         task_id=options.task_id,

@@ -43,6 +43,7 @@ class Rounds:
         self.suite = SuiteRuns(workspaces)
         self.reruns = Reruns(workspaces, request)
         self.ledger = Ledger("F", request.fail_on, request.second_witness)
+        self.ledger.start_with(request.findings)
         self.critic = Critic(
             job=self.job,
             request=request,
