@@ -12,9 +12,10 @@ from copair.git.store import Store
 from copair.hosts.guard import sessions
 from copair.hosts.guard.decisions import SessionChange
 from copair.jobs import control
-from copair.jobs.folder import Limits
+from copair.jobs.folder import JobFolder, Limits
 from copair.workflows.job_setup import CommonOptions, JobSetup, new_job
 from copair.workflows.review import scope
+from copair.workflows.review.findings import Finding
 from copair.workflows.review.job_request import ReviewerOptions, request_for, without_reviewers
 from copair.workflows.review.model import Coverage, Request, Result
 from copair.workflows.review.prepare import Options
@@ -36,7 +37,9 @@ def review_now(project: Project, event: HookEvent, change: SessionChange) -> tup
         )
     if record.error:
         raise Failure(record.error.kind, record.error.message)
-    return folder.id, records.read(folder.result_file, Result)
+    result = records.read(folder.result_file, Result)
+    findings = [replace(finding, key=f"{folder.id}/{finding.id}") for finding in result.findings]
+    return folder.id, replace(result, findings=findings)
 
 
 def select(setup: JobSetup, change: SessionChange) -> tuple[Store, Scope]:
@@ -48,12 +51,22 @@ def select(setup: JobSetup, change: SessionChange) -> tuple[Store, Scope]:
     return store, scope.between(store, change.base, files, f"a session's {change.subject}")
 
 
+def _after_replies(folder: JobFolder, finding: Finding) -> Finding:
+    """Return a finding as the job that its key names has it now, since a reply may have had it withdrawn."""
+    job_id, _, finding_id = finding.key.partition("/")
+    if not finding_id or not folder.sibling(job_id).replies_file.exists():
+        return finding
+    result = records.read(folder.sibling(job_id).result_file, Result)
+    latest = next(other for other in result.findings if other.id == finding_id)
+    return replace(latest, id=finding.id, key=finding.key)
+
+
 def _request(setup: JobSetup, change: SessionChange) -> Request:
     store, selected = select(setup, change)
     options = Options()
     if change.is_plan:
         options = Options(lens="plan", honour_excludes=False)
-    earlier = list(change.earlier)
+    earlier = [_after_replies(setup.folder, finding) for finding in change.earlier]
     if change.scripts_only:
         earlier = [finding for finding in earlier if finding.is_proved]  # the others need a reviewer's ruling
         request = without_reviewers(setup, store, selected, options)

@@ -150,11 +150,14 @@ class EarlierFindings:
 
 
 def _at_present(finding: Finding, located: Finding | None) -> Finding:
-    if not finding.is_confirmed:
-        return replace(finding, progress="still_open")
-    if located is None:
-        return replace(finding, progress="still_open", note=QUOTE_IS_GONE)
-    return replace(located, progress="still_open", note=None)
+    """Return an open finding at its present place. A witness that gave no ruling on it can be asked again."""
+    if finding.is_confirmed and located:
+        finding = replace(located, note=None)
+    elif finding.is_confirmed:
+        finding = replace(finding, note=QUOTE_IS_GONE)
+    if finding.witness and not finding.witness.ruling:
+        finding = replace(finding, witness=None)
+    return replace(finding, progress="still_open")
 
 
 def _fixed(finding: Finding, how: str) -> Finding:

@@ -145,7 +145,7 @@ class Finding(Struct, frozen=True):
     progress: Literal["new", "still_open", "fixed"] | None = None
     """What has become of it since the review before. None if there was no such review."""
     key: str = ""
-    """What the memory of a branch knows it by, once it has been carried to a later review."""
+    """What the memory of a branch or a session knows it by, once it has been carried to a later review."""
 
     @classmethod
     def unverified(cls, claim: Claim, by: AgentName) -> "Finding":
