@@ -154,3 +154,30 @@ def test_a_damaged_memory_is_named_and_replaced(world):
     run = reviewed(world, review())
     assert "were not carried over" in " ".join(run.result["notices"])
     assert json.loads(file.read_text())["last_job"] == run.job
+
+
+def test_a_new_commit_message_alone_is_sent_and_packed_objects_can_be_followed(branch):
+    for number in range(510):
+        branch.write(f"many/m{number}.py", f"value = {number}\n")
+    branch.commit()
+    branch.git("gc", "-q")
+    reviewed(branch, review())
+    branch.git("commit", "-q", "--allow-empty", "-m", "ONLY_FASTER")
+    reviewed(branch, review())
+    assert "ONLY_FASTER" in branch.sent
+    assert "UNCHANGED_SINCE" not in branch.sent
+    branch.write("many/m7.py", "value = None\n")
+    assert reviewed(branch, review()).result["only_changes"]
+    assert "-1| value = 7" in branch.sent
+
+
+def test_a_dismissed_finding_needs_no_ruling_and_is_open_again_once_that_is_undone(branch):
+    first = reviewed(branch, review(finding())).job
+    branch.copair("dismiss", first, "F1", "--reason", "Never empty.")
+    branch.write("more.py", "MORE\n")
+    assert reviewed(branch, review()).code == 0
+    assert 'name="earlier"' not in branch.sent
+    branch.copair("dismiss", "--undo", first, "F1")
+    assert reviewed(branch, review()).code == 3
+    branch.write("more.py", "STILL_MORE\n")
+    assert [found["progress"] for found in reviewed(branch, review()).result["findings"]] == ["still_open"]

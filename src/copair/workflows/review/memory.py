@@ -114,7 +114,7 @@ def forget_pruned(project: Project) -> None:
 
 def _updated(entries: list[Remembered], request: Request, result: Result, recall: Recall) -> list[Remembered]:
     by_key = {entry.finding.key: entry for entry in entries if entry.finding.key not in recall.forgotten}
-    carried = {finding.key for finding in request.earlier}
+    carried = {finding.key for finding in (*result.findings, *result.fixed)}
     unseen = [entry.finding for key, entry in by_key.items() if entry.is_open and key not in carried]
     for finding in result.fixed:
         if entry := by_key.pop(finding.key, None):
