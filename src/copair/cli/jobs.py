@@ -19,6 +19,7 @@ from copair.base.text import count, one_line, printable
 from copair.cli.follow import envelope, kept_from_pruning, report
 from copair.cli.limit_options import limit_options
 from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
+from copair.cli.post import post
 from copair.cli.repro.command import repro
 from copair.cli.views.progress import show_progress
 from copair.cli.views.results import print_patch
@@ -44,6 +45,7 @@ def jobs() -> None:
     """
 
 
+jobs.add_command(post)
 jobs.add_command(repro)
 
 

@@ -2,16 +2,19 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 from copair.agents import drivers
 from copair.base.errors import Exit, Refused
-from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined
+from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined, refuse_inside_job
 from copair.base.text import count, printable
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json, tell
+from copair.cli.post import post_after_review, post_proofs_option
 from copair.cli.start import start_job
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
 from copair.git.store import Store
@@ -25,6 +28,13 @@ from copair.workflows.review.prepare import Options
 from copair.workflows.review.scope import Scope, Selection
 
 
+class _Selected(NamedTuple):
+    store: Store
+    change: Scope
+    options: Options
+    adapt: Callable[[Request], Request] = lambda request: request
+
+
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path())
 @click.option("--base", metavar="REF", help="Everything since the merge base with REF.")
@@ -32,6 +42,10 @@ from copair.workflows.review.scope import Scope, Selection
 @click.option("--uncommitted", is_flag=True, help="Staged, unstaged and untracked changes.")
 @click.option("--staged", is_flag=True, help="Only what is staged.")
 @click.option("--files", "whole_files", is_flag=True, help="PATHS as a whole, not their changes. Needs no git.")
+@click.option("--pr", metavar="N", help="A GitHub pull request, by its number or URL. Needs gh.")
+@click.option("--post", is_flag=True, help="Publish the review on the pull request.")
+@post_proofs_option
+@click.option("--run", "run_forks", is_flag=True, help="Run the pull request's code even if it is from a fork.")
 @click.option("--by", type=click.Choice([*AGENTS, "both"]), help="The reviewer. [not the author, nor the host]")
 @click.option(
     "--lens", metavar="NAME", help="standard, adversarial, ship, security, deep, plan, research, or your own."
@@ -58,6 +72,10 @@ def review(
     uncommitted: bool,
     staged: bool,
     whole_files: bool,
+    pr: str | None,
+    post: bool,
+    post_proofs: bool,
+    run_forks: bool,
     by: reviewers.By | None,
     lens: str | None,
     focus: str | None,
@@ -81,10 +99,21 @@ def review(
       copair review --staged --by both
       copair review --lens security src/auth/
       copair review --lens plan --files docs/plan.md
+      copair review --pr 123 --post
     """
-    selectors = [base is not None, commit is not None, uncommitted, staged, whole_files]
+    selectors = [base is not None, commit is not None, uncommitted, staged, whole_files, pr is not None]
     if selectors.count(True) > 1:
-        raise Refused("Choose one of --base, --commit, --uncommitted, --staged and --files.")
+        raise Refused("Choose one of --base, --commit, --uncommitted, --staged, --files and --pr.")
+    _refuse_conflicts(
+        {
+            "--post, --post-proofs and --run need --pr.": pr is None and (post or post_proofs or run_forks),
+            "--pr reviews the whole pull request, so it takes no paths.": pr is not None and bool(paths),
+            "--post-proofs needs --post.": post_proofs and not post,
+            "Choose one of --run and --no-run.": run_forks and no_run,
+            "--dry-run makes no review that --post could publish.": post and dry_run,
+            "--post waits for the review. After --background, run `copair jobs post JOB`.": post and job.background,
+        }
+    )
     approved_job = os.environ.get(APPROVED_VARIABLE)
     if staged and approved_job:
         tell(f"This commit is the work that you approved in job {approved_job}, so it is not reviewed again.")
@@ -97,31 +126,60 @@ def review(
     options = Options(
         lens=lens, focus=free_text(focus, focus_file), fail_on=fail_on, max_parts=max_parts, run=not no_run
     )
+
+    def select(setup: JobSetup) -> _Selected:
+        if pr is None:
+            return _select_local(setup, selection, options)
+        return _select_pull_request(setup, pr, options, run_forks=run_forks)
+
     if dry_run:
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
-            store, change = _select(setup, selection)
-            request, agents, _ = job_request.preview(setup, store, change, options=options, by=by)
-        _print_dry_run(request, agents, job.as_json)
+            store, change, its_options, adapt = select(setup)
+            request, agents, _ = job_request.preview(setup, store, change, options=its_options, by=by)
+        _print_dry_run(adapt(request), agents, job.as_json)
         return Exit.DONE
 
+    started: list[JobFolder] = []
+
     def prepare(setup: JobSetup) -> PreparedJob:
-        store, change = _select(setup, selection)
+        started.append(setup.folder)
+        store, change, its_options, adapt = select(setup)
         reviewer_options = ReviewerOptions(by=by, challenge=challenge, fresh=fresh)
-        request = job_request.request_for(setup, store, change, options=options, reviewer_options=reviewer_options)
-        return PreparedJob(request, request.scope)
+        request = job_request.request_for(setup, store, change, options=its_options, reviewer_options=reviewer_options)
+        return PreparedJob(adapt(request), request.scope)
 
-    return start_job("review", job, prepare, form)
+    code = start_job("review", job, prepare, form)
+    if post:
+        return post_after_review(started[0], code, with_proofs=post_proofs)
+    return code
 
 
-def _select(setup: JobSetup, selection: Selection) -> tuple[Store, Scope]:
+def _refuse_conflicts(conflicts: dict[str, bool]) -> None:
+    for message, applies in conflicts.items():
+        if applies:
+            raise Refused(message)
+
+
+def _select_local(setup: JobSetup, selection: Selection, options: Options) -> _Selected:
     for path in selection.paths:
         require_inside_project(Path(path))
     source = scope.source_of(setup.project, selection)
     if source != setup.project:
         refuse_if_confined("review another repository")
     store = Store.create(source, setup.folder.store)
-    return store, scope.resolve(store, selection)
+    return _Selected(store, scope.resolve(store, selection), options)
+
+
+def _select_pull_request(setup: JobSetup, name: str, options: Options, *, run_forks: bool) -> _Selected:
+    from copair.workflows.review.pull_request.change import fetch_change  # other reviews need none of it
+
+    refuse_inside_job()
+    if not setup.project.git_dir:
+        raise Refused(f"{setup.project.root} is not in a git repository. Run --pr in a clone of the project.")
+    change = fetch_change(setup.store, name, run_forks=run_forks, tell=tell)
+    change.pinned.save(setup.folder)
+    return _Selected(setup.store, change.scope, change.adapt_options(options), change.adapt_request)
 
 
 def _print_json_without_job(result: dict[str, object] | None) -> None:

@@ -1,0 +1,63 @@
+"""Fetches commits into a job's store, so that the user's refs, objects and configuration stay as they are."""
+
+import os
+import shutil
+from pathlib import Path
+
+from copair.base.errors import Failure
+from copair.base.process.command import CommandFailed, run
+from copair.base.project import Project, git_environment
+from copair.base.secrets import mask
+from copair.git.settings import Settings, settings_matching
+from copair.git.store import GIT_OVERRIDES, Store
+
+_REPOSITORY = "fetched"
+_CONNECTION_SETTINGS = r"^(credential|http|url|ssh|protocol)\.|^core\.(sshcommand|askpass|gitproxy)$"
+
+
+def fetch(store: Store, url: str, commits: list[str], *, depth: int, credential_helper: str) -> Store:
+    """Fetch commits with the user's own settings, and return a view of the store in which to read their history.
+
+    What a shallow or partial clone has cannot be built on, so there all their files are fetched, `depth` commits deep.
+    `credential_helper` is asked after those of the user.
+    """
+    assert store.project.common_dir
+    git_dir = store.folder / _REPOSITORY
+    run(["git", "init", "--quiet", "--bare", "--template=", str(git_dir)], env=git_environment())
+    view = Store(Project(store.root, git_dir, git_dir), store.folder)
+    settings = [
+        *settings_matching(store, _CONNECTION_SETTINGS),
+        *GIT_OVERRIDES.items(),
+        ("credential.helper", credential_helper),
+        ("remote.source.url", url),  # it may hold a token, which a command line would show
+        ("fetch.unpackLimit", "1"),
+    ]
+    options = ["--quiet", "--no-tags", "--no-recurse-submodules"]
+    if store.is_partial_clone or (store.project.common_dir / "shallow").exists():
+        settings.append(("core.alternateRefsCommand", "true"))
+        options.append(f"--depth={depth}")
+    try:
+        view.git("fetch", *options, "source", *commits, env=_as_only_configuration(settings))
+    except CommandFailed as error:
+        cause = f"git could not fetch the commits: {mask(error.said)}"
+        raise Failure("command", f"{cause}\nCheck that `git fetch` works here without a prompt.") from error
+    return view
+
+
+def copy_to(store_folder: Path, git_dir: Path) -> None:
+    """Give a workspace's repository what was fetched into a store, if anything was."""
+    repository = store_folder / _REPOSITORY
+    if not repository.exists():
+        return
+    shutil.copytree(store_folder / "objects/pack", git_dir / "objects/pack")
+    if (repository / "shallow").exists():
+        with (git_dir / "shallow").open("ab") as shallow:
+            shallow.write((repository / "shallow").read_bytes())
+
+
+def _as_only_configuration(settings: Settings) -> dict[str, str]:
+    """Return the variables that give git these settings and no others. A header that is set twice is sent twice."""
+    variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_PARAMETERS": ""}
+    for number, (key, value) in enumerate(settings):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables | {"GIT_CONFIG_COUNT": str(len(settings))}

@@ -1,0 +1,1 @@
+"""GitHub, reached through the user's own `gh`."""

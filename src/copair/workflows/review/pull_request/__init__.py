@@ -1,0 +1,1 @@
+"""Reviews a GitHub pull request, and posts the result to it."""
