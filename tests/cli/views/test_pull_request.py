@@ -28,6 +28,10 @@ def test_a_models_text_stays_text():
     assert re.findall(r"@\w|#\d|://|<img|<a |<!--", prose) == []
 
 
+def test_underscores_are_not_emphasis():
+    assert "__init__.py" in MarkdownIt().render(comment(stored_finding(title="A fault in __init__.py")))
+
+
 @pytest.mark.parametrize(("cwe", "lens"), [("CWE-89", "standard"), (None, "security")])
 def test_a_security_findings_script_is_posted_only_on_request(cwe, lens):
     found, result = replace(stored_finding(repro="exploit", cwe=cwe), proof=PROOF), replace(RESULT, lens=lens)

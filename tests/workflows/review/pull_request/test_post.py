@@ -8,7 +8,7 @@ import time
 from tests.github import BOT, Error, rate_limit
 from tests.workflows.review.helpers import REJECTED
 from tests.workflows.review.pull_request.helpers import OUTSIDE, REMOVED, SCRIPT, push, review_pull
-from tests.world import AFTER, BEFORE, COPAIR, eventually, finding
+from tests.world import AFTER, BEFORE, COPAIR, eventually, finding, review
 
 POST = ["--post", "--no-run"]
 
@@ -83,6 +83,20 @@ def test_only_a_maintainer_dismisses_and_only_in_copairs_own_thread(world, githu
     forged = world.jobs("post", later.job).json
     assert forged["verdict"] == "changes_needed"
     assert counts(github) == (2, 2, 2)
+
+
+def test_a_second_review_here_resolves_the_fix_and_honours_a_dismissal(world, github):
+    world.script(review(finding(repro=SCRIPT), REMOVED))
+    first = world.review("--pr", "7", "--post")
+    bug, removed = github.inline
+    world.copair("dismiss", first.job, "F2", "--reason", "It was meant to go.")
+    world.jobs("post", first.job)
+    assert "It was meant to go." in github.conversation[0]["body"]
+    push(github, {"app.py": BEFORE.replace("not values", "len(values) == 0")})
+    world.script(review())
+    assert world.review("--pr", "7", "--post").code == 0
+    assert bug["resolved_by"] == BOT
+    assert removed["resolved_by"] is None
 
 
 def test_githubs_errors_lose_nothing_and_repeat_nothing(world, github):

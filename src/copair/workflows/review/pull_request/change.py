@@ -33,17 +33,18 @@ class Change(NamedTuple):
     dismissed: list[Finding]
 
     def adapt_options(self, options: Options) -> Options:
-        return replace(options, description=self.description, run=options.run and self.pinned.may_run)
+        run = options.run and self.pinned.may_run
+        return replace(options, description=self.description, dismissed=self.dismissed, run=run)
 
     def adapt_request(self, request: Request) -> Request:
-        """Return the request with the pull request's dismissals. Refuse one that could run a fork's code unasked."""
+        """Return the request as one of files that are not on disk. Refuse one that lets a fork's code out unasked."""
         permissions = request.permissions
         if not self.pinned.may_run and (permissions.allow or permissions.network or permissions.unrestricted):
             raise Refused(
                 "This pull request is from a fork. With --allow, --network or --unrestricted, given here or in your "
                 "settings, its code could reach beyond the sandbox. Leave them out, or add --run if you trust it."
             )
-        return replace(request, dismissed=[*request.dismissed, *self.dismissed], in_checkout=False)
+        return replace(request, in_checkout=False)
 
 
 def fetch_change(store: Store, name: str, *, run_forks: bool, tell: Callable[[str], None]) -> Change:
