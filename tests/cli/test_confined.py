@@ -17,6 +17,7 @@ FOR_PEOPLE_ONLY = (
     "copair guard",
     "copair install",
     "copair jobs attach",
+    "copair jobs post",
     "copair jobs prune",
     "copair loop",
     "copair rules",

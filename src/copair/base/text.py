@@ -125,7 +125,7 @@ def one_line(text: str, width: int | None = None) -> str:
 
 def as_markdown(text: str) -> str:
     """Escape text as one line of Markdown that cannot become a link, an image, HTML, a heading or a mention."""
-    plain = re.sub(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)|^[#+=-]", r"\\\g<0>", one_line(text))
+    plain = re.sub(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", r"\\\g<0>", one_line(text))
     return re.sub(r"(?<!\w)@(?=\w)", "@&#8203;", plain)
 
 

@@ -193,7 +193,9 @@ def _recreate_history(workspace: Workspace, inventory: Inventory, absent: list[s
     """Give the copy and each repository in it a `.git`, and return the folders that those borrow objects from."""
     root, project = workspace.root, workspace.context.project
     lfs_storage = workspace.slot.folder / "home/lfs"
-    objects = history.recreate(root, project, head=workspace.context.head, lfs_storage=lfs_storage)
+    objects = history.recreate(
+        root, project, head=workspace.context.head, lfs_storage=lfs_storage, store_folder=workspace.store.folder
+    )
     history.ignore(root, inventory.lent)
     if absent and (tracked := history.own_git(root, "ls-files", "-z", "--", *absent)):
         history.own_git(root, "update-index", "--skip-worktree", "-z", "--stdin", stdin=tracked)

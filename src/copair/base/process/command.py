@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from copair.base.errors import Failure
 
@@ -18,11 +19,20 @@ class CommandFailed(Failure):
 
 
 def run(
-    command: Sequence[str], *, env: Mapping[str, str], cwd: Path | None = None, stdin: bytes = b"", timeout: float = 600
+    command: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    timeout: float = 600,
+    inherited: Sequence[BinaryIO] = (),
 ) -> bytes:
     """Run a command and return its standard output. Any exit code but 0 raises `CommandFailed`."""
+    descriptors = [file.fileno() for file in inherited]
     try:
-        completed = subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, timeout=timeout)
+        completed = subprocess.run(
+            command, env=env, cwd=cwd, input=stdin, capture_output=True, timeout=timeout, pass_fds=descriptors
+        )
     except FileNotFoundError as error:
         if error.filename != command[0]:
             raise

@@ -9,6 +9,7 @@ from copair.base import records
 from copair.base.errors import Failure, Refused
 from copair.base.process.locks import try_lock
 from copair.base.project import Project, refuse_if_confined
+from copair.cli.output import tell
 from copair.cli.start import refuse_to_start
 from copair.config import layers
 from copair.config.model import ExtraPermissions
@@ -22,6 +23,7 @@ from copair.sandbox import backend
 from copair.workflows.build import model as build
 from copair.workflows.review import model as review
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.pull_request.pinned import pinned_by
 from copair.workflows.review.scripts import run_once
 from copair.workspace import leftovers, pool
 from copair.workspace.check_options import JobChecks
@@ -135,6 +137,10 @@ def _require_a_safe_run(project: Project, folder: JobFolder, fence: ExtraPermiss
     if permissions.as_flags(fence) and not folder.stored().confined:
         refuse_if_confined("run the script of a job that has extra permissions")
     how_to_read = "--print gives you the script."
+    if pinned := pinned_by(folder):
+        if not pinned.may_run:
+            raise Refused(f"Job {folder.id} reviewed a fork without --run, so its scripts are not run. {how_to_read}")
+        tell(f"This runs on your own files. They have the change only if you have checked out {pinned.address}.")
     if not project.git_dir:
         raise Refused(f"{project.root} is not in a git repository, and a workspace needs one. {how_to_read}")
     if problem := backend.problem():

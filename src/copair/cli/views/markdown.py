@@ -28,8 +28,8 @@ def _finding(finding: Finding, result: Result) -> list[str]:
     code = "\n".join(finding.excerpt.lines) if finding.excerpt else finding.quote
     return [
         f"## {finding.id}, {finding.severity}: {as_markdown(finding.title)}",
-        f"{_code_span(one_line(finding.place))} ({', '.join(wording.tags(finding, result))})",
-        _code_block(printable(code), _language_of(finding.file)),
+        f"{code_span(one_line(finding.place))} ({', '.join(wording.tags(finding, result))})",
+        code_block(printable(code), _language_of(finding.file)),
         *(f"**{label}:** {as_markdown(text)}" for label, text in wording.paragraphs(finding)),
     ]
 
@@ -39,9 +39,9 @@ def _script(finding: Finding, job_id: str) -> list[str]:
     for listing in proof_wording.listings(finding):
         blocks.append(f"**{listing.label}:** {listing.caption}".rstrip())
         if listing.text:
-            blocks.append(_code_block(printable(listing.text), listing.language))
+            blocks.append(code_block(printable(listing.text), listing.language))
     if command := proof_wording.rerun_command(finding, job_id):
-        blocks.append(f"**Run it:** {_code_span(command)}")
+        blocks.append(f"**Run it:** {code_span(command)}")
     return blocks
 
 
@@ -52,14 +52,14 @@ def _language_of(file: str) -> str:
     return re.sub(r"\W", "", extension)
 
 
-def _code_span(text: str) -> str:
+def code_span(text: str) -> str:
     ticks = _longer_run_of_ticks(text, 1)
     if "`" in text:
         return f"{ticks} {text} {ticks}"
     return f"`{text}`"
 
 
-def _code_block(text: str, language: str) -> str:
+def code_block(text: str, language: str) -> str:
     ticks = _longer_run_of_ticks(text, 3)
     return f"{ticks}{language}\n{text}\n{ticks}"
 

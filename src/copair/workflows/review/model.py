@@ -88,6 +88,8 @@ class Request(Struct, frozen=True):
     author: AgentName | None
     reviewers: list[Reviewer] = []
     fresh: bool = False
+    in_checkout: bool = True
+    """False for a pull request, whose files are not expected on disk."""
     run: RunSettings | None = None
     """None if no code is to be run."""
     second_witness: bool = False

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.base.errors import Refused
@@ -15,6 +16,7 @@ from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
 from copair.workflows.review import authors, dismissal_files, parts, trusted
 from copair.workflows.review.assignments import assignments_for
+from copair.workflows.review.findings import Finding
 from copair.workflows.review.ignored_guidance import WithIgnoredFiles
 from copair.workflows.review.material import ChangeContents, read_change
 from copair.workflows.review.model import Coverage, Request, RunSettings
@@ -34,6 +36,10 @@ class Options(Struct, frozen=True):
     """What the user asked the author to do."""
     background: list[Material] = []
     """What else the reviewer should know of the work, such as its plan and the results of its checks."""
+    description: str = ""
+    """A pull request's title and description."""
+    dismissed: list[Finding] = []
+    """What has been dismissed on a pull request."""
     honour_excludes: bool = True
     run: bool = True
     trusted: str | None = None
@@ -63,6 +69,8 @@ def prepare(
         dismissed, dismissal_notices = dismissal_files.in_force(store.project, files, changed)
     if contents.size > max_bytes:
         raise _too_big(contents, f"over {max_bytes // part_bytes}", max_parts)
+    if lens == "security":  # a reassuring description talks reviewers out of real vulnerabilities
+        options = replace(options, description="")
     permissions = permissions_under(settings)
     run = _run_settings(store, scope, settings, options)
     task = [lens_prompt, *_rules(scope, runs_code=run is not None)]
@@ -87,7 +95,7 @@ def prepare(
         timeouts=settings.values.limits,
         parallel=review.parallel,
         run=run,
-        dismissed=dismissed,
+        dismissed=[*dismissed, *options.dismissed],
         second_witness=options.fail_on is None and settings.origin("review.fail_on") == DEFAULT,
         commit_messages=_commit_messages(scope),
         author=authors.author_of(store.project, [entry for entry in scope.entries if entry.path in contents.touched]),
@@ -154,6 +162,9 @@ def _briefing(
             "folders",
             "\n".join([*contents.scope.dependencies, *permissions.add_dirs]),
             "You may also read these folders:",
+        ),
+        Material(
+            "summary", options.description, "The pull request's title and description. These are claims to check:"
         ),
         Material("commits", _commit_messages(scope), "What the author says that the change does, newest first:"),
         Material("files", contents.file_list(), "Every file under review:"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from copair.base.process.command import run
 from copair.base.project import Project, git_environment
+from copair.git import fetched
+from copair.git.settings import Settings, parse_settings
 from copair.git.store import GIT_OVERRIDES
 from copair.workspace.repository import user_git
 from copair.workspace.sync import files
-
-Settings = list[tuple[str, str]]
 
 _ALTERNATES = ".git/objects/info/alternates"
 _CARRIED_SETTINGS = re.compile(
@@ -33,17 +33,20 @@ _OWN_SETTINGS = [
 
 def settings_of(project: Project) -> Settings:
     """Return git's settings as they resolve in the user's repository, where an includeIf may choose who they are."""
-    entries = os.fsdecode(user_git(project, "config", "--list", "-z")).split("\0")[:-1]
-    parts = (entry.partition("\n") for entry in entries)
-    return [(key, value if has_value else "true") for key, has_value, value in parts]
+    return parse_settings(os.fsdecode(user_git(project, "config", "--list", "-z")))
 
 
 def recreate(
-    folder: Path, project: Project, head: tuple[str | None, str | None] | None, lfs_storage: Path
+    folder: Path,
+    project: Project,
+    head: tuple[str | None, str | None] | None,
+    lfs_storage: Path,
+    store_folder: Path | None = None,
 ) -> list[Path]:
     """Write `folder/.git` afresh, and return the folders from which it borrows objects.
 
-    `head` is the commit and the branch to be on. None stands for those of `project`.
+    `head` is the commit and the branch to be on. None stands for those of `project`. The commit may be one that was
+    fetched into the store in `store_folder`.
     """
     assert project.git_dir and project.common_dir
     git_dir, settings = folder / ".git", settings_of(project)
@@ -56,6 +59,8 @@ def recreate(
     kept += [(key, "./") for key, _ in settings if re.fullmatch(r"submodule\..*\.url", key)]
     add_settings(git_dir, [*_OWN_SETTINGS, *kept, ("lfs.storage", str(lfs_storage))])
     _copy_rules(project.common_dir, git_dir, dict(settings))
+    if store_folder:
+        fetched.copy_to(store_folder, git_dir)
     for index in (project.git_dir / "index", *project.git_dir.glob("sharedindex.*")):
         if index.exists():
             shutil.copy2(index, git_dir)
