@@ -1,4 +1,4 @@
-"""What the hook costs a session that uses neither a loop nor the guard."""
+"""What the hooks cost: a session that uses neither a loop nor the guard, and a commit under the guard."""
 
 import sys
 
@@ -22,4 +22,18 @@ def idle_hook():
         )
 
 
-BENCHMARKS = (idle_hook,)
+def commit_hook():
+    with new_world() as world:
+        world.commit({"app.py": BEFORE})
+        assert world.copair("guard", "on", "--commits").code == 0
+        yield ratio(
+            "commit hook / python -c pass",
+            3,
+            lambda: world.run(world.path(".git/hooks/post-commit")),
+            lambda: world.run(sys.executable, "-c", "pass"),
+            rounds=51,
+        )
+        assert world.copair("guard", "status", "--json").json["branches"]
+
+
+BENCHMARKS = (idle_hook, commit_hook)

@@ -146,7 +146,7 @@ def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> 
             answer = HookAnswer(go_on=proved.go_on, notice=f"{notice} {proved.notice}")
             return GuardDecision(answer, failure=failure, open_findings=change.earlier)
         return GuardDecision(HookAnswer(notice=notice), failure=failure, open_findings=change.earlier)
-    return _decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result))
+    return decision_on(job, result, subject, blocks_so_far)._replace(open_findings=worth_carrying(result))
 
 
 def _answer_of_scripts(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> HookAnswer | None:
@@ -156,11 +156,12 @@ def _answer_of_scripts(run_review: RunReview, change: SessionChange, blocks_so_f
     with suppress(Failure):  # the user is told in any case that the change has not passed
         job, result = run_review(change._replace(scripts_only=True))
         if result.verdict == "changes_needed":
-            return _decision_on(job, result, change.subject, blocks_so_far).answer
+            return decision_on(job, result, change.subject, blocks_so_far).answer
     return None
 
 
-def _decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:
+def decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:
+    """Turn a review's verdict into the hook's answer."""
     details = _details(job, result)
     if result.verdict == "nothing_to_review":
         return GuardDecision(HookAnswer(notice=details) if result.coverage.skipped else HookAnswer(), passed=True)
@@ -181,7 +182,7 @@ def _decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> 
 
 def _reservation(result: Result) -> str:
     """Return what a pass must add while findings are open, so that it does not read as a clean one."""
-    if left_open := sum(finding.status != "withdrawn" for finding in result.findings):
+    if left_open := sum(finding.is_open for finding in result.findings):
         return f" with {count(left_open, 'open finding')}"
     return ""
 

@@ -74,17 +74,17 @@ def _load_or_earlier(project: Project, session_id: str) -> GuardedSession | None
 
 
 def save(project: Project, session_id: str, session: GuardedSession) -> None:
-    private_folder(_folder(project))
+    private_folder(folder(project))
     records.write(_file(project, session_id), session)
 
 
 def forget_all(project: Project) -> None:
-    shutil.rmtree(_folder(project), ignore_errors=True)
+    shutil.rmtree(folder(project), ignore_errors=True)
 
 
 def latest_notice(project: Project) -> str | None:
     """Return what the guard last told the user, in any session."""
-    files = sorted(_folder(project).glob("[!.]*.json"), key=lambda file: file.stat().st_mtime, reverse=True)
+    files = sorted(folder(project).glob("[!.]*.json"), key=lambda file: file.stat().st_mtime, reverse=True)
     for file in files:
         notice = records.read(file, GuardedSession).last_notice
         if notice:
@@ -93,7 +93,7 @@ def latest_notice(project: Project) -> str | None:
 
 
 def store_of(project: Project) -> Store:
-    return Store.create(project, _folder(project) / "git")
+    return Store.create(project, folder(project) / "git")
 
 
 def take_snapshot(project: Project) -> snapshot.Snapshot:
@@ -112,9 +112,9 @@ def keep_objects(store: Store, tree: str) -> None:
     changed_files(store, revisions.head(store) or store.empty_tree, tree)
 
 
-def _folder(project: Project) -> Path:
+def folder(project: Project) -> Path:
     return project.state / "guard"
 
 
 def _file(project: Project, session_id: str) -> Path:
-    return _folder(project) / f"{records.digest([project.first_root, session_id])[:24]}.json"
+    return folder(project) / f"{records.digest([project.first_root, session_id])[:24]}.json"

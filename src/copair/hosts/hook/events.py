@@ -16,6 +16,7 @@ from copair.base.text import printable
 from copair.board import lifecycle
 from copair.hosts.confined import confine
 from copair.hosts.guard import decisions, switch
+from copair.hosts.guard.commits import install, stops
 from copair.hosts.guard.review import review_now
 from copair.hosts.loop import rounds
 
@@ -50,7 +51,7 @@ def _project_at(folder: Path) -> Project:
 
 
 def _at_stop(project: Project, loop_project: Project, event: HookEvent) -> Output:
-    guard = _run_guard(project, lambda: decisions.at_stop(project, event, partial(review_now, project, event)))
+    guard = _run_guard(project, lambda: _guard_at_stop(project, event))
     loop = HookAnswer()
     if not guard.go_on:
         loop = rounds.at_stop(loop_project, event)
@@ -59,6 +60,18 @@ def _at_stop(project: Project, loop_project: Project, event: HookEvent) -> Outpu
     if prompt:
         output |= {"decision": "block", "reason": prompt}
     return output
+
+
+def _guard_at_stop(project: Project, event: HookEvent) -> HookAnswer:
+    """Answer with the reviews of the session's commits or, where commits are not reviewed, review its changes."""
+    setting = switch.current(project)
+    broken = None
+    if setting and setting.commits:
+        broken = install.notice_if_broken(project)
+        if not broken:
+            return stops.at_stop(project, event.session_id)
+    answer = decisions.at_stop(project, event, partial(review_now, project, event))
+    return answer._replace(notice=" ".join(filter(None, [broken, answer.notice])))
 
 
 def _at_session_start(project: Project, loop_project: Project, event: HookEvent) -> Output:

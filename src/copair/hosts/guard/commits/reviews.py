@@ -1,0 +1,108 @@
+"""The last review of each branch, and which sessions have yet to hear of it."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from copair.base import records
+from copair.base.project import Project, private_folder
+from copair.hosts.guard import sessions
+from copair.jobs.folder import JobFolder, Record
+from copair.workflows.review import dismissal_files, dismissals
+from copair.workflows.review.findings import Finding
+from copair.workflows.review.model import Result
+
+
+class BranchReview(Struct, frozen=True):
+    name: str
+    """The name of the batch, which is that of its branch if it has one."""
+    commit: str
+    base: str | None
+    branch: str | None = None
+    job: str | None = None
+    error: str | None = None
+    """Why no job could be started."""
+    format: int = 1
+
+    def is_running(self, project: Project) -> bool:
+        record = self._record(project)
+        return record is not None and record.state == "running"
+
+    def failure(self, project: Project) -> str | None:
+        """Return why there is no result, if the job failed or could not start."""
+        record = self._record(project)
+        if record and record.error:
+            return record.error.message
+        return self.error
+
+    def result(self, project: Project) -> Result | None:
+        """Return the result under the dismissals made since, or None if the job has none or was pruned."""
+        record = self._record(project)
+        if not record or record.state == "running":
+            return None
+        result = records.read_optional(_job_folder(project, record.id).result_file, Result)
+        if not result:
+            return None
+        dismissed = [entry.as_finding(shared=False) for entry in dismissal_files.own(project)]
+        return result.with_findings([_with_dismissal(finding, dismissed) for finding in result.findings])
+
+    def is_settled(self, project: Project) -> bool:
+        """Tell whether these commits need no further review."""
+        if result := self.result(project):
+            return result.verdict in ("pass", "nothing_to_review")
+        return not self.is_running(project) and not self.failure(project)
+
+    def _record(self, project: Project) -> Record | None:
+        if not self.job or not _job_folder(project, self.job).record_file.exists():
+            return None
+        return _job_folder(project, self.job).status()
+
+
+def folder(project: Project) -> Path:
+    return sessions.folder(project) / "commits"
+
+
+def load(project: Project, name: str) -> BranchReview | None:
+    return records.read_if_intact(folder(project) / _file_name(name), BranchReview)
+
+
+def load_all(project: Project) -> list[BranchReview]:
+    found = (records.read_if_intact(file, BranchReview) for file in folder(project).glob("[!.]*.json"))
+    return sorted(filter(None, found), key=lambda review: review.name)
+
+
+def save(project: Project, review: BranchReview) -> None:
+    records.write(private_folder(folder(project)) / _file_name(review.name), review)
+
+
+def mark_unheard(project: Project, session_id: str, name: str) -> None:
+    (private_folder(_unheard_folder(project, session_id)) / _file_name(name)).touch()
+
+
+def mark_heard(project: Project, session_id: str, name: str) -> None:
+    (_unheard_folder(project, session_id) / _file_name(name)).unlink(missing_ok=True)
+
+
+def unheard(project: Project, session_id: str) -> list[BranchReview]:
+    """Return the last review of each branch to which a session has committed since it last heard of one."""
+    marks = sorted(_unheard_folder(project, session_id).glob("*.json"))
+    return list(filter(None, (records.read_if_intact(folder(project) / mark.name, BranchReview) for mark in marks)))
+
+
+def _with_dismissal(finding: Finding, dismissed: list[Finding]) -> Finding:
+    if match := dismissals.match_for(finding, dismissed):
+        return replace(finding, dismissal=match.dismissal)
+    return finding
+
+
+def _job_folder(project: Project, job: str) -> JobFolder:
+    return JobFolder(project.state / "jobs" / job)
+
+
+def _file_name(name: str) -> str:
+    return f"{records.digest(name)[:24]}.json"
+
+
+def _unheard_folder(project: Project, session_id: str) -> Path:
+    return folder(project) / "unheard" / records.digest(session_id)[:24]
