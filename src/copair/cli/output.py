@@ -17,7 +17,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 format_option = click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "markdown", "sarif", "github"]),
+    type=click.Choice(["text", "markdown", "sarif", "github", "gitlab"]),
     default="text",
     help="How to print a review.",
 )

@@ -59,14 +59,17 @@ def test_markdown_has_no_link_or_image_of_the_models(reviewed):
     assert "<a " not in html
 
 
-def test_sarif_places_only_confirmed_findings_on_lines(reviewed):
+def test_sarif_and_gitlab_place_only_confirmed_findings_on_lines(reviewed):
     run = reviewed.copair("review", "--format", "sarif")
     results = json.loads(run.out)["runs"][0]["results"]
     places = [result["locations"][0]["physicalLocation"] for result in results]
     assert run.code == 3
     assert [result["level"] for result in results] == ["error", "warning", "warning"]
-    assert [place.get("region") for place in places] == [{"startLine": 3, "endLine": 3}, None, None]
+    assert [place["region"]["startLine"] for place in places] == [3, 1, 1]
     assert [place["artifactLocation"]["uri"] for place in places] == ["app.py", "app.py", "."]
+    report = reviewed.copair("jobs", "show", "--format", "gitlab").json
+    assert [entry["severity"] for entry in report] == ["critical", "major", "critical"]
+    assert [entry["location"]["path"] for entry in report] == ["app.py", "app.py", "."]
 
 
 def test_a_model_cannot_forge_a_github_annotation(reviewed):

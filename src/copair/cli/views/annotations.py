@@ -3,14 +3,15 @@
 import json
 import re
 import textwrap
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import msgspec
 
 from copair import __version__
 from copair.base import records
-from copair.base.text import printable
+from copair.base.text import listed, printable
 from copair.cli.views import proof_wording, wording
 from copair.config.model import SEVERITIES, Severity
 from copair.workflows.review.findings import Finding
@@ -19,18 +20,39 @@ from copair.workflows.review.model import Result
 # GitHub code scanning turns these scores back into the same four names.
 SECURITY_SCORES: dict[Severity, str] = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0"}
 MAX_WEAKNESSES = 5
+GAP_RULE = "copair/inconclusive"
+_ABOUT_A_FINDING = "A model reported this while it reviewed the change. The message says how far copair has checked it."
+_ABOUT_A_GAP = "Part of the change was not read, or a serious finding quotes code that is not there. Review it again."
+
+
+class Place(NamedTuple):
+    path: str
+    start: int = 1
+    end: int = 1
+
+
+class Gap(NamedTuple):
+    """What stands for an inconclusive verdict in a list of findings, which would otherwise read as clean."""
+
+    text: str
+    place: Place
+    fingerprint: str
 
 
 def sarif(result: Result, job_id: str) -> str:
-    findings = _to_annotate(result)
+    findings = with_fingerprints(result)
     general_rules = [_general_rule(severity) for severity in SEVERITIES]
-    rules = {rule["id"]: rule for rule in [*general_rules, *map(_rule, findings)]}
+    rules = {rule["id"]: rule for rule in [*general_rules, *(_rule(finding) for finding, _ in findings)]}
+    results = [_sarif_result(finding, result, job_id, fingerprint=fingerprint) for finding, fingerprint in findings]
+    if gap := gap_in(result):
+        rules[GAP_RULE] = _described_rule(GAP_RULE, "The review was inconclusive", _ABOUT_A_GAP)
+        results.append(_sarif_gap(gap))
     notes = [
         *wording.notices(result),
         *(f"{entry.file} was skipped: {entry.reason}" for entry in result.coverage.skipped),
     ]
     invocation = {
-        "executionSuccessful": result.verdict != "inconclusive",
+        "executionSuccessful": True,  # GitHub rejects the upload otherwise, with all its findings
         "toolExecutionNotifications": [
             {"level": "warning", "message": _message(note)} for note in dict.fromkeys(notes)
         ],
@@ -38,7 +60,7 @@ def sarif(result: Result, job_id: str) -> str:
     run = {
         "tool": {"driver": {"name": "copair", "version": __version__, "rules": list(rules.values())}},
         "invocations": [invocation],
-        "results": [_sarif_result(finding, result, job_id) for finding in findings],
+        "results": results,
         "properties": {"verdict": result.verdict, "base": result.base, "tree": result.tree},
     }
     return json.dumps(
@@ -66,12 +88,59 @@ def github(result: Result, job_id: str) -> str:
     return "\n".join([*lines, _command(level, {"title": f"copair: {headline}"}, details)])
 
 
+def with_fingerprints(result: Result) -> list[tuple[Finding, str]]:
+    """Return the findings, each with a fingerprint of its own that survives moved lines and new wording."""
+    findings = _to_annotate(result)
+    seen: Counter[str] = Counter()
+    fingerprints = {}
+    for index, finding in sorted(enumerate(findings), key=lambda pair: (pair[1].line_start, pair[1].title)):
+        code = _fingerprint_of_code(finding)
+        seen[code] += 1
+        fingerprints[index] = f"{code}:{seen[code]}"
+    return [(finding, fingerprints[index]) for index, finding in enumerate(findings)]
+
+
+def place_of(finding: Finding, result: Result) -> Place:
+    """Return a finding's lines or, if the new code has none for it, the top of its file."""
+    if finding.is_confirmed and finding.side == "new":
+        return Place(finding.file, finding.line_start, finding.line_end)
+    if finding.is_confirmed or finding.file in result.coverage.reviewed:
+        return Place(finding.file)
+    return Place(".")  # a path that a model made up must not lead out of the project
+
+
+def gap_in(result: Result) -> Gap | None:
+    if result.verdict != "inconclusive":
+        return None
+    unread = result.coverage.unread
+    text = f"The review was inconclusive, which is not a pass: {wording.reason(result)}"
+    if unread:
+        text += f" Not read: {listed([f'{entry.file} ({entry.reason})' for entry in unread])}."
+    paths = [*(entry.file for entry in unread), *result.coverage.reviewed, "."]
+    # With the tree in its fingerprint, it is not taken for one that the target branch has already.
+    return Gap(text, Place(paths[0]), f"{records.digest([GAP_RULE, result.tree])[:32]}:1")
+
+
+def _fingerprint_of_code(finding: Finding) -> str:
+    return records.digest([finding.file, finding.quote.split()])[:32]
+
+
 def _to_annotate(result: Result) -> list[Finding]:
     return [finding for finding in wording.in_reading_order(result.findings) if finding.status != "withdrawn"]
 
 
 def _general_rule(severity: Severity) -> dict[str, Any]:
-    return {"id": f"copair/{severity}", "shortDescription": {"text": f"A fault of {severity} severity"}}
+    return _described_rule(f"copair/{severity}", f"A fault of {severity} severity", _ABOUT_A_FINDING)
+
+
+def _described_rule(rule_id: str, summary: str, details: str) -> dict[str, Any]:
+    """Return a rule with the three texts that GitHub requires."""
+    return {
+        "id": rule_id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": f"{summary}. {details}"},
+        "help": {"text": details},
+    }
 
 
 def _rule(finding: Finding) -> dict[str, Any]:
@@ -80,9 +149,9 @@ def _rule(finding: Finding) -> dict[str, Any]:
         return _general_rule(finding.severity)
     numbers = _cwe_numbers(finding.cwe or "")
     weakness = "+".join(f"CWE-{number}" for number in numbers) or "security"
+    summary = f"A vulnerability of {finding.severity} severity ({weakness})"
     return {
-        "id": f"copair/{finding.severity}/{weakness.lower()}",
-        "shortDescription": {"text": f"A vulnerability of {finding.severity} severity ({weakness})"},
+        **_described_rule(f"copair/{finding.severity}/{weakness.lower()}", summary, _ABOUT_A_FINDING),
         "properties": {
             "tags": ["security", *(f"external/cwe/cwe-{number:03}" for number in numbers)],
             "security-severity": SECURITY_SCORES[finding.severity],
@@ -99,7 +168,7 @@ def _cwe_numbers(text: str) -> list[int]:
 def _level(finding: Finding, result: Result) -> str:
     if finding.blocks(result.fail_on):
         return "error"
-    if finding.preexisting or finding.severity == "low":
+    if finding.dismissal or finding.preexisting or finding.severity == "low":
         return "note"
     return "warning"
 
@@ -116,22 +185,35 @@ def _text(finding: Finding, result: Result, job_id: str) -> str:
     return "\n".join(lines)
 
 
-def _sarif_result(finding: Finding, result: Result, job_id: str) -> dict[str, Any]:
-    # GitHub rejects a result with no location, and a path that a model made up must not lead out of the project.
-    path = "."
-    if finding.is_confirmed or finding.file in result.coverage.reviewed:
-        path = finding.file
-    location: dict[str, Any] = {"artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"}}
-    if finding.is_confirmed and finding.side == "new":
-        location["region"] = {"startLine": finding.line_start, "endLine": finding.line_end}
-    return {
+def _sarif_result(finding: Finding, result: Result, job_id: str, *, fingerprint: str) -> dict[str, Any]:
+    entry = {
         "ruleId": _rule(finding)["id"],
         "level": _level(finding, result),
         "message": _message(_text(finding, result, job_id)),
-        "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"copair/v1": records.digest([finding.file, finding.quote.split()])[:32]},
+        "locations": _locations(place_of(finding, result)),
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "copair/v1": _fingerprint_of_code(finding)},
         "properties": _properties(finding),
     }
+    if dismissal := finding.dismissal:
+        entry["suppressions"] = [{"kind": "external", "status": "accepted", "justification": dismissal.reason}]
+    return entry
+
+
+def _sarif_gap(gap: Gap) -> dict[str, Any]:
+    return {
+        "ruleId": GAP_RULE,
+        "level": "warning",
+        "message": _message(gap.text),
+        "locations": _locations(gap.place),
+        "partialFingerprints": {"primaryLocationLineHash": gap.fingerprint},
+    }
+
+
+def _locations(place: Place) -> list[dict[str, Any]]:
+    """Return a result's location. GitHub requires one, with a region."""
+    file = {"uri": quote(place.path), "uriBaseId": "%SRCROOT%"}
+    region = {"startLine": place.start, "endLine": place.end}
+    return [{"physicalLocation": {"artifactLocation": file, "region": region}}]
 
 
 def _properties(finding: Finding) -> dict[str, Any]:

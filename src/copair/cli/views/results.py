@@ -86,12 +86,17 @@ def _tree_of_round(folder: JobFolder, number: int) -> str:
 
 
 def _print_review(folder: JobFolder, form: str) -> None:
-    from copair.cli.views import annotations, markdown, terminal
+    from copair.cli.views import annotations, gitlab, markdown, terminal
     from copair.workflows.review.model import Result
 
     result = records.read(folder.result_file, Result)
     if form == "text":
         terminal.show(*terminal.review_blocks(result, folder.id))
     else:
-        renderers = {"markdown": markdown.review, "sarif": annotations.sarif, "github": annotations.github}
+        renderers = {
+            "markdown": markdown.review,
+            "sarif": annotations.sarif,
+            "github": annotations.github,
+            "gitlab": gitlab.code_quality,
+        }
         print(renderers[form](result, folder.id))
