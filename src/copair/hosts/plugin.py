@@ -78,7 +78,7 @@ def notice_if_missing() -> str | None:
     """
     if marketplace().exists():
         return None
-    return "This works through the plugin's hook. Run `copair install`, unless you added the plugin by hand."
+    return "A session needs the plugin's hook for this. Run `copair install`, unless you added the plugin by hand."
 
 
 def is_current() -> bool:

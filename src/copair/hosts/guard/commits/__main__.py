@@ -6,6 +6,7 @@ from copair.agents import drivers
 from copair.agents.host_sandbox import refuse_inside_sandbox
 from copair.base.crashes import as_failure
 from copair.base.project import find_project, private_git_variables, state_home
+from copair.hosts.guard import switch
 from copair.hosts.guard.commits import starter
 
 try:
@@ -14,6 +15,9 @@ try:
     environment = drivers.base_environment() | private_git_variables()
     os.environ.clear()
     os.environ.update(environment)
-    starter.work_through_queue(find_project())
+    project = find_project()
+    setting = switch.current(project)
+    if setting and setting.commits:
+        starter.work_through_queue(project)
 except Exception as error:
     as_failure(error, state_home() / "errors.log")
