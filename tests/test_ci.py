@@ -21,6 +21,6 @@ def test_the_hook_reviews_what_the_commit_would_hold(world, how):
     assert "Division by zero" in refused.err
     assert "NOT_IN_THE_COMMIT" not in world.sent
     world.write("app.py", f"{BEFORE}# harmless\n")
-    world.script(review())
+    world.script(review(fixed=[{"id": "F1", "reason": "The guard is back."}]))
     assert world.run("git", "commit", "-m", "Add a comment", *how).code == 0
     assert "# harmless" in world.sent

@@ -59,6 +59,14 @@ def review(*findings, **changes):
     return Reply({**reply, **changes})
 
 
+def _with_empty_rulings(action, request):
+    """Have a review that says nothing of earlier findings fit its schema, since Claude Code insists on every field."""
+    asks_for_rulings = request.agent == "claude" and "fixed" in (request.schema or {}).get("properties", {})
+    if asks_for_rulings and isinstance(action, Reply):
+        return Reply({"fixed": [], "withdrawn": [], **action.value})
+    return action
+
+
 def eventually(condition, seconds=40, describe=str):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -122,7 +130,8 @@ class World:
 
     def script(self, *actions):
         """A function of the request, or actions in order. Requests so far are forgotten."""
-        self.model.script = actions[0] if callable(actions[0]) else in_order(*actions)
+        script = actions[0] if callable(actions[0]) else in_order(*actions)
+        self.model.script = lambda request: _with_empty_rulings(script(request), request)
         self.model.requests.clear()
 
     def path(self, name):

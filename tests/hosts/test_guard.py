@@ -6,7 +6,7 @@ import pytest
 
 from copair.base.errors import Failure
 from copair.hosts.guard.decisions import SessionChange, decide
-from copair.testing import HttpError, Silence
+from copair.testing import HttpError, Reply, Silence
 from copair.workflows.review.model import Coverage
 from tests.hosts.loop.helpers import law, start
 from tests.workflows.review.helpers import stored_finding
@@ -88,6 +88,15 @@ def test_a_proved_finding_keeps_to_the_cap_and_its_reviewer_can_withdraw_it(guar
     assert ["reason" in answer for answer in answers] == [True, True, True, False, False]
     assert "gave up" in answers[3]["systemMessage"]
     assert "passed its review. The reviewer withdrew 1 finding" in answers[4]["systemMessage"]
+
+
+def test_a_finding_that_is_withdrawn_after_a_reply_does_not_block_the_next_stop(guarded):
+    gives_way = Reply({"answer": "So it is.", "withdrawn": [{"id": "F1", "reason": "It is intended."}]})
+    guarded.script(review(finding(repro=EMPTY_LIST)), gives_way, review())
+    assert "reason" in guarded.hook()
+    assert guarded.copair("reply", guarded.jobs("show").job, "It is meant to raise.").code == 0
+    guarded.write("app.py", f"{AFTER}# It raises for no values.\n")
+    assert "passed its review" in guarded.hook()["systemMessage"]
 
 
 def test_a_proved_finding_still_blocks_while_the_reviewer_is_down(guarded):

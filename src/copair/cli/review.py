@@ -61,7 +61,7 @@ class _Selected(NamedTuple):
 @click.option("--no-run", is_flag=True, help="Do not run the code, and so prove no finding.")
 @click.option("--max-parts", type=click.IntRange(min=1), metavar="N", help="Refuse a change that needs more. [12]")
 @click.option("--dry-run", is_flag=True, help="Show the scope, coverage and prompts, and call no model.")
-@click.option("--fresh", is_flag=True, help="Do not reuse an earlier result.")
+@click.option("--fresh", is_flag=True, help="Start over: reuse no result, and carry no finding over.")
 @format_option
 @job_options
 def review(

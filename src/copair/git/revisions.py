@@ -47,6 +47,14 @@ def current_branch(store: Store) -> str | None:
     return ref and ref.removeprefix("refs/heads/")
 
 
+def created_at(store: Store, branch: str) -> int:
+    """Return the time at which a branch was last created, or 0 if its reflog does not say."""
+    options = ["--walk-reflogs", "--ignore-missing", "--no-show-signature", "--date=unix", "--format=%gd %gs"]
+    entries = store.line("log", *options, f"refs/heads/{branch}", "--")
+    creation = re.search(r"(?m)^\S+@\{(\d+)\} branch: (?:Created from|Reset to) ", entries)
+    return int(creation[1]) if creation else 0
+
+
 def commit_of(store: Store, revision: str) -> str:
     commit = store.query("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     if not commit or commit.startswith("^"):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -159,6 +160,15 @@ class Store:
         elif absent:
             self._copy_loose(absent)
         objects.share_large(own, wanted, self.project.state)
+
+    def take_from(self, other: "Store", object_ids: Iterable[str]) -> None:
+        """Make objects of another store this one's own."""
+        own = self.folder / "objects"
+        if packed := objects.link(other.folder / "objects", own, objects.absent_from(own, set(object_ids))):
+            with tempfile.TemporaryDirectory(dir=other.folder) as scratch:
+                other._pack(packed, Path(scratch))
+                for file in sorted(Path(scratch).iterdir(), reverse=True):  # git finds a pack by its index
+                    shutil.move(file, own / "pack")
 
     def fetch_missing(self, object_ids: Collection[str]) -> bool:
         """In a partial clone, fetch in one request those of these objects that it lacks. Return whether it lacked any.

@@ -133,6 +133,7 @@ class JobFolder:
         self.handoff_file = path / "handoff.json"
         self.work_file = path / "work.json"
         self.attempts_file = path / "attempts.json"
+        self.replies_file = path / "replies.jsonl"
         self.last_turn_file = path / "last-turn.json"
 
     @classmethod

@@ -24,6 +24,7 @@ from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Assignment, Coverage, Reviewer
 from copair.workflows.review.model import Request as ReviewRequest
+from copair.workflows.review.part_review import Continuation
 from copair.workflows.review.prepare import Options, prepare
 from copair.workflows.review.scope import Scope
 from copair.workspace import checks
@@ -177,18 +178,18 @@ class Critic:
             if not assignments:
                 assignments.append(Assignment("part-1", prompt="", code="", files=[]))
             assignments[0] = replace(assignments[0], prompt=self._follow_up_prompt(assignments[0].code))
-            continuation = pipeline.Continuation(self.thread, FollowUp)
+            continuation = Continuation(self.thread, FollowUp)
         elif assignments and self.request.findings:
             handover = compose(HANDOVER, instructions(__file__, "rulings"), *self._findings_so_far())
             assignments[0] = replace(assignments[0], prompt=f"{assignments[0].prompt}\n{handover}")
-            continuation = pipeline.Continuation(None, FollowUp)
+            continuation = Continuation(None, FollowUp)
         if assignments and self.old_tests and not self.old_tests.passed:
             prompt = f"{assignments[0].prompt}\n{instructions(__file__, 'old-tests')}"
             assignments[0] = replace(assignments[0], prompt=prompt)
             if continuation:
                 continuation = continuation._replace(reply_type=FollowUpOfOldTests)
             else:
-                continuation = pipeline.Continuation(None, ReviewOfOldTests)
+                continuation = Continuation(None, ReviewOfOldTests)
         build = self.request
         request = replace(
             whole,
