@@ -58,6 +58,29 @@ def test_it_is_shown_when_nobody_reports_it_and_lapses_with_its_code(world, bloc
     assert REASON not in world.sent
 
 
+def test_it_stays_with_its_own_copy_of_a_line_that_the_file_has_twice(world, blocked):
+    dismiss(world, blocked, "F1", "--reason", REASON)
+    copy = "def mean(values):\n    total = math.fsum(values)\n    return total / len(values)\n"
+    world.write("app.py", f"{copy}\n\n{AFTER}")
+    world.script(review(finding(), finding(line_start=8, line_end=8)))
+    run = world.review()
+    assert {found["line_start"]: bool(found["dismissal"]) for found in run.result["findings"]} == {3: False, 8: True}
+    dismiss(world, run.job, "F1", "--reason", REASON)
+    assert world.review().code == 0
+
+
+def test_a_finding_that_has_outlived_its_quote_can_be_dismissed_anew(world, blocked):
+    dismiss(world, blocked, "F1", "--reason", REASON)
+    world.write("app.py", AFTER.replace("total / len", "total // len"))
+    world.script(review())
+    run = world.review()
+    assert run.code == 3
+    dismiss(world, run.job, "F1", "--reason", REASON)
+    assert world.review().code == 0
+    world.write("more.py", "MORE\n")
+    assert world.review().code == 0
+
+
 def test_a_shared_dismissal_counts_only_from_the_base(world, blocked):
     dismiss(world, blocked, "F1", "--reason", REASON, "--share")
     colleague = {"COPAIR_STATE_DIR": str(world.home / "other state")}

@@ -1,6 +1,8 @@
 """`copair dismiss`."""
 
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 
 import click
 from msgspec.structs import asdict, replace
@@ -17,7 +19,7 @@ from copair.jobs.control import take_over
 from copair.jobs.folder import JobFolder, find_job, job_ids
 from copair.workflows.review import dismissal_files, dismissals
 from copair.workflows.review.dismissal_files import SHARED_FILE, Entry
-from copair.workflows.review.findings import Dismissal, Finding
+from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 from copair.workflows.review.verdict import EXIT_CODES
 
@@ -67,12 +69,17 @@ def _dismiss(project: Project, folder: JobFolder, name: str, *, reason: str, sha
     if finding.status == "withdrawn":
         raise Refused(f"{finding.id} was withdrawn by its reviewer, so it does not block.")
     if not finding.is_confirmed:
-        raise Refused(f"{finding.id} quotes code that is not there, so no dismissal can be tied to it. Review again.")
+        raise Refused(
+            f"{finding.id} quotes code that is not there, so no dismissal can be tied to it. "
+            f"Ask its reviewer to withdraw it with `copair reply {folder.id} TEXT`, or run `copair review --fresh`."
+        )
     entry = Entry.of(
         finding, reason=storable(mask(reason)), by=_user_name(project), day=date.today().isoformat(), job=folder.id
     )
+    if finding.dismissal and finding.dismissal.id in [other.id for other in dismissal_files.own(project)]:
+        entry = replace(entry, id=finding.dismissal.id)
     dismissal_files.add(project, entry, share)
-    _update_review(folder, entry, Dismissal(entry.id, entry.reason, entry.by, share))
+    _update_review(folder, partial(_dismissed, by=entry.as_finding(share)))
     if as_json:
         print_json({**asdict(entry), "shared": share})
         return
@@ -95,7 +102,7 @@ def _undo(project: Project, job_or_id: str, name: str | None, as_json: bool) -> 
     if entry.job in job_ids(project):
         reviews.append(find_job(project, entry.job))
     for review in reviews:
-        _update_review(review, entry, dismissal=None)
+        _update_review(review, partial(_undone, dismissal_id=entry.id))
     if as_json:
         print_json({**asdict(entry), "shared": was_shared})
         return
@@ -105,24 +112,33 @@ def _undo(project: Project, job_or_id: str, name: str | None, as_json: bool) -> 
 
 
 def _id_of_dismissal(finding: Finding, entries: list[Entry]) -> str:
+    if finding.dismissal:
+        return finding.dismissal.id
     match = dismissals.match_for(finding, [entry.as_finding(shared=False) for entry in entries])
     if match and match.dismissal:
         return match.dismissal.id
     return ""
 
 
-def _update_review(folder: JobFolder, entry: Entry, dismissal: Dismissal | None) -> None:
+def _dismissed(finding: Finding, by: Finding) -> Finding:
+    if dismissals.covering(finding, [by]):
+        return replace(finding, dismissal=by.dismissal)
+    return finding
+
+
+def _undone(finding: Finding, dismissal_id: str) -> Finding:
+    if finding.dismissal and finding.dismissal.id == dismissal_id:
+        return replace(finding, dismissal=None)
+    return finding
+
+
+def _update_review(folder: JobFolder, update: Callable[[Finding], Finding]) -> None:
     """Show the decision in a finished review's own report, and in its verdict."""
     if not folder.result_file.exists() or folder.status().state != "done" or folder.stored().kind != "review":
         return
-    dismissed = [entry.as_finding(shared=False)]
     with take_over(folder):
         result = records.read(folder.result_file, Result)
-        findings = [
-            replace(finding, dismissal=dismissal) if dismissals.match_for(finding, dismissed) else finding
-            for finding in result.findings
-        ]
-        result = result.with_findings(findings)
+        result = result.with_findings([update(finding) for finding in result.findings])
         records.write(folder.result_file, result)
         folder.update(exit_code=EXIT_CODES[result.verdict], summary=result.verdict)
 

@@ -1,5 +1,8 @@
 import json
 
+from copair.jobs.folder import JobFolder
+from copair.web.github.address import Address
+from copair.workflows.review.pull_request.pinned import Pinned
 from tests.pair import GUARDED, approve, blocks_in, fates, pair, rule, turns_of, work
 from tests.world import finding, review
 
@@ -33,3 +36,15 @@ def test_a_review_with_nothing_to_fix_here_is_refused(world):
     assert "no open finding" in world.copair("build", "--fix", clean).err
     assert "is not in your files" in world.copair("build", "--fix", stale).err
     assert "There is no job" in world.copair("build", "--fix", "0000000").err
+
+
+def test_the_scripts_of_a_forks_review_are_left_out(world):
+    world.script(review(finding(repro=EMPTY_LIST)))
+    job = world.review().job
+    fork = Pinned(Address("github.example", "owner/project", 7), head="0" * 40, base_branch="main", may_run=False)
+    fork.save(JobFolder(world.job_folder(job)))
+    world.script(pair([work({"app.py": GUARDED}, F1="fixed")], [rule(F1="confirm")]))
+    run = world.copair("build", "--fix", job, "--no-check", "--json")
+    assert "assert average([])" not in world.sent
+    assert run.result["findings"][0]["rerun"] is None
+    assert "its scripts were left out" in " ".join(run.result["notices"])

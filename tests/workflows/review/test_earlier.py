@@ -19,13 +19,16 @@ PROVED = replace(PLAIN, repro="./try", proof=REGRESSION)
 UNPROVED = replace(PROVED, proof=FAILS_BOTH)
 
 
-def check_again(finding, now=None, *, quote_is_there=True, changed=("app.py",), reviewers=("codex", "claude")):
+def check_again(
+    finding, now=None, *, quote_is_there=True, changed=("app.py",), reviewers=("codex", "claude"), unedited=()
+):
     return EarlierFindings.check_again(
         [finding],
         reviewers=reviewers,
         prover=SimpleNamespace(prove=lambda step, script: now),
         locate=lambda finding: finding if quote_is_there else None,
         changed=changed,
+        unedited=unedited,
     )
 
 
@@ -127,3 +130,20 @@ def test_a_withdrawal_holds_against_a_repeat_that_brings_nothing_new(report, sta
     earlier = check_again(replace(PLAIN, status="withdrawn"))
     assert earlier.joined_with([]) == []
     assert [finding.status for finding in earlier.joined_with([report])] == [status]
+
+
+@pytest.mark.parametrize(
+    ("finding", "agent", "status"),
+    [(PLAIN, "codex", "withdrawn"), (PLAIN, "claude", "verified"), (PROVED, "codex", "verified")],
+)
+def test_where_no_file_has_changed_nothing_is_fixed(finding, agent, status):
+    earlier = check_again(replace(finding, key="k"), REGRESSION, reviewers=[agent], unedited=["k"])
+    rule(earlier, agent, "fixed")
+    assert [found.status for found in earlier.joined_with([])] == [status]
+
+
+@pytest.mark.parametrize(("status", "lines"), [("verified", [3, 40]), ("withdrawn", [40])])
+def test_the_same_fault_in_another_copy_of_the_code_is_a_finding_of_its_own(status, lines):
+    copy = replace(PLAIN, line_start=40, line_end=40)
+    findings = check_again(replace(PLAIN, status=status)).joined_with([copy])
+    assert [found.line_start for found in findings if found.is_open] == lines

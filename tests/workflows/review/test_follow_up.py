@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from copair.testing import Reply
 from tests.world import AFTER, BEFORE, eventually, finding, review
 
 EMPTY_LIST = "python3 -c 'import app; assert app.average([]) == 0'"
@@ -69,6 +70,11 @@ def test_a_script_decides_and_fresh_starts_over(branch):
     reviewed(branch, review(finding(repro=EMPTY_LIST)))
     branch.write("app.py", f"{AFTER}# Soon.\n")
     assert reviewed(branch, review(fixed=fixed("F1"))).code == 3
+    guarded = AFTER.replace("    total =", "    if not values:\n        return 0\n    total =")
+    steps = {guarded: ["fixed"], f"{guarded}# Still.\n": [], f"{AFTER}# Undone.\n": ["still_open"]}
+    for text, expected in steps.items():
+        branch.write("app.py", text)
+        assert list(progress(reviewed(branch, review())).values()) == expected
     branch.write("app.py", f"{BEFORE}# Done.\n")
     assert progress(reviewed(branch, review())) == {"Division by zero": "fixed"}
 
@@ -117,6 +123,28 @@ def test_a_finding_goes_from_staged_files_to_the_branch_and_blocks_only_the_chan
     world.git("mv", "app.py", "mean.py")
     run = reviewed(world, review())
     assert (run.code, run.result["findings"][0]["file"]) == (3, "mean.py")
+
+
+def test_no_finding_is_lost_by_a_rename_a_confined_fresh_start_or_a_fix_that_changed_nothing(branch):
+    branch.commit({"io.py": "open('x')\n"})
+    reviewed(branch, review(LEAK), "--by", "codex")
+    assert reviewed(branch, review(fixed=fixed("F1")), "--by", "claude").code == 3
+    branch.git("mv", "io.py", "files.py")
+    branch.git("branch", "-m", "renamed")
+    branch.script(review())
+    run = branch.copair("--confined", "review", "--fresh", "--by", "codex", "--lens", "adversarial", "--json")
+    assert (run.code, run.result["findings"][0]["file"]) == (3, "files.py")
+    assert "drops no open finding" in " ".join(run.result["notices"])
+
+
+def test_an_older_and_milder_review_does_not_close_a_finding_that_has_grown(world):
+    first = reviewed(world, review(finding(severity="low"))).job
+    world.write("more.py", "MORE\n")
+    assert reviewed(world, review(finding())).code == 3
+    world.script(Reply({"answer": "It hardly matters.", "withdrawn": fixed("F1")}))
+    assert world.copair("reply", first, "Is F1 worth it?").code == 0
+    world.path("more.py").unlink()
+    assert reviewed(world, review()).code == 3
 
 
 def test_a_name_that_is_used_again_for_other_work_starts_with_nothing(branch):

@@ -81,6 +81,18 @@ def test_a_finding_of_two_reviewers_stands_until_both_withdraw_it(world):
     assert [request.agent for request in world.requests] == ["codex"]
 
 
+def test_a_review_takes_a_reply_after_its_worktree_is_removed(world):
+    worktree = world.path("~/linked")
+    world.git("worktree", "add", "-qb", "linked", worktree)
+    world.write("~/linked/app.py", AFTER)
+    world.script(review(finding()))
+    job = world.review(cwd=worktree).job
+    world.git("worktree", "remove", "--force", worktree)
+    world.script(GIVES_WAY)
+    run = world.copair("reply", job, "It cannot happen.")
+    assert run.code == 0, run.err
+
+
 def test_a_review_without_a_reviewer_takes_no_reply(world):
     world.commit()
     run = world.copair("reply", world.review().job, "Why?")

@@ -94,7 +94,8 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     scope = [patterns.relative_to_root(pattern, current_folder(project)) for pattern in options.scope]
     task, fix_base, findings = options.task, None, list[Finding]()
     if options.review:
-        findings, task, usual_scope = review_findings.to_fix(store, options.review, start.tree)
+        findings, task, usual_scope, review_notices = review_findings.to_fix(store, options.review, start.tree)
+        notices += review_notices
         scope = [*usual_scope, *scope]
     elif options.fix:
         fix_base, changed = _users_change(store, start.head, start.tree)

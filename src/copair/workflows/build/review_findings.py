@@ -14,9 +14,10 @@ from copair.git.patterns import matcher
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, find_job
 from copair.workflows.review import dismissal_files, dismissals
-from copair.workflows.review.evidence import Evidence, verify
+from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.model import Result
+from copair.workflows.review.model import Request, Result
+from copair.workflows.review.pull_request.pinned import pinned_by
 from copair.workflows.review.source_files import TESTS
 
 # A job's id, or its beginning or its end. A word such as "faded" is a task.
@@ -27,6 +28,7 @@ class FindingsToFix(NamedTuple):
     findings: list[Finding]
     task: str
     scope: list[str]
+    notices: list[str]
 
 
 def review_named(project: Project, text: str) -> JobFolder | None:
@@ -41,14 +43,14 @@ def to_fix(store: Store, review: JobFolder, tree: str) -> FindingsToFix:
     if review.stored().kind != "review" or review.status().state != "done":
         raise Refused(f"--fix takes a finished review, and job {review.id} is not one.")
     result = records.read(review.result_file, Result)
-    dismissed = [entry.as_finding(shared=False) for entry in dismissal_files.own(store.project)]
-    findings = [
-        finding
-        for finding in result.findings
-        if finding.is_open and finding.is_confirmed and not dismissals.match_for(finding, dismissed)
-    ]
+    findings = _not_dismissed(store, review, result)
     if not findings:
         raise Refused(f"Review {review.id} has no open finding, so there is nothing to fix.")
+    notices = []
+    pinned = pinned_by(review)
+    if pinned and not pinned.may_run and any(finding.repro for finding in findings):
+        findings = [replace(finding, repro=None, proof=None) for finding in findings]
+        notices.append(f"Review {review.id} was of a fork's code, without --run, so its scripts were left out.")
     paths = store.paths_in(tree)
     files = list(dict.fromkeys(finding.file for finding in findings))
     names = listed([posixpath.basename(path) for path in files], 2)
@@ -56,19 +58,26 @@ def to_fix(store: Store, review: JobFolder, tree: str) -> FindingsToFix:
         findings=_located(store, tree, findings, review.id),
         task=f"Fix {count(len(findings), 'review finding')} in {names}",
         scope=list(dict.fromkeys([*files, *result.coverage.reviewed, *_patterns_of_tests(paths)])),
+        notices=notices,
     )
+
+
+def _not_dismissed(store: Store, review: JobFolder, result: Result) -> list[Finding]:
+    """Return a review's open findings, but for those that have been dismissed since, as in a later review."""
+    evidence = records.read(review.request_file, Request).evidence
+    own = [entry.as_finding(shared=False) for entry in dismissal_files.own(store.project)]
+    findings = [finding for finding in result.findings if finding.is_open and finding.is_confirmed]
+    marked = dismissals.applied(Store(store.project, review.store), evidence, own, findings)
+    return [finding for finding in marked if finding.is_open]
 
 
 def _located(store: Store, tree: str, findings: list[Finding], job_id: str) -> list[Finding]:
     """Return the findings at their present lines. Refuse if all of them are about code that is not there."""
     evidence = Evidence(base_tree=tree, tree=tree, touched={}, withheld=[], whole_files=False)
-    now = verify(store, evidence, [finding.claim for finding in findings], findings[0].by[0], store.root)
-    if not any(finding.is_confirmed or finding.side == "old" for finding in now):
+    now = [find_again(store, evidence, finding, [finding.file]) for finding in findings]
+    if not any(now) and not any(finding.side == "old" or finding.quote_is_gone for finding in findings):
         raise Refused(f"The code that review {job_id} quotes is not in your files. Check it out, or review again.")
-    return [
-        replace(finding, line_start=here.line_start, line_end=here.line_end, progress=None)
-        for finding, here in zip(findings, now, strict=True)
-    ]
+    return [replace(here or finding, progress=None) for finding, here in zip(findings, now, strict=True)]
 
 
 def _patterns_of_tests(paths: list[str]) -> list[str]:

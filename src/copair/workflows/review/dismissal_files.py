@@ -12,7 +12,7 @@ from copair.base.project import Project, private_folder
 from copair.base.text import read_text
 from copair.config.model import AgentName, Severity
 from copair.config.project_files import ProjectFiles
-from copair.workflows.review.findings import Dismissal, Finding
+from copair.workflows.review.findings import QUOTE_IS_GONE, Dismissal, Excerpt, Finding
 from copair.workspace.sides import Side
 
 SHARED_FILE = ".copair-dismissed.json"
@@ -34,14 +34,18 @@ class Entry(Struct, frozen=True):
     title: str
     scenario: str
     reviewer: AgentName
+    excerpt: Excerpt | None = None
+    """The lines round the quote, which tell it from a copy elsewhere in the file."""
+    quote_is_gone: bool = False
+    """Whether the quoted code had changed already, and the finding was still open."""
     job: str = ""
     format: int = FORMAT
 
     @classmethod
     def of(cls, finding: Finding, *, reason: str, by: str, day: str, job: str) -> "Entry":
-        identity = records.digest([finding.file, finding.side, finding.quote, finding.title])[:7]
+        identity = records.digest([finding.file, finding.side, finding.excerpt, finding.quote, finding.title])[:7]
         fields = {"id": f"D{identity}", "reason": reason, "by": by, "day": day, "job": job, "reviewer": finding.by[0]}
-        return msgspec.convert(asdict(finding) | fields, cls)
+        return msgspec.convert(asdict(finding) | fields | {"quote_is_gone": finding.quote_is_gone}, cls)
 
     def as_finding(self, shared: bool) -> Finding:
         return Finding(
@@ -57,6 +61,8 @@ class Entry(Struct, frozen=True):
             preexisting=False,
             status="verified",
             by=[self.reviewer],
+            note=QUOTE_IS_GONE if self.quote_is_gone else None,
+            excerpt=self.excerpt,
             dismissal=Dismissal(self.id, self.reason, self.by, shared),
         )
 

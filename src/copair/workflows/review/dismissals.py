@@ -6,11 +6,10 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import Material, compose, instructions
 from copair.base.text import one_line
-from copair.config.model import SEVERITIES
 from copair.git.store import Store
-from copair.workflows.review.evidence import Evidence, verify
+from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.matching import best_match, quotes_overlap
+from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
 
 MAX_TOLD = 30
 MAX_TOLD_CHARACTERS = 300
@@ -20,15 +19,8 @@ def standing(store: Store, evidence: Evidence, dismissed: list[Finding], files: 
     """Return the dismissed findings whose quotes are still in one of these files, at their present lines."""
     renamed = {touched.old_path: path for path, touched in evidence.touched.items()}
     candidates = [replace(finding, file=renamed.get(finding.file, finding.file)) for finding in dismissed]
-    candidates = [finding for finding in candidates if finding.file in files]
-    if not candidates:
-        return []
-    located = verify(store, evidence, [finding.claim for finding in candidates], candidates[0].by[0], store.root)
-    return [
-        replace(finding, line_start=now.line_start, line_end=now.line_end, excerpt=now.excerpt)
-        for finding, now in zip(candidates, located, strict=True)
-        if now.is_confirmed
-    ]
+    located = [find_again(store, evidence, finding, [finding.file]) for finding in candidates if finding.file in files]
+    return list(filter(None, located))
 
 
 def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings: list[Finding]) -> list[Finding]:
@@ -37,12 +29,19 @@ def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings
     in_force = standing(store, evidence, dismissed, files)
     marked, reported = [], []
     for finding in findings:
-        match = match_for(finding, in_force)
+        match = covering(finding, in_force)
+        if finding.quote_is_gone:  # only a dismissal that was made after its code changed still holds
+            match = match_for(finding, [other for other in dismissed if other.quote_is_gone])
         marked.append(replace(finding, dismissal=match and match.dismissal))
         reported.append(match)
     others = [finding for finding in in_force if finding not in reported and finding.file in evidence.touched]
     last = max((int(finding.id[1:]) for finding in findings), default=0)
     return [*marked, *(replace(finding, id=f"F{number}") for number, finding in enumerate(others, last + 1))]
+
+
+def covering(finding: Finding, in_force: list[Finding]) -> Finding | None:
+    """Return the dismissed finding, of those at their present lines, that this one repeats at the same place."""
+    return match_for(finding, [other for other in in_force if not is_another_copy(finding, other)])
 
 
 def match_for(finding: Finding, dismissed: list[Finding]) -> Finding | None:
@@ -54,7 +53,7 @@ def match_for(finding: Finding, dismissed: list[Finding]) -> Finding | None:
         for other in dismissed
         if (other.file, other.side) == (finding.file, finding.side)
         and quotes_overlap(finding, other)
-        and (finding.title == other.title or SEVERITIES.index(finding.severity) >= SEVERITIES.index(other.severity))
+        and (finding.title == other.title or not finding.is_graver_than(other))
     ]
     return best_match(finding, candidates)
 

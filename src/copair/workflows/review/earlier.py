@@ -14,16 +14,15 @@ from copair.agents.prompt import Material, compose, instructions
 from copair.config.model import SEVERITIES, AgentName
 from copair.git.store import Store
 from copair.workflows.review import duplicates, rulings
-from copair.workflows.review.evidence import Evidence, verify
-from copair.workflows.review.findings import Finding, Proof
-from copair.workflows.review.matching import best_match, quotes_overlap
+from copair.workflows.review.evidence import Evidence, find_again
+from copair.workflows.review.findings import QUOTE_IS_GONE, Finding, Proof
+from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
 from copair.workflows.review.model import Result, ReviewReply
 from copair.workflows.review.proofs import Prover
 from copair.workflows.review.quote_retry import Withdrawal
 
 SCRIPT_PASSES = "its script now passes"
 REVERTED = "the change no longer has that code"
-QUOTE_IS_GONE = "an earlier review quoted this code, which has since changed"
 
 
 class ReplyOnEarlier(ReviewReply, frozen=True):
@@ -53,12 +52,7 @@ def locate(store: Store, evidence: Evidence, finding: Finding) -> Finding | None
     touched = evidence.touched.get(finding.file)
     if finding.side == "new" and not (touched and touched.new_object):
         paths += evidence.touched
-    claims = [replace(finding.claim, file=path) for path in paths]
-    for found in verify(store, evidence, claims, by=finding.by[0], folder=store.root):
-        if found.is_confirmed:
-            lines = {"line_start": found.line_start, "line_end": found.line_end}
-            return replace(finding, file=found.file, excerpt=found.excerpt, **lines)
-    return None
+    return find_again(store, evidence, finding, paths)
 
 
 @dataclass
@@ -66,6 +60,8 @@ class EarlierFindings:
     """The findings of the review before, sorted by what has become of them."""
 
     reviewers: Collection[AgentName]
+    unedited: Collection[str] = ()
+    """The keys of those that were found in the very files that are under review."""
     open: list[Finding] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)
     withdrawn: list[Finding] = field(default_factory=list)
@@ -80,9 +76,10 @@ class EarlierFindings:
         prover: Prover,
         locate: Callable[[Finding], Finding | None],
         changed: Collection[str],
+        unedited: Collection[str] = (),
     ) -> "EarlierFindings":
         """Look for each finding's quote, and run its script. `changed` has the paths of the whole change."""
-        earlier = cls(reviewers)
+        earlier = cls(reviewers, unedited)
         for finding in findings:
             located = locate(finding)
             if finding.status == "withdrawn":
@@ -111,12 +108,21 @@ class EarlierFindings:
         return compose(instructions(__file__, "earlier"), Material("earlier", json.dumps(rows, ensure_ascii=False)))
 
     def take_rulings(self, agent: AgentName, reply: ReplyOnEarlier) -> None:
-        """Close the findings that a reviewer withdraws or calls fixed, as far as it has a say."""
+        """Close the findings that a reviewer withdraws or calls fixed, as far as it has a say.
+
+        Where no file has changed nothing was fixed, so to say so counts as a withdrawal.
+        """
+        unedited = {finding.id for finding in self.open if finding.key in self.unedited}
         fixes = rulings.reasons_by_id(reply.fixed)
+        called_fixed = {finding.id for finding in self.open if finding.id in fixes and not _fails_again(finding)}
+        withdrawals = [*reply.withdrawn, *(Withdrawal(name, fixes[name]) for name in called_fixed & unedited)]
         still_open = []
-        for finding in rulings.after_withdrawals(self.open, agent, reply.withdrawn):
-            can_be_fixed = finding.status != "withdrawn" and not _fails_again(finding)
-            if finding.id in fixes and can_be_fixed and self._concerns(agent, finding):
+        for finding in rulings.after_withdrawals(self.open, agent, withdrawals):
+            if (
+                finding.id in called_fixed - unedited
+                and finding.status != "withdrawn"
+                and self._concerns(agent, finding)
+            ):
                 self.fixed.append(_fixed(finding, f"the reviewer says so: {fixes[finding.id]}"))
             else:
                 still_open.append(finding)
@@ -162,7 +168,7 @@ def _at_present(finding: Finding, located: Finding | None) -> Finding:
 
 def _fixed(finding: Finding, how: str) -> Finding:
     """Return a finding as fixed. It has an excerpt only if its quote is still there."""
-    if finding.note == QUOTE_IS_GONE:
+    if finding.quote_is_gone:
         finding = replace(finding, excerpt=None)
     return replace(finding, progress="fixed", note=how)
 
@@ -203,11 +209,13 @@ def _restated(report: Finding, known: list[Finding]) -> Finding | None:
 
 def _could_be_one(report: Finding, known: Finding) -> bool:
     """Tell whether a report brings nothing that must stand by itself, such as a second proof."""
+    if is_another_copy(report, known):
+        return False
     has_new_script = report.has_failing_script and report.repro != known.repro
     if known.status != "withdrawn":
         return not (has_new_script and known.is_proved)
-    is_graver = SEVERITIES.index(report.severity) < SEVERITIES.index(known.severity)
-    return quotes_overlap(report, known) and not is_graver and not (has_new_script and report.is_proved)
+    is_newly_proved = has_new_script and report.is_proved
+    return quotes_overlap(report, known) and not report.is_graver_than(known) and not is_newly_proved
 
 
 def _updated(known: Finding, report: Finding) -> Finding:

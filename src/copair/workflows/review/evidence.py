@@ -1,6 +1,7 @@
 """Checks each claim against the files as the reviewer saw them."""
 
 import posixpath
+from collections import Counter
 from pathlib import Path
 
 from msgspec import Struct
@@ -77,6 +78,17 @@ def verify(store: Store, evidence: Evidence, claims: list[Claim], by: AgentName,
         return [_look_for_quote(blobs, evidence, finding) for finding in findings]
 
 
+def find_again(store: Store, evidence: Evidence, finding: Finding, paths: list[str]) -> Finding | None:
+    """Return a finding at the present place of its quote, in the first of these files that has it."""
+    with store.blobs() as blobs:
+        for path in paths:
+            now = _look_for_quote(blobs, evidence, replace(finding, file=path, status="unverified"))
+            if now.is_confirmed:
+                lines = {"line_start": now.line_start, "line_end": now.line_end}
+                return replace(finding, file=now.file, excerpt=now.excerpt, **lines)
+    return None
+
+
 def _normalised(claim: Claim, folder: Path) -> Claim:
     """Return the claim with a path from the project's root, and with lines that can exist."""
     path = posixpath.normpath(claim.file.removeprefix(f"{folder}/"))
@@ -95,12 +107,25 @@ def _look_for_quote(blobs: Blobs, evidence: Evidence, finding: Finding) -> Findi
     lines = _read_lines(blobs, evidence, path, side=finding.side, touched=touched)
     if lines is None:
         return replace(finding, note=f"there is no such file in the code {_VERSION_NAMES[finding.side]}")
-    span = nearest_match(lines, finding.quote, finding.line_start)
+    span = nearest_match(lines, finding.quote, finding.line_start + _shift(finding.excerpt, lines))
     if span is None:
         return replace(finding, note=f"the quote is not in that file {_VERSION_NAMES[finding.side]}")
     if touched and touched.changed(finding.side, span):
         finding = replace(finding, preexisting=False)
     return replace(finding, status="verified", line_start=span[0], line_end=span[1], excerpt=_excerpt(lines, span))
+
+
+def _shift(excerpt: Excerpt | None, lines: list[str]) -> int:
+    """Return how far most of an excerpt's lines have moved. That tells one copy of a quote from another."""
+    if excerpt is None:
+        return 0
+    shifts = Counter(
+        now - then
+        for then, known in enumerate(excerpt.lines, excerpt.first_line)
+        for now, line in enumerate(lines, 1)
+        if known.strip() and line.strip() == known.strip()
+    )
+    return max(shifts, key=lambda shift: (shifts[shift], -abs(shift)), default=0)
 
 
 def _locate(evidence: Evidence, path: str, side: Side) -> tuple[str, Touched | None]:

@@ -13,6 +13,8 @@ Status = Literal["verified", "disputed", "unverified", "withdrawn"]
 ProofOutcome = Literal["regression", "fails_both", "not_reproduced", "flaky", "not_run"]
 WitnessRuling = Literal["fix_first", "can_wait", "wrong"]
 
+QUOTE_IS_GONE = "an earlier review quoted this code, which has since changed"
+
 
 class Claim(Reply, frozen=True):
     severity: Severity
@@ -165,6 +167,11 @@ class Finding(Struct, frozen=True):
         return self.status in ("verified", "disputed")
 
     @property
+    def quote_is_gone(self) -> bool:
+        """Whether it was carried from an earlier review, and the code that it quotes has changed since."""
+        return self.note == QUOTE_IS_GONE
+
+    @property
     def is_proved(self) -> bool:
         """Whether its script passes before the change, and fails after it."""
         return self.proof is not None and self.proof.outcome == "regression" and self.status != "withdrawn"
@@ -179,6 +186,14 @@ class Finding(Struct, frozen=True):
         if self.line_end > self.line_start:
             return f"{self.file}:{self.line_start}-{self.line_end}"
         return f"{self.file}:{self.line_start}"
+
+    def is_graver_than(self, other: "Finding") -> bool:
+        return SEVERITIES.index(self.severity) < SEVERITIES.index(other.severity)
+
+    def outweighs(self, other: "Finding") -> bool:
+        """Tell whether this report of a fault is more severe than another, or has a proof that the other lacks."""
+        other_was_proved = other.proof is not None and other.proof.outcome == "regression"
+        return self.is_graver_than(other) or (self.is_proved and not other_was_proved)
 
     def is_serious(self, fail_on: Severity) -> bool:
         """Return whether the change brought this fault, and it is seconded or at least as severe as `fail_on`."""

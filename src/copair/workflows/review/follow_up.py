@@ -8,6 +8,7 @@ from copair import __version__
 from copair.agents.prompt import Material
 from copair.base import records
 from copair.base.errors import Failure, NewerFormat
+from copair.base.project import is_confined
 from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
@@ -17,6 +18,8 @@ from copair.workflows.review.memory import Memory, Remembered
 from copair.workflows.review.model import Recall, Request, Result
 from copair.workflows.review.prepare import Prepared
 from copair.workflows.review.scope import Scope
+
+_KEPT_IF_CONFINED = "Under --confined, --fresh reads everything again but drops no open finding."
 
 
 def with_memory(store: Store, scope: Scope, prepared: Prepared, folder: JobFolder) -> Request:
@@ -30,6 +33,7 @@ def with_memory(store: Store, scope: Scope, prepared: Prepared, folder: JobFolde
         whole_prompts=[records.digest(assignment.prompt) for assignment in request.assignments],
     )
     try:
+        memory.follow_rename(store, scope.branch)
         known = memory.load(store.project, scope.branch)
     except NewerFormat:
         raise
@@ -42,14 +46,20 @@ def with_memory(store: Store, scope: Scope, prepared: Prepared, folder: JobFolde
     if job_id := known.jobs.get(recall.terms):
         last = _last_review(folder.sibling(job_id), request)
     entries = [entry for entry in known.findings if _belongs(store, entry, request, last)]
-    if request.fresh:
+    if request.fresh and not is_confined():
         forgotten = [*recall.forgotten, *(entry.finding.key for entry in entries)]
         return replace(request, recall=replace(recall, forgotten=forgotten, forgotten_jobs=list(known.jobs.values())))
     carried = _carried(store, request, entries)
-    if last and (assignments := delta.assignments_since(store, last, prepared)):
+    watched = [finding.key for finding in carried if _is_watched(finding, request)]
+    unedited = [entry.finding.key for entry in entries if entry.tree == request.evidence.tree]
+    recall = replace(recall, watched=watched, unedited=unedited)
+    has_open_findings = any(finding.is_open and finding.key not in watched for finding in carried)
+    if request.fresh and has_open_findings:
+        request = replace(request, notices=[*request.notices, _KEPT_IF_CONFINED])
+    if last and not request.fresh and (assignments := delta.assignments_since(store, last, prepared)):
         request = replace(request, assignments=assignments)
         recall = replace(recall, follows=last.folder.id, only_changes=True)
-    elif any(finding.is_open for finding in carried):
+    elif has_open_findings:
         recall = replace(recall, follows=known.last_job)
     return replace(request, earlier=carried, recall=recall)
 
@@ -106,10 +116,17 @@ def _belongs(store: Store, entry: Remembered, request: Request, last: delta.Last
     if last and any(entry.finding.key == memory.key_of(finding) for finding in last.result.findings if finding.is_open):
         return True
     if memory.versions_of(request.evidence).keys().isdisjoint(entry.files):
-        return False
-    if entry.finding.progress == "fixed":  # it is open again if the fix took its quote away, and that is back
-        return entry.finding.excerpt is None and _is_added(store, request, entry.finding)
+        return entry.is_open and _is_added(store, request, entry.finding)  # as when a new file has been renamed
+    if entry.finding.progress == "fixed":  # it is open again if its quote is back, or its script fails again
+        may_be_back = entry.finding.excerpt is None or _is_watched(entry.finding, request)
+        return may_be_back and _is_added(store, request, entry.finding)
     return True
+
+
+def _is_watched(finding: Finding, request: Request) -> bool:
+    """Tell whether a proved finding was fixed without a change to its quote, so that only its script can tell."""
+    is_proved_fixed = finding.is_proved and finding.note == earlier.SCRIPT_PASSES
+    return is_proved_fixed and finding.excerpt is not None and request.run is not None
 
 
 def _is_added(store: Store, request: Request, finding: Finding) -> bool:
@@ -127,7 +144,7 @@ def _carried(store: Store, request: Request, entries: list[Remembered]) -> list[
     findings = []
     for entry in entries:
         finding = replace(entry.finding, seconded=entry.finding.seconded and request.second_witness)
-        if dismissed and dismissals.match_for(locate(finding) or finding, dismissed):
+        if dismissed and dismissals.covering(locate(finding) or finding, dismissed):
             continue
         if entry.base != request.base and _is_in_base(entry, locate(finding), request):
             finding = replace(finding, preexisting=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import TypeVar
 
-from copair.config.model import SEVERITIES
 from copair.workflows.review.duplicates import share_words
 from copair.workflows.review.findings import Finding
 
@@ -54,7 +53,7 @@ def _match(new: Finding, old: Finding) -> _Match:
 
     new_claim = f"{new.title} {new.scenario}"
     old_claim = f"{old.title} {old.scenario}"
-    more_severe = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    more_severe = new.is_graver_than(old)
     claim_matches = nearby and share_words(new_claim, old_claim, SHARED_WORDS_IF_NEARBY)
     if same_quote and not more_severe and _shared_keywords(new_claim, old_claim) > SHARED_KEYWORDS_IF_SAME_QUOTE:
         claim_matches = True
@@ -84,3 +83,11 @@ def _without_spaces(quote: str) -> str:
 def quotes_overlap(first: Finding, second: Finding) -> bool:
     shorter, longer = sorted([_without_spaces(first.quote), _without_spaces(second.quote)], key=len)
     return shorter in longer
+
+
+def is_another_copy(report: Finding, known: Finding) -> bool:
+    """Tell whether a report quotes the same code elsewhere in the file. Both must be at their present lines."""
+    if "unverified" in (report.status, known.status) or known.quote_is_gone:
+        return False
+    is_apart = report.line_end < known.line_start or known.line_end < report.line_start
+    return is_apart and (report.file, report.side) == (known.file, known.side) and quotes_overlap(report, known)

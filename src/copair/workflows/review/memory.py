@@ -14,6 +14,8 @@ from msgspec.structs import replace
 from copair.base import records
 from copair.base.process.locks import wait_for_lock
 from copair.base.project import Project, private_folder
+from copair.git import revisions
+from copair.git.store import Store
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match
@@ -33,6 +35,8 @@ class Remembered(Struct, frozen=True):
     files: Versions
     """The changed files that brought the fault: its own or, if that was not changed, all of them."""
     is_on_added_lines: bool
+    tree: str = ""
+    """The snapshot in which it was found."""
 
     @property
     def is_open(self) -> bool:
@@ -52,6 +56,19 @@ class Memory(Struct, frozen=True):
 
 def load(project: Project, branch: str) -> Memory:
     return records.read_optional(_file(project, branch), Memory) or Memory()
+
+
+def follow_rename(store: Store, branch: str) -> None:
+    """Give a branch that has no memory that of its former name, if there is one."""
+    file = _file(store.project, branch)
+    if file.exists() or not file.parent.exists():
+        return
+    for name in revisions.former_names(store, branch):
+        if former := records.read_if_intact(_file(store.project, name), Memory):
+            with _locked(store.project, branch):
+                if not file.exists():
+                    records.write(file, former)
+            return
 
 
 def key_of(finding: Finding) -> str:
@@ -88,14 +105,19 @@ def remember(job_id: str, request: Request, result: Result, *, is_complete: bool
 
 
 def remember_rulings(request: Request, ruled: list[Finding]) -> None:
-    """Record what a reply has made of some findings of a finished review."""
+    """Record what a reply has made of some findings of a finished review.
+
+    That counts for nothing where a later review has added to a finding, since the reply was not about that.
+    """
     assert request.recall
+    asked = {reviewer.model_choice.agent for reviewer in request.reviewers}
     with _locked(request.source, request.recall.branch) as file:
         memory = load(request.source, request.recall.branch)
         entries = {entry.finding.key: entry for entry in memory.findings}
         for finding in ruled:
             key = _key_among(finding, [entry.finding for entry in memory.findings])
-            if entry := entries.get(key):
+            entry = entries.get(key)
+            if entry and asked.issuperset(entry.finding.by) and not entry.finding.outweighs(finding):
                 changes = {name: getattr(finding, name) for name in ("status", "by", "note", "witness", "seconded")}
                 entries[key] = replace(entry, finding=replace(entry.finding, **changes))
         records.write(file, replace(memory, findings=list(entries.values())))
@@ -129,6 +151,8 @@ def _updated(entries: list[Remembered], request: Request, result: Result, recall
             continue
         by_key.pop(key, None)
         by_key[key] = _entry(replace(finding, key=key), request)
+        if known and known.is_open:
+            by_key[key] = replace(by_key[key], tree=known.tree)
     return list(by_key.values())
 
 
@@ -144,7 +168,7 @@ def _entry(finding: Finding, request: Request) -> Remembered:
     files = versions_of(request.evidence)
     if finding.file in files:
         files = {finding.file: files[finding.file]}
-    return Remembered(finding, request.base, files, request.evidence.adds(finding))
+    return Remembered(finding, request.base, files, request.evidence.adds(finding), request.evidence.tree)
 
 
 def _without_old_closed(entries: list[Remembered]) -> list[Remembered]:

@@ -85,6 +85,10 @@ class Recall(Struct, frozen=True):
     forgotten: list[str] = []
     """The keys of the findings that are to be dropped, as under --fresh."""
     forgotten_jobs: list[str] = []
+    unedited: list[str] = []
+    """The keys of the findings that were found in the very files that are under review."""
+    watched: list[str] = []
+    """The keys of the fixed findings whose scripts are run again, since an edit may have undone the fix."""
     is_damaged: bool = False
 
 

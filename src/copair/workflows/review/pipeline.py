@@ -154,6 +154,7 @@ def _check_earlier(store: Store, request: Request, prover: Prover) -> EarlierFin
         prover=prover,
         locate=partial(locate, store, evidence),
         changed=changed_paths(store, evidence.as_shown("old"), evidence.as_shown("new")),
+        unedited=request.recall.unedited if request.recall else (),
     )
 
 
@@ -224,7 +225,7 @@ def _review_part(
     blocking = [
         finding
         for finding in part.findings
-        if finding.blocks(request.fail_on) and not dismissals.match_for(finding, part.dismissed)
+        if finding.blocks(request.fail_on) and not dismissals.covering(finding, part.dismissed)
     ]
     if blocking and part.reviewer.challenger:
         with fence.for_one_conversation() as own_fence:

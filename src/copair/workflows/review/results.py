@@ -21,6 +21,7 @@ def result_of(
     coverage = _coverage(request, parts)
     replies = [part.reply for part in parts if part.reply]
     conversations = [part.conversation for part in parts if part.conversation]
+    watched = request.recall.watched if request.recall else []
     return Result(
         verdict=compute_verdict(
             findings,
@@ -29,7 +30,7 @@ def result_of(
             anything_unread=bool(coverage.unread),
         ),
         findings=findings,
-        fixed=fixed,
+        fixed=[finding for finding in fixed if finding.key not in watched],
         follows=request.follows,
         only_changes=bool(request.recall and request.recall.only_changes),
         coverage=coverage,

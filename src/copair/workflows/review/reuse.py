@@ -34,7 +34,8 @@ def earlier_results(job: Job, request: Request) -> list[Result]:
     except (FileNotFoundError, Failure):
         return []
     if request.recall:
-        if not all(_is_accounted_for(finding, result) for finding in request.earlier if finding.is_open):
+        carried = [finding for finding in request.earlier if finding.key not in request.recall.watched]
+        if not all(_is_accounted_for(finding, result) for finding in carried if finding.is_open):
             return []
         withdrawn = [finding for finding in request.earlier if finding.status == "withdrawn"]
         result = result.with_findings([_as_last_ruled(finding, withdrawn) for finding in result.findings])
@@ -52,9 +53,10 @@ def forget_pruned(project: Project) -> None:
 
 
 def _is_accounted_for(finding: Finding, result: Result) -> bool:
-    """Tell whether a result has an open finding of the branch. Another review may have found that since."""
+    """Tell whether a result has an open finding of the branch. Another review may have found it, or added to it."""
     known = [*result.findings, *result.fixed]
-    return finding.key in map(memory.key_of, known) or best_match(finding, known) is not None
+    same = next((other for other in known if memory.key_of(other) == finding.key), None) or best_match(finding, known)
+    return same is not None and not finding.outweighs(same)
 
 
 def _as_last_ruled(finding: Finding, withdrawn: list[Finding]) -> Finding:

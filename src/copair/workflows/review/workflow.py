@@ -26,9 +26,12 @@ from copair.workspace.sides import Sides
 
 def run(job: Job, request: Request) -> Outcome:
     shortfall = None
+    has_replies = job.folder.replies_file.exists()
+    if has_replies and not request.source.root.is_dir():  # a worktree may be removed before its review gets a reply
+        request = replace(request, source=job.project)
     with ExitStack() as resources:
         sides = sides_of(job, request, resources)
-        if job.folder.replies_file.exists():
+        if has_replies:
             result = _answer_replies(job, request, sides)
         else:
             result, shortfall = _review(job, request, sides)
