@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from copair.base.errors import Failure
 from copair.base.secrets import is_secret_file
@@ -61,8 +61,7 @@ CheckTool = Callable[[Callable[[], None]], str]
 """Runs the job's checks and returns a report. Its argument is called as they run, and stops them by raising."""
 
 
-@dataclass(frozen=True)
-class Fence:
+class Fence(Struct, frozen=True):
     """What an agent can reach during a turn."""
 
     kind: Literal["read", "write", "web"]
@@ -72,9 +71,9 @@ class Fence:
     commands: Commands | None = None
     """None for a turn that has nothing to read but its prompt and the web."""
     check: CheckTool | None = None
-    deny_read: list[str] = field(default_factory=list)
+    deny_read: list[str] = []
     """The secret files in `folder`, where that is the user's own checkout."""
-    deny_write: list[str] = field(default_factory=list)
+    deny_write: list[str] = []
     """What a writer may not change in `folder`, since it would take effect outside any sandbox later."""
     side_shells: SideShells | None = None
     """None where the code may not be run."""
@@ -149,8 +148,7 @@ class Thread(Struct, frozen=True):
     """The total so far, since both agents report usage for the whole conversation."""
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Struct, frozen=True):
     model_choice: ModelChoice
     fence: Fence
     prompt: str
@@ -158,8 +156,7 @@ class Turn:
     thread: Thread | None = None
 
 
-@dataclass(frozen=True)
-class ToolConnection:
+class ToolConnection(Struct, frozen=True):
     """How an agent starts copair's MCP server, and the tools that it will find there."""
 
     command: list[str]
@@ -168,8 +165,7 @@ class ToolConnection:
     """The longest that a call can take."""
 
 
-@dataclass(frozen=True)
-class Scratch:
+class Scratch(Struct, frozen=True):
     """The folders and the tool server that last for one turn."""
 
     private: Path
@@ -179,8 +175,7 @@ class Scratch:
     server: ToolConnection | None
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     command: list[str]
     environment: dict[str, str]
     stdin: bytes
@@ -189,16 +184,14 @@ class Launch:
     """Keys to mask, beyond those that their variable's name gives away."""
 
 
-@dataclass(frozen=True)
-class Retry:
+class Retry(Struct, frozen=True):
     """A notice that the agent is trying again."""
 
     cause: Literal["signed_out", "offline", "other"]
     message: str
 
 
-@dataclass
-class Transcript:
+class Transcript(Struct):
     """What the events of a turn have told so far."""
 
     thread_id: str | None = None
@@ -206,13 +199,13 @@ class Transcript:
     api_key_billed: bool | None = None
     activity: str = "starting"
     model_spoke: bool = False
-    running: dict[str, str] = field(default_factory=dict)
+    running: dict[str, str] = {}
     """The tool calls that have begun and not ended, by their id."""
-    refused: list[str] = field(default_factory=list)
-    opened: list[str] = field(default_factory=list)
+    refused: list[str] = []
+    opened: list[str] = []
     good_reads: int = 0
     failed_reads: int = 0
-    tools: list[str] = field(default_factory=list)
+    tools: list[str] = []
     """The names of copair's own tools that the agent was offered."""
     lost_tools: bool = False
     """Whether the agent's connection to the tool server was lost."""
@@ -268,8 +261,7 @@ class PluginRegistry(Protocol):
     def untrusted_hooks(self, executable: str, plugin: str) -> list[str]: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class Agent:
+class Agent(Struct, frozen=True, kw_only=True):
     """Everything that copair needs in order to drive one agent's CLI."""
 
     title: str

@@ -45,17 +45,30 @@ def changed_files(
     """
     if renames and store.is_partial_clone:
         changed_files(store, base, tree, paths, renames=False)  # fetches them all, before git looks at some for renames
+    entries = _differences(store, base, tree, paths, renames=renames)
+    if entries:
+        versions = [version for entry in entries for version in entry.versions if version.mode != SUBMODULE_MODE]
+        roots = store.line("rev-parse", f"{base}^{{tree}}", f"{tree}^{{tree}}").split()
+        store.keep({base, tree, *roots, *(version.object_id for version in versions)})
+    return _without_folders(entries)
+
+
+def changed_files_in_store(store: Store, base: str, tree: str) -> list[ChangedFile]:
+    """Return what `changed_files` does, for a change whose objects the store has already."""
+    return _without_folders(_differences(store, base, tree, paths=(), renames=True))
+
+
+def _differences(store: Store, base: str, tree: str, paths: Sequence[str], *, renames: bool) -> list[ChangedFile]:
     options = ["-r", "-t", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"]
     if renames:
         options += ["--find-renames", f"-l{_RENAME_LIMIT}"]
     else:
         options.append("--no-renames")
     output = store.git("diff-tree", *options, base, tree, "--", *paths)
-    entries = list(_parse_entries(split_paths(output)))
-    if entries:
-        versions = [version for entry in entries for version in entry.versions if version.mode != SUBMODULE_MODE]
-        roots = store.line("rev-parse", f"{base}^{{tree}}", f"{tree}^{{tree}}").split()
-        store.keep({base, tree, *roots, *(version.object_id for version in versions)})
+    return list(_parse_entries(split_paths(output)))
+
+
+def _without_folders(entries: list[ChangedFile]) -> list[ChangedFile]:
     return [entry for entry in entries if all(version.mode != _FOLDER_MODE for version in entry.versions)]
 
 

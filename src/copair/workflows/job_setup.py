@@ -79,10 +79,11 @@ class JobSetup:
 
         A model that the user gave without an agent's name was not meant for one that `is_second`.
         """
-        driver = drivers.agent(agent)
-        driver.check_permissions(self.permissions)
-        if self.options.limits.budget_usd is not None and not driver.reports_cost:
-            raise Refused(f"{driver.title} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
+        if self.permissions != ExtraPermissions():  # else the driver of a witness need not be imported
+            drivers.agent(agent).check_permissions(self.permissions)
+        if self.options.limits.budget_usd is not None and not drivers.agent(agent).reports_cost:
+            title = drivers.agent(agent).title
+            raise Refused(f"{title} reports no cost, so --budget-usd cannot be enforced. Use --budget-tokens.")
         overrides = self.options.overrides
         if is_second:
             overrides = drivers.for_second_agent(overrides)

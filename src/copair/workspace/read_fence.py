@@ -4,9 +4,10 @@ import posixpath
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
-from dataclasses import replace
 from functools import partial
 from typing import cast
+
+from msgspec.structs import replace
 
 from copair.agents import drivers
 from copair.agents.permissions import may_write

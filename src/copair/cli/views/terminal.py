@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
-from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
@@ -118,6 +117,8 @@ def listing_block(listing: proof_wording.Listing) -> RenderableType:
 
 
 def _code(finding: Finding) -> RenderableType:
+    from rich.syntax import Syntax  # slow to import, and a clean review shows no code
+
     assert finding.excerpt
     code = printable("\n".join(finding.excerpt.lines))
     return Syntax(

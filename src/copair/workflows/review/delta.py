@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from copair.agents.prompt import Material, instructions
 from copair.base.errors import Failure
 from copair.base.text import count, listed, storable
-from copair.git.change import ChangedFile, changed_files
+from copair.git.change import ChangedFile, changed_files, changed_files_in_store
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
 from copair.workflows.review import parts
@@ -58,10 +58,12 @@ def _file_diffs(store: Store, last: LastReview, prepared: Prepared) -> list[File
     """
     contents, evidence = prepared.contents, last.request.evidence
     its_store = Store(store.project, last.folder.store)
-    its_entries = changed_files(its_store, evidence.as_shown("old"), evidence.as_shown("new"))
+    its_entries = changed_files_in_store(its_store, evidence.as_shown("old"), evidence.as_shown("new"))
     read = {storable(entry.path): entry for entry in its_entries}
     read = {path: read[path] for path in last.result.coverage.reviewed if path in read}
-    entries = changed_files(store, contents.scope.base_tree, contents.scope.tree)
+    entries = contents.scope.entries
+    if prepared.request.evidence.shown_trees:
+        entries = changed_files(store, contents.scope.base_tree, contents.scope.tree)
     present = {storable(entry.path): entry for entry in entries}
     paths = {storable(version.path) for entry in entries for version in entry.versions}
     unchanged, edited = set(), []

@@ -7,6 +7,7 @@ one whose script still fails is not fixed, whatever is said. Only the agents tha
 import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
 
@@ -15,11 +16,12 @@ from copair.config.model import SEVERITIES, AgentName
 from copair.git.store import Store
 from copair.workflows.review import duplicates, rulings
 from copair.workflows.review.evidence import Evidence, verify
-from copair.workflows.review.findings import Finding, Proof
+from copair.workflows.review.findings import Finding, Proof, Withdrawal
 from copair.workflows.review.matching import best_match, quotes_overlap
 from copair.workflows.review.model import Result, ReviewReply
-from copair.workflows.review.proofs import Prover
-from copair.workflows.review.quote_retry import Withdrawal
+
+if TYPE_CHECKING:  # the command that prepares a follow-up runs no script
+    from copair.workflows.review.proofs import Prover
 
 SCRIPT_PASSES = "its script now passes"
 REVERTED = "the change no longer has that code"
@@ -77,7 +79,7 @@ class EarlierFindings:
         findings: list[Finding],
         *,
         reviewers: Collection[AgentName],
-        prover: Prover,
+        prover: "Prover",
         locate: Callable[[Finding], Finding | None],
         changed: Collection[str],
     ) -> "EarlierFindings":

@@ -37,6 +37,11 @@ class Claim(Reply, frozen=True):
         return None
 
 
+class Withdrawal(Reply, frozen=True):
+    id: str
+    reason: str
+
+
 class ScriptRun(Struct, frozen=True):
     exit_code: int | None
     """None if it ran out of time, which counts as a failure."""

@@ -16,7 +16,7 @@ from copair.base.errors import Failure
 from copair.base.text import one_line
 from copair.config.model import SEVERITIES
 from copair.jobs.conversation import Conversation
-from copair.workflows.review.findings import Claim, Finding
+from copair.workflows.review.findings import Claim, Finding, Withdrawal
 
 T = TypeVar("T")
 Verify = Callable[[list[Claim]], list[Finding]]
@@ -24,11 +24,6 @@ Verify = Callable[[list[Claim]], list[Finding]]
 
 class ResentClaim(Claim, frozen=True):
     id: str | None = None
-
-
-class Withdrawal(Reply, frozen=True):
-    id: str
-    reason: str
 
 
 class RetryReply(Reply, frozen=True):

@@ -5,8 +5,7 @@ from msgspec.structs import replace
 from copair.agents import drivers
 from copair.base.text import one_line
 from copair.config.model import AgentName
-from copair.workflows.review.findings import Finding
-from copair.workflows.review.quote_retry import Withdrawal
+from copair.workflows.review.findings import Finding, Withdrawal
 
 
 def reasons_by_id(rulings: list[Withdrawal]) -> dict[str, str]:
