@@ -80,6 +80,8 @@ class Fence:
     """None where the code may not be run."""
     old_file: Callable[[str], str] | None = None
     """Returns a file's masked text as it was before the change, or refuses. None if there is no earlier version."""
+    has_shell: bool = True
+    """False where the files may only be read, since even a read-only shell could execute one."""
 
     @contextmanager
     def for_one_conversation(self) -> Iterator["Fence"]:

@@ -78,21 +78,29 @@ class Toolbox:
         fence = self.fence
         if fence.commands is None or fence.permissions.unrestricted:
             return {}
-        # `run` is offered even with no sandbox: a call to a missing tool would fail unseen, and could not be counted.
+        # `run` is offered even with no shell: a call to a missing tool would fail unseen, and could not be counted.
         tools = {"run": Tool(self._describe_run(), self._run_parameters(), self._run, read_only=fence.kind == "read")}
         if fence.old_file:
             tools["read_old"] = Tool(files.READ_OLD, files.READ_PARAMETERS, self._read_old, read_only=True)
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
-        if backend.problem() and not self.agent.has_file_tools:
+        if self._why_no_shell and not self.agent.has_file_tools:
             for name, (description, parameters, action) in files.TOOLS.items():
                 tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
         return tools
 
     @property
+    def _why_no_shell(self) -> str | None:
+        if not self.fence.has_shell:
+            return "This code may only be read"
+        if backend.problem():
+            return "This machine has no sandbox"
+        return None
+
+    @property
     def _sides(self) -> list[str]:
         """The values that `run` takes for `side`."""
-        if self.fence.side_shells is None or backend.problem():
+        if self.fence.side_shells is None or self._why_no_shell:
             return []
         return self.fence.side_shells.sides
 
@@ -105,8 +113,8 @@ class Toolbox:
 
     def _describe_run(self) -> str:
         permissions = self.fence.permissions
-        if backend.problem():
-            sentences = ["This machine has no sandbox, so this tool refuses commands. Use your tools for files."]
+        if self._why_no_shell:
+            sentences = [f"{self._why_no_shell}, so this tool refuses commands. Use your tools for files."]
         else:
             network = "It has the network." if permissions.network else "It has no network but loopback."
             sentences = [_RUN, _RUN_LIMITS[self.fence.kind], network]
@@ -162,6 +170,8 @@ class Toolbox:
 
     def _check_command(self, command: str, sandboxed: bool) -> None:
         """Refuse a command that cannot be run, that the user denies, or that needs a sandbox where there is none."""
+        if not self.fence.has_shell:
+            raise Refused(f"{self._why_no_shell}. Use your tools for files.")
         if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
             raise Refused(f"A command is text of at most {MAX_COMMAND_BYTES:,} bytes. Write a large file in several.")
         if rule := command_rules.denying_rule(command, self.agent.denied_commands()):

@@ -65,10 +65,12 @@ def test_the_description_is_a_claim_that_the_security_lens_and_the_blind_pass_do
 
 def test_a_forks_code_is_run_only_with_run(world, github):
     github.from_fork = True
-    world.script(Call("mcp__copair__run", {"command": "echo r$((1))n", "side": "new"}), review(finding(repro=SCRIPT)))
+    commands = [Call("mcp__copair__run", {"command": "echo r$((1))n", **side}) for side in ({}, {"side": "new"})]
+    world.script(*commands, review(finding(repro=SCRIPT)))
     run = world.review("--pr", f"{URL}/pull/7/files", "--by", "claude")
     assert run.result["findings"][0]["proof"]["outcome"] == "not_run"
     assert "r1n" not in world.sent
+    assert "This code may only be read. Use" in world.sent
     assert "from a fork" in run.result["notices"][0]
     assert "without --run" in world.jobs("repro", run.job, "F1").error["message"]
     assert "add --run" in world.review("--pr", "7", "--allow", "pytest").error["message"]
