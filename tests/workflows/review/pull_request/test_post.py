@@ -38,6 +38,10 @@ def test_a_pull_request_from_its_first_review_to_its_fix(world, github):
     assert SCRIPT in bug["body"]
     assert "ZeroDivisionError" not in github.published
     assert "Changes needed" in summary["body"]
+    for form in ("github", "sarif"):
+        shown = world.copair("jobs", "show", first.job, "--format", form).out
+        assert SCRIPT in shown
+        assert "ZeroDivisionError" not in shown
 
     github.requests.clear()
     assert world.jobs("post", first.job).json["already_there"] == 3
@@ -97,6 +101,29 @@ def test_a_second_review_here_resolves_the_fix_and_honours_a_dismissal(world, gi
     assert world.review("--pr", "7", "--post").code == 0
     assert bug["resolved_by"] == BOT
     assert removed["resolved_by"] is None
+
+
+def test_a_machine_with_no_memory_accounts_for_what_is_open_on_the_pull_request(world, github):
+    def run_in_ci(reply):
+        push(github, {"notes.txt": github.head})
+        shutil.rmtree(world.path("~/state"), ignore_errors=True)
+        world.script(reply)
+        return world.review("--pr", "7", *POST)
+
+    run_in_ci(review(finding(severity="low"), OUTSIDE))
+    (thread,) = github.inline
+    run_in_ci(review(finding(), fixed=[], withdrawn=[{"id": "F2", "reason": "Nobody runs it."}]))
+    thread["resolved_by"] = "author"
+    silent = run_in_ci(review())
+    assert silent.code == 3
+    assert [(found["severity"], found["progress"]) for found in silent.result["findings"]] == [("high", "still_open")]
+    assert OUTSIDE["title"] not in github.conversation[0]["body"]
+
+    thread["resolved_by"] = None
+    assert run_in_ci(review(fixed=[{"id": "F1", "reason": "Callers check."}], withdrawn=[])).code == 0
+    assert thread["resolved_by"] == BOT
+    assert run_in_ci(review()).result["findings"] == []
+    assert counts(github) == (1, 1, 1)
 
 
 def test_githubs_errors_lose_nothing_and_repeat_nothing(world, github):

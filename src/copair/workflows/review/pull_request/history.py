@@ -23,6 +23,10 @@ class Posted(NamedTuple):
     thread: Thread | None = None
 
     @property
+    def key(self) -> str:
+        return markers.key_of(self.finding)
+
+    @property
     def is_inline(self) -> bool:
         return self.marker.kind == "finding"
 
@@ -60,6 +64,30 @@ def posted_findings(pull: PullRequest) -> list[Posted]:
 def summaries(pull: PullRequest) -> list[Comment]:
     """Return copair's summaries, oldest first. There are several only while two posts overlap."""
     return [comment for comment, _ in _marked(pull, pull.comments("issues"), "summary")]
+
+
+def summary_marker(pull: PullRequest) -> Marker:
+    """Return the marker of the summary, which says what has become of the posted findings."""
+    marked = (marker for _, marker in _marked(pull, pull.comments("issues"), "summary"))
+    return next(marked, Marker("summary", head=""))
+
+
+def open_among(posted: list[Posted], pull: PullRequest, dismissed: list[Finding]) -> list[Finding]:
+    """Return the findings that are neither fixed, withdrawn nor dismissed. A resolved thread alone closes none."""
+    if not posted:
+        return []
+    summary = summary_marker(pull)
+    by_key = {
+        entry.key: replace(entry.finding, severity=summary.severities.get(entry.key, entry.finding.severity))
+        for entry in not_dismissed(posted, dismissed)
+        if entry.key not in summary.closed
+    }
+    return [markers.identity(finding) for finding in by_key.values()]  # an edited marker must not bring a script
+
+
+def not_dismissed(posted: list[Posted], dismissed: list[Finding]) -> list[Posted]:
+    ids = {finding.dismissal.id for finding in dismissed if finding.dismissal}
+    return [entry for entry in posted if entry.dismissal_id not in ids]
 
 
 def dismissed_among(posted: list[Posted], pull: PullRequest, details: Details) -> tuple[list[Finding], list[str]]:

@@ -10,8 +10,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from copair.base import records
 from copair.base.secrets import mask
 from copair.base.text import storable
+from copair.config.model import Severity
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match
 
@@ -24,6 +26,10 @@ class Marker(Struct, frozen=True, omit_defaults=True):
     findings: list[Finding] = []
     """The identity of each finding that the body reports."""
     has_proofs: bool = False
+    closed: list[str] = []
+    """In a summary, the keys of the posted findings that were fixed or withdrawn."""
+    severities: dict[str, Severity] = {}
+    """In a summary, the present severity of each finding that was posted with another, by its key."""
 
     def __str__(self) -> str:
         return f"<!-- copair:1 {base64.b64encode(msgspec.json.encode(self)).decode()} -->"
@@ -54,7 +60,13 @@ def identity(finding: Finding) -> Finding:
         preexisting=finding.preexisting,
         status=finding.status,
         by=finding.by,
+        seconded=finding.seconded,
     )
+
+
+def key_of(posted: Finding) -> str:
+    """Return the name by which a summary's marker refers to a finding in another marker."""
+    return records.digest(_words(posted))[:12]
 
 
 def pair_up(findings: list[Finding], known: list[Finding]) -> dict[int, int]:

@@ -105,9 +105,9 @@ class _Post:
         self._store = Store(project, folder.store)
         self._request = records.read(folder.request_file, Request)
         self._before = history.posted_findings(pull)
-        dismissed, self._notices = history.dismissed_among(self._before, pull, details)
-        self._dismissal_ids = {finding.dismissal.id for finding in dismissed if finding.dismissal}
-        self._result = self._as_dismissed_now(records.read(folder.result_file, Result), dismissed)
+        self._last_summary = history.summary_marker(pull)
+        self._dismissed, self._notices = history.dismissed_among(self._before, pull, details)
+        self._result = self._as_dismissed_now(records.read(folder.result_file, Result), self._dismissed)
         self._open = [finding for finding in self._result.findings if finding.is_open and finding.progress != "fixed"]
 
     def run(self, wording: Wording, with_proofs: bool) -> Receipt:
@@ -122,7 +122,7 @@ class _Post:
             self._add_proofs(review, known)
         fixed, undecided = self._sort_out_unreported(known)
         resolved = self._resolve(fixed)
-        start = f"{Marker('summary', self._head)}\n\n"
+        start = f"{self._summary_marker(places, fixed)}\n\n"
         standing = Standing(self._result, places, fixed, undecided, self._notices)
         summary = self._write_summary(start + wording.summary(standing, MAX_BODY_CHARACTERS - len(start)))
         return Receipt(
@@ -143,12 +143,9 @@ class _Post:
         findings = dismissals.applied(self._store, self._request.evidence, list(by_id.values()), result.findings)
         return result.with_findings(findings)
 
-    def _not_dismissed(self, posted: list[Posted]) -> list[Posted]:
-        return [entry for entry in posted if entry.dismissal_id not in self._dismissal_ids]
-
     def _places(self, posted: list[Posted]) -> dict[str, Posted]:
         """Return where each open finding is. One that a dismissed thread does not cover needs a thread of its own."""
-        candidates = sorted(self._not_dismissed(posted), key=lambda entry: entry.is_resolved)
+        candidates = sorted(history.not_dismissed(posted, self._dismissed), key=lambda entry: entry.is_resolved)
         pairs = markers.pair_up(self._open, [entry.finding for entry in candidates])
         return {self._open[index].id: candidates[place] for index, place in pairs.items()}
 
@@ -160,13 +157,28 @@ class _Post:
 
     def _sort_out_unreported(self, known: dict[str, Posted]) -> tuple[list[Posted], list[Posted]]:
         """Return the earlier findings that are fixed, and those that nothing has settled."""
-        unreported = [entry for entry in self._not_dismissed(self._before) if entry not in known.values()]
+        standing = history.not_dismissed(self._before, self._dismissed)
+        unreported = [entry for entry in standing if entry not in known.values()]
         evidence = self._request.evidence
         fixed = fixed_among(unreported, self._result, head=self._head, store=self._store, evidence=evidence)
-        rest = [entry for entry in unreported if entry not in fixed and not entry.is_resolved]
+        rest = [entry for entry in unreported if entry not in fixed and entry.key not in self._last_summary.closed]
         set_aside = [finding for finding in self._result.findings if not finding.is_open]
         settled = markers.pair_up(set_aside, [entry.finding for entry in rest]).values()
         return fixed, [entry for index, entry in enumerate(rest) if index not in settled]
+
+    def _summary_marker(self, places: dict[str, Posted], fixed: list[Posted]) -> Marker:
+        """Return what the next review, on any machine, must know of the posted findings beyond their own markers."""
+        withdrawn = [finding for finding in self._result.findings if finding.status == "withdrawn"]
+        pairs = markers.pair_up(withdrawn, [entry.finding for entry in self._before])
+        closed_now = [*fixed, *(self._before[index] for index in pairs.values())]
+        closed = {*self._last_summary.closed, *(entry.key for entry in closed_now)}
+        severities = dict(self._last_summary.severities)
+        for finding in self._open:
+            if entry := places.get(finding.id):
+                closed.discard(entry.key)
+                if finding.severity != severities.get(entry.key, entry.finding.severity):
+                    severities[entry.key] = finding.severity
+        return Marker("summary", self._head, closed=sorted(closed), severities=severities)
 
     def _resolve(self, fixed: list[Posted]) -> int:
         """Resolve the open threads of these findings, and return how many."""
