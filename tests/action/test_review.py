@@ -32,12 +32,13 @@ def github(empty_world, need):
 @pytest.mark.parametrize("posts", [True, False])
 def test_findings_are_posted_or_annotated_and_fail_the_job(github, posts):
     world = github.world
-    world.script(review(finding()))
+    world.script(review(finding(cwe="CWE-369", repro="true exploit")))
     run, outputs = run_step(world, "review", POST=str(posts).lower(), ARGS='--focus "the $(id) * list"', **INPUTS)
     assert run.code == 3, run.out
     assert "the $(id) * list" in world.sent
     assert outputs["verdict"] == "changes_needed"
     assert len(json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]) == 1
+    assert "true exploit" not in run.out + github.published + Path(outputs["sarif"]).read_text()
     assert ("Division by zero" in github.published) == posts
     assert ("\n::error file=app.py" in run.out) != posts
 

@@ -56,8 +56,7 @@ def summary(standing: Standing, room: int) -> str:
 
 def _script(found: Finding, result: Result, with_proofs: bool) -> list[str]:
     listings = proof_wording.listings(found)
-    is_about_security = found.cwe or found.exploitability or result.lens == "security"
-    if listings and is_about_security and not with_proofs:
+    if listings and proof_wording.is_about_security(found, result) and not with_proofs:
         return ["**Script:** not posted, since this is a security finding."]
     blocks = []
     for listing in listings:
