@@ -160,8 +160,10 @@ def _answer_of_scripts(run_review: RunReview, change: SessionChange, blocks_so_f
     return None
 
 
-def decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> GuardDecision:
-    """Turn a review's verdict into the hook's answer."""
+def decision_on(
+    job: str, result: Result, subject: str, blocks_so_far: int, *, heard: Sequence[Finding] = ()
+) -> GuardDecision:
+    """Turn a review's verdict into the hook's answer. The findings in `heard` do not send the session back."""
     details = _details(job, result)
     if result.verdict == "nothing_to_review":
         return GuardDecision(HookAnswer(notice=details) if result.coverage.skipped else HookAnswer(), passed=True)
@@ -173,11 +175,15 @@ def decision_on(job: str, result: Result, subject: str, blocks_so_far: int) -> G
         return GuardDecision(HookAnswer(notice=notice))
     blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
     how_many = count(len(blocking), "blocking finding")
+    news = [finding for finding in blocking if finding not in heard]
+    if not news:
+        notice = f"This {subject} still has {how_many}, of which the session has been told. {details}"
+        return GuardDecision(HookAnswer(notice=notice))
     if blocks_so_far >= MAX_BLOCKS_IN_A_ROW:
         notice = f"The guard gave up after {blocks_so_far} tries: this {subject} still has {how_many}. {details}"
         return GuardDecision(HookAnswer(notice=notice))
     notice = f"The review of this {subject} has {how_many}. {details}"
-    return GuardDecision(HookAnswer(go_on=blocked.prompt(job, blocking), notice=notice))
+    return GuardDecision(HookAnswer(go_on=blocked.prompt(job, news), notice=notice))
 
 
 def _reservation(result: Result) -> str:

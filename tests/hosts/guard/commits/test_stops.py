@@ -71,6 +71,12 @@ def test_only_the_session_that_committed_hears_once_and_not_of_what_was_dismisse
     assert "Wrong name" not in shown
     assert len(world.jobs("list").json) == 1
 
+    world.script(review())
+    sh(world, commit("unrelated"), **AS_OWNER)
+    later = world.hook()
+    assert "still has 1 blocking finding" in later["systemMessage"]
+    assert "decision" not in later
+
 
 def test_a_review_that_failed_is_shown_and_its_commits_are_reviewed_with_the_next(guarded):
     world = guarded

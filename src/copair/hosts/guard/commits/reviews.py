@@ -1,4 +1,4 @@
-"""The last review of each branch, and which sessions have yet to hear of it."""
+"""The last review of each branch, and what each session has heard of it."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from copair.base import records
 from copair.base.project import Project, private_folder
 from copair.hosts.guard import sessions
 from copair.jobs.folder import JobFolder, Record
-from copair.workflows.review import dismissal_files, dismissals
+from copair.workflows.review import dismissal_files, dismissals, memory
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 
@@ -90,6 +90,17 @@ def unheard(project: Project, session_id: str) -> list[BranchReview]:
     return list(filter(None, (records.read_if_intact(folder(project) / mark.name, BranchReview) for mark in marks)))
 
 
+def told_among(project: Project, session_id: str, name: str, findings: list[Finding]) -> list[Finding]:
+    """Return those of a branch's findings that a session was told of after an earlier review."""
+    keys = records.read_if_intact(_told_folder(project, session_id) / _file_name(name), list[str]) or []
+    return [finding for finding in findings if memory.key_of(finding) in keys]
+
+
+def save_told(project: Project, session_id: str, name: str, findings: list[Finding]) -> None:
+    keys = [memory.key_of(finding) for finding in findings]
+    records.write(private_folder(_told_folder(project, session_id)) / _file_name(name), keys)
+
+
 def _with_dismissal(finding: Finding, dismissed: list[Finding]) -> Finding:
     if match := dismissals.match_for(finding, dismissed):
         return replace(finding, dismissal=match.dismissal)
@@ -102,6 +113,10 @@ def _job_folder(project: Project, job: str) -> JobFolder:
 
 def _file_name(name: str) -> str:
     return f"{records.digest(name)[:24]}.json"
+
+
+def _told_folder(project: Project, session_id: str) -> Path:
+    return folder(project) / "told" / records.digest(session_id)[:24]
 
 
 def _unheard_folder(project: Project, session_id: str) -> Path:

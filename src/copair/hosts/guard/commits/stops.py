@@ -25,7 +25,7 @@ def at_stop(project: Project, session_id: str) -> HookAnswer:
         seconds = 0
     delay = _wait(project, session_id, seconds)
     ended = [review for review in reviews.unheard(project, session_id) if not review.is_running(project)]
-    answers = [_answer(project, review, session.blocks) for review in ended]
+    answers = [_answer(project, session_id, review, session.blocks) for review in ended]
     prompt = "\n\n".join(answer.go_on for answer in answers if answer.go_on)
     notice = " ".join(filter(None, [*(answer.notice for answer in answers), delay]))
 
@@ -71,11 +71,17 @@ def _spawn_starter(project: Project) -> subprocess.Popen[bytes]:
     )
 
 
-def _answer(project: Project, review: BranchReview, blocks_so_far: int) -> HookAnswer:
+def _answer(project: Project, session_id: str, review: BranchReview, blocks_so_far: int) -> HookAnswer:
     subject = f"work on {review.name}"
     result, failure = review.result(project), review.failure(project)
     if review.job and result:
-        return decisions.decision_on(review.job, result, subject, blocks_so_far).answer
+        blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
+        told = reviews.told_among(project, session_id, review.name, blocking)
+        answer = decisions.decision_on(review.job, result, subject, blocks_so_far, heard=told).answer
+        if answer.go_on:
+            told = blocking
+        reviews.save_told(project, session_id, review.name, told)
+        return answer
     if failure:
         return HookAnswer(notice=f"This {subject} was not reviewed. {failure}")
     return HookAnswer()
