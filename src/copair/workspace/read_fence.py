@@ -32,6 +32,7 @@ def read_fence(
     *,
     old_tree: str | None = None,
     sides: Sides | None = None,
+    has_shell: bool = True,
 ) -> Iterator[Fence]:
     """Lend a fence round `tree`. The agent can also read the files of `old_tree`, and run the code of `sides`."""
     with (
@@ -50,7 +51,8 @@ def read_fence(
             secrets = secret_values.of_project(store, tree, carried=[])
             return CommandRunner(folder, drivers.command_environment(sandboxed=False), policy=None, secrets=secrets)
 
-        fence = Fence("read", folder, dependencies, permissions=permissions, commands=_ReaderCommands(make_shell))
+        commands = _ReaderCommands(make_shell)
+        fence = Fence("read", folder, dependencies, permissions=permissions, commands=commands, has_shell=has_shell)
         if old_tree:
             fence = replace(fence, old_file=partial(_masked_text, store, old_tree, withheld))
         if sides:

@@ -62,3 +62,8 @@ def test_two_scripts_that_one_reply_proves_are_both_kept():
     first, second = (stored_finding(repro=script, proof=Proof("regression")) for script in ("./a", "./b"))
     assert [finding.repro for finding in merged([first, second], [[first, second]])] == ["./a", "./b"]
     assert len(merged([first, second], [[first], [second]])) == 1
+
+
+def test_a_merged_finding_is_a_vulnerability_if_either_report_says_so():
+    (finding,) = merged([stored_finding(), stored_finding(by=["claude"], cwe="CWE-369")])
+    assert finding.cwe == "CWE-369"

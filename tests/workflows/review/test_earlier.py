@@ -147,3 +147,8 @@ def test_the_same_fault_in_another_copy_of_the_code_is_a_finding_of_its_own(stat
     copy = replace(PLAIN, line_start=40, line_end=40)
     findings = check_again(replace(PLAIN, status=status)).joined_with([copy])
     assert [found.line_start for found in findings if found.is_open] == lines
+
+
+def test_a_vulnerability_stays_one_when_it_is_restated_without_its_weakness():
+    (finding,) = check_again(replace(PLAIN, cwe="CWE-369")).joined_with([PLAIN])
+    assert finding.cwe == "CWE-369"

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from copair.agents import drivers
 from copair.workflows.review.findings import Finding, Proof, ProofOutcome, ScriptRun, Testimony, WitnessRuling
+from copair.workflows.review.model import Result
 
 OUTCOMES: dict[ProofOutcome, str] = {
     "regression": (
@@ -41,11 +44,18 @@ def paragraphs(finding: Finding) -> list[tuple[str, str]]:
     if finding.witness:
         rows.append(("Witness", testimony(finding.witness)))
     if finding.seconded and finding.is_confirmed and finding.is_open and not finding.preexisting:
-        second = "its script proves it" if finding.is_proved else "a second witness would fix it first"
-        rows.append(("Blocks", f"It is of {finding.severity} severity, and blocks because {second}."))
+        rows.append(("Blocks", f"It is of {finding.severity} severity, and blocks because {_seconder(finding)}."))
     if finding.proof:
         rows.append(("Proof", outcome(finding.proof)))
     return rows
+
+
+def _seconder(finding: Finding) -> str:
+    if finding.is_proved:
+        return "its script proves it"
+    if finding.witness:
+        return "a second witness would fix it first"
+    return "it did when it was posted"
 
 
 def outcome(proof: Proof) -> str:
@@ -81,6 +91,23 @@ def listings(finding: Finding) -> list[Listing]:
 def output_of(label: str, run: ScriptRun) -> Listing:
     caption = "passes" if run.passed else f"fails ({run.ending})"
     return Listing(label, caption=caption, text=run.output.strip("\n"), language="text", passed=run.passed)
+
+
+def is_about_security(finding: Finding, result: Result) -> bool:
+    return bool(finding.cwe or finding.exploitability) or result.lens == "security"
+
+
+def without_proofs(result: Result) -> Result:
+    """Return a result that anyone may read: it has no script's output, and no script of a security finding."""
+    findings = []
+    for finding in result.findings:
+        if proof := finding.proof:
+            old, new = (run and replace(run, output="") for run in (proof.old, proof.new))
+            finding = replace(finding, proof=replace(proof, old=old, new=new))
+        if is_about_security(finding, result):
+            finding = replace(finding, repro=None)
+        findings.append(finding)
+    return replace(result, findings=findings)
 
 
 def rerun_command(finding: Finding, job_id: str | None) -> str | None:

@@ -85,11 +85,19 @@ def _tree_of_round(folder: JobFolder, number: int) -> str:
     return result.rounds[number - 1].tree
 
 
+def _is_of_pull_request(folder: JobFolder) -> bool:
+    from copair.workflows.review.pull_request.pinned import pinned_by
+
+    return pinned_by(folder) is not None
+
+
 def _print_review(folder: JobFolder, form: str) -> None:
-    from copair.cli.views import annotations, gitlab, markdown, terminal
+    from copair.cli.views import annotations, gitlab, markdown, proof_wording, terminal
     from copair.workflows.review.model import Result
 
     result = records.read(folder.result_file, Result)
+    if form in ("sarif", "github") and _is_of_pull_request(folder):  # these end up where its readers see them
+        result = proof_wording.without_proofs(result)
     if form == "text":
         terminal.show(*terminal.review_blocks(result, folder.id))
     else:

@@ -69,7 +69,14 @@ def _joined(leader: Finding, finding: Finding) -> Finding:
     leader = replace(leader, by=sorted({*leader.by, *finding.by}), severity=severity)
     if leader.proof is None:
         leader = replace(leader, repro=finding.repro, proof=finding.proof)
-    return with_wording_of(leader, finding)
+    return with_wording_of(with_weakness_of(leader, finding), finding)
+
+
+def with_weakness_of(leader: Finding, finding: Finding) -> Finding:
+    """Return `leader` as a vulnerability if another report calls it one, so that its script is not published."""
+    return replace(
+        leader, cwe=leader.cwe or finding.cwe, exploitability=leader.exploitability or finding.exploitability
+    )
 
 
 def with_wording_of(leader: Finding, finding: Finding) -> Finding:

@@ -245,4 +245,4 @@ def _updated(known: Finding, report: Finding) -> Finding:
         seconded=known.seconded,
         progress=known.progress,
     )
-    return duplicates.with_wording_of(finding, report)
+    return duplicates.with_wording_of(duplicates.with_weakness_of(finding, known), report)

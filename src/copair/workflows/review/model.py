@@ -112,6 +112,8 @@ class Request(Struct, frozen=True):
     fresh: bool = False
     in_checkout: bool = True
     """False for a pull request, whose files are not expected on disk."""
+    has_shell: bool = True
+    """False for a fork's code, which the reviewer may only read."""
     run: RunSettings | None = None
     """None if no code is to be run."""
     second_witness: bool = False

@@ -117,6 +117,7 @@ def fence_for(store: Store, request: Request, sides: Sides | None) -> AbstractCo
         request.permissions,
         old_tree=None if evidence.whole_files else evidence.as_shown("old"),
         sides=sides,
+        has_shell=request.has_shell,
     )
 
 
