@@ -228,7 +228,12 @@ def test_a_reply_is_taken_as_it_was_written_or_not_at_all(line, around):
     text = line.decode(errors="replace")
     with suppress(Failure):
         reply = replies.parse(around.format(text), ReviewReply)
-        assert json.loads(msgspec.json.encode(reply)) == json.loads(text)
+        assert without_nulls(msgspec.json.encode(reply)) == without_nulls(text)
+
+
+def without_nulls(text):
+    """Parse JSON so that an optional field that is left out equals one that is null."""
+    return json.loads(text, object_hook=lambda fields: {key: item for key, item in fields.items() if item is not None})
 
 
 PIECES = ["\n", "\r", "\x1b", "é", '"', "\\", " ", "=", ":", "@", "://", "key", "Bearer ", "Ab1Cd2Ef3Gh4" * 3]

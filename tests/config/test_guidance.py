@@ -8,7 +8,7 @@ import pytest
 from copair.base.project import find_project
 from copair.config import guidance
 from copair.git.store import Store
-from copair.workflows.review import trusted
+from copair.workflows.review.change import trusted
 
 
 def lay_out(root, files):

@@ -6,9 +6,9 @@ import subprocess
 from copair.base.project import repository_at
 from copair.config.model import ExtraPermissions
 from copair.git.store import Store
-from copair.workflows.review import scope
+from copair.workflows.review.change import scope
+from copair.workflows.review.change.scope import Selection
 from copair.workflows.review.prepare import Options, prepare
-from copair.workflows.review.scope import Selection
 
 _CONFIG = """\
 [user]

@@ -17,10 +17,10 @@ from copair.cli.job_findings import find_finding
 from copair.cli.output import json_option, print_json, print_table
 from copair.jobs.control import take_over
 from copair.jobs.folder import JobFolder, find_job, job_ids
-from copair.workflows.review import dismissal_files, dismissals
-from copair.workflows.review.dismissal_files import SHARED_FILE, Entry
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
+from copair.workflows.review.recall import dismissal_files, dismissals
+from copair.workflows.review.recall.dismissal_files import SHARED_FILE, Entry
 from copair.workflows.review.verdict import EXIT_CODES
 
 MAX_REASON_CHARACTERS = 2000

@@ -76,7 +76,7 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
     answer = GateAnswer("reply", mask(required_text(text, file, "your reply")))
     folder, project = job_to_steer(job)
     if folder.stored().kind == "review" and gate is None:
-        from copair.workflows.review.reply import send  # slow to import, and other jobs do not need it
+        from copair.workflows.review.recall.reply import send  # slow to import, and other jobs do not need it
 
         return launch(folder, partial(send, folder, project, answer.text), background=background, as_json=as_json)
     start = partial(worker.answer, folder, project, answer, gate)

@@ -258,7 +258,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     Example:
       copair jobs prune --older-than 7
     """
-    from copair.workflows.review.reuse import forget_pruned
+    from copair.workflows.review.recall.reuse import forget_pruned
     from copair.workspace import pruning
 
     refuse_inside_job()

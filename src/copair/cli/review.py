@@ -21,11 +21,12 @@ from copair.git.store import Store
 from copair.hosts.confined import require_inside_project
 from copair.jobs.folder import JobFolder
 from copair.workflows.job_setup import JobSetup, PreparedJob
-from copair.workflows.review import job_request, reviewers, scope
+from copair.workflows.review import job_request, reviewers
+from copair.workflows.review.change import scope
+from copair.workflows.review.change.scope import Scope, Selection
 from copair.workflows.review.job_request import ReviewerOptions
 from copair.workflows.review.model import Request
 from copair.workflows.review.prepare import Options
-from copair.workflows.review.scope import Scope, Selection
 
 
 class _Selected(NamedTuple):

@@ -11,10 +11,10 @@ from copair.base.project import repository_at
 from copair.config.model import ExtraPermissions
 from copair.git.frozen import frozen_checkout
 from copair.git.store import Store
+from copair.workflows.review.change.scope import Selection, resolve
 from copair.workflows.review.evidence import verify
 from copair.workflows.review.findings import Claim
 from copair.workflows.review.prepare import Options, prepare
-from copair.workflows.review.scope import Selection, resolve
 from tests.world import finding
 
 SETTINGS = ["user.name=Test", "user.email=test@example.com", "protocol.file.allow=always", "init.defaultBranch=main"]

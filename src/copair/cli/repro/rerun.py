@@ -23,8 +23,8 @@ from copair.sandbox import backend
 from copair.workflows.build import model as build
 from copair.workflows.review import model as review
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.proof.scripts import run_once
 from copair.workflows.review.pull_request.pinned import pinned_by
-from copair.workflows.review.scripts import run_once
 from copair.workspace import leftovers, pool
 from copair.workspace.check_options import JobChecks
 from copair.workspace.sides import Sides, SideTree

@@ -135,7 +135,7 @@ def at_plan(project: Project, event: HookEvent, run_review: RunReview) -> HookAn
 
 def decide(run_review: RunReview, change: SessionChange, blocks_so_far: int) -> GuardDecision:
     """Review a change, and turn the verdict into the hook's answer."""
-    from copair.workflows.review.earlier import worth_carrying  # a stop with nothing to review need not load it
+    from copair.workflows.review.recall.earlier import worth_carrying  # a stop with nothing to review need not load it
 
     subject = change.subject
     try:

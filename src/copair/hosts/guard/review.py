@@ -14,12 +14,12 @@ from copair.hosts.guard.decisions import SessionChange
 from copair.jobs import control
 from copair.jobs.folder import JobFolder, Limits
 from copair.workflows.job_setup import CommonOptions, JobSetup, new_job
-from copair.workflows.review import scope
+from copair.workflows.review.change import scope
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.job_request import ReviewerOptions, request_for, without_reviewers
 from copair.workflows.review.model import Coverage, Request, Result
 from copair.workflows.review.prepare import Options
-from copair.workflows.review.scope import Scope
 
 
 def review_now(project: Project, event: HookEvent, change: SessionChange) -> tuple[str, Result]:

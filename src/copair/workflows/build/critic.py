@@ -20,13 +20,13 @@ from copair.workflows.build.replies import FollowUp, FollowUpOfOldTests, ReviewO
 from copair.workflows.build.reruns import Reruns
 from copair.workflows.build.suite import wording
 from copair.workflows.review import pipeline
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Assignment, Coverage, Reviewer
 from copair.workflows.review.model import Request as ReviewRequest
 from copair.workflows.review.part_review import Continuation
 from copair.workflows.review.prepare import Options, prepare
-from copair.workflows.review.scope import Scope
 from copair.workspace import checks
 
 HANDOVER = "This change is meant to fix the findings of an earlier review, which are below."

@@ -11,7 +11,7 @@ from copair.workflows.build.replies import FindingAnswer, Ruling
 from copair.workflows.review.duplicates import share_words
 from copair.workflows.review.findings import Finding, ScriptRun, Status
 from copair.workflows.review.matching import best_match, quotes_overlap
-from copair.workflows.review.witness import needs_a_witness
+from copair.workflows.review.proof.witness import needs_a_witness
 
 
 class RoundReview(NamedTuple):

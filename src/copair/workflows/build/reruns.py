@@ -5,8 +5,8 @@ from pathlib import Path
 from copair.base import records
 from copair.git.change import changed_files, renamed_secrets
 from copair.workflows.build.model import Request, TrackedFinding
-from copair.workflows.review import scripts
 from copair.workflows.review.findings import Finding, ScriptRun
+from copair.workflows.review.proof import scripts
 from copair.workspace.sides import Side, Sides, SideTree
 from copair.workspace.workspaces import Workspaces
 

@@ -6,19 +6,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from copair.base import records
 from copair.base.errors import Refused
 from copair.base.project import Project
 from copair.base.text import count, listed
 from copair.git.patterns import matcher
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, find_job
-from copair.workflows.review import dismissal_files, dismissals
+from copair.workflows.review.change.source_files import TESTS
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.model import Request, Result
 from copair.workflows.review.pull_request.pinned import pinned_by
-from copair.workflows.review.source_files import TESTS
+from copair.workflows.review.recall import dismissals
 
 # A job's id, or its beginning or its end. A word such as "faded" is a task.
 _JOB_NAME = re.compile(r"(?=.*\d)[\da-f-]{4,}")
@@ -42,8 +40,8 @@ def to_fix(store: Store, review: JobFolder, tree: str) -> FindingsToFix:
     """Return a review's open findings. The scope is their files, the reviewed ones and the project's tests."""
     if review.stored().kind != "review" or review.status().state != "done":
         raise Refused(f"--fix takes a finished review, and job {review.id} is not one.")
-    result = records.read(review.result_file, Result)
-    findings = _not_dismissed(store, review, result)
+    result = dismissals.result_as_of_now(store.project, review)
+    findings = [finding for finding in result.findings if finding.is_open and finding.is_confirmed]
     if not findings:
         raise Refused(f"Review {review.id} has no open finding, so there is nothing to fix.")
     notices = []
@@ -60,15 +58,6 @@ def to_fix(store: Store, review: JobFolder, tree: str) -> FindingsToFix:
         scope=list(dict.fromkeys([*files, *result.coverage.reviewed, *_patterns_of_tests(paths)])),
         notices=notices,
     )
-
-
-def _not_dismissed(store: Store, review: JobFolder, result: Result) -> list[Finding]:
-    """Return a review's open findings, but for those that have been dismissed since, as in a later review."""
-    evidence = records.read(review.request_file, Request).evidence
-    own = [entry.as_finding(shared=False) for entry in dismissal_files.own(store.project)]
-    findings = [finding for finding in result.findings if finding.is_open and finding.is_confirmed]
-    marked = dismissals.applied(Store(store.project, review.store), evidence, own, findings)
-    return [finding for finding in marked if finding.is_open]
 
 
 def _located(store: Store, tree: str, findings: list[Finding], job_id: str) -> list[Finding]:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from copair.agents.prompt import Material, compose
 from copair.config.model import Lens
+from copair.workflows.review.change.parts import Part
+from copair.workflows.review.change.source_files import source_without_tests
 from copair.workflows.review.model import Assignment
-from copair.workflows.review.parts import Part
-from copair.workflows.review.source_files import source_without_tests
 
 BLIND_PASS = (
     "You have no angle, and are not shown what the author says of the work. Work out from the code alone what it "

@@ -8,10 +8,11 @@ from copair.config.layers import Settings
 from copair.config.model import AgentName, ExtraPermissions
 from copair.git.store import Store
 from copair.workflows.job_setup import JobSetup
-from copair.workflows.review import follow_up, reviewers
+from copair.workflows.review import reviewers
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.model import Request
 from copair.workflows.review.prepare import Options, Prepared, prepare_with_material
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.recall import follow_up
 
 
 class ReviewerOptions(Struct, frozen=True):

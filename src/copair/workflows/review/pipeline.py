@@ -18,17 +18,18 @@ from copair.git.change import changed_paths
 from copair.git.store import Store
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
-from copair.workflows.review import dismissals, witness
 from copair.workflows.review.challenge import challenge
 from copair.workflows.review.duplicates import merged
-from copair.workflows.review.earlier import EarlierFindings, ReplyOnEarlier, locate
 from copair.workflows.review.evidence import Evidence, verify
 from copair.workflows.review.examine import examine
 from copair.workflows.review.findings import Claim, Finding
 from copair.workflows.review.model import Assignment, Request, Result, Reviewer, ReviewReply
 from copair.workflows.review.part_review import Continuation, PartReview
-from copair.workflows.review.proof_retry import prove_and_mend
-from copair.workflows.review.proofs import Prover
+from copair.workflows.review.proof import witness
+from copair.workflows.review.proof.proof_retry import prove_and_mend
+from copair.workflows.review.proof.proofs import Prover
+from copair.workflows.review.recall import dismissals
+from copair.workflows.review.recall.earlier import EarlierFindings, ReplyOnEarlier, locate
 from copair.workflows.review.results import result_of
 from copair.workspace.read_fence import read_fence
 from copair.workspace.sides import Sides

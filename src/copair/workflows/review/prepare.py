@@ -15,13 +15,15 @@ from copair.config.model import ExtraPermissions, Lens, Severity
 from copair.git import revisions
 from copair.git.change import ChangedFile, changed_files, renamed_secrets
 from copair.git.store import Store
-from copair.workflows.review import authors, dismissal_files, parts, trusted
+from copair.workflows.review import authors
 from copair.workflows.review.assignments import assignments_for
+from copair.workflows.review.change import parts, trusted
+from copair.workflows.review.change.ignored_guidance import WithIgnoredFiles
+from copair.workflows.review.change.material import ChangeContents, read_change
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.ignored_guidance import WithIgnoredFiles
-from copair.workflows.review.material import ChangeContents, read_change
 from copair.workflows.review.model import Coverage, Request, RunSettings
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.recall import dismissal_files
 
 MAX_COMMIT_CHARACTERS = 32_000
 # A change is measured up to this size even past the limit, so that the refusal can say what it would take.

@@ -6,11 +6,11 @@ from copair.git.frozen import real_name
 from copair.git.snapshot import Skipped
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
-from copair.workflows.review import witness
 from copair.workflows.review.examine import unopened
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Coverage, Credit, Request, Result, Reviewer
 from copair.workflows.review.part_review import PartReview
+from copair.workflows.review.proof import witness
 from copair.workflows.review.verdict import compute_verdict
 from copair.workspace.sides import trial_notices
 

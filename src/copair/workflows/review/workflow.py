@@ -15,11 +15,11 @@ from copair.git.store import Blob, Store
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.review import memory, reuse
 from copair.workflows.review.model import Request, Result
 from copair.workflows.review.pipeline import reconsider, run_review, step_of
-from copair.workflows.review.proofs import NO_WORKSPACE
-from copair.workflows.review.scripts import sides_of
+from copair.workflows.review.proof.proofs import NO_WORKSPACE
+from copair.workflows.review.proof.scripts import sides_of
+from copair.workflows.review.recall import memory, reuse
 from copair.workflows.review.verdict import EXIT_CODES
 from copair.workspace.sides import Sides
 
@@ -63,7 +63,7 @@ def _review(job: Job, request: Request, sides: Sides | None) -> tuple[Result, Fa
 
 def _answer_replies(job: Job, request: Request, sides: Sides | None) -> Result:
     """Go on from the job's stored result, which may hold dismissals that were made after the review."""
-    from copair.workflows.review.reply import answer_all  # a review that gets no reply need not load it
+    from copair.workflows.review.recall.reply import answer_all  # a review that gets no reply need not load it
 
     before = records.read(job.folder.result_file, Result)
     result = answer_all(job, request, before, sides)

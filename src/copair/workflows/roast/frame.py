@@ -7,8 +7,8 @@ from copair.base.text import split_lines
 from copair.jobs.conversation import Conversation
 from copair.web import jev
 from copair.workflows.research.citations import CheckedCitation
+from copair.workflows.review.change.listing import numbered_file
 from copair.workflows.review.findings import Claim
-from copair.workflows.review.listing import numbered_file
 from copair.workflows.review.quote_retry import Verify
 from copair.workflows.roast.model import Fact, FactClaim, FrameReply, Request
 from copair.workflows.roast.prepare import REQUEST_FILE

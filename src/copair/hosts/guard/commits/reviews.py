@@ -3,15 +3,14 @@
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from copair.base import records
 from copair.base.project import Project, private_folder
 from copair.hosts.guard import sessions
 from copair.jobs.folder import JobFolder, Record
-from copair.workflows.review import dismissal_files, dismissals, memory
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
+from copair.workflows.review.recall import dismissals, memory
 
 
 class BranchReview(Struct, frozen=True):
@@ -41,11 +40,10 @@ class BranchReview(Struct, frozen=True):
         record = self._record(project)
         if not record or record.state == "running":
             return None
-        result = records.read_optional(_job_folder(project, record.id).result_file, Result)
-        if not result:
+        job = _job_folder(project, record.id)
+        if not job.result_file.exists():
             return None
-        dismissed = [entry.as_finding(shared=False) for entry in dismissal_files.own(project)]
-        return result.with_findings([_with_dismissal(finding, dismissed) for finding in result.findings])
+        return dismissals.result_as_of_now(project, job)
 
     def is_settled(self, project: Project) -> bool:
         """Tell whether these commits need no further review."""
@@ -99,12 +97,6 @@ def told_among(project: Project, session_id: str, name: str, findings: list[Find
 def save_told(project: Project, session_id: str, name: str, findings: list[Finding]) -> None:
     keys = [memory.key_of(finding) for finding in findings]
     records.write(private_folder(_told_folder(project, session_id)) / _file_name(name), keys)
-
-
-def _with_dismissal(finding: Finding, dismissed: list[Finding]) -> Finding:
-    if match := dismissals.match_for(finding, dismissed):
-        return replace(finding, dismissal=match.dismissal)
-    return finding
 
 
 def _job_folder(project: Project, job: str) -> JobFolder:

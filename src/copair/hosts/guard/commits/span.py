@@ -7,8 +7,8 @@ from copair.git import revisions, snapshot
 from copair.git.store import Store
 from copair.hosts.guard.commits.queue import Batch
 from copair.hosts.guard.commits.reviews import BranchReview
-from copair.workflows.review import scope
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.change import scope
+from copair.workflows.review.change.scope import Scope
 
 
 def tip_of(store: Store, batch: Batch) -> str:

@@ -5,8 +5,8 @@ import re
 from copair.base.secrets import mask
 from copair.workflows.build.model import NewTests, NewTestsOutcome, OldTests
 from copair.workflows.build.suite.split import Split, Variant, split_change
-from copair.workflows.review.careless import missed_the_code
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.proof.careless import missed_the_code
 from copair.workspace.checks import LINES_OF_A_PASSED_CHECK, CheckResult, check_once, described
 from copair.workspace.workspaces import Workspaces
 

@@ -11,7 +11,7 @@ from copair.git.patterns import matcher
 from copair.git.store import SUBMODULE_MODE, Blobs, Store
 from copair.git.trees import edited_tree
 from copair.workflows.build.suite import mixed_files, paths
-from copair.workflows.review.source_files import TESTS
+from copair.workflows.review.change.source_files import TESTS
 from copair.workspace.check_options import JobChecks
 
 _SWITCHES_OFF = re.compile(r"(?i)skip|exclude|disable|ignore|enabled|will_fail")

@@ -14,13 +14,14 @@ from copair.web.github.address import Remote
 from copair.web.github.api import Api
 from copair.web.github.model import Details
 from copair.web.github.pull_request import PullRequest
-from copair.workflows.review import dismissals, earlier, scope
+from copair.workflows.review.change import scope
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Request
 from copair.workflows.review.prepare import Options
 from copair.workflows.review.pull_request import history, markers
 from copair.workflows.review.pull_request.pinned import Pinned
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.recall import dismissals, earlier
 
 MAX_DESCRIPTION_CHARACTERS = 16_000
 _GH_CREDENTIALS = "!gh auth git-credential"

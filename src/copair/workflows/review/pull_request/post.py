@@ -16,7 +16,6 @@ from copair.jobs.folder import JobFolder
 from copair.web.github.api import Api, Rejected
 from copair.web.github.model import Comment, Details
 from copair.web.github.pull_request import MAX_BODY_CHARACTERS, PullRequest
-from copair.workflows.review import dismissal_files, dismissals
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Request, Result
 from copair.workflows.review.pull_request import history, markers
@@ -25,6 +24,7 @@ from copair.workflows.review.pull_request.history import Posted
 from copair.workflows.review.pull_request.markers import Marker
 from copair.workflows.review.pull_request.new_review import NewReview
 from copair.workflows.review.pull_request.pinned import Pinned, pinned_by
+from copair.workflows.review.recall import dismissal_files, dismissals
 
 
 class Standing(NamedTuple):

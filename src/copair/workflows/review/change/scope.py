@@ -15,7 +15,7 @@ from copair.git import checkouts, revisions, snapshot
 from copair.git.change import ChangedFile, changed_files
 from copair.git.snapshot import OWN_WORKTREE, Skipped, Snapshot
 from copair.git.store import Store, is_under
-from copair.workflows.review import typed_paths
+from copair.workflows.review.change import typed_paths
 
 
 class Selection(Struct, frozen=True):

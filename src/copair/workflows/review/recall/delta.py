@@ -10,10 +10,10 @@ from copair.base.text import count, listed, storable
 from copair.git.change import ChangedFile, changed_files, changed_files_in_store
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
-from copair.workflows.review import parts
 from copair.workflows.review.assignments import assignments_for
-from copair.workflows.review.headings import shown_path, skipped_rows
-from copair.workflows.review.material import FileDiff, read_change
+from copair.workflows.review.change import parts
+from copair.workflows.review.change.headings import shown_path, skipped_rows
+from copair.workflows.review.change.material import FileDiff, read_change
 from copair.workflows.review.model import Assignment, Request, Result
 from copair.workflows.review.prepare import MEASURED_BYTES, Prepared, room_for_code
 

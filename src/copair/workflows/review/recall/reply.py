@@ -20,9 +20,10 @@ from copair.jobs.control import take_over
 from copair.jobs.conversation import Conversation, TurnResult
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import STEP_RECORD, Job
-from copair.workflows.review import pipeline, rulings
+from copair.workflows.review import pipeline
 from copair.workflows.review.findings import Finding, Withdrawal
 from copair.workflows.review.model import Answer, Assignment, Exchange, Request, Result, Reviewer
+from copair.workflows.review.recall import rulings
 from copair.workspace.sides import Sides
 
 

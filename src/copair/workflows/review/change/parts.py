@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from copair.workflows.review.material import FileDiff
+from copair.workflows.review.change.material import FileDiff
 
 SEPARATOR = "\n\n"
 

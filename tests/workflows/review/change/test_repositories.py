@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from copair.workflows.review import repositories
+from copair.workflows.review.change import repositories
 from tests.workflows.review.helpers import read_file
 from tests.workflows.review.repos import Repo
 from tests.world import finding, review

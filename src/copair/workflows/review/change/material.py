@@ -19,15 +19,15 @@ from copair.git.lines import Edit, LineDiffer
 from copair.git.snapshot import Skipped
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store
 from copair.git.trees import edited_tree
-from copair.workflows.review import deletions
+from copair.workflows.review.change import deletions
+from copair.workflows.review.change.generated import generated_files
+from copair.workflows.review.change.headings import shown_path, skipped_rows, what_happened
+from copair.workflows.review.change.listing import leaves_gaps, numbered_diff, numbered_file
+from copair.workflows.review.change.notebooks import LEFT_OUT, is_notebook
+from copair.workflows.review.change.repositories import concerns, with_inner_files
+from copair.workflows.review.change.scope import Scope
+from copair.workflows.review.change.texts import FileTexts, TextReader
 from copair.workflows.review.evidence import Evidence, Touched
-from copair.workflows.review.generated import generated_files
-from copair.workflows.review.headings import shown_path, skipped_rows, what_happened
-from copair.workflows.review.listing import leaves_gaps, numbered_diff, numbered_file
-from copair.workflows.review.notebooks import LEFT_OUT, is_notebook
-from copair.workflows.review.repositories import concerns, with_inner_files
-from copair.workflows.review.scope import Scope
-from copair.workflows.review.texts import FileTexts, TextReader
 
 # What a sign, a number and a bar add to each line of a diff.
 _ROW_BYTES = 6

@@ -10,8 +10,8 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.text import one_line
 from copair.jobs.job import Job, Stop
-from copair.workflows.review import careless, scripts
 from copair.workflows.review.findings import Finding, Proof, ScriptRun
+from copair.workflows.review.proof import careless, scripts
 from copair.workspace.sides import Sides
 
 MAX_SCRIPT_CHARACTERS = 20_000

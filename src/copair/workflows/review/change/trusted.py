@@ -13,8 +13,8 @@ from copair.config.layers import PROJECT_FILE, Settings, user_file
 from copair.config.project_files import DiskFiles, ProjectFiles
 from copair.git import revisions
 from copair.git.store import Store
-from copair.workflows.review.commit_files import CommitFiles
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.change.commit_files import CommitFiles
+from copair.workflows.review.change.scope import Scope
 
 MAX_LENS_CHARACTERS = 64_000
 
@@ -74,7 +74,7 @@ def _read_lens_file(files: ProjectFiles, path: str, layer: str) -> str | None:
     if path.startswith("~"):
         file = layers.resolve_user_path(path)
     elif layer == "default":
-        file = Path(__file__).with_name("lenses") / path
+        file = Path(__file__).parents[1] / "lenses" / path
     else:
         file = user_file().parent / path
     if not file.exists():

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from copair.workflows.review.findings import ScriptRun
-from copair.workflows.review.proofs import judge
+from copair.workflows.review.proof.proofs import judge
 from tests.workflows.review.helpers import retry
 from tests.world import finding, review
 

@@ -11,10 +11,10 @@ from copair.base.errors import Failure
 from copair.base.project import Project, private_folder
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job
-from copair.workflows.review import memory
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match
 from copair.workflows.review.model import Request, Result
+from copair.workflows.review.recall import memory
 
 
 def remember(job: Job, request: Request) -> None:

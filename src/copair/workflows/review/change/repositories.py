@@ -9,7 +9,7 @@ from copair.git.change import ChangedFile, Version, changed_files
 from copair.git.snapshot import Skipped, Snapshot
 from copair.git.store import SUBMODULE_MODE, Store, is_under
 from copair.git.trees import edited_tree
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.change.scope import Scope
 
 MAX_NEW_FILES = 500
 

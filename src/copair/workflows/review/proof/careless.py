@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 
 from copair.agents.tools.command_rules import programs_in
+from copair.workflows.review.change.source_files import is_source_file
 from copair.workflows.review.findings import ScriptRun
-from copair.workflows.review.source_files import is_source_file
 
 # With these alone a script can look at the source, and cannot run it.
 _TEXT_TOOLS = frozenset(

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from copair.base.text import count, printable
 from copair.git.snapshot import Skipped
 from copair.git.store import LINK_MODE
-from copair.workflows.review.texts import FileTexts
+from copair.workflows.review.change.texts import FileTexts
 
 MAX_ROWS_PER_REASON = 400
 

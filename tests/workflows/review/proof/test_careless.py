@@ -1,7 +1,7 @@
 import pytest
 
-from copair.workflows.review.careless import missed_the_code, only_reads_source
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.proof.careless import missed_the_code, only_reads_source
 
 CHANGED = ["src/app.py", "tool.sh", "data.json"]
 

@@ -14,14 +14,15 @@ from msgspec.structs import asdict, replace
 from copair.agents.prompt import Material, compose, instructions
 from copair.config.model import SEVERITIES, AgentName
 from copair.git.store import Store
-from copair.workflows.review import duplicates, rulings
+from copair.workflows.review import duplicates
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import QUOTE_IS_GONE, Finding, Proof, Withdrawal
 from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
 from copair.workflows.review.model import Result, ReviewReply
+from copair.workflows.review.recall import rulings
 
 if TYPE_CHECKING:  # the command that prepares a follow-up runs no script
-    from copair.workflows.review.proofs import Prover
+    from copair.workflows.review.proof.proofs import Prover
 
 SCRIPT_PASSES = "its script now passes"
 REVERTED = "the change no longer has that code"

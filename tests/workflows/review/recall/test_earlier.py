@@ -6,8 +6,8 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from copair.workflows.review.earlier import SCRIPT_PASSES, EarlierFindings, ReplyOnEarlier, worth_carrying
 from copair.workflows.review.findings import Proof, ScriptRun
+from copair.workflows.review.recall.earlier import SCRIPT_PASSES, EarlierFindings, ReplyOnEarlier, worth_carrying
 from tests.workflows.review.helpers import stored_finding
 from tests.world import review
 

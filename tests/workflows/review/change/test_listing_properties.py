@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from copair.git.lines import LineDiffer
-from copair.workflows.review.listing import numbered_diff
+from copair.workflows.review.change.listing import numbered_diff
 from tests.base.helpers import LINES
 
 

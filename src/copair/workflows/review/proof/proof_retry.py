@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from copair.agents.prompt import Material, compose, instructions
 from copair.base.text import one_line
 from copair.jobs.conversation import Conversation
-from copair.workflows.review import careless
 from copair.workflows.review.findings import Finding, Proof
-from copair.workflows.review.proofs import Prover
+from copair.workflows.review.proof import careless
+from copair.workflows.review.proof.proofs import Prover
 from copair.workflows.review.quote_retry import RetryReply, Verify, ask_again, id_of, new_findings
 
 MISSED_THE_CODE = "it did not get as far as the code: a command, an import or a build failed"

@@ -7,7 +7,7 @@ from copair.git.change import ChangedFile, Version
 from copair.git.lfs import LfsObjects, parse_pointer
 from copair.git.snapshot import MAX_UNTRACKED_BYTES, Skipped
 from copair.git.store import MAX_FILE_BYTES, Blob, Blobs, Store
-from copair.workflows.review.notebooks import is_notebook, without_pictures
+from copair.workflows.review.change.notebooks import is_notebook, without_pictures
 
 _NO_TEXT = Decoded("", "utf_8")
 _TOO_LARGE = f"over {MAX_FILE_BYTES // 10**6} MB"

@@ -5,11 +5,16 @@ import json
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material, compose, instructions
+from copair.base import records
+from copair.base.project import Project
 from copair.base.text import one_line
 from copair.git.store import Store
+from copair.jobs.folder import JobFolder
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
+from copair.workflows.review.model import Request, Result
+from copair.workflows.review.recall import dismissal_files
 
 MAX_TOLD = 30
 MAX_TOLD_CHARACTERS = 300
@@ -37,6 +42,15 @@ def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings
     others = [finding for finding in in_force if finding not in reported and finding.file in evidence.touched]
     last = max((int(finding.id[1:]) for finding in findings), default=0)
     return [*marked, *(replace(finding, id=f"F{number}") for number, finding in enumerate(others, last + 1))]
+
+
+def result_as_of_now(project: Project, review: JobFolder) -> Result:
+    """Return a finished review's result under the dismissals that the user has made or undone since."""
+    request, result = records.read(review.request_file, Request), records.read(review.result_file, Result)
+    own = [entry.as_finding(shared=False) for entry in dismissal_files.own(project)]
+    shared = [finding for finding in result.findings if finding.dismissal and finding.dismissal.shared]
+    store = Store(project, review.store)
+    return result.with_findings(applied(store, request.evidence, [*own, *shared], result.findings))
 
 
 def covering(finding: Finding, in_force: list[Finding]) -> Finding | None:

@@ -12,12 +12,12 @@ from copair.base.project import is_confined
 from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
-from copair.workflows.review import delta, dismissals, earlier, memory
+from copair.workflows.review.change.scope import Scope
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.memory import Memory, Remembered
 from copair.workflows.review.model import Recall, Request, Result
 from copair.workflows.review.prepare import Prepared
-from copair.workflows.review.scope import Scope
+from copair.workflows.review.recall import delta, dismissals, earlier, memory
+from copair.workflows.review.recall.memory import Memory, Remembered
 
 _KEPT_IF_CONFINED = "Under --confined, --fresh reads everything again but drops no open finding."
 

@@ -1,0 +1,1 @@
+"""What a review knows of earlier ones: their open findings, dismissals, replies and results to reuse."""
