@@ -5,8 +5,8 @@ import pytest
 from copair.base import records
 from copair.jobs import migration
 from copair.jobs.folder import Gate
+from copair.workflows.work.attempts import attempts_of
 from copair.workflows.work.model import Attempt
-from copair.workflows.work.scheduler import attempts_of
 from tests.jobs.helpers import new_folder
 
 

@@ -17,8 +17,8 @@ from copair.jobs.folder import GateAnswer, JobFolder, Limits, Record, WorkSoFar
 from copair.jobs.job import Job
 from copair.workflows.build import model as build
 from copair.workflows.work import branch, history
+from copair.workflows.work.attempts import attempts_of
 from copair.workflows.work.model import Attempt, Request, Result
-from copair.workflows.work.scheduler import attempts_of
 from copair.workflows.work.workflow import WORK
 from copair.workspace.apply import checkout_state
 from copair.workspace.check_options import JobChecks

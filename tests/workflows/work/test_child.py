@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from copair.base import records
 from copair.jobs.job import Job
 from copair.workflows.build.model import Result
-from copair.workflows.work import child, scheduler
+from copair.workflows.work import attempts, child
 from copair.workflows.work.model import Target
 from tests.jobs.helpers import new_folder
 from tests.workflows.work.helpers import Run, sh
@@ -20,7 +20,7 @@ def test_a_key_is_not_pushed_and_the_report_says_why(tmp_path):
     rounds = SimpleNamespace(outcome="converged", result=lambda: WITH_KEY)
     result = child._until_joined(request, rounds).result
     assert not result.applied
-    assert "key to a.txt" in scheduler._reason_for_block(new_folder(tmp_path).stored(), result)
+    assert "key to a.txt" in attempts.reason_for_block(new_folder(tmp_path).stored(), result)
 
 
 def test_a_build_that_had_joined_before_it_died_keeps_its_record(tmp_path):

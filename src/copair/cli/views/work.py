@@ -10,6 +10,7 @@ from rich.text import Text
 from copair.base import records
 from copair.base.text import duration, listed, one_line
 from copair.cli.views import terminal, wording
+from copair.cli.views.gates import commands_for
 from copair.cli.views.suite import suite_rows
 from copair.jobs.folder import Record
 from copair.workflows.review.model import Coverage
@@ -37,8 +38,19 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
     last_attempts = result.last_attempts
     for item in result.items:
         yield from _item(item, result.state_of(item.attempt), was_tried_again=item.attempt not in last_attempts)
+        for command in _commands(item, record):
+            yield Text(f"    {command}")
     yield Padding(terminal.labelled(_summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
+
+
+def _commands(item: Item, record: Record) -> list[str]:
+    """Return the commands that answer a build's question or, if it is too late for that, print what it wrote."""
+    if item.gate and record.state != "cancelled":
+        return commands_for(item.attempt.job, item.gate)
+    if item.attempt.paused:
+        return [f"copair jobs show {item.attempt.job} --diff"]
+    return []
 
 
 def _check_warning(result: Result) -> str:
@@ -77,6 +89,8 @@ def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
 def _item(item: Item, state: str, was_tried_again: bool) -> Iterator[RenderableType]:
     attempt = item.attempt
     label, style = _BADGES[state]
+    if item.gate:
+        label = "HAS A QUESTION"
     if was_tried_again:
         label, style = f"{label}, then tried again", "dim"
     yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", (label, style), "  ", one_line(attempt.title))

@@ -11,8 +11,8 @@ from copair.git.store import Store
 from copair.git.update import merge
 from copair.workflows.build.reruns import Reruns, fixes_to_keep
 from copair.workflows.work import branch
+from copair.workflows.work.attempts import build_result
 from copair.workflows.work.model import Request, Result
-from copair.workflows.work.scheduler import build_result
 from copair.workspace.apply import ApplyResult, CheckoutState, fast_forward
 from copair.workspace.checks import check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import Workspaces

@@ -24,7 +24,7 @@ from copair.workflows.build.results import outcome_of, publish
 from copair.workflows.build.rounds import Rounds, failed_checks
 from copair.workflows.build.workflow import converge
 from copair.workflows.review import authors
-from copair.workflows.work import branch, history
+from copair.workflows.work import branch, history, questions
 from copair.workflows.work.lease import board_as, heartbeat
 from copair.workflows.work.model import TaskRequest as Request
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
@@ -48,6 +48,7 @@ class _SentBack(NamedTuple):
 
 def run(job: Job, request: Request) -> Outcome:
     assert request.task_id
+    questions.wait_while_paused(job)
     os.environ["COPAIR_SLOT"] = str(request.slot)
     with heartbeat(job, request.task_id, request.lease_seconds):
         store = Store(request.source, job.folder.store)

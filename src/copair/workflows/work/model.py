@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from copair.board.picker import WaitingTask
 from copair.git.snapshot import Skipped
+from copair.jobs.folder import Gate
 from copair.jobs.usage_log import Spending
 from copair.workflows.build import model as build
 
@@ -56,6 +57,8 @@ class Attempt(Struct):
     commit: str | None = None
     crashed: bool = False
     """Whether the build's worker died."""
+    paused: bool = False
+    """Whether it was blocked by a question, and can continue from there."""
 
 
 class FindingSummary(Struct, frozen=True):
@@ -75,6 +78,8 @@ class Item(Struct, frozen=True):
     usage: Spending
     old_tests: build.OldTests | None = None
     new_tests: build.NewTests | None = None
+    gate: Gate | None = None
+    """The question at which its build waits."""
 
 
 class Result(Struct, frozen=True):

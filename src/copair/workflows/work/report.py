@@ -15,10 +15,10 @@ from copair.jobs import usage_log
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.workflows.build.model import Result as BuildResult
-from copair.workflows.work import board_sync, branch, history, patch
+from copair.workflows.work import board_sync, branch, history, patch, questions
+from copair.workflows.work.attempts import attempts_of, build_result
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, FindingSummary, Item, Request, Result
-from copair.workflows.work.scheduler import attempts_of, build_result
 from copair.workspace.keys import warnings
 
 MAX_WAITING_TASKS = 20
@@ -36,7 +36,7 @@ class _BranchState(NamedTuple):
 def write_report(job: Job, request: Request, stopped: str | None) -> Result:
     target, attempts = request.target, attempts_of(job.folder)
     with board_as(job, job.id) as board:
-        items = [_item(board, attempt, job.folder.sibling(attempt.job)) for attempt in attempts]
+        items = [_item(board, attempt, job.folder) for attempt in attempts]
         reported = {attempt.task for attempt in attempts if attempt.state != "lost"}
         reported |= {finding.filed_as or "" for item in items for finding in item.findings}
         still_open = board.tasks(Filter(request.areas, only_open=True), len(reported) + MAX_WAITING_TASKS)
@@ -120,7 +120,8 @@ def outcome_of(result: Result) -> Outcome:
     return Outcome(result, Exit.DONE, summary)
 
 
-def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:
+def _item(board: Board, attempt: Attempt, run: JobFolder) -> Item:
+    folder = run.sibling(attempt.job)
     seconds = 0.0
     if folder.record_file.exists():
         seconds = folder.stored().worked
@@ -135,6 +136,7 @@ def _item(board: Board, attempt: Attempt, folder: JobFolder) -> Item:
         usage=usage,
         old_tests=result.old_tests,
         new_tests=result.new_tests,
+        gate=questions.question_of(run, attempt),
     )
 
 

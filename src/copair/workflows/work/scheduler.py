@@ -8,7 +8,6 @@ from msgspec.structs import asdict, replace
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.secrets import mask
-from copair.base.text import listed, one_line
 from copair.board import edits, leases
 from copair.board.board import Board
 from copair.board.model import Filter, Task
@@ -16,9 +15,10 @@ from copair.git.store import Store
 from copair.jobs import control, usage_log, worker
 from copair.jobs.folder import JobFolder, Limits, Progress, Record
 from copair.jobs.job import Job
-from copair.workflows.build import board_tasks, stop_reasons
+from copair.workflows.build import board_tasks
 from copair.workflows.build.model import Result as BuildResult
-from copair.workflows.work import branch, patch
+from copair.workflows.work import branch, patch, questions
+from copair.workflows.work.attempts import attempts_of, build_result, is_blocked_by, reason_for_block, reference_to
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, Request, TaskRequest
@@ -26,21 +26,11 @@ from copair.workspace.apply import CheckoutState
 
 SECONDS_BETWEEN_BOARD_POLLS = 2
 SECONDS_BETWEEN_BUILD_POLLS = 0.05
-MAX_REASON_CHARACTERS = 1000
 MAX_CRASHES_PER_TASK = 3
 MAX_FAILURES_IN_A_ROW = 3
 # These say nothing about the task, and the next one would meet them too.
 _STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
-
-
-def attempts_of(folder: JobFolder) -> list[Attempt]:
-    return records.read_optional(folder.attempts_file, list[Attempt]) or []
-
-
-def build_result(folder: JobFolder) -> BuildResult | None:
-    """Return a build's final result, or else what it has so far."""
-    final = records.read_optional(folder.result_file, BuildResult)
-    return final or records.read_optional(folder.handoff_file, BuildResult)
+_TAKEN = "Somebody else took it, or changed it on the board."
 
 
 def stop_builds(folder: JobFolder) -> None:
@@ -84,10 +74,13 @@ class Scheduler:
         while True:
             self.job.check()
             for attempt in [attempt for attempt in running if not self._folder(attempt).has_worker()]:
-                running.remove(attempt)
-                self._record_outcome(attempt)
+                if self._record_outcome(attempt):
+                    running.remove(attempt)
                 next_poll = 0
             if time.monotonic() >= next_poll:
+                for attempt in self._answered():
+                    if all(other.slot != attempt.slot for other in running) and self._continue(attempt):
+                        running.append(attempt)
                 while len(running) < self.request.parallel and (started := self._start_next(running)):
                     running.append(started)
                 if not running and not self._should_wait_for_others():
@@ -96,18 +89,45 @@ class Scheduler:
             self._show_progress(running)
             time.sleep(SECONDS_BETWEEN_BUILD_POLLS)
 
+    def _continue(self, attempt: Attempt) -> bool:
+        """Let a build that was answered go on, in the slot that its setup knew. Return False if its task is gone."""
+        with board_as(self.job, attempt.job) as board:
+            has_task = questions.reclaim_task(board, self.request, attempt)
+        if not has_task:
+            self._abandon(attempt, _TAKEN)
+            return False
+        attempt.state, attempt.reason, attempt.paused = "building", "", False
+        self._save()
+        self._progress.pop(attempt.job, None)  # a new worker begins a new progress file
+        self._resume_build(attempt)
+        self._announce(attempt.task, "continues with your answer")
+        return True
+
+    def _abandon(self, attempt: Attempt, reason: str) -> None:
+        """Cancel a paused build. What it wrote stays in its patch."""
+        folder = self._folder(attempt)
+        if folder.record_file.exists():
+            worker.cancel(folder, TASK_BUILD)
+        attempt.state, attempt.reason, attempt.paused = "lost", reason, False
+        self._save()
+        self._announce(attempt.task, f"lost. {reason}")
+
     def _start_next(self, running: list[Attempt]) -> Attempt | None:
         job, request = self.job, self.request
         if not self._may_take_more():
             return None
         # A build that was resumed, or whose machine slept, has yet to renew its lease.
-        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=[other.task for other in running])
+        taken = [other.task for other in (*running, *self._answered())]
+        wanted = Filter(request.areas, ids=self._only_tasks(), other_than=taken)
         folder = JobFolder.create(job.project)
         try:
             with board_as(job, folder.id) as board:
                 task = leases.claim_next(board, wanted, request.target.name, request.lease_seconds)
             if not task:
                 return None
+            for earlier in self.attempts:
+                if earlier.paused and earlier.task == task.id:
+                    self._abandon(earlier, "Its task was unblocked on the board, and is built anew.")
             slot = min(set(range(1, request.parallel + 1)) - {other.slot for other in running})
             attempt = Attempt(task=task.id, title=mask(task.title), job=folder.id, slot=slot)
             self.attempts.append(attempt)
@@ -169,37 +189,45 @@ class Scheduler:
         if folder.record_file.exists() and not folder.has_worker() and folder.stored().state != "waiting":
             worker.resume(folder, self.job.project, self._limits())
 
-    def _record_outcome(self, attempt: Attempt) -> None:
-        """Record how a build ended, in the attempt and on the board."""
+    def _record_outcome(self, attempt: Attempt) -> bool:
+        """Record how a build ended, in the attempt and on the board. Return False if it is running again."""
         folder = self._folder(attempt)
-        record = folder.status() if folder.record_file.exists() else None
         with board_as(self.job, attempt.job) as board, board.writing():
+            record = folder.status() if folder.record_file.exists() else None
+            if record and record.state == "running":  # its question was answered at once
+                self._progress.pop(attempt.job, None)
+                return False
             task, result = board.find(attempt.task), build_result(folder)
             if task and _is_integrated(task, attempt, result):
                 attempt.state, attempt.commit = "integrated", task.commit_id
                 self._failures_in_a_row = 0
-            elif task and _is_blocked_by(task, attempt):  # by a run that died before it had stored that
-                attempt.state, attempt.reason = "blocked", (task.blocked or "").removesuffix(_reference_to(attempt))
+            elif task and is_blocked_by(task, attempt):  # by a run that died before it had stored that
+                attempt.state, attempt.reason = "blocked", (task.blocked or "").removesuffix(reference_to(attempt))
             elif not leases.held(board, attempt.task):
-                attempt.state, attempt.reason = "lost", "Somebody else took it, or changed it on the board."
+                attempt.state, attempt.reason = "lost", _TAKEN
             elif record and record.error and record.error.kind in _STOPS_THE_RUN:
                 cause = record.error.cause or record.error.message
                 self.stopped = f"{cause} `copair jobs resume {self.job.id}` continues the run."
-                return
+                return True
             else:
                 self._block_or_release(board, attempt, record, result)
-        if record and not record.complete:
+        attempt.paused = attempt.state == "blocked" and record is not None and record.gate is not None
+        if record and not record.complete and not attempt.paused:
             worker.cancel(folder, TASK_BUILD)
         if attempt.state == "integrated":
             patch.record_branch(self.job.folder, self.request)
         self._save()
-        self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
+        if attempt.paused:
+            self._announce(attempt.task, f"has a question. `copair jobs show {attempt.job}` prints it.")
+        else:
+            self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
+        return True
 
     def _block_or_release(
         self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
     ) -> None:
         if record and record.state != "crashed":
-            attempt.reason = _reason_for_block(record, result)
+            attempt.reason = reason_for_block(record, result)
         else:
             attempt.crashed, attempt.reason = True, "Its worker died."
             crashes = [other for other in self.attempts if other.task == attempt.task and other.crashed]
@@ -208,14 +236,11 @@ class Scheduler:
                 attempt.state = "lost"
                 return
         attempt.state = "blocked"
-        if record and record.gate and record.gate.step.endswith("/setup-gate"):
-            commands = f"copair todo move {attempt.task} unblocked && copair build --task {attempt.task}"
-            attempt.reason += f" To answer that, build the task by itself: `{commands}`."
         if result:
             deferred = [finding for finding in result.findings if finding.fate == "deferred"]
             board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
         edits.move(board, attempt.task, "backlog", {})
-        edits.block(board, attempt.task, attempt.reason + _reference_to(attempt))
+        edits.block(board, attempt.task, attempt.reason + reference_to(attempt))
         if record and record.error:
             self._failures_in_a_row += 1
         else:
@@ -255,6 +280,9 @@ class Scheduler:
     def _building(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.state == "building"]
 
+    def _answered(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if questions.is_answered(self.job.folder, attempt)]
+
     def _folder(self, attempt: Attempt) -> JobFolder:
         return self.job.folder.sibling(attempt.job)
 
@@ -267,27 +295,3 @@ def _is_integrated(task: Task, attempt: Attempt, result: BuildResult | None) -> 
     if result and result.applied:
         return True
     return task.status == "integrated" and task.job == attempt.job
-
-
-def _reference_to(attempt: Attempt) -> str:
-    """Return the end of the reason with which an attempt blocks its task on the board."""
-    return f" See job {attempt.job}."
-
-
-def _is_blocked_by(task: Task, attempt: Attempt) -> bool:
-    return task.blocked is not None and task.blocked.endswith(_reference_to(attempt))
-
-
-def _reason_for_block(record: Record, result: BuildResult | None) -> str:
-    if record.gate:
-        questions = " ".join(result.plan.questions) if result and result.plan else ""
-        return one_line(f"Needs input: {record.gate.question} {questions}", MAX_REASON_CHARACTERS)
-    if record.error:
-        return one_line(record.error.cause or record.error.message, MAX_REASON_CHARACTERS)
-    assert result and result.outcome
-    if result.outcome == "converged" and result.keys:
-        return (
-            f"It adds something that looks like a key to {listed(result.keys)}, so it was not pushed. "
-            "To take it anyway, unblock the task and build it with `copair build --task`."
-        )
-    return one_line(f"{stop_reasons.objection(result.outcome)} {result.advice or ''}", MAX_REASON_CHARACTERS)

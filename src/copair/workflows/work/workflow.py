@@ -20,14 +20,15 @@ from copair.jobs import worker
 from copair.jobs.folder import GateAnswer, JobFolder
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
-from copair.workflows.work import board_sync, branch, patch
+from copair.workflows.work import board_sync, branch, patch, questions
 from copair.workflows.work.approval import apply_branch
+from copair.workflows.work.attempts import attempts_of
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.closing import settle_tasks
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Request, Result
 from copair.workflows.work.report import outcome_of, write_report
-from copair.workflows.work.scheduler import Scheduler, attempts_of, stop_builds
+from copair.workflows.work.scheduler import Scheduler, stop_builds
 from copair.workspace import install
 from copair.workspace.checks import check_start, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating
@@ -85,7 +86,8 @@ def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
             break
     stop_builds(job.folder)
     _release_unfinished_tasks(job.folder, job.project)
-    result = replace(result, stopped=None)  # its advice to resume no longer holds
+    # Its questions, and its advice to resume, no longer hold.
+    result = replace(result, stopped=None, items=[replace(item, gate=None) for item in result.items])
     if request.target.remote:
         return outcome_of(result)
     tasks = settle_tasks(job, result, head=last_answer.head or result.tip)
@@ -180,6 +182,8 @@ def _question(result: Result) -> str:
         question += " A resume goes on with the work."
     if result.count("blocked"):
         question += " A reply goes to the blocked tasks, which are then tried again."
+    if asking := [item.attempt.task for item in result.items if item.gate]:
+        question += f" Answer {listed(asking)} first: approval cancels a build that waits, and keeps only its patch."
     return question
 
 
@@ -218,12 +222,18 @@ def _nothing_applied(reason: str) -> _AnswerResult:
 
 
 def _reply_to_blocked_tasks(job: Job, text: str) -> _AnswerResult:
+    """Answer each build that has a question, and unblock the run's other blocked tasks with a note."""
+    attempts = [attempt for attempt in attempts_of(job.folder) if attempt.state == "blocked"]
+    for attempt in attempts:
+        if gate := questions.question_of(job.folder, attempt):
+            worker.answer(job.folder.sibling(attempt.job), job.project, GateAnswer("reply", text), gate.id)
+    answered = {attempt.task for attempt in attempts if questions.is_answered(job.folder, attempt)}
     with board_as(job, job.id) as board, board.writing():
-        task_ids = dict.fromkeys(attempt.task for attempt in attempts_of(job.folder) if attempt.state == "blocked")
+        task_ids = dict.fromkeys(attempt.task for attempt in attempts if attempt.task not in answered)
         still_blocked = [task_id for task_id in task_ids if (task := board.find(task_id)) and task.blocked]
         for task_id in still_blocked:
             edits.unblock(board, task_id, text)
-    if still_blocked:
+    if answered or still_blocked:
         return _AnswerResult(took_effect=True)
     message = "The reply was not used: no task of this run is blocked. For a change, add a task and resume the run."
     return _AnswerResult(took_effect=False, message=message)
@@ -231,7 +241,7 @@ def _reply_to_blocked_tasks(job: Job, text: str) -> _AnswerResult:
 
 def _release_unfinished_tasks(folder: JobFolder, project: Project) -> None:
     for attempt in attempts_of(folder):
-        if attempt.state == "building":
+        if attempt.state == "building" or attempt.paused:
             build = folder.sibling(attempt.job)
             if build.record_file.exists():
                 worker.cancel(build, TASK_BUILD)
