@@ -4,15 +4,16 @@ from functools import partial
 
 import click
 
-from copair.base.errors import Refused
+from copair.base.errors import Exit, Refused
 from copair.base.secrets import mask
 from copair.cli.answers import send_answer
+from copair.cli.follow import print_envelope
 from copair.cli.launch import launch
 from copair.cli.options import required_text
-from copair.cli.output import json_option
+from copair.cli.output import json_option, tell
 from copair.cli.start import job_to_steer
-from copair.jobs import worker
-from copair.jobs.folder import GateAnswer
+from copair.jobs import inbox, worker
+from copair.jobs.folder import GateAnswer, JobFolder
 
 gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is still the question that the job asks.")
 background_option = click.option("--background", is_flag=True, help="Return at once.")
@@ -64,9 +65,10 @@ def approve(
 @background_option
 @json_option
 def reply(job: str, text: str | None, file: str | None, gate: str | None, background: bool, as_json: bool) -> int:
-    """Send a waiting job back to work, or answer the reviewer of a finished review.
+    """Send a waiting job back to work, steer a running writer, or answer the reviewer of a finished review.
 
-    A reviewer may explain, withdraw a finding or insist.
+    A running build or `ask --write` gets the reply at its next turn. A reviewer may explain, withdraw a finding or
+    insist.
 
     \b
     Examples:
@@ -79,5 +81,17 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
         from copair.workflows.review.recall.reply import send  # slow to import, and other jobs do not need it
 
         return launch(folder, partial(send, folder, project, answer.text), background=background, as_json=as_json)
+    if gate is None and inbox.is_open(folder):
+        return _steer(folder, answer.text, as_json=as_json)
     start = partial(worker.answer, folder, project, answer, gate)
     return send_answer(folder, answer, start, background=background, as_json=as_json)
+
+
+def _steer(folder: JobFolder, text: str, *, as_json: bool) -> int:
+    """Leave a reply for a running writer, and return at once."""
+    inbox.send(folder, text)
+    if as_json:
+        print_envelope(folder)
+    wait = f"copair jobs wait {folder.id}"
+    tell(f"The writer gets your reply at its next turn. `{wait}` collects the result, and says if it came too late.")
+    return Exit.DONE

@@ -33,6 +33,8 @@ class Request(Struct, frozen=True):
     notices: list[str]
     runs_code: bool = False
     """Whether a reader may run the code in throwaway workspaces."""
+    takes_replies: bool = False
+    """Whether a writer gets replies while the job runs. An earlier release's job lacks the steps."""
 
 
 class Result(Struct, frozen=True):

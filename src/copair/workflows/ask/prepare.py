@@ -90,6 +90,7 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         timeouts=settings.values.limits,
         notices=notices + guidance_notices,
         runs_code=options.run and settings.values.review.run and project.git_dir is not None,
+        takes_replies=options.write,
     )
     return PreparedJob(request, options.question)
 

@@ -20,10 +20,12 @@ from copair.git.update import without_changes_to
 from copair.jobs import threads, usage_log
 from copair.jobs.conversation import Conversation
 from copair.jobs.folder import GateAnswer
+from copair.jobs.inbox import Inbox
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.ask import reader
 from copair.workflows.ask.model import Request, Result
+from copair.workflows.ask.steering import say_with_replies
 from copair.workflows.review import authors
 from copair.workspace import install, keys, leftovers, masks, moves
 from copair.workspace.apply import ApplyResult, Candidate, apply_change
@@ -78,7 +80,7 @@ def _write_in_checkout(writer: CheckoutWriter, request: Request) -> Outcome:
     conversation, prompt = _open_conversation(job, request, writer.fence(), writer.locks)
     guard = masks.guarding_ignored_files(writer.store, workspaces.secrets, job.folder.set_aside)
     with writer.writing(before), guard as put_back:
-        conversation.say("turn", prompt)
+        say_with_replies(conversation, Inbox(job, request.takes_replies), "turn", prompt)
     if put_back:
         _note_put_back(workspaces, put_back)
     ignored_changes = job.step(
@@ -120,6 +122,7 @@ class _WorkspaceRounds:
         self._request = request
         self._job = writer.job
         self._workspaces = writer.workspaces
+        self._inbox = Inbox(writer.job, request.takes_replies)
         self._start_tree = request.start.tree
         self._next_prompt: str | None = None
         """None if the user's last answer calls for no turn."""
@@ -167,7 +170,7 @@ class _WorkspaceRounds:
         if self._next_prompt:
             conversation.fence = writer.fence()
             with writer.writing(self._start_tree):
-                conversation.say(f"{step}/turn", self._next_prompt)
+                say_with_replies(conversation, self._inbox, f"{step}/turn", self._next_prompt)
             self._next_prompt = None
             self._leftovers = writer.set_aside_leftovers(f"{step}/set-aside", after_turn=True)
         result = _inspect(writer, self._request, conversation, step=f"{step}/snapshot", before=self._start_tree)

@@ -1,6 +1,7 @@
 """Runs the implementer's turns in a round, and passes its questions to the lead."""
 
 import re
+from collections.abc import Callable
 from itertools import count
 
 from msgspec import UNSET
@@ -29,18 +30,24 @@ class Implementer:
             writer.job, request.roles.implementer, writer.fence(), request.timeouts, locks=writer.locks
         )
 
-    def work(self, step: str, news: list[str | Material], scope: list[str]) -> ImplementerReply:
-        """Run turns until the implementer has no more questions. Return its last reply, with all of its answers."""
+    def work(
+        self, step: str, news: list[str | Material], scope: list[str], take_replies: Callable[[str], Material]
+    ) -> ImplementerReply:
+        """Run turns until the implementer has no more questions. Return its last reply, with all of its answers.
+
+        `take_replies` is given a step's name, and returns what the user has sent since the last turn.
+        """
         scope_block = Material("scope", "\n".join(scope), "You may change only paths that match these:")
-        prompt = compose(*self._opening(), *news, scope_block)
+        sections = [*self._opening(), *news, scope_block]
         answers: list[FindingAnswer] = []
         for turn in count(1):
+            prompt = compose(*sections, take_replies(f"{step}/replies-{turn}"))
             self.conversation.fence = self.writer.fence()
             reply = self.conversation.ask(f"{step}/implement-{turn}", prompt, ImplementerReply)
             answers += reply.answers
             if not reply.question or turn > QUESTIONS_PER_ROUND:
                 break
-            prompt = self._ask_lead(f"{step}/question-{turn}", reply.question, is_last=turn == QUESTIONS_PER_ROUND)
+            sections = self._ask_lead(f"{step}/question-{turn}", reply.question, is_last=turn == QUESTIONS_PER_ROUND)
         return replace(reply, answers=answers, question=None, unfinished=_unfinished_parts(reply))
 
     def _opening(self) -> list[str | Material]:
@@ -60,8 +67,8 @@ class Implementer:
             commands_for_prompt(self.writer.workspaces.checks),
         ]
 
-    def _ask_lead(self, step: str, question: str, is_last: bool) -> str:
-        """Put a question to the lead, and return the prompt that gives the implementer the answer."""
+    def _ask_lead(self, step: str, question: str, is_last: bool) -> list[str | Material]:
+        """Put a question to the lead, and return the sections of a prompt that give the implementer the answer."""
         tree = self.writer.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot())
         answer = self.planner.consult(f"{step}/answer", tree, question)
         sections: list[str | Material] = [
@@ -70,7 +77,7 @@ class Implementer:
         ]
         if is_last:
             sections.append(NO_MORE_QUESTIONS)
-        return compose(*sections)
+        return sections
 
 
 def _unfinished_parts(reply: ImplementerReply) -> list[str]:

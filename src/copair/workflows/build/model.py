@@ -109,6 +109,8 @@ class Request(Struct, frozen=True):
     """Whether the plan is part of the change, as it always was in a job of format 1."""
     tests_the_tests: bool = False
     """Whether old tests are run on new code, and new ones on old code. An earlier release's job lacks the steps."""
+    takes_replies: bool = False
+    """Whether the implementer gets replies while the job runs. An earlier release's job lacks the steps."""
     script_seconds: float | None = None
     """The deadline of one run of a finding's script. None if the reviewer may not run the code."""
     second_witness: bool = False

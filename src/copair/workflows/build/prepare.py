@@ -140,6 +140,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         folder=current_folder(project),
         save_plan=options.save_plan or approved_plan is not None or not is_build,
         tests_the_tests=True,
+        takes_replies=is_build,
         script_seconds=script_seconds,
         second_witness=settings.origin("review.fail_on") == DEFAULT,
     )

@@ -10,6 +10,7 @@ from copair.base.text import listed
 from copair.git.change import changed_paths
 from copair.git.update import merge
 from copair.jobs.folder import GateAnswer
+from copair.jobs.inbox import Inbox
 from copair.workflows.build import stop_reasons
 from copair.workflows.build.briefing import findings_to_answer
 from copair.workflows.build.checkpoints import Checkpoints
@@ -58,6 +59,7 @@ class Rounds:
         self.outcome: StopReason | None = None
         self.news: list[str | Material] = []
         """What the implementer has yet to be told."""
+        self._inbox = Inbox(self.job, request.takes_replies)
         self._rounds_left = 0
         self._checkpoints = Checkpoints(self.critic, self.reruns)
         self._converged: Round | None = None
@@ -89,26 +91,15 @@ class Rounds:
         return self.files.files_with_new_keys(self.request.start.tree)
 
     def run(self, max_rounds: int) -> None:
-        """Run rounds until there is an outcome, and leave the best of them in the workspace."""
-        self._rounds_left = max_rounds
-        self.outcome = None
-        self._converged = None
-        while not self.outcome:
-            self._rounds_left -= 1
-            self.result(next_step=f"round-{len(self.rounds) + 1}")
-            self.outcome = self._run_round()
-            if self.outcome == "converged" and self._rounds_left > 0 and self.ledger.awaiting_author():
-                self._converged, self.outcome = self.rounds[-1], None
-                self.news.append("Nothing blocks. Fix the findings that are worth it, and rebut or defer the others.")
-            if not self.outcome and self._rounds_left <= 0:
-                self.outcome = stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)
-        self._go_back_to_best_round(self.outcome)
+        """Run rounds until there is an outcome. A reply that came after the last turn gets a new allowance."""
+        self._run_to_outcome(max_rounds)
+        while reply := self._inbox.take(f"round-{len(self.rounds)}/late-replies"):
+            self.tell(reply)
+            self._run_to_outcome(self.request.settings.rounds)
 
     def tell(self, reply: str) -> None:
         """Pass the user's reply on to the implementer and the reviewer."""
-        self.news.append(UserWords("reply", reply, "The user replies. This overrules the plan and the reviewer:"))
-        self.critic.user_replies.append(reply)
-        self._converged = None
+        self.news.append(self._note_reply(reply))
 
     def rerun_scripts(self, step: str, tree: str) -> None:
         """Run the findings' scripts on `tree`, and close or reopen the findings accordingly."""
@@ -190,6 +181,22 @@ class Rounds:
         notices += [f"Round {round_.number} rewrote over half of the work." for round_ in self.rounds if round_.rewrite]
         return [*notices, *self.critic.notices, *self.critic.unread]
 
+    def _run_to_outcome(self, max_rounds: int) -> None:
+        """Run rounds until there is an outcome, and leave the best of them in the workspace."""
+        self._rounds_left = max_rounds
+        self.outcome = None
+        self._converged = None
+        while not self.outcome:
+            self._rounds_left -= 1
+            self.result(next_step=f"round-{len(self.rounds) + 1}")
+            self.outcome = self._run_round()
+            if self.outcome == "converged" and self._rounds_left > 0 and self.ledger.awaiting_author():
+                self._converged, self.outcome = self.rounds[-1], None
+                self.news.append("Nothing blocks. Fix the findings that are worth it, and rebut or defer the others.")
+            if not self.outcome and self._rounds_left <= 0:
+                self.outcome = stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)
+        self._go_back_to_best_round(self.outcome)
+
     def _run_round(self) -> StopReason | None:
         number = len(self.rounds) + 1
         step = f"round-{number}"
@@ -213,7 +220,7 @@ class Rounds:
         """Have the implementer work. If it asks for a wider scope, ask the user, and have it go on."""
         news = [*self.news, *findings_to_answer(self.ledger.show_to_author(), self.request.fail_on)]
         with self.files.writer.writing(self.request.start.tree):
-            reply = self.implementer.work(step, news, self.files.scope)
+            reply = self.implementer.work(step, news, self.files.scope, self._take_replies)
         self.files.record_implementers_edits(step)
         why_ignored = "Git ignores these, or they are secret. They are no part of the change, and the checks lack them:"
         self.news = [Material("ignored", "\n".join(self.files.ignored_files), why_ignored)]
@@ -222,6 +229,16 @@ class Rounds:
         self._ask_for_wider_scope(f"{step}/scope-gate", reply)
         later = self._implement(f"{step}/on")
         return replace(later, answers=reply.answers + later.answers)
+
+    def _take_replies(self, step: str) -> UserWords:
+        return self._note_reply(self._inbox.take(step))
+
+    def _note_reply(self, reply: str) -> UserWords:
+        """Keep the user's reply, if there is one, for the reviewer. Return it for the implementer's prompt."""
+        if reply:
+            self.critic.user_replies.append(reply)
+            self._converged = None
+        return UserWords("reply", reply, "The user replies. This overrules the plan and the reviewer:")
 
     def _lack_of_progress(self, tree_before: str) -> StopReason | None:
         """Return why to stop if the latest round changed nothing, or only went back to earlier files."""

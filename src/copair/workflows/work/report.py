@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from copair.base import records
 from copair.base.errors import Exit
-from copair.base.text import listed
+from copair.base.text import listed, one_line
 from copair.board import picker
 from copair.board.board import Board
 from copair.board.model import Filter, Task
@@ -57,7 +57,7 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         stopped=stopped,
         seconds=job.worked(),
         usage=usage_log.total(usage_log.entries(job.folder)),
-        notices=_notices(request, builds, tasks_by_build),
+        notices=[*_notices(request, builds, tasks_by_build), *_unread_replies(job.folder, attempts)],
         removed=state.removed,
         skipped=_skipped(builds),
         keys=state.keys,
@@ -104,6 +104,14 @@ def _notices(request: Request, builds: dict[str, BuildResult], tasks_by_build: d
             if notice not in (*request.build.notices, *warnings(build.keys)):  # the branch is searched for keys
                 subjects[notice].append(tasks_by_build.get(build_id, f"Job {build_id}"))
     return [*request.build.notices, *(f"{listed(names)}: {notice}" for notice, names in subjects.items())]
+
+
+def _unread_replies(run: JobFolder, attempts: list[Attempt]) -> list[str]:
+    return [
+        f'{attempt.task}: Your reply has not reached the writer: "{one_line(text)}"'
+        for attempt in attempts
+        for text in run.sibling(attempt.job).unread_replies()
+    ]
 
 
 def _skipped(builds: dict[str, BuildResult]) -> list[Skipped]:
