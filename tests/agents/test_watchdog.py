@@ -14,12 +14,13 @@ def test_a_bad_key_fails_before_the_retries_run_out(world, agent):
 
 
 def test_a_dead_network_fails_as_unreachable(world, agent):
+    limits = {"COPAIR_LIMITS_OFFLINE_SECONDS": "0.2", "COPAIR_LIMITS_RETRY_SECONDS": "600"}
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}"
         config = world.path("~/.codex/config.toml")
         config.write_text(config.read_text().replace(world.model.url, url) + "request_max_retries = 0\n")
-        run = world.review("--by", agent, ANTHROPIC_BASE_URL=url, COPAIR_LIMITS_OFFLINE_SECONDS="0.2")
+        run = world.review("--by", agent, ANTHROPIC_BASE_URL=url, **limits)
     assert run.code == 1
     assert "cannot reach" in run.error["message"]
 
@@ -39,7 +40,7 @@ def test_a_silent_model_stalls_and_resumes_in_its_thread(world, agent):
 def test_retry_notices_are_not_progress(world):
     world.script(HttpError(500, {"type": "api_error", "message": "down"}))
     run = world.review("--by", "claude", "--stall-timeout", "3")
-    assert run.error["kind"] == "stalled"
+    assert run.error["kind"] == "unavailable"
     assert "500" in run.error["message"]
 
 

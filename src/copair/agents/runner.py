@@ -56,7 +56,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         scratch = Scratch(Path(private), Path(temporary).resolve(), server.connection)
         launch = agent.launch(turn, executable, environment, scratch)
         keys = [*keys_in(launch.environment), *launch.keys]
-        transcript.api_key_billed = launch.api_key_billed
+        transcript.api_key_billed, transcript.billed_as = launch.api_key_billed, launch.billed_as
         (record / "prompt.md").write_text(mask(turn.prompt, keys), encoding="utf-8")
         (record / "command.json").write_text(mask(json.dumps(launch.command), keys))
         stdin.write(launch.stdin)

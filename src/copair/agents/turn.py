@@ -182,6 +182,7 @@ class Launch(Struct, frozen=True):
     environment: dict[str, str]
     stdin: bytes
     api_key_billed: bool | None = None
+    billed_as: str | None = None
     keys: tuple[str, ...] = ()
     """Keys to mask, beyond those that their variable's name gives away."""
 
@@ -198,9 +199,16 @@ class Transcript(Struct):
 
     thread_id: str | None = None
     model: str | None = None
+    fell_back: bool = False
+    """Whether `model` took over from the one that was asked for."""
     api_key_billed: bool | None = None
+    billed_as: str | None = None
+    """What is paid for that is neither a subscription nor an API key, such as a cloud's service."""
     activity: str = "starting"
     model_spoke: bool = False
+    retrying: bool = False
+    """Whether the agent has sent a retry notice, and made no progress since."""
+    seconds_retrying: float = 0
     running: dict[str, str] = {}
     """The tool calls that have begun and not ended, by their id."""
     refused: list[str] = []
@@ -231,13 +239,20 @@ class Transcript(Struct):
 class Offline(Failure):
     def __init__(self, agent: str, notice: str) -> None:
         super().__init__(
-            "agent_error", f"{agent} cannot reach its model service ({notice}). Check the network and any proxy."
+            "unavailable", f"{agent} cannot reach its model service ({notice}). Check the network and any proxy."
         )
 
 
 class ThreadLost(Failure):
     def __init__(self, agent: str, thread_id: str) -> None:
         super().__init__("agent_error", f"{agent} no longer has the conversation {thread_id}. Start over with --fresh.")
+
+
+class DeadEnd(Failure):
+    """A failure that the same turn would meet again, however long it waited."""
+
+    def __init__(self, agent: str, cause: str) -> None:
+        super().__init__("agent_error", f"{agent}: {cause.rstrip('.')}.", advice="Resuming this job would not help.")
 
 
 class SignIn(Struct, frozen=True):
@@ -247,6 +262,8 @@ class SignIn(Struct, frozen=True):
     """Where the key comes from, if one would be billed."""
     remedy: str | None = None
     """What to do, in a case where signing in would not help."""
+    cloud: str | None = None
+    """The cloud service that would be billed, if any."""
 
 
 class PluginRegistry(Protocol):

@@ -9,7 +9,7 @@ from copair.base.errors import Failure
 from copair.base.text import duration
 from copair.config.model import Timeouts
 
-# A model sends no events while it thinks.
+# Not every model reports that it is thinking.
 STALL_SECONDS = {"low": 600, "medium": 600, "high": 900, "xhigh": 1200, "max": 1800}
 SECONDS_TO_EXIT = 2
 # An expired token is refused once or twice before the agent has renewed it.
@@ -24,6 +24,7 @@ class Watchdog:
     timeouts: Timeouts
     started: float = field(default_factory=time.monotonic)
     last_progress: float = field(default_factory=time.monotonic)
+    last_check: float = field(default_factory=time.monotonic)
     offline_since: float | None = None
     rejections: int = 0
     last_retry: str = ""
@@ -36,12 +37,13 @@ class Watchdog:
             self.last_progress = time.monotonic()
             self.offline_since = None
             self.rejections = 0
-            self.last_retry = ""
+            self.transcript.retrying = False
 
     def _notice_retry(self, event: Retry) -> None:
         now = time.monotonic()
         self.transcript.activity = f"retrying: {event.message}"
-        self.last_retry = f" Its last notice: {event.message}"
+        self.transcript.retrying = True
+        self.last_retry = event.message
         if event.cause == "signed_out":
             self.rejections += 1
         if self.rejections >= REJECTIONS_BEFORE_GIVING_UP:
@@ -55,14 +57,18 @@ class Watchdog:
     def is_over(self) -> bool:
         """Tell whether the agent has given its result and had time to exit. Raise if it has stalled or timed out."""
         now = time.monotonic()
+        if self.transcript.retrying:
+            self.transcript.seconds_retrying += now - self.last_check
+        self.last_check = now
         if self.transcript.finished:
             return now - self.last_progress > SECONDS_TO_EXIT
-        if now - self.started > self.timeouts.turn_seconds:
+        if now - self.started - self.transcript.seconds_retrying > self.timeouts.turn_seconds:
             message = f"{self.agent.title} did not finish its turn in {duration(self.timeouts.turn_seconds)}."
             raise Failure("timeout", f"{message} --timeout SECONDS gives it longer.")
         stall_seconds = self.timeouts.stall_seconds or STALL_SECONDS[self.turn.model_choice.effort]
         if not self.transcript.running and now - self.last_progress > stall_seconds:
-            raise Failure(
-                "stalled", f"{self.agent.title} made no progress for {duration(stall_seconds)}.{self.last_retry}"
-            )
+            message = f"{self.agent.title} made no progress for {duration(stall_seconds)}."
+            if self.transcript.retrying:
+                raise Failure("unavailable", f"{message} Its last notice: {self.last_retry.rstrip('.')}.")
+            raise Failure("stalled", message)
         return False

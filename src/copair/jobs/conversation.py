@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -17,8 +18,10 @@ from copair.agents.turn import Fence, Json, ModelChoice, Offline, Thread, Thread
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.process.locks import wait_for_lock
+from copair.base.text import duration
 from copair.config.model import Timeouts
 from copair.jobs import usage_log
+from copair.jobs.backoff import Backoff
 from copair.jobs.job import STEP_RECORD, Job, Stop
 
 T = TypeVar("T")
@@ -136,7 +139,7 @@ class Conversation:
 
 
 class _TurnRunner:
-    """Runs the agent as often as one turn takes, across crashes, usage limits and lost threads."""
+    """Runs the agent as often as one turn takes, across crashes, passing faults, usage limits and lost threads."""
 
     def __init__(
         self,
@@ -161,6 +164,10 @@ class _TurnRunner:
         if conversation.keep_thread and conversation.thread and conversation.thread != self.intent.thread:
             self.intent = _Intent(conversation.thread)  # another job has spoken since, so the prompt is sent again
         self.shown_activity = ""
+        self.backoff = Backoff(self.job, step, conversation.timeouts.retry_seconds)
+        self.pause = ExitStack()
+        """Stops the job's working time while the agent is retrying by itself."""
+        self.is_paused = False
 
     def until_answered(self) -> TurnResult:
         agent = self.conversation.model_choice.agent
@@ -180,9 +187,21 @@ class _TurnRunner:
                 if failure.kind == "usage_limit" and may_wait:
                     self._sleep_through(failure)
                     continue
-                if failure.kind in ("usage_limit", "signed_out") or isinstance(failure, Offline):
+                if failure.kind in ("usage_limit", "signed_out") or self._never_had_a_network(failure):
                     self.job.agents_down[agent] = failure
-                raise
+                    raise
+                if failure.kind != "unavailable" or not self.backoff.seconds:
+                    raise
+                if not self.backoff.wait(failure.message):
+                    cause = f"{failure.message} It was retried for {duration(self.backoff.waited)}."
+                    self.job.agents_down[agent] = Failure("unavailable", cause)
+
+    def _never_had_a_network(self, failure: Failure) -> bool:
+        """Tell whether a turn is offline before any model has spoken in this job, or in the run that started it."""
+        if not isinstance(failure, Offline) or self.intent.prompt_kept:
+            return False
+        owner = self.job.folder.stored().parent or self.job.id
+        return not usage_log.entries(self.job.folder.sibling(owner))
 
     def _attempt(self) -> TurnResult:
         model_choice, before = self.conversation.model_choice, self.intent
@@ -205,6 +224,8 @@ class _TurnRunner:
         try:
             run_turn(turn, transcript, supervision)
         finally:
+            self._set_paused(False)
+            self.backoff.waited += transcript.seconds_retrying
             if self.job.folder.record_file.exists():
                 self._record_usage(transcript, before)
         if self.intent.thread is None:
@@ -241,6 +262,7 @@ class _TurnRunner:
 
     def _on_tick(self, transcript: Transcript) -> None:
         self.job.check()
+        self._set_paused(transcript.retrying and self.backoff.seconds > 0)  # else --timeout must still end the wait
         folder = self.conversation.fence.folder
         if not folder.is_dir():
             raise Stop("storage", f"The folder that the agent works in, {folder}, was deleted.")
@@ -254,9 +276,17 @@ class _TurnRunner:
             self.shown_activity = transcript.activity
             self.job.report(self.step, transcript.activity)
 
+    def _set_paused(self, paused: bool) -> None:
+        if not paused:
+            self.pause.close()
+        elif not self.is_paused:
+            self.pause.enter_context(self.job.waiting())
+        self.is_paused = paused
+
     def _record_usage(self, transcript: Transcript, before: _Intent) -> None:
-        limited = transcript.failure is not None and transcript.failure.kind == "usage_limit"
-        self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or limited)
+        kind = transcript.failure.kind if transcript.failure else None
+        was_sent = kind == "usage_limit" or (kind == "unavailable" and transcript.finished)
+        self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or was_sent)
         if transcript.total_usage and self.intent.thread:
             used_before = before.thread.used if before.thread else Usage()
             entry = usage_log.TurnUsage(
@@ -267,6 +297,8 @@ class _TurnRunner:
                 model=transcript.model,
                 api_key_billed=transcript.api_key_billed,
                 usage=transcript.total_usage.since(used_before),
+                billed_as=transcript.billed_as,
+                fell_back=transcript.fell_back,
             )
             usage_log.record(self.job.folder, self.job.project, entry)
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))

@@ -78,6 +78,15 @@ class _Stopwatch:
                 self._running_since = time.monotonic()
 
 
+def is_waiting(folder: JobFolder) -> bool:
+    """Tell whether a running job is waiting for a usage limit or a passing fault to end."""
+    return _waiting_file(folder).exists()
+
+
+def _waiting_file(folder: JobFolder) -> Path:
+    return folder.path / "paused"
+
+
 class Job:
     def __init__(self, folder: JobFolder, project: Project) -> None:
         record = folder.stored()
@@ -93,6 +102,7 @@ class Job:
         self._working_time = _Stopwatch(record.worked)
         self._repair_file = folder.path / "repaired"
         """Exists once a step has been run again, after which the later ones may no longer fit."""
+        _waiting_file(folder).unlink(missing_ok=True)  # a worker that was killed may have left it
 
     def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
         """Run `action` unless it has succeeded before, and return what it returned when it did.
@@ -215,13 +225,23 @@ class Job:
             raise Failure("timeout", f"The job used up its {duration(self.limits.timeout)} of working time.")
 
     def worked(self) -> float:
-        """Return the seconds of work over all runs, without the waits for the user, a lock or a usage limit."""
+        """Return the seconds of work over all runs, without waits for the user, a lock, a limit or a service."""
         return self._working_time.seconds()
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Enclose a wait, which is not working time. Other processes can tell by `is_waiting`."""
+        _waiting_file(self.folder).touch()
+        try:
+            with self._working_time.paused():
+                yield
+        finally:
+            _waiting_file(self.folder).unlink(missing_ok=True)
 
     def sleep(self, seconds: float) -> None:
         """Wait without using up working time. A cancellation ends the wait."""
         until = time.time() + seconds  # the wall clock also runs while a laptop is closed
-        with self._working_time.paused():
+        with self.waiting():
             while time.time() < until:
                 self.check()
                 time.sleep(0.1)

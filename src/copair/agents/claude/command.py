@@ -54,7 +54,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     api_key_billed = None  # for any key but a gateway's, the events tell
     if settings.variable(GATEWAY_KEY):
         api_key_billed = True
-    return Launch(command, environment, _stdin(turn.prompt, scratch.server), api_key_billed=api_key_billed)
+    stdin = _stdin(turn.prompt, scratch.server)
+    return Launch(command, environment, stdin, api_key_billed=api_key_billed, billed_as=settings.cloud)
 
 
 def interactive(executable: str, model_choice: ModelChoice, thread_id: str) -> list[str]:

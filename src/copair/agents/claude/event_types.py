@@ -21,6 +21,11 @@ class InitEvent(Struct):
 class RateLimit(Struct, rename="camel"):
     status: str = ""
     resets_at: Time | None = None
+    is_using_overage: bool | None = None
+
+
+class FallbackEvent(Struct):
+    fallback_model: str
 
 
 class Block(Struct):

@@ -6,20 +6,25 @@ from http import HTTPStatus
 
 from msgspec import convert
 
-from copair.agents.claude.event_types import InitEvent, MessageEvent, RateLimit, ResultEvent
+from copair.agents.claude.event_types import FallbackEvent, InitEvent, MessageEvent, RateLimit, ResultEvent
 from copair.agents.claude.rules import READ_TOOLS, WEB_TOOLS
 from copair.agents.claude.startup import confirm_start
 from copair.agents.mcp import OWN_SERVER
-from copair.agents.turn import SANDBOX_DENIAL, Json, Retry, ThreadLost, Transcript, Turn, Usage
+from copair.agents.turn import SANDBOX_DENIAL, DeadEnd, Json, Retry, ThreadLost, Transcript, Turn, Usage
 from copair.base.errors import ErrorKind, Failure
 
 _ERROR_KINDS: dict[str, ErrorKind] = {
     "authentication_failed": "signed_out",
-    "rate_limit": "usage_limit",
+    "rate_limit": "unavailable",
+    "overloaded": "unavailable",
+    "server_error": "unavailable",
     "billing_error": "usage_limit",
     "prompt_too_long": "too_long",
     "blocking_limit": "too_long",
 }
+# These come under the same error codes as other failures do, so only their wording tells them apart.
+_DEAD_END = r"(?i)usage credits required|start a new session"
+_USAGE_LIMIT = r"(?i)hit your .*limit|API usage limits?|spend(ing)? (cap|limit)|out of (credits|extra usage)"
 _SHELL_TOOLS = ("Bash", f"mcp__{OWN_SERVER}__run")
 # The arguments that say what a tool call is about, best first.
 _SUBJECT_ARGUMENTS = ("command", "pattern", "file_path", "url", "query")
@@ -31,6 +36,10 @@ def read_event(event: Json, turn: Turn, transcript: Transcript) -> Retry | bool:
             _read_start(convert(event, InitEvent), turn, transcript)
         case "system", "api_retry":
             return _retry(event)
+        case "system", "model_fallback":
+            transcript.model, transcript.fell_back = convert(event, FallbackEvent).fallback_model, True
+        case "system", "thinking_tokens":
+            transcript.activity = "thinking"
         case "rate_limit_event", _:
             _read_limit(convert(event.get("rate_limit_info"), RateLimit), transcript)
         case "assistant", _:
@@ -69,21 +78,33 @@ def _retry(event: Json) -> Retry:
 
 def _read_limit(limit: RateLimit, transcript: Transcript) -> None:
     transcript.api_key_billed = bool(transcript.api_key_billed)  # only a subscription reports its limits
-    if limit.status == "rejected":
+    if limit.is_using_overage:  # the limit is reached, and the turn goes on at a price
+        transcript.billed_as = "paid extra usage"
+    elif limit.status == "rejected":
         transcript.failure = Failure("usage_limit", "the usage limit is reached", limit.resets_at)
 
 
 def _read_message(message: MessageEvent, turn: Turn, transcript: Transcript) -> None:
     if message.error:
         text = " ".join(block.text for block in message.blocks)
-        resets_at = transcript.failure.resets_at if transcript.failure else None
-        transcript.failure = Failure(_ERROR_KINDS.get(message.error, "agent_error"), text, resets_at)
+        transcript.failure = _failure(message.error, text, earlier=transcript.failure)
         return
     transcript.model_spoke = True
     for block in message.blocks:
         if block.type == "tool_use":
             transcript.running[block.id] = _described(block.name, block.input)
             _read_tool_use(block.name, block.input, turn, transcript)
+
+
+def _failure(code: str, text: str, *, earlier: Failure | None) -> Failure:
+    """Return the failure that an error message reports. A subscription's limit is announced by an earlier event."""
+    if re.search(_DEAD_END, text):
+        return DeadEnd("Claude Code", text)
+    if code == "rate_limit" and earlier and earlier.kind == "usage_limit":
+        return Failure("usage_limit", text, earlier.resets_at)
+    if re.search(_USAGE_LIMIT, text):
+        return Failure("usage_limit", text)
+    return Failure(_ERROR_KINDS.get(code, "agent_error"), text)
 
 
 def _read_tool_use(tool: str, arguments: object, turn: Turn, transcript: Transcript) -> None:

@@ -16,7 +16,11 @@ from copair.config.model import Effort
 # In Claude Code 2.1.358, --restricted ignores the user's settings, and with them these ways of signing in.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides", "model")
 GATEWAY_KEY = "ANTHROPIC_AUTH_TOKEN"
-_PROVIDER_VARIABLES = ("ANTHROPIC_BASE_URL", *(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "VERTEX", "FOUNDRY")))
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
+    "CLAUDE_CODE_USE_VERTEX": "Google Vertex AI",
+    "CLAUDE_CODE_USE_FOUNDRY": "Microsoft Foundry",
+}
 
 
 class _Permissions(msgspec.Struct):
@@ -37,6 +41,14 @@ class UserSettings(msgspec.Struct):
 
     def variable(self, name: str) -> str:
         return self.environment.get(name, os.environ.get(name, ""))
+
+    def is_set(self, name: str) -> bool:
+        return self.variable(name).lower() not in ("", "0", "false")
+
+    @property
+    def cloud(self) -> str | None:
+        """The name of the cloud service that serves the models and bills for them, if any."""
+        return next((title for name, title in _CLOUDS.items() if self.is_set(name)), None)
 
     def provider_model(self, alias: str) -> str:
         """Return the model that the user has mapped an alias such as `opus` to, if any."""
@@ -68,7 +80,7 @@ def model_choice(executable: str, model: str | None, effort: Effort, chosen: boo
     Another provider may serve only the model that the user has set, so copair's default gives way to that one.
     """
     settings = user_settings()
-    other_provider = any(settings.variable(name).lower() not in ("", "0", "false") for name in _PROVIDER_VARIABLES)
+    other_provider = settings.cloud or settings.is_set("ANTHROPIC_BASE_URL")
     has_own_model = settings.variable("ANTHROPIC_MODEL") or settings.sign_in.get("model")
     is_unmapped_default = model and not chosen and not settings.provider_model(model)
     if other_provider and has_own_model and is_unmapped_default:
@@ -90,7 +102,7 @@ def sign_in_status(executable: str) -> SignIn:
     if user_settings().variable(GATEWAY_KEY):  # it reports this like a subscription's token
         return SignIn(True, "uses a gateway's key", GATEWAY_KEY)
     method = f"signed in ({status.get('authMethod')}, {status.get('apiProvider')})"
-    return SignIn(True, method, status.get("apiKeySource"))
+    return SignIn(True, method, status.get("apiKeySource"), cloud=user_settings().cloud)
 
 
 def user_settings() -> UserSettings:

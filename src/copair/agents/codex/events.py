@@ -16,9 +16,13 @@ from copair.agents.turn import Json, Retry, ThreadId, ThreadLost, Tokens, Transc
 from copair.base.errors import ErrorKind, Failure
 
 _ERROR_WORDING: dict[ErrorKind, str] = {
-    "usage_limit": r"hit your usage limit|Quota exceeded|last status: 429",
+    "usage_limit": r"hit your usage limit|Quota exceeded|out of credits|spend cap",
     "signed_out": r"status 401|Missing environment variable|Not logged in|token could not be refreshed",
     "too_long": r"ran out of room|Input exceeds the maximum length",
+    "unavailable": (
+        r"is at capacity|capacity is unavailable|high demand|overloaded|rate limit exceeded|status:? (408|429|5\d\d)"
+        r"|stream disconnected|Connection failed|Error while reading the server response|request timed out"
+    ),
 }
 _CALLS = ("command_execution", "mcp_tool_call")
 
@@ -31,6 +35,7 @@ class _Item(Struct):
     type: str
     id: str = ""
     text: str = ""
+    message: str = ""
     phase: str | None = None
     command: str = ""
     query: str | None = None
@@ -97,6 +102,8 @@ def _read_error(message: str, transcript: Transcript) -> Retry:
 
 def _read_item(item: _Item, turn: Turn, transcript: Transcript, *, completed: bool) -> bool:
     if item.type == "error":  # only a warning
+        if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", item.message):
+            transcript.model, transcript.fell_back = rerouted[1], True
         return False
     transcript.model_spoke, transcript.failure = True, None
     if completed:
