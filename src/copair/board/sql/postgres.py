@@ -1,5 +1,6 @@
 """A board in PostgreSQL, which several machines share."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -11,9 +12,10 @@ from psycopg.pq import TransactionStatus
 from copair.base.errors import Failure, Refused
 from copair.base.text import one_line
 from copair.board.model import BoardUnreachable
-from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, ConnectionLost, Database, Row
 
 _WRITERS_LOCK = int.from_bytes(b"copair")
+_SECONDS_BETWEEN_TRIES = 0.5
 # A server that has gone away must end a command, and not hang it.
 _TIMEOUTS = {"connect_timeout": 8, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 # A machine that vanishes while it writes must not lock the others out.
@@ -27,12 +29,9 @@ class Postgres(Database):
     SKIP_LOCKED = "FOR UPDATE SKIP LOCKED"
 
     def __init__(self, url: str) -> None:
-        given = _parse_url(url)
         self.name = name_of(url)
-        with self._errors(BoardUnreachable):
-            options: dict[str, object] = {name: value for name, value in _TIMEOUTS.items() if name not in given}
-            options |= {"client_encoding": "UTF8"}  # else a database in SQL_ASCII would answer in bytes
-            self._connection = psycopg.connect(url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
+        self._url = url
+        self._connection = self._connect()
 
     def rows(self, statement: str, *values: object) -> list[Row]:
         with self._errors():
@@ -59,7 +58,10 @@ class Postgres(Database):
             with self._errors():
                 self._connection.execute(_BEGIN_WRITING if write else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             yield
-            self.rows("COMMIT")
+            if write:
+                self._commit_write()
+            else:
+                self.rows("COMMIT")
         finally:
             with suppress(psycopg.Error):
                 self._connection.rollback()
@@ -67,12 +69,53 @@ class Postgres(Database):
     def close(self) -> None:
         self._connection.close()
 
+    def _connect(self) -> psycopg.Connection[Row]:
+        given = _parse_url(self._url)
+        options: dict[str, object] = {name: value for name, value in _TIMEOUTS.items() if name not in given}
+        options |= {"client_encoding": "UTF8"}  # else a database in SQL_ASCII would answer in bytes
+        try:
+            return psycopg.connect(self._url, autocommit=True, prepare_threshold=None, **options)  # type: ignore[arg-type]
+        except psycopg.Error as error:
+            raise BoardUnreachable("storage", self._message(error)) from None
+
+    def _commit_write(self) -> None:
+        """Commit. If only the server's answer is lost, the write counts as made, so that nobody repeats it."""
+        transaction_id = self.value("SELECT txid_current()")
+        try:
+            self.rows("COMMIT")
+        except ConnectionLost as lost:
+            status = self._final_status(transaction_id)
+            if status is None:
+                raise ConnectionLost(
+                    "storage", f"{lost.message} The last write may or may not have been made."
+                ) from None
+            if status != "committed":
+                raise
+
+    def _final_status(self, transaction_id: int) -> str | None:
+        """Reconnect, and return how a transaction ended, or None if the server does not say in time."""
+        give_up_at = time.monotonic() + SECONDS_TO_WAIT_FOR_A_WRITER
+        while time.monotonic() < give_up_at:
+            with suppress(Failure):
+                if self._connection.closed:
+                    self._connection = self._connect()
+                status: str | None = self.value("SELECT txid_status(?)", transaction_id)
+                if status != "in progress":
+                    return status
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+        return None
+
     @contextmanager
-    def _errors(self, failure: type[Failure] = Failure) -> Iterator[None]:
+    def _errors(self) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
-            raise failure("storage", f"The board {self.name} cannot be used: {one_line(str(error), 400)}") from None
+            if self._connection.broken:
+                raise ConnectionLost("storage", self._message(error)) from None
+            raise Failure("storage", self._message(error)) from None
+
+    def _message(self, error: psycopg.Error) -> str:
+        return f"The board {self.name} cannot be used: {one_line(str(error), 400)}"
 
 
 def name_of(url: str) -> str:
