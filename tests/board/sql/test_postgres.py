@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from copair.board.sql.connection import ConnectionLost
+from copair.board.model import ConnectionLost
 from copair.board.sql.postgres import Postgres
 from tests.night import add_tasks, night, run_work, states
 

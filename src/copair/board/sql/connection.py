@@ -12,10 +12,6 @@ SECONDS_TO_WAIT_FOR_A_WRITER = 30
 Row = tuple[Any, ...]
 
 
-class ConnectionLost(Failure):
-    """Raised when the connection to a board's server breaks. A transaction is then either whole or absent."""
-
-
 class Database(ABC):
     """A connection to a board's database. Statements mark their values with `?`."""
 

@@ -11,8 +11,8 @@ from psycopg.pq import TransactionStatus
 
 from copair.base.errors import Failure, Refused
 from copair.base.text import one_line
-from copair.board.model import BoardUnreachable
-from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, ConnectionLost, Database, Row
+from copair.board.model import BoardUnreachable, ConnectionLost
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
 
 _WRITERS_LOCK = int.from_bytes(b"copair")
 _SECONDS_BETWEEN_TRIES = 0.5
