@@ -112,6 +112,7 @@ class World:
         self.env = isolated_environment(self.home, model.url, f"{self.bin}:/usr/bin:/bin")
         self.env["XDG_CONFIG_HOME"] = str(self.home / ".config")
         self.env["COPAIR_STATE_DIR"] = str(self.home / "state")
+        self.env["COPAIR_LIMITS_RETRY_SECONDS"] = "0"  # a scripted fault fails at once, unless a test allows time
         self.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
         self.script(review())
 

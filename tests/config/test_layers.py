@@ -6,6 +6,7 @@ USER = "~/.config/copair/config.toml"
 
 
 def test_each_layer_beats_the_one_below_and_is_named(world):
+    del world.env["COPAIR_LIMITS_RETRY_SECONDS"]
     user = world.write(USER, '[review]\nmax_parts = 1\nparallel = 1\nfail_on = "low"\n')
     project = world.write("copair.toml", "[review]\nmax_parts = 2\nparallel = 2\n")
     settings = world.copair("config", "--json", COPAIR_REVIEW_MAX_PARTS="3").json

@@ -18,6 +18,7 @@ ErrorKind = Literal[
     "switched_off",
     "signed_out",
     "usage_limit",
+    "unavailable",
     "sandboxed",
     "stalled",
     "timeout",

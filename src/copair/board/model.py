@@ -153,6 +153,10 @@ class TaskSearch(NamedTuple):
     """Each is one of FACETS, and the value that it must have."""
 
 
+class ConnectionLost(Failure):
+    """Raised when the connection to a board's server breaks. A transaction is then either whole or absent."""
+
+
 class BoardUnreachable(Failure):
     """Raised when no connection to the board's server can be made."""
 

@@ -61,6 +61,7 @@ class Timeouts(SettingsTable, frozen=True):
     turn_seconds: Seconds
     offline_seconds: Seconds
     stall_seconds: Seconds | None = None
+    retry_seconds: Annotated[float, Meta(ge=0, le=10**9)] = 0
 
 
 class ExtraPermissions(SettingsTable, frozen=True):

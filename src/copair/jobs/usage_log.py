@@ -22,6 +22,8 @@ class TurnUsage(Struct, frozen=True):
     model: str | None
     api_key_billed: bool | None
     usage: Usage
+    billed_as: str | None = None
+    fell_back: bool = False
 
 
 class Spending(Struct, frozen=True):
@@ -33,6 +35,10 @@ class Spending(Struct, frozen=True):
     """None unless the cost of every turn is known."""
     known_cost_usd: float | None = None
     api_key_billed: bool | None = None
+    billed_as: list[str] = []
+    """What was paid for other than by an API key: extra usage, or a cloud's service."""
+    fallback_models: list[str] = []
+    """The models that answered in place of one that was asked for."""
 
 
 def entries(folder: JobFolder) -> list[TurnUsage]:
@@ -66,6 +72,8 @@ def total(turns: Sequence[TurnUsage]) -> Spending:
         cost_usd=known_cost if len(costs) == len(turns) else None,
         known_cost_usd=known_cost,
         api_key_billed=_any_billed(turns),
+        billed_as=sorted({turn.billed_as for turn in turns if turn.billed_as}),
+        fallback_models=sorted({turn.model for turn in turns if turn.fell_back and turn.model}),
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from socket import socket
 from typing import Any, BinaryIO, Self
 
-from copair.agents.turn import ThreadLost
+from copair.agents.turn import DeadEnd, ThreadLost
 from copair.base import records
 from copair.base.crashes import as_failure
 from copair.base.errors import ErrorKind, Exit, Refused
@@ -25,7 +25,7 @@ from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Prob
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
-_WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "agent_error", "bad_reply")
+_WORTH_ANOTHER_TRY = ("stalled", "timeout", "signed_out", "unavailable", "agent_error", "bad_reply")
 _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
@@ -245,7 +245,7 @@ def _fail(job: Job, error: Exception) -> None:
     failure = as_failure(error, job.folder.log_file)
     if isinstance(error, OSError):
         advice = f"After you fix that, `copair jobs resume {job.id}` continues the job."
-    elif isinstance(error, ThreadLost):
+    elif isinstance(error, ThreadLost | DeadEnd):
         advice = ""
     else:
         advice = advice_for(failure.kind, job.id, failure.resets_at)

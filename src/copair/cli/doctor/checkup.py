@@ -124,7 +124,9 @@ def _sign_in(name: AgentName) -> Iterator[Diagnosis]:
         yield Diagnosis(f"{name} sign-in", False, status.method, fix, agent=name)
         return
     yield Diagnosis(f"{name} sign-in", True, status.method, agent=name)
-    if status.api_key:
+    if status.cloud:
+        yield Diagnosis(f"{name} billing", False, f"{status.cloud} would be billed", optional=True)
+    elif status.api_key:
         fix = f"To use a subscription, drop that key and any custom provider, and run `{agent.sign_in_command}`."
         yield Diagnosis(f"{name} billing", False, f"an API key would be billed ({status.api_key})", fix, optional=True)
     else:

@@ -53,7 +53,9 @@ def live_call(name: AgentName) -> Iterator[Diagnosis]:
     with tempfile.TemporaryDirectory(prefix="copair-") as empty:
         try:
             output = run(
-                [*COPAIR, *ask, "--json"], cwd=Path(empty), env=os.environ | {"COPAIR_STATE_DIR": f"{empty}/state"}
+                [*COPAIR, *ask, "--json"],
+                cwd=Path(empty),
+                env=os.environ | {"COPAIR_STATE_DIR": f"{empty}/state", "COPAIR_LIMITS_RETRY_SECONDS": "0"},
             )
         except CommandFailed as failed:
             output = failed.stdout

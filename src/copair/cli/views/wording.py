@@ -213,8 +213,21 @@ def model_choice(agent: AgentName, model: str | None, effort: str) -> str:
 
 def usage(spent: Spending) -> str:
     tokens = f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out"
-    billing = {True: "billed to an API key", False: "no API key billed", None: "billing unknown"}[spent.api_key_billed]
-    return f"{count(spent.turns, 'turn')}, {tokens}, {cost(spent)}, {billing}"
+    line = f"{count(spent.turns, 'turn')}, {tokens}, {cost(spent)}, {_billing(spent)}"
+    if spent.fallback_models:
+        line += f"; {listed(spent.fallback_models)} answered in place of the model that was asked for"
+    return line
+
+
+def _billing(spent: Spending) -> str:
+    billed = [f"billed as {name}" for name in spent.billed_as]
+    if spent.api_key_billed:
+        billed.append("billed to an API key")
+    if billed:
+        return ", ".join(billed)
+    if spent.api_key_billed is None:
+        return "billing unknown"
+    return "no API key billed"
 
 
 def cost(spent: Spending) -> str:

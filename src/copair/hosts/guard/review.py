@@ -74,4 +74,5 @@ def _request(setup: JobSetup, change: SessionChange) -> Request:
         request = replace(request, assignments=[], coverage=Coverage([], [*unread, *request.coverage.skipped]))
     else:
         request = request_for(setup, store, selected, options=options, reviewer_options=ReviewerOptions())
-    return replace(request, earlier=earlier)
+    timeouts = replace(request.timeouts, retry_seconds=0)  # the session is waiting
+    return replace(request, earlier=earlier, timeouts=timeouts)

@@ -151,7 +151,7 @@ def _search(job: Job, request: Request, questions: list[str], *, topic: str, rou
         for question, outcome in zip(questions, outcomes, strict=True):
             if not isinstance(outcome, Failure):
                 search_round.claims += outcome
-            elif nothing_to_go_on or outcome.kind in ("usage_limit", "budget"):
+            elif nothing_to_go_on or outcome.kind in ("usage_limit", "unavailable", "budget"):
                 raise outcome
             else:
                 search_round.failures.append(f"The search for {question!r} failed. {outcome.message}")

@@ -25,7 +25,7 @@ from copair.workflows.build.rounds import Rounds, failed_checks
 from copair.workflows.build.workflow import converge
 from copair.workflows.review import authors
 from copair.workflows.work import branch, history
-from copair.workflows.work.lease import board_as, heartbeat
+from copair.workflows.work.lease import board_as, despite_lost_connections, heartbeat
 from copair.workflows.work.model import TaskRequest as Request
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures
 from copair.workspace.workspaces import release
@@ -47,6 +47,10 @@ class _SentBack(NamedTuple):
 
 
 def run(job: Job, request: Request) -> Outcome:
+    return despite_lost_connections(job, request.timeouts.retry_seconds, partial(_build, job, request))
+
+
+def _build(job: Job, request: Request) -> Outcome:
     assert request.task_id
     os.environ["COPAIR_SLOT"] = str(request.slot)
     with heartbeat(job, request.task_id, request.lease_seconds):

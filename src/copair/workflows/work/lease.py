@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 
@@ -10,8 +10,9 @@ from copair.base.errors import Failure
 from copair.board import leases
 from copair.board.board import Board
 from copair.board.lifecycle import open_board
-from copair.board.model import BoardUnreachable
-from copair.jobs.job import Job
+from copair.board.model import BoardUnreachable, ConnectionLost
+from copair.jobs.backoff import Backoff
+from copair.jobs.job import Job, Outcome
 
 BEATS_PER_LEASE = 4
 SECONDS_TO_WAIT_FOR_A_SERVER = 600
@@ -33,6 +34,18 @@ def board_as(job: Job, build_id: str) -> Iterator[Board]:
                 job.report("waiting", failure.message, milestone=attempt == 0)
                 job.sleep(SECONDS_BETWEEN_TRIES)
         yield board
+
+
+def despite_lost_connections(job: Job, seconds: float, workflow: Callable[[], Outcome]) -> Outcome:
+    """Run a workflow, and replay it as a resume would whenever its connection to the board breaks."""
+    backoff = Backoff(job, "waiting", seconds)
+    while True:
+        try:
+            return workflow()
+        except ConnectionLost as lost:
+            if not backoff.wait(lost.message):
+                raise
+        job.exchanges.clear()  # the replay adds them again
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from copair.board.model import Filter, Task
 from copair.git.store import Store
 from copair.jobs import control, usage_log, worker
 from copair.jobs.folder import JobFolder, Limits, Progress, Record
-from copair.jobs.job import Job
+from copair.jobs.job import Job, is_waiting
 from copair.workflows.build import board_tasks, stop_reasons
 from copair.workflows.build.model import Result as BuildResult
 from copair.workflows.work import branch, patch
@@ -30,7 +30,17 @@ MAX_REASON_CHARACTERS = 1000
 MAX_CRASHES_PER_TASK = 3
 MAX_FAILURES_IN_A_ROW = 3
 # These say nothing about the task, and the next one would meet them too.
-_STOPS_THE_RUN = ("budget", "signed_out", "not_installed", "switched_off", "sandboxed", "storage", "command", "refused")
+_STOPS_THE_RUN = (
+    "budget",
+    "unavailable",
+    "signed_out",
+    "not_installed",
+    "switched_off",
+    "sandboxed",
+    "storage",
+    "command",
+    "refused",
+)
 
 
 def attempts_of(folder: JobFolder) -> list[Attempt]:
@@ -94,7 +104,10 @@ class Scheduler:
                     return
                 next_poll = time.monotonic() + SECONDS_BETWEEN_BOARD_POLLS
             self._show_progress(running)
-            time.sleep(SECONDS_BETWEEN_BUILD_POLLS)
+            if running and all(is_waiting(self._folder(attempt)) for attempt in running):
+                self.job.sleep(SECONDS_BETWEEN_BUILD_POLLS)
+            else:
+                time.sleep(SECONDS_BETWEEN_BUILD_POLLS)
 
     def _start_next(self, running: list[Attempt]) -> Attempt | None:
         job, request = self.job, self.request

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from copair.base import records
 from copair.base.errors import Failure, Refused
+from copair.base.process.platform import kept_awake
 from copair.base.project import Project
 from copair.base.text import listed
 from copair.board import edits, leases
@@ -24,7 +26,7 @@ from copair.workflows.work import board_sync, branch, patch
 from copair.workflows.work.approval import apply_branch
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.closing import settle_tasks
-from copair.workflows.work.lease import board_as
+from copair.workflows.work.lease import board_as, despite_lost_connections
 from copair.workflows.work.model import Request, Result
 from copair.workflows.work.report import outcome_of, write_report
 from copair.workflows.work.scheduler import Scheduler, attempts_of, stop_builds
@@ -45,6 +47,11 @@ class _AnswerResult(Struct, frozen=True):
 
 
 def run(job: Job, request: Request) -> Outcome:
+    with kept_awake(on_failure=partial(job.report, "starting", milestone=True)):
+        return despite_lost_connections(job, request.build.timeouts.retry_seconds, partial(_run, job, request))
+
+
+def _run(job: Job, request: Request) -> Outcome:
     os.environ["COPAIR_SLOT"] = "1"  # its own checks run only while no build does
     _require_same_board(request)
     request = _with_known_start(job, request)

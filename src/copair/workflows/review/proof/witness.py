@@ -80,7 +80,8 @@ def _hear(
     try:
         model_choice = job.step(f"{step}/model", ModelChoice, lambda _: drivers.resolve(witness.model))
         with fence.for_one_conversation() as own_fence:
-            conversation = Conversation(job, model_choice, own_fence, request.timeouts, sleeps_through_limits=False)
+            timeouts = replace(request.timeouts, retry_seconds=0)
+            conversation = Conversation(job, model_choice, own_fence, timeouts, sleeps_through_limits=False)
             rulings = conversation.ask(step, _prompt(request, findings), WitnessReply).rulings
     except Stop:
         raise
