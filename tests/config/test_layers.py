@@ -72,3 +72,20 @@ def test_an_oversized_file_in_the_base_is_reported(world):
 def test_a_variable_cannot_widen_the_fence(world):
     settings = world.copair("config", "--json", COPAIR_FENCE_UNRESTRICTED="true").json
     assert settings["fence.unrestricted"]["value"] is False
+
+
+def test_a_repository_and_a_variable_can_only_lower_a_budget(world):
+    user = world.write(USER, "[budget]\ntokens = 100\nusd = 5\ndaily_usd = 9\n")
+    project = world.write("copair.toml", "[budget]\ntokens = 200\nusd = 4\ndaily_tokens = 7\ndeep_usd = 99\n")
+    settings = world.copair("config", "--json", COPAIR_BUDGET_USD="4.5", COPAIR_BUDGET_DAILY_USD="null").json
+    assert settings["budget.tokens"] == {"value": 100, "source": str(user)}
+    assert settings["budget.usd"] == {"value": 4, "source": str(project)}
+    assert settings["budget.daily_tokens"]["value"] == 7
+    assert settings["budget.daily_usd"]["value"] == 9
+    assert settings["budget.deep_usd"] == {"value": 25, "source": "default"}
+
+
+def test_only_your_own_file_sets_a_notifier(world):
+    assert world.copair("config", "--json", COPAIR_NOTIFY_COMMAND="true").json["notify.command"]["value"] == ""
+    world.write("copair.toml", "notify.command = 'true'")
+    assert "may not set notify.command" in world.copair("config").err

@@ -25,7 +25,7 @@ def foreground(world):
     return process
 
 
-def new_folder(parent, **fields):
+def new_folder(parent, /, **fields):
     """Create the folder and the record of a job that has no worker."""
     folder = JobFolder.create(Project(parent), inside=parent)
     defaults = {"kind": "build", "title": "A job", "root": str(parent), "created": 0, "limits": Limits()}

@@ -8,7 +8,7 @@ from copair.base.process.locks import try_lock
 from copair.cli.output import print_error, print_json, tell
 from copair.cli.views.gates import print_gate
 from copair.cli.views.results import print_result
-from copair.jobs.folder import JobFolder, Problem, Progress, Record, WorkSoFar
+from copair.jobs.folder import JobFolder, Problem, Progress, Record, WorkSoFar, envelope
 
 
 def kept_from_pruning(folder: JobFolder) -> AbstractContextManager[object]:
@@ -24,6 +24,8 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     elif has_result or folder.handoff_file.exists():
         print_result(folder, record, form, has_result)
 
+    if record.state != "running":
+        folder.mark_collected()
     if record.error:
         report_error(folder, record, record.error)
     elif record.gate:
@@ -57,21 +59,6 @@ def print_envelope(folder: JobFolder) -> None:
     record = folder.status()
     print_json({**envelope(record), "result": None})
     folder.mark_printed(record.gate)
-
-
-def envelope(record: Record) -> dict[str, object]:
-    """Return the JSON fields that every kind of job has."""
-    return {
-        "job": record.id,
-        "kind": record.kind,
-        "state": record.state,
-        "error": record.error,
-        "title": record.title,
-        "summary": record.summary,
-        "created": record.created,
-        "resets_at": record.resets_at,
-        "gate": record.gate,
-    }
 
 
 def _as_json(folder: JobFolder, record: Record, has_result: bool) -> dict[str, object]:

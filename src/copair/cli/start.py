@@ -45,6 +45,7 @@ def start_job(kind: Kind, job: JobOptions, prepare: Callable[[JobSetup], Prepare
         def start() -> None:
             with claim or nullcontext():
                 new_worker.start(prepared.title, prepared.request, job.common.limits)
+            folder.leave_reminders(project, sessions().values())
             if job.panel and not open_panel(project, folder.id):
                 tell(f"There is no tmux or desktop terminal to open. Run `copair jobs watch {folder.id}` in another.")
 

@@ -12,12 +12,21 @@ from copair.base.errors import Refused
 from copair.base.project import Project, config_home, is_confined
 from copair.base.text import listed, read_text
 from copair.config.mistakes import explain
-from copair.config.model import BoardServer, ExtraPermissions, Lens, Values, WebSettings
+from copair.config.model import BoardServer, ExtraPermissions, Lens, NotifySettings, StandingBudget, Values, WebSettings
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.toml")
 PROJECT_FILE = "copair.toml"
 # A repository is not trusted with these, and neither is a variable, which a repository's tools may set.
-USER_ONLY = ("board", "fence", "projects", "checks.outside_sandbox", "checks.carry", "web.allow", "web.proxy_resolves")
+USER_ONLY = (
+    "board",
+    "fence",
+    "projects",
+    "notify",
+    "checks.outside_sandbox",
+    "checks.carry",
+    "web.allow",
+    "web.proxy_resolves",
+)
 
 _MAX_LISTED_LENSES = 20
 
@@ -50,6 +59,14 @@ class Settings(msgspec.Struct, frozen=True):
             )
         return self.values.lenses[name]
 
+    def standing_budget(self, is_deep: bool) -> StandingBudget:
+        sources = {}
+        for name, limit in msgspec.structs.asdict(self.values.budget).items():
+            origin = self.origin(f"budget.{name}")
+            if limit is not None:
+                sources[name] = str(user_file()) if origin == DEFAULT else origin.name
+        return StandingBudget(self.values.budget, sources, is_deep)
+
     def flattened(self) -> Table:
         """Return every value by its dotted key, such as `review.fail_on`."""
         return dict(_leaves(msgspec.to_builtins(self.values)))
@@ -65,6 +82,18 @@ def resolve_user_path(text: str) -> Path:
     This avoids pathlib, which raises for an unknown `~user` or a loop of links.
     """
     return Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
+
+
+def model_may_write(file: Path, root: Path, is_named_by_variable: bool) -> bool:
+    """Tell whether a configuration file lies where a model's own sandbox lets it write."""
+    import tempfile  # slow to import, and only confined mode needs it
+
+    folders = []
+    if root != Path.home():
+        folders.append(root)
+    if is_named_by_variable:
+        folders += [Path("/tmp").resolve(), Path(tempfile.gettempdir()).resolve()]
+    return any(path.is_relative_to(folder) for path in (file, file.resolve()) for folder in folders)
 
 
 def default_settings() -> Settings:
@@ -90,18 +119,21 @@ def load_with(project: Project, project_file: str | None, file_name: str) -> Set
             table = _nest(key, os.environ[variable])
             settings = _overlay(settings, table, SettingSource("environment", variable))
     if is_confined():
-        return _confine(settings)
+        return _confine(settings, project)
     return settings
 
 
-def _confine(settings: Settings) -> Settings:
+def _confine(settings: Settings, project: Project) -> Settings:
     """Keep only the permissions that run nothing outside the sandbox."""
     values = settings.values
     fence = ExtraPermissions(
         add_dirs=values.fence.add_dirs, web_domains=values.fence.web_domains, network=values.fence.network
     )
     checks = msgspec.structs.replace(values.checks, outside_sandbox=False)
-    return Settings(msgspec.structs.replace(values, fence=fence, checks=checks), settings.origins)
+    notify = values.notify
+    if notify.command and model_may_write(user_file(), project.root, "XDG_CONFIG_HOME" in os.environ):
+        notify = NotifySettings(command="")
+    return Settings(msgspec.structs.replace(values, fence=fence, checks=checks, notify=notify), settings.origins)
 
 
 def board_url(project: Project) -> str | None:
@@ -167,7 +199,22 @@ def _overlay(settings: Settings, table: Table, origin: SettingSource) -> Setting
         values = msgspec.convert(merged, Values, strict=origin.layer != "environment")
     except msgspec.ValidationError as error:
         raise Refused(f"{origin.name}: {explain(error, settings.flattened())}") from error
-    return Settings(values, {**settings.origins, **{key: origin for key, _ in _leaves(table)}})
+    overlaid = Settings(values, {**settings.origins, **{key: origin for key, _ in _leaves(table)}})
+    if origin.layer != "user" and "budget" in table:
+        return _with_lower_budget(settings, overlaid)
+    return overlaid
+
+
+def _with_lower_budget(below: Settings, above: Settings) -> Settings:
+    """Return `above`, with each limit that it raises put back to that of `below`."""
+    restored = {
+        name: limit
+        for name, limit in msgspec.structs.asdict(below.values.budget).items()
+        if limit is not None and (getattr(above.values.budget, name) or float("inf")) > limit
+    }
+    budget = msgspec.structs.replace(above.values.budget, **restored)
+    origins = {f"budget.{name}": below.origin(f"budget.{name}") for name in restored}
+    return Settings(msgspec.structs.replace(above.values, budget=budget), above.origins | origins)
 
 
 def _merge(below: Any, above: Any) -> Any:

@@ -13,6 +13,8 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=10**9)]  # a record cannot hold infinity
+Dollars = Annotated[float, Meta(gt=0, le=10**9)]
+Tokens = Annotated[int, Meta(ge=1, le=10**15)]
 
 
 class SettingsTable(Struct, forbid_unknown_fields=True, frozen=True):
@@ -61,6 +63,31 @@ class Timeouts(SettingsTable, frozen=True):
     turn_seconds: Seconds
     offline_seconds: Seconds
     stall_seconds: Seconds | None = None
+
+
+class Budget(SettingsTable, frozen=True):
+    """The standing limits on spending. None is no limit."""
+
+    tokens: Tokens | None = None
+    usd: Dollars | None = None
+    daily_tokens: Tokens | None = None
+    daily_usd: Dollars | None = None
+    deep_tokens: Tokens | None = None
+    deep_usd: Dollars | None = None
+
+
+class StandingBudget(Struct, frozen=True):
+    """The `[budget]` settings, as they were when a job was last started or resumed."""
+
+    limits: Budget = Budget()
+    sources: dict[str, str] = {}
+    """For each limit that is set, the file or variable in which to change it."""
+    is_deep: bool = False
+    """Whether the job is a review with the deep lens, which has limits of its own."""
+
+
+class NotifySettings(SettingsTable, frozen=True):
+    command: str
 
 
 class ExtraPermissions(SettingsTable, frozen=True):
@@ -134,6 +161,8 @@ class Values(SettingsTable, frozen=True):
     search: SearchSettings
     web: WebSettings
     limits: Timeouts
+    budget: Budget
+    notify: NotifySettings
     profiles: dict[str, Profile]
     lenses: dict[str, Lens]
     fence: ExtraPermissions = ExtraPermissions()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -14,8 +14,9 @@ from msgspec import Struct
 from copair.base import records
 from copair.base.errors import ErrorKind, Exit, Failure, Refused
 from copair.base.process.locks import is_locked
-from copair.base.project import Project, private_folder
+from copair.base.project import SHARED_FOLDER, Project, private_folder
 from copair.base.text import listed
+from copair.config.model import StandingBudget
 
 FORMAT = 2
 _DIED = "The job's worker died."
@@ -82,6 +83,7 @@ class Record(Struct, frozen=True):
     parent: str | None = None
     """The run of `copair work` that started it."""
     confined: bool = False
+    budget: StandingBudget = StandingBudget()
     summary: str = ""
     complete: bool = False
     """Whether a resume would find nothing left to do."""
@@ -135,6 +137,7 @@ class JobFolder:
         self.attempts_file = path / "attempts.json"
         self.replies_file = path / "replies.jsonl"
         self.last_turn_file = path / "last-turn.json"
+        self.reminders_file = path / "reminders.json"
 
     @classmethod
     def create(cls, project: Project, inside: Path | None = None) -> "JobFolder":
@@ -185,6 +188,24 @@ class JobFolder:
     def _printed_file(self, gate: Gate) -> Path:
         return self.steps / gate.step / f"printed-{gate.id}"
 
+    def leave_reminders(self, project: Project, sessions: Iterable[str]) -> None:
+        """Leave a file for each session that starts the job, where an idle hook finds it without asking git."""
+        place = reminders_folder(project)
+        files = [place / f"{self.id}.{os.fsencode(session).hex()}" for session in sessions]
+        if not files:
+            return
+        with suppress(OSError):  # outside git, there may be no .copair to hold them
+            place.mkdir(exist_ok=True)
+            records.write(self.reminders_file, files, durable=False)
+            for file in files:
+                file.touch()
+
+    def mark_collected(self) -> None:
+        """Remove the job's reminders. A sandbox may let a command read the job, and not write to it."""
+        with suppress(OSError):
+            for file in records.read_if_intact(self.reminders_file, list[Path]) or []:
+                file.unlink(missing_ok=True)
+
     def sibling(self, job_id: str) -> "JobFolder":
         return JobFolder(self.path.with_name(job_id))
 
@@ -197,6 +218,27 @@ class JobFolder:
 
     def deleted(self) -> Failure:
         return Failure("storage", f"The job's folder {self.path} was deleted. Start the job again.")
+
+
+def envelope(record: Record) -> dict[str, object]:
+    """Return the JSON fields that every kind of job has."""
+    return {
+        "job": record.id,
+        "kind": record.kind,
+        "state": record.state,
+        "error": record.error,
+        "title": record.title,
+        "summary": record.summary,
+        "created": record.created,
+        "resets_at": record.resets_at,
+        "gate": record.gate,
+    }
+
+
+def reminders_folder(project: Project) -> Path:
+    if project.common_dir:
+        return project.common_dir / "copair/uncollected"
+    return project.root / SHARED_FOLDER / "uncollected"
 
 
 def job_ids(project: Project) -> list[str]:

@@ -1,5 +1,6 @@
-"""Records the tokens and money that each turn used, and enforces a job's budget."""
+"""Records the tokens and money that each turn used, and enforces the budgets."""
 
+import time
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -7,9 +8,9 @@ from msgspec import Struct
 from copair.agents.turn import Usage
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.project import Project, state_home
-from copair.config.model import AgentName
-from copair.jobs.folder import JobFolder, Limits
+from copair.base.project import Project, refuse_if_confined, state_home
+from copair.config.model import AgentName, StandingBudget
+from copair.jobs.folder import JobFolder, Limits, Record
 
 LEDGER = "usage-v1.jsonl"
 
@@ -78,18 +79,88 @@ def _any_billed(turns: Sequence[TurnUsage]) -> bool | None:
     return False
 
 
+def refuse_raise_if_confined(budget: StandingBudget, limits: Limits, before: Limits) -> None:
+    """In confined mode, refuse a new --budget-tokens or --budget-usd that is above a standing limit."""
+    options = (("tokens", limits.budget_tokens, before.budget_tokens), ("usd", limits.budget_usd, before.budget_usd))
+    for unit, asked, earlier in options:
+        if asked is None or asked == earlier:
+            continue
+        for name in _limits_on_a_job(budget, unit):
+            limit = getattr(budget.limits, name)
+            if not asked <= limit:  # NaN is neither above nor below
+                refuse_if_confined(f"raise budget.{name}, which is {_amount(limit, unit)}")
+
+
 def check_budget(folder: JobFolder, limits: Limits) -> None:
-    """Fail if the job has used up its tokens or its money."""
-    if parent := folder.stored().parent:  # the builds of a run share its budget
-        folder = folder.sibling(parent)
-    spent = total(entries(folder))
-    tokens, cost = spent.input_tokens + spent.output_tokens, spent.known_cost_usd or 0
-    if limits.budget_tokens is not None and tokens >= limits.budget_tokens:
-        used, flag = f"{tokens:,} of its {limits.budget_tokens:,} tokens", "--budget-tokens"
-    elif limits.budget_usd is not None and cost >= limits.budget_usd:
-        used, flag = f"${cost:g} of its ${limits.budget_usd:g}", "--budget-usd"
-    else:
+    """Fail if the job, or the day, has used up its tokens or its money."""
+    job = folder.stored()
+    if job.parent:  # the builds of a run share its budget
+        folder = folder.sibling(job.parent)
+        job = folder.stored()
+    _check_day(job)
+    turns = entries(folder)
+    for unit, option in (("tokens", limits.budget_tokens), ("usd", limits.budget_usd)):
+        advice = f"`copair jobs resume {job.id} --budget-{unit} N` raises the budget."
+        if option is None:
+            _check_standing_limits(job, turns, unit, advice)
+        elif used := _exhausted(turns, option, unit):
+            raise Failure("budget", f"The job has used {used} that --budget-{unit} allows.", advice=advice)
+
+
+def _check_day(job: Record) -> None:
+    daily = {"tokens": job.budget.limits.daily_tokens, "usd": job.budget.limits.daily_usd}
+    if not any(daily.values()):
         return
-    raise Failure(
-        "budget", f"The job has used {used}.", advice=f"`copair jobs resume {folder.id} {flag} N` raises the budget."
-    )
+    today = time.localtime()[:3]
+    turns = [turn for turn in ledger(None) if time.localtime(turn.time)[:3] == today]
+    for unit, limit in daily.items():
+        if limit and (used := _exhausted(turns, limit, unit)):
+            name = f"daily_{unit}"
+            advice = f"After midnight, or once you have raised it, `copair jobs resume {job.id}` continues the job."
+            cause = f"Today's jobs, in all projects, have used {used} that {_setting(job, name)} allows."
+            raise Failure("budget", cause, advice=advice)
+
+
+def _check_standing_limits(job: Record, turns: Sequence[TurnUsage], unit: str, advice: str) -> None:
+    for name in _limits_on_a_job(job.budget, unit):
+        if used := _exhausted(_counted_by(name, turns), getattr(job.budget.limits, name), unit):
+            cause = f"The job has used {used} that {_setting(job, name)} allows."
+            raise Failure("budget", cause, advice=f"{advice} Only the user may do that, without --confined.")
+
+
+def _limits_on_a_job(budget: StandingBudget, unit: str) -> list[str]:
+    """Return the names of the standing limits on one job in this unit, which an option takes the place of."""
+    names = [unit]
+    if budget.is_deep:
+        names.append(f"deep_{unit}")
+    return [name for name in names if getattr(budget.limits, name) is not None]
+
+
+def _counted_by(name: str, turns: Sequence[TurnUsage]) -> Sequence[TurnUsage]:
+    """Return those of a job's turns that count towards a standing limit."""
+    if name == "deep_usd":
+        return [turn for turn in turns if turn.api_key_billed]
+    if name == "deep_tokens":
+        return [turn for turn in turns if turn.api_key_billed and turn.usage.cost_usd is None]
+    return turns
+
+
+def _exhausted(turns: Sequence[TurnUsage], limit: float, unit: str) -> str | None:
+    """Return how much of a limit the turns have used, in words, if they have used all of it."""
+    spent = total(turns)
+    tokens, cost = spent.input_tokens + spent.output_tokens, spent.known_cost_usd or 0
+    if unit == "tokens" and tokens >= limit:
+        return f"{tokens:,} of the {_amount(limit, unit)}"
+    if unit == "usd" and cost >= limit:
+        return f"${cost:g}, counting reported cost only, of the {_amount(limit, unit)}"
+    return None
+
+
+def _amount(number: float, unit: str) -> str:
+    if unit == "usd":
+        return f"${number:g}"
+    return f"{number:,} tokens"
+
+
+def _setting(job: Record, name: str) -> str:
+    return f"budget.{name} ({job.budget.sources[name]})"

@@ -19,9 +19,11 @@ from copair.base.process.orphans import end_orphans
 from copair.base.project import Project, is_confined
 from copair.base.secrets import mask
 from copair.base.text import one_line
-from copair.jobs import control, migration, spawn
+from copair.config import layers
+from copair.config.model import StandingBudget
+from copair.jobs import control, migration, spawn, usage_log
 from copair.jobs.control import WorkerProcess, take_over
-from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Record, State
+from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Progress, Record, State
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
@@ -30,12 +32,18 @@ _STATES: dict[str, State] = {"usage_limit": "limited", "cancelled": "cancelled"}
 
 
 class NewWorker:
-    """The worker of a job that is being prepared. The process starts up meanwhile, and waits for `start`."""
+    """The worker of a job that is being prepared. The process starts up meanwhile, and waits for `start`.
 
-    def __init__(self, folder: JobFolder, project: Project, kind: str) -> None:
+    `budget` is called once the job is prepared. A run's builds have none of their own.
+    """
+
+    def __init__(
+        self, folder: JobFolder, project: Project, kind: str, *, budget: Callable[[], StandingBudget] = StandingBudget
+    ) -> None:
         self._folder = folder
         self._project = project
         self._kind = kind
+        self._budget = budget
 
     def __enter__(self) -> Self:
         self._connection = spawn.connect(self._kind)
@@ -47,7 +55,8 @@ class NewWorker:
         self._lock.close()
 
     def start(self, title: str, request: object, limits: Limits, parent: str | None = None) -> None:
-        folder, now = self._folder, time.time()
+        folder, now, budget = self._folder, time.time(), self._budget()
+        usage_log.refuse_raise_if_confined(budget, limits, before=Limits())
         records.write(folder.request_file, request)
         record = Record(
             id=folder.id,
@@ -58,6 +67,7 @@ class NewWorker:
             limits=limits,
             parent=parent,
             confined=is_confined(),
+            budget=budget,
             updated=now,
         )
         records.write(folder.record_file, record)
@@ -87,6 +97,8 @@ def answer(
             if given.action == "approve" and gate_id is None:
                 _require_printed(folder, record, gate)
             _check_answer(record, gate, given, gate_id=gate_id, as_is=as_is)
+            if limits:  # a refusal after the answer is stored would leave it there
+                usage_log.refuse_raise_if_confined(_budget_now(record, project)[0], limits, before=record.limits)
             # Until the record says otherwise no worker has read it, so one left by a killed command can be replaced.
             records.write(folder.answer_file(gate.step), given)
             folder.update(approved=gate.id if given.action == "approve" else None)
@@ -113,10 +125,16 @@ def main(connection: int, workflow_of: Callable[[Record], Workflow[Any]]) -> boo
     if not handover:
         return False
     path, *places = map(Path, handover.paths)
-    folder = JobFolder(path)
+    folder, project, started = JobFolder(path), Project(*places), time.time()
     with os.fdopen(handover.lock, "ab"):
         if folder.record_file.exists():
-            _work(Job(folder, Project(*places)), workflow_of)
+            _work(Job(folder, project), workflow_of)
+        record = records.read_if_intact(folder.record_file, Record)
+    if record:
+        # The job's lock is free by now, so nobody waits for this, or for its import.
+        from copair.jobs import notify
+
+        notify.job_stopped(folder, project, record, started)
     return True
 
 
@@ -174,17 +192,38 @@ def _repeats_an_approval(record: Record, given: GateAnswer, gate_id: str | None)
 def _restart(folder: JobFolder, project: Project, limits: Limits, lock: BinaryIO) -> None:
     migration.upgrade(folder)
     record = folder.stored()
+    budget, notice = _budget_now(record, project)
+    usage_log.refuse_raise_if_confined(budget, limits, before=record.limits)
     worked = record.worked
     if limits.timeout is not None and worked >= limits.timeout:
         worked = 0  # to resume a job that ran out of time is to grant it that time again
     folder.cancel_file.unlink(missing_ok=True)
     folder.update(
-        state="running", error=None, exit_code=Exit.WAITING, resets_at=None, gate=None, limits=limits, worked=worked
+        state="running",
+        error=None,
+        exit_code=Exit.WAITING,
+        resets_at=None,
+        gate=None,
+        limits=limits,
+        budget=budget,
+        worked=worked,
     )
     folder.progress_file.unlink(missing_ok=True)
+    if notice:
+        records.append(folder.progress_file, Progress(time.time(), "budget", notice, milestone=True), durable=False)
     if folder.handoff_file.exists():  # else the result is the job's only report, and a replay may fail
         folder.result_file.unlink(missing_ok=True)
     _hand_over(spawn.connect(record.kind), folder, project, lock)
+
+
+def _budget_now(record: Record, project: Project) -> tuple[StandingBudget, str | None]:
+    """Return the standing budget with which a job goes on, and any notice. A mistake in the settings lifts nothing."""
+    if record.parent:
+        return record.budget, None
+    try:
+        return layers.load(project).standing_budget(record.budget.is_deep), None
+    except Refused as mistake:
+        return record.budget, one_line(mask(f"stays as it was, since the settings have a mistake. {mistake.message}"))
 
 
 def _hand_over(connection: socket, folder: JobFolder, project: Project, lock: BinaryIO) -> None:

@@ -15,7 +15,7 @@ from copair.base.errors import Refused
 from copair.base.project import Project
 from copair.config import layers
 from copair.config.layers import Settings
-from copair.config.model import AgentName, Effort, ExtraPermissions
+from copair.config.model import AgentName, Effort, ExtraPermissions, StandingBudget
 from copair.git import revisions
 from copair.git.change import changed_files, renamed_secrets
 from copair.git.store import Store
@@ -46,6 +46,8 @@ class JobSetup:
         self.project = project
         self.folder = folder
         self.options = options
+        self.lens: str | None = None
+        """The lens, if the job is a review."""
 
     @cached_property
     def store(self) -> Store:
@@ -60,6 +62,9 @@ class JobSetup:
     def permissions(self) -> ExtraPermissions:
         """Return the extra permissions that the settings and the options grant together."""
         return permissions.combined(self.settings.values.fence, self.options.permissions)
+
+    def standing_budget(self) -> StandingBudget:
+        return self.settings.standing_budget(is_deep=self.lens == "deep")
 
     def open_only_the_web(self) -> None:
         """Drop the settings' extra permissions, which are for work on the project and not for reading the web."""
@@ -105,9 +110,10 @@ class JobSetup:
 def new_job(project: Project, kind: str, options: CommonOptions) -> Iterator[tuple[JobSetup, worker.NewWorker]]:
     """Yield a job to prepare, and the worker that is to run it. Unless that is started, both are removed."""
     folder = JobFolder.create(project)
+    setup = JobSetup(project, folder, options)
     try:
-        with worker.NewWorker(folder, project, kind) as new_worker:
-            yield JobSetup(project, folder, options), new_worker
+        with worker.NewWorker(folder, project, kind, budget=setup.standing_budget) as new_worker:
+            yield setup, new_worker
     finally:
         if not folder.record_file.exists():
             shutil.rmtree(folder.path, ignore_errors=True)

@@ -47,11 +47,16 @@ def _respond(arguments: list[str], stdin: "BinaryIO") -> dict[str, object] | Non
     nearest = [chain[0] for chain in chains if chain]
     loop_folder = _first_with_loop(str(session), [project for chain in chains for project in chain])
     folder = _first_with("guard.json", nearest) or _first_with("backup-due", nearest) or loop_folder
-    if not folder:
-        return None
-    from copair.hosts.hook.events import respond
+    output = None
+    if folder:
+        from copair.hosts.hook.events import respond
 
-    return respond({**event, "host": host, "cwd": folder}, loop_folder)
+        output = respond({**event, "host": host, "cwd": folder}, loop_folder)
+    if reminders := _reminders(str(session), nearest):
+        from copair.hosts.hook.uncollected import with_reminder
+
+        output = with_reminder(output or {}, event.get("hook_event_name"), reminders)
+    return output
 
 
 def _read_event(stdin: "BinaryIO") -> dict[str, object]:
@@ -82,6 +87,20 @@ def _first_with_loop(session: str, projects: list[_Project]) -> str | None:
             if any(_may_be_active_loop(file, session) for file in _loop_records(folder)):
                 return root
     return None
+
+
+def _reminders(session: str, projects: list[_Project]) -> dict[str, str]:
+    """Return the file of each job that the session has started and not collected, with its project's top folder."""
+    suffix = "." + session.encode(errors="replace").hex()
+    found: dict[str, str] = {}
+    for root, record_folders in projects:
+        for folder in record_folders:
+            try:
+                names = os.listdir(f"{folder}/uncollected")
+            except OSError:
+                continue
+            found |= {f"{folder}/uncollected/{name}": root for name in names if name.endswith(suffix)}
+    return found
 
 
 def _loop_records(record_folder: str) -> list[str]:
