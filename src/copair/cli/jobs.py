@@ -16,7 +16,7 @@ import msgspec
 from copair.base.errors import Exit, Failure, Refused
 from copair.base.project import Project, find_project, refuse_inside_job
 from copair.base.text import count, one_line, printable
-from copair.cli.follow import envelope, kept_from_pruning, report
+from copair.cli.follow import kept_from_pruning, report
 from copair.cli.limit_options import limit_options
 from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
 from copair.cli.post import post
@@ -24,7 +24,7 @@ from copair.cli.repro.command import repro
 from copair.cli.views.progress import show_progress
 from copair.cli.views.results import print_patch
 from copair.jobs import control
-from copair.jobs.folder import GateAnswer, JobFolder, Record, all_jobs, find_job
+from copair.jobs.folder import GateAnswer, JobFolder, Record, all_jobs, envelope, find_job
 from copair.jobs.outcomes import outcome_in_words
 from copair.workflows.registry import workflow_of
 

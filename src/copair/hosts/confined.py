@@ -6,7 +6,6 @@ command outside a sandbox, or to a file outside the project.
 
 import os
 import re
-import tempfile
 from pathlib import Path
 
 from copair.agents import drivers
@@ -21,6 +20,7 @@ from copair.base.project import (
     refuse_if_confined,
     repository_at,
 )
+from copair.config.layers import model_may_write
 from copair.hosts import programs
 
 # With these, git would run a program of the repository's choosing on the project's files.
@@ -69,18 +69,8 @@ def _refuse_programs_in_git_config(root: Path) -> None:
         if scope == "command":
             refuse_if_confined(f"let git run a {key} that is set in the environment")
         file = root / origin.removeprefix("file:")
-        if _model_may_write(file, root, is_named_by_variable=f"GIT_CONFIG_{scope.upper()}" in os.environ):
+        if model_may_write(file, root, is_named_by_variable=f"GIT_CONFIG_{scope.upper()}" in os.environ):
             refuse_if_confined(f"let git run the {key} that is set in {file}")
-
-
-def _model_may_write(file: Path, root: Path, is_named_by_variable: bool) -> bool:
-    """Tell whether one of git's configuration files lies where a model's own sandbox lets it write."""
-    folders = []
-    if root != Path.home():
-        folders.append(root)
-    if is_named_by_variable:
-        folders += [Path("/tmp").resolve(), Path(tempfile.gettempdir()).resolve()]
-    return any(path.is_relative_to(folder) for path in (file, file.resolve()) for folder in folders)
 
 
 def _top(folder: Path) -> Path:

@@ -331,4 +331,7 @@ class _TurnRunner:
             seconds = until_reset + 1
         until = datetime.fromtimestamp(time.time() + seconds)
         self.job.report(self.step, f"at a usage limit; trying again at {until:%a %H:%M}", milestone=True)
+        from copair.jobs import notify  # few jobs get here
+
+        notify.waiting_for_limit(self.job.folder, self.job.project, limit)
         self.job.sleep(seconds)

@@ -33,7 +33,9 @@ def _prepared(setup: JobSetup, store: Store, scope: Scope, options: Options) -> 
         setup.settings = settings
         return setup.permissions
 
-    return prepare_with_material(store, scope, options, permissions_under)
+    prepared = prepare_with_material(store, scope, options, permissions_under)
+    setup.lens = prepared.request.lens
+    return prepared
 
 
 def preview(

@@ -86,6 +86,8 @@ def _hear(
     except Stop:
         raise
     except Failure as failure:
+        if failure.kind == "budget":  # else a review that was cut short would pass
+            raise
         silence, rulings = replace(silence, reason=failure.message), []
     by_id = {"F" + ruling.finding.strip().upper().removeprefix("F"): ruling for ruling in rulings}
 
