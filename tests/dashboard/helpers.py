@@ -87,3 +87,7 @@ def with_tasks(world, *tasks):
     todo(world, "init")
     lines = (json.dumps({"id": f"T-{n}", "title": f"Task {n}", **task}) for n, task in enumerate(tasks, 1))
     todo(world, "import", world.write("~/tasks.jsonl", "\n".join(lines)))
+
+
+def card(page, title):
+    return page.get_by_role("region", name=title, exact=True)

@@ -10,7 +10,7 @@ from copair.base.project import Project
 from copair.dashboard import access
 from tests.dashboard.helpers import browser_page, dashboard, with_tasks
 
-QUESTIONS = "boards about wall overview tasks task changes rows export jobs job events"
+QUESTIONS = "boards about wall overview tasks task changes rows export jobs job jobs_waiting jobs_spending events"
 
 
 @pytest.fixture

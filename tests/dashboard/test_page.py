@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from copair.testing import Silence
-from tests.dashboard.helpers import browser_page, dashboard, todo, with_tasks
+from tests.dashboard.helpers import browser_page, card, dashboard, todo, with_tasks
 from tests.world import eventually, finding, review
 
 AWKWARD = "<img src=x onerror=alert(1)> <b>a</b> | b\nשלם &amp;"
@@ -26,10 +26,6 @@ def visit(world, page):
         yield lambda view: page.goto(f"{served.url}#/{view}")
 
 
-def card(page, title):
-    return page.get_by_role("region", name=title, exact=True)
-
-
 def test_the_overview_and_the_wall_show_what_is_under_way_and_what_follows(world, page, visit):
     done = {"status": "done", "area": "api", "created": "2024-01-01T00:00:00Z", "closed": "2024-02-01T00:00:00Z"}
     with_tasks(world, {"status": "in_progress", "holder": "codex:1"}, {}, {"severity": "high"}, done, done)
@@ -40,6 +36,8 @@ def test_the_overview_and_the_wall_show_what_is_under_way_and_what_follows(world
     expect(card(page, "Recently done").locator(".title")).to_have_text(["Task 5", "Task 4"])
     expect(card(page, "By area").locator("tr", has_text="api").locator("td")).to_have_text(["0", "2", "1", "0", "test"])
     expect(page.get_by_role("img", name="2 of 5 done")).to_be_visible()
+    card(page, "Recently done").get_by_text("View all").click()
+    expect(page.locator(".row .title")).to_have_text(["Task 5", "Task 4"])
     page.get_by_role("link", name="Wall").click()
     expect(page.locator(".wall bdi")).to_have_text(["Task 1", "Task 3", "Task 2"])
     expect(page.get_by_role("navigation")).to_be_hidden()
@@ -62,6 +60,11 @@ def test_the_board_is_in_the_order_of_next_and_loads_as_one_scrolls(world, page,
         rows.last.scroll_into_view_if_needed()
     expect(rows.locator(".id")).to_have_text([task["id"] for task in todo(world, "list")])
     expect(rows.filter(has_text="next").locator(".id")).to_have_text(todo(world, "next")["task"]["id"])
+    last = rows.last.get_attribute("href")
+    rows.last.click()
+    page.locator(".trail").get_by_role("link", name="Board").click()
+    expect(page.locator(".row:focus")).to_have_attribute("href", last)
+    expect(rows.last).to_be_in_viewport()
     page.get_by_label("Filter by area").select_option("a1")
     page.get_by_label("Search").fill("task 11")
     expect(rows.locator(".id")).to_have_text(["T-110", "T-114", "T-118", "T-116", "T-112"])
@@ -122,7 +125,7 @@ def test_the_keyboard_reaches_a_task_and_keeps_its_place(world, page, visit):
     page.keyboard.press("/")
     page.keyboard.type("task")
     expect(page.locator(".row")).to_have_count(2)
-    for key in ("Tab", "Tab", "Tab", "j", "j"):
+    for key in ("Enter", "j"):
         page.keyboard.press(key)
     todo(world, "edit", "T-2", "--severity", "high")
     expect(page.locator(".row .id")).to_have_text(["T-2", "T-1"])
@@ -175,6 +178,7 @@ def test_jobs_show_findings_and_cost_and_are_exported_with_the_board(world, page
     page.locator(".row").click()
     expect(card(page, "Findings")).to_contain_text("<b>a</b>")
     expect(card(page, "Findings")).to_contain_text("app.py:3")
+    expect(card(page, "Diff").locator(".note")).to_contain_text("<b>a</b>")
     with page.expect_download() as download:
         page.get_by_role("link", name="Export everything").click()
     assert "token" not in download.value.url
@@ -190,12 +194,12 @@ def test_a_job_shows_a_proof_as_text_and_its_pass_as_not_clean(world, page, visi
     visit("jobs")
     expect(page.locator(".row .remark")).to_have_text("pass with 1 open finding")
     page.locator(".row").click()
-    expect(page.locator(".heading .badge")).to_have_text(["done", "pass with 1 open finding"])
+    expect(page.locator(".heading .badge")).to_have_text(["done", "pass with open findings"])
     findings = card(page, "Findings")
-    expect(findings.locator(".badge")).to_have_text(["proved", "quote found"])
-    expect(findings.locator("[data-key=script]")).to_contain_text(script)
-    expect(findings.locator("[data-key=before]")).to_contain_text("passes<b>a</b>")
-    expect(findings.locator("[data-key=after]")).to_contain_text("ZeroDivisionError")
+    expect(findings.locator(".byline .badge")).to_have_text(["proved"])
+    expect(findings.locator("[data-key=Script]")).to_contain_text(script)
+    expect(findings.locator("[data-key=Before]")).to_contain_text("passes<b>a</b>")
+    expect(findings.locator("[data-key=After]")).to_contain_text("ZeroDivisionError")
     expect(findings).to_contain_text("CWE-369")
     expect(findings).to_contain_text(f"copair jobs repro {job} F1")
 
@@ -210,5 +214,6 @@ def test_a_running_job_shows_its_step_and_then_that_it_crashed(world, page, visi
     expect(page.locator(".row .badge")).to_have_text("running")
     world.worker(job).kill()
     expect(page.locator(".row .badge")).to_have_text("crashed")
+    expect(page.locator(".row")).to_contain_text("not reviewed")
     (world.job_folder(job) / "job.json").write_text("{")
     expect(page.locator(".row")).to_contain_text("is damaged")

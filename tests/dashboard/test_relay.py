@@ -50,6 +50,7 @@ def test_the_page_works_through_a_relay_with_no_jobs(world, need):
             expect(page.get_by_role("link", name="Jobs")).to_have_count(0)
             assert public.ask("overview") == local.ask("overview")
             assert {public.request(path).status for path in ("/api/jobs", f"/api/job?id={job}")} == {404}
+            assert {public.request(f"/api/jobs_{name}").status for name in ("waiting", "spending")} == {404}
             assert job in str(local.ask("export"))
             assert job not in str(public.ask("export"))
 

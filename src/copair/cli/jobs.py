@@ -86,9 +86,10 @@ def list_jobs(everything: bool, as_json: bool) -> None:
 @click.option(
     "--round", "number", type=click.IntRange(min=1), metavar="N", help="Print a build's diff as of this round."
 )
+@click.option("--open", "in_browser", is_flag=True, help="Open its page in the dashboard, which is started if need be.")
 @format_option
 @json_option
-def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bool) -> int:
+def show(job: str | None, diff: bool, number: int | None, in_browser: bool, form: str, as_json: bool) -> int:
     """Print a job's result, and exit with its code.
 
     \b
@@ -96,6 +97,14 @@ def show(job: str | None, diff: bool, number: int | None, form: str, as_json: bo
       copair jobs show --format markdown
     """
     folder = _find(job)
+    if in_browser:
+        from copair.cli.dashboard import open_job
+
+        if diff or number or as_json or form != "text":
+            raise Refused("--open cannot be used with --diff, --round, --format or --json.")
+        refuse_inside_job()
+        open_job(find_project(), folder.id)
+        return Exit.DONE
     if diff or number:
         print_patch(folder, find_project(), round_number=number, as_json=as_json)
         return Exit.DONE

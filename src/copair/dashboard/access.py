@@ -1,20 +1,24 @@
 """The dashboard's token and port. Both last across restarts, so that a bookmark keeps working."""
 
+import html
 import os
 import re
 import secrets
 import socket
+import threading
+import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from copair.base import records
 from copair.base.errors import Refused
-from copair.base.process.locks import wait_for_lock
+from copair.base.process.locks import is_locked, try_lock, wait_for_lock
 from copair.base.project import Project, can_write, private_folder, state_home
 
 TOKEN_FILE = "dashboard-token"
 PORT_FILE = "dashboard-port"
+OPENER_FILE = "dashboard-open.html"
 _TOKEN_BYTES = 24
 
 
@@ -58,6 +62,35 @@ def listen(port: int | None, project: Project | None, tell: Callable[[str], None
         private_folder(path.parent)
         records.write(path, listener.getsockname()[1])
     return listener
+
+
+def announce(project: Project | None, port: int) -> AbstractContextManager[object]:
+    """Take the lock by which other commands know that this port is the project's dashboard."""
+    if project is None or port != _stored_port(project.state / PORT_FILE) or not can_write(project.state):
+        return nullcontext()
+    return try_lock(_port_lock(project, port)) or nullcontext()
+
+
+def running_port(project: Project) -> int | None:
+    """Return the port of the project's dashboard, if it runs. Whatever else listens there must not get the token."""
+    port = _stored_port(project.state / PORT_FILE)
+    if port and is_locked(_port_lock(project, port)):
+        return port
+    return None
+
+
+def open_in_browser(address: str) -> None:
+    """Open an address by way of a private file, since other users can read a browser's command line."""
+    if not can_write(state_home()):
+        return
+    page = private_folder(state_home()) / OPENER_FILE
+    page.touch(mode=0o600)
+    page.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(address)}">\n', encoding="utf-8")
+    threading.Thread(target=webbrowser.open, args=[page.as_uri()]).start()  # some browsers return only when closed
+
+
+def _port_lock(project: Project, port: int) -> Path:
+    return project.state / f"dashboard-{port}.lock"
 
 
 def _stored_token(path: Path) -> str | None:

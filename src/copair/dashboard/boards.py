@@ -53,12 +53,15 @@ def _ask_one(
 
 
 def _about(view: BoardView, params: QueryParams) -> Fields:
+    facets = {facet: view.board.facet_counts(facet) for facet in FACETS}
+    if blocked := view.board.count_matches(overview.BLOCKED):
+        facets["status"]["blocked"] = blocked
     return {
         "kind": view.foreign.kind if view.foreign else "copair",
         "not_recorded": _not_recorded(view),
         "own_order": view.startable is not None,
         "watched_since": view.board.settings().get(mirror.SINCE) if view.foreign else None,
-        "facets": {facet: view.board.facet_counts(facet) for facet in FACETS},
+        "facets": facets,
     }
 
 

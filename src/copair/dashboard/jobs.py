@@ -1,5 +1,7 @@
-"""Answers the questions about jobs. Results are read as plain JSON, so that any kind of job can be shown."""
+"""Answers the questions about jobs. A relay can ask none of them."""
 
+import time
+from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -8,73 +10,153 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.board.model import Fields
+from copair.dashboard import job_page, spending
 from copair.dashboard.questions import NotFound, QueryParams, Questions
 from copair.jobs import outcomes, usage_log
-from copair.jobs.folder import JobFolder, Progress, all_jobs, job_ids
+from copair.jobs.folder import JobFolder, Progress, Record, all_jobs, job_ids
+from copair.reports import gates
 
 # Older jobs are listed too, but a change to one of them does not refresh the page.
 NEWEST_WATCHED = 500
-_UNFINISHED = ("running", "waiting", "limited")
+_RECORDS_CACHED = 20_000
+_SECONDS_A_FAILURE_IS_NEWS = 3 * 24 * 60 * 60
 
 
 def questions(project: Project) -> Questions:
-    return {"jobs": lambda params: _listing(project, params), "job": lambda params: _job_details(project, params.id)}
+    return {
+        "jobs": lambda params: _listing(project, params),
+        "job": lambda params: _job_details(project, params.id),
+        "jobs_waiting": lambda params: _needing_the_user(project),
+        "jobs_spending": lambda params: spending.by_day(project),
+    }
 
 
 def export(project: Project) -> list[Fields]:
-    return [_record(folder, in_full=True) for folder in all_jobs(project)]
+    return [_in_full(project, folder) for folder in all_jobs(project)]
 
 
 def version(project: Project) -> str:
     stamps: list[object] = []
-    for folder, written, state in _watched(project):
+    for folder, written, record in _watched(project):
         stamps.append((folder.id, written))
-        if state == "running":
+        if record and record.state == "running":
             files = (folder.progress_file, folder.usage_file, folder.handoff_file)
             stamps.append((folder.has_worker(), [_file_stamp(file) for file in files]))
     return records.digest(stamps)[:16]
 
 
 def _listing(project: Project, params: QueryParams) -> Fields:
-    """Return a page of jobs.
+    """Return a page of the jobs that the user started, each with its builds. Unfinished jobs come first."""
+    stored = {folder: _stored(folder, _file_stamp(folder.record_file)) for folder in _folders(project)}
+    ids = {folder.id for folder in stored}
+    builds = defaultdict(list)
+    started = []
+    for folder, record in stored.items():
+        if record and record.parent in ids:
+            builds[record.parent].append(folder)
+        elif folder.record_file.exists() and params.group in ("", record and record.kind):
+            started.append(folder)
+    started.sort(key=lambda folder: not _is_unfinished(stored[folder]))
+    items = [
+        _summary(folder) | {"builds": [_summary(build) for build in reversed(builds[folder.id])]}
+        for folder in started[params.offset : params.offset + params.limit]
+    ]
+    kinds = sorted({record.kind for record in stored.values() if record})
+    return {"items": items, "total": len(started), "kinds": kinds}
 
-    Unfinished jobs come first, so that a long one stays in sight above the many that it starts.
-    """
-    unfinished = [folder.id for folder, _, state in _watched(project) if state in _UNFINISHED]
-    ids = list(dict.fromkeys([*unfinished, *job_ids(project)]))
-    jobs = project.state / "jobs"
-    folders = [JobFolder(jobs / name) for name in ids[params.offset : params.offset + params.limit]]
-    return {"items": [_record(one, in_full=False) for one in folders if one.record_file.exists()], "total": len(ids)}
+
+def _is_unfinished(record: Record | None) -> bool:
+    if record and record.state == "failed":
+        return not record.complete
+    return record is not None and record.state in ("running", "waiting", "limited")
+
+
+def _needing_the_user(project: Project) -> Fields:
+    """Return the jobs that wait or are at a limit, and then those of the user's own that have lately broken off."""
+    waiting, broken_off = [], []
+    for folder, _, record in _watched(project):
+        if not record or not _is_unfinished(record):
+            continue
+        summary = _summary(folder)
+        is_recent = time.time() - max(record.created, record.updated) < _SECONDS_A_FAILURE_IS_NEWS
+        if summary["state"] in ("waiting", "limited"):
+            waiting.append(summary)
+        elif summary["state"] != "running" and is_recent and not record.parent:
+            broken_off.append(summary)
+    waiting.sort(key=lambda summary: summary["state"] == "limited")
+    return {"items": [*waiting, *broken_off]}
 
 
 def _job_details(project: Project, job_id: str) -> Fields:
     if job_id not in job_ids(project):
         raise NotFound("job", job_id)
-    return _record(JobFolder(project.state / "jobs" / job_id), in_full=True)
+    return _in_full(project, JobFolder(project.state / "jobs" / job_id))
 
 
-def _record(folder: JobFolder, in_full: bool) -> Fields:
-    """Describe a job. One that cannot be read is shown with the reason."""
+def _in_full(project: Project, folder: JobFolder) -> Fields:
     try:
         record = folder.status()
-        steps = _steps(folder) if in_full or record.state == "running" else []
-        findings = _findings(folder)
+        return _summary(folder) | {
+            "steps": _steps(folder),
+            "findings": _result(folder, record).get("findings"),
+            "report": job_page.report(folder, record),
+            "change": job_page.change(project, folder, record),
+            "commands": _commands(record),
+        }
+    except Failure as failure:
+        return _unreadable(folder, failure)
+
+
+def _summary(folder: JobFolder) -> Fields:
+    try:
+        record = folder.status()
+        steps = _steps(folder) if record.state == "running" else []
+        result = _result(folder, record)
         left_open = outcomes.open_findings(folder, record)
         spent = usage_log.total(usage_log.entries(folder))
     except Failure as failure:
-        problem = {"kind": failure.kind, "message": failure.message}
-        return {"id": folder.id, "title": folder.id, "state": "unreadable", "error": problem}
-    shown = {
+        return _unreadable(folder, failure)
+    is_reviewed = _is_reviewed(record, result)
+    findings = result.get("findings") or result.get("plan_findings") or []
+    return {
         **{name: getattr(record, name) for name in ("id", "kind", "title", "state", "outcome", "error", "gate")},
-        **{name: getattr(record, name) for name in ("created", "worked", "resets_at")},
-        "current": max(steps, key=lambda step: step.time) if steps and record.state == "running" else None,
+        **{name: getattr(record, name) for name in ("created", "worked", "resets_at", "parent")},
+        "current": max(steps, key=lambda step: step.time, default=None),
         "spending": spent,
         "open_findings": left_open,
-        "finding_count": None if findings is None else len(findings),
+        "reviewed": is_reviewed,
+        "finding_count": len(findings) if is_reviewed else None,
     }
-    if in_full:
-        shown |= {"steps": steps, "findings": findings}
-    return shown
+
+
+def _unreadable(folder: JobFolder, failure: Failure) -> Fields:
+    problem = {"kind": failure.kind, "message": failure.message}
+    return {"id": folder.id, "title": folder.id, "state": "unreadable", "error": problem}
+
+
+def _is_reviewed(record: Record, result: Fields) -> bool | None:
+    """Tell whether the job's work, as it stands, has been reviewed. None for a kind that has no findings."""
+    if record.kind in ("review", "roast"):
+        return bool(result.get("findings") or (result and not record.error))
+    if record.kind not in ("plan", "build"):
+        return None
+    if rounds := result.get("rounds"):
+        return bool(rounds[(result.get("offered_round") or len(rounds)) - 1].get("reviewed"))
+    return result.get("stage") == "plan" and bool(result.get("outcome"))
+
+
+def _commands(record: Record) -> list[str]:
+    """Return the commands that move a job on. A run resumes its own builds, and a spent budget has its own advice."""
+    if record.gate and not record.error:
+        return gates.commands_for(record.id, record.gate)
+    if record.state == "running":
+        return [f"copair jobs watch {record.id}"]
+    if record.complete or record.state in ("done", "cancelled") or record.outcome == "budget":
+        return []
+    resume = f"copair jobs resume {record.parent or record.id}"
+    if record.state == "limited":
+        return [resume, f"{resume} --wait-for-limit"]
+    return [resume]
 
 
 def _steps(folder: JobFolder) -> list[Progress]:
@@ -82,33 +164,35 @@ def _steps(folder: JobFolder) -> list[Progress]:
     return list({line.step: line for line in records.read_lines(folder.progress_file, Progress)[0]}.values())
 
 
-def _findings(folder: JobFolder) -> list[Fields] | None:
-    """Return a job's findings, or None if it has no result that lists any."""
-    result = records.read_optional(folder.result_file, Fields) or records.read_optional(folder.handoff_file, Fields)
-    findings = (result or {}).get("findings")
-    return [one for one in findings if isinstance(one, dict)] if isinstance(findings, list) else None
+def _result(folder: JobFolder, record: Record) -> Fields:
+    if file := job_page.result_file(folder, record):
+        return records.read_optional(file, Fields) or {}
+    return {}
 
 
-def _watched(project: Project) -> list[tuple[JobFolder, int, str | None]]:
+def _folders(project: Project, most: int | None = None) -> list[JobFolder]:
     jobs = project.state / "jobs"
-    folders = [_folder(jobs, name) for name in job_ids(project)[:NEWEST_WATCHED]]
-    stamped = [(folder, _file_stamp(folder.record_file)) for folder in folders]
-    return [(folder, written, _stored_state(folder, written)) for folder, written in stamped]
+    return [_folder(jobs, name) for name in job_ids(project)[:most]]
 
 
-@lru_cache(maxsize=2 * NEWEST_WATCHED)
+def _watched(project: Project) -> list[tuple[JobFolder, int, Record | None]]:
+    stamped = [(folder, _file_stamp(folder.record_file)) for folder in _folders(project, NEWEST_WATCHED)]
+    return [(folder, written, _stored(folder, written)) for folder, written in stamped]
+
+
+@lru_cache(maxsize=_RECORDS_CACHED)
 def _folder(jobs: Path, name: str) -> JobFolder:
     return JobFolder(jobs / name)
 
 
-@lru_cache(maxsize=2 * NEWEST_WATCHED)
-def _stored_state(folder: JobFolder, written: int) -> str | None:
-    """Return the state in a job's record.
+@lru_cache(maxsize=_RECORDS_CACHED)
+def _stored(folder: JobFolder, written: int) -> Record | None:
+    """Return a job's record, if it can be read.
 
     `written` is only the cache's key: a record is read again once it has changed.
     """
     with suppress(Failure, OSError):
-        return folder.stored().state
+        return folder.stored()
     return None
 
 

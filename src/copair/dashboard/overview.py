@@ -14,12 +14,15 @@ from copair.dashboard.summaries import clipped, summaries
 STARTED_SHOWN = 12
 OTHERS_SHOWN = 5
 POINTS_IN_TIME = 60
+BLOCKED = TaskSearch(facets=[("status", "blocked")])
 
 
 def overview(view: BoardView) -> Fields:
     return {
         **wall(view),
         "stuck": view.board.count_matches(TaskSearch(group="stuck")),
+        "blocked": summaries(view, view.board.search(BLOCKED, OTHERS_SHOWN)),
+        "blocked_total": view.board.count_matches(BLOCKED),
         "done": summaries(view, view.board.last_done(OTHERS_SHOWN)),
         "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in view.board.area_counts()],
         "timeline": _timeline(view.board.created_by_day(), view.board.done_by_day()),

@@ -13,7 +13,7 @@ import uvicorn
 
 from copair.base.project import Project
 from copair.board import lifecycle
-from copair.dashboard import boards, jobs
+from copair.dashboard import boards, demo_jobs, jobs
 from copair.dashboard.app import create_app
 from copair.dashboard.demo import DemoBoard
 from copair.dashboard.files import FileBoard
@@ -24,8 +24,8 @@ from copair.dashboard.watcher import Watcher
 
 
 @contextmanager
-def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterator[list[BoardSource]]:
-    """Open the boards to show.
+def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterator[tuple[list[BoardSource], Project]]:
+    """Open the boards to show, and yield them with the project whose jobs are shown.
 
     With no project, the demo's board comes first. A file that is no board is refused here, before any page.
     """
@@ -37,6 +37,7 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
         sources: list[BoardSource] = []
         if project is None:
             sources.append(DemoBoard(scratch / "demo.db"))
+            project = demo_jobs.create(scratch)
         elif lifecycle.exists(project) or not files:
             sources.append(ProjectBoard(project))
             # To copy a file that this process has open as a database would drop its locks.
@@ -46,21 +47,20 @@ def opened(project: Project | None, files: Mapping[Path, Path | None]) -> Iterat
             sources.append(board)
             with board.view():
                 pass
-        yield sources
+        yield sources, project
 
 
 def serve(
     listener: socket.socket,
     token: str,
     sources: Sequence[BoardSource],
-    project: Project | None,
+    project: Project,
     relay: Relay | None,
     tell: Callable[[str], None],
 ) -> None:
     probes: dict[str, Callable[[], str]] = {source.id: source.version for source in sources}
     board_ids = list(probes)
-    if project:
-        probes["jobs"] = partial(jobs.version, project)
+    probes["jobs"] = partial(jobs.version, project)
     watcher = Watcher(probes)
     config = uvicorn.Config(
         create_app(_local_questions(sources, project), watcher, token),
@@ -79,10 +79,8 @@ def serve(
         asyncio.run(_until_one_ends([_run_uvicorn(config, listener), *background]))
 
 
-def _local_questions(sources: Sequence[BoardSource], project: Project | None) -> Questions:
+def _local_questions(sources: Sequence[BoardSource], project: Project) -> Questions:
     """Return the questions for this machine's own page, which include those about jobs."""
-    if project is None:
-        return boards.questions(sources)
     return {
         **boards.questions(sources),
         **jobs.questions(project),

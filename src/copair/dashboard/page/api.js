@@ -3,6 +3,7 @@
 export const PAGE_SIZE = 50;
 const MOST_KEPT = 500;
 const kept = new Map();
+let askedAt = 0;
 // The token stays in the page's address, so that a bookmark holds it. A relay's page has none.
 const token = new URLSearchParams(location.search).get("token");
 
@@ -14,6 +15,7 @@ export function ask(question, params = {}) {
   const address = addressOf(question, params);
   if (!kept.has(address)) {
     if (kept.size >= MOST_KEPT) kept.delete(kept.keys().next().value);
+    askedAt = performance.now();
     const answer = request(address).then((response) => response.json());
     kept.set(address, { answer, about: question.startsWith("job") ? "jobs" : params.board });
     answer.catch(() => kept.delete(address));
@@ -32,6 +34,15 @@ export async function askPages(question, params, count, keyOf = null) {
     items: keyOf ? [...new Map(items.map((item) => [keyOf(item), item])).values()] : items,
     hasMore: count * PAGE_SIZE < pages[0].total,
   };
+}
+
+export function lastAsked() {
+  return askedAt;
+}
+
+export function answersWithin(milliseconds) {
+  const response = fetch(addressOf("boards"), { signal: AbortSignal.timeout(milliseconds) });
+  return response.then(() => true).catch(() => false);
 }
 
 export function forget(subject = null) {

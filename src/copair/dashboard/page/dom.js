@@ -1,6 +1,8 @@
 // Building and updating the page. A string only ever becomes a text node or an attribute, never markup.
 
 const SVG_TAGS = new Set(["svg", "path", "rect", "line", "circle", "title"]);
+const drawers = new WeakMap();
+const nearScreen = new IntersectionObserver((seen) => seen.forEach(fill), { rootMargin: "2000px" });
 
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
@@ -14,6 +16,22 @@ export function h(selector, ...rest) {
   }
   for (const child of rest.flat(Infinity)) if (isPresent(child)) element.append(child);
   return element;
+}
+
+// Fills an element once it is near the screen. It is then left as it is for as long as its key is the same.
+export function lazily(key, element, draw) {
+  element.dataset.key = key;
+  drawers.set(element, draw);
+  return element;
+}
+
+export function watchLazyElements(parent) {
+  nearScreen.disconnect();
+  for (const element of parent.querySelectorAll(":empty")) if (drawers.has(element)) nearScreen.observe(element);
+}
+
+function fill({ isIntersecting, target }) {
+  if (isIntersecting && !target.hasChildNodes()) target.append(...drawers.get(target)().flat(Infinity));
 }
 
 function isPresent(value) {
@@ -44,6 +62,7 @@ function identity(node) {
 
 function update(old, fresh) {
   if (!old) return fresh;
+  if (drawers.has(old)) return old;
   if (old.nodeType === Node.TEXT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return old;
@@ -53,7 +72,7 @@ function update(old, fresh) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const name of fresh.getAttributeNames()) {
-    if (old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    if (name !== "open" && old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
   }
   patch(old, [...fresh.childNodes]);
   if (old.matches("select, input:not(:focus)") && old.value !== value) old.value = value;

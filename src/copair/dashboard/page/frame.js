@@ -38,6 +38,7 @@ export function frame(state, route) {
       h("span.liveness", { role: "status", "data-state": liveness }, word),
       h("button.tool", { "data-action": "pause", ...named(pause) }, icon(state.paused ? PLAY : PAUSE)),
       h("button.tool", { "data-action": "theme", ...named("Light or dark") }, icon(THEME)),
+      h("button.tool.keys", { popovertarget: "keys", ...named("Keys") }, "?"),
       h("a.tool", { href: "#", "data-action": "export", ...named("Export everything") }, icon(EXPORT)),
     ),
   ];

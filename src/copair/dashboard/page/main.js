@@ -1,13 +1,14 @@
 // Drawing the current view, and drawing it again when the address, the board or the user asks for that.
 
-import { addressOf, ask, download, forget } from "./api.js";
-import { h, patch } from "./dom.js";
+import { addressOf, answersWithin, ask, download, forget, lastAsked } from "./api.js";
+import { h, patch, watchLazyElements } from "./dom.js";
 import { frame, SECTIONS } from "./frame.js";
 import { problem } from "./parts.js";
-import { currentRoute, link } from "./route.js";
+import { currentRoute, link, rememberAddress } from "./route.js";
 import { board } from "./views/board.js";
 import { changes } from "./views/changes.js";
-import { job, jobs } from "./views/jobs.js";
+import { job } from "./views/job.js";
+import { jobs } from "./views/jobs.js";
 import { overview } from "./views/overview.js";
 import { rows } from "./views/rows.js";
 import { task } from "./views/task.js";
@@ -16,12 +17,15 @@ import { wall } from "./views/wall.js";
 const VIEWS = new Map(Object.entries({ overview, board, task, changes, rows, jobs, job, wall }));
 const MILLISECONDS_AFTER_TYPING = 150;
 const MILLISECONDS_BEFORE_RECONNECTING = 2000;
+const MILLISECONDS_BETWEEN_PINGS = 5000;
+const MILLISECONDS_SHOWING_COPIED = 1500;
 const main = document.getElementById("view");
 const state = { boards: [], jobs: false, pages: 1, paused: false, connected: true, versions: {} };
 const endOfList = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && ACTIONS.more(), {
   rootMargin: "400px",
 });
-let events, typing, drawing, outdated;
+const places = new Map();
+let events, typing, drawing, outdated, returningTo, shownAddress;
 
 // One at a time, so that a board which changes faster than it can be drawn is still drawn.
 async function draw() {
@@ -45,10 +49,26 @@ async function drawOnce() {
   if (address !== location.hash) return;
   document.body.dataset.view = view;
   drawFrame();
-  patch(main, [h("div.view", { "data-key": `${view} ${params.board} ${params.id}` }, content)]);
+  const isNewer = state.paused && lastAsked() > state.pausedAt;
+  const warning = isNewer && h("p.notice", "Updates are paused, but some views were first read after the pause.");
+  patch(main, [h("div.view", { "data-key": `${view} ${params.board} ${params.id}` }, warning, content)]);
+  watchLazyElements(main);
+  rememberAddress();
+  shownAddress = address;
+  if (returningTo) returnTo(returningTo);
   document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · copair`;
   endOfList.disconnect();
   main.querySelectorAll("[data-action=more]").forEach((button) => endOfList.observe(button));
+}
+
+function placeNow() {
+  return { pages: state.pages, top: scrollY, focused: document.activeElement.closest("main a")?.getAttribute("href") };
+}
+
+function returnTo({ top, focused }) {
+  returningTo = null;
+  scrollTo(0, top);
+  [...main.querySelectorAll("a")].find((one) => one.getAttribute("href") === focused)?.focus({ preventScroll: true });
 }
 
 async function contentOf(view, params) {
@@ -56,11 +76,12 @@ async function contentOf(view, params) {
   if (!VIEWS.has(view)) throw new Error(`There is no view "${view}".`);
   const id = params.board ?? state.boards[0].id;
   const name = state.boards.find((one) => one.id === id)?.name;
-  return VIEWS.get(view)({ board: id, name, params, pages: state.pages });
+  return VIEWS.get(view)({ board: id, name, params, pages: state.pages, hasJobs: state.jobs });
 }
 
 function drawFrame() {
   patch(document.getElementById("frame"), frame(state, currentRoute()));
+  document.getElementById("offline").hidden = state.connected || state.paused;
 }
 
 // A browser allows few connections to one address, so a tab that is paused or hidden gives its own up.
@@ -88,7 +109,26 @@ function listen() {
   };
 }
 
+// A server that is suspended keeps its stream open, so silence there tells nothing.
+async function ping() {
+  if (state.paused || document.hidden || !state.connected) return;
+  if (await answersWithin(MILLISECONDS_BETWEEN_PINGS)) return;
+  state.connected = false;
+  drawFrame();
+  listen();
+}
+
 const ACTIONS = {
+  async copy({ target }) {
+    const code = target.previousElementSibling;
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      target.textContent = "Copied";
+      setTimeout(() => (target.textContent = "Copy"), MILLISECONDS_SHOWING_COPIED);
+    } catch {
+      getSelection().selectAllChildren(code);
+    }
+  },
   skip: () => main.focus(),
   export(click) {
     click.preventDefault();
@@ -101,6 +141,7 @@ const ACTIONS = {
   },
   pause() {
     state.paused = !state.paused;
+    state.pausedAt = performance.now();
     listen();
     drawFrame();
   },
@@ -122,10 +163,15 @@ function filter({ name, value }) {
   }
 }
 
-function onKey({ key, target, ctrlKey, metaKey, altKey }) {
+function onKey({ key, target, ctrlKey, metaKey, altKey, isComposing }) {
+  if (target.matches("input") && !isComposing && ["Enter", "ArrowDown", "Escape"].includes(key)) {
+    (main.querySelector("a.row") ?? main).focus();
+    return true;
+  }
   if (ctrlKey || metaKey || altKey || target.matches("input, select")) return false;
   const section = SECTIONS.filter((one) => one.view !== "jobs" || state.jobs)[Number(key) - 1];
   if (section) location.hash = link(section.view);
+  else if (key === "?") document.getElementById("keys").togglePopover();
   else if (key === "p") ACTIONS.pause();
   else if (key === "/" && main.querySelector("input")) main.querySelector("input").focus();
   else if (key === "/") location.hash = link("board");
@@ -146,14 +192,18 @@ addEventListener("input", ({ target }) => {
 });
 addEventListener("hashchange", () => {
   clearTimeout(typing);
-  state.pages = 1;
+  if (main.querySelector("a.row")) places.set(shownAddress, placeNow());
+  returningTo = places.get(location.hash);
+  state.pages = returningTo?.pages ?? 1;
   if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
   scrollTo(0, 0);
   draw();
 });
 document.addEventListener("visibilitychange", listen);
 setInterval(() => state.paused || !state.connected || draw(), 30_000); // "5 min ago" goes stale by itself
+setInterval(ping, MILLISECONDS_BETWEEN_PINGS);
 
+history.scrollRestoration = "manual";
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 draw();
 listen();

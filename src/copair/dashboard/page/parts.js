@@ -44,13 +44,25 @@ export function withCode(message) {
   return message.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 }
 
+export function command(text) {
+  return h("div.command", h("code", text), h("button", { "data-action": "copy", "aria-label": `Copy ${text}` }, "Copy"));
+}
+
+// Codex reports no cost, and what is unknown must not read as free.
+export function cost({ turns, cost_usd: whole, known_cost_usd: known }) {
+  const dollars = (value) => `$${value.toFixed(value > 0 && value < 0.01 ? 4 : 2)}`;
+  if (!turns) return "no usage reported";
+  if (whole !== null) return dollars(whole);
+  return known === null ? "cost unknown" : `at least ${dollars(known)}`;
+}
+
 export function more({ hasMore, items, total }) {
   return hasMore && h("button.more", { "data-action": "more" }, `Load more (${number(total - items.length)} left)`);
 }
 
-export function prose(value, most = FOLD_AT_CHARACTERS) {
+export function prose(value, most = FOLD_AT_CHARACTERS, mostLines = FOLD_AT_LINES) {
   const text = typeof value === "object" ? JSON.stringify(value, null, 2) : String(value);
-  const start = [...text.slice(0, most + 1)].slice(0, most).join("").split("\n", FOLD_AT_LINES).join("\n");
+  const start = [...text.slice(0, most + 1)].slice(0, most).join("").split("\n", mostLines).join("\n");
   const whole = h("div.prose", { dir: "auto" }, text);
   if (start.length === text.length) return whole;
   return h("details.fold", h("summary", h("span.prose", { dir: "auto" }, `${start}…`)), whole);
@@ -83,8 +95,8 @@ export function taskRows(tasks, next = null) {
 
 function taskRow(task, isNext) {
   const remarks = [
-    task.holder && `held by ${task.holder}`,
-    task.blocked && `blocked: ${task.blocked}`,
+    task.holder && ["held by ", h("bdi", task.holder)],
+    task.blocked && ["blocked: ", h("bdi", task.blocked)],
     ...task.waits_on.map(({ id, status }) => `waits on ${id}${whyNever(status)}`),
     task.parent_task && `found in ${task.parent_task}`,
   ].filter(Boolean);
@@ -96,7 +108,7 @@ function taskRow(task, isNext) {
       "span.subject",
       h("bdi.title", task.title),
       isNext && badge("next"),
-      remarks.length > 0 && h("span.remark", remarks.join(" · ")),
+      remarks.length > 0 && h("span.remark", remarks.map((remark, index) => [index > 0 && " · ", remark])),
     ),
     h(
       "span.traits",

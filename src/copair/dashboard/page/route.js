@@ -10,3 +10,14 @@ export function link(view, params = {}) {
   const query = String(new URLSearchParams(all.filter(([, value]) => value)));
   return `#/${view}${query && `?${query}`}`;
 }
+
+const lastAddresses = new Map();
+
+export function rememberAddress() {
+  lastAddresses.set(link(currentRoute().view), location.hash);
+}
+
+// The way back to a list, with the filters that it had.
+export function lastLink(view) {
+  return lastAddresses.get(link(view)) || link(view);
+}

@@ -9,6 +9,7 @@ const GROUPS = [
   ["started", "Started"],
   ["ready", "Ready to start"],
   ["stuck", "Blocked or waiting"],
+  ["recent", "Recently done"],
   ["untested", "Done, not tested"],
   ["tested", "Tested"],
   ["e2e", "Tested end to end"],
@@ -23,9 +24,11 @@ export async function board({ board, params, pages }) {
   ]);
   const isFiltered = Object.values(filters).some(Boolean);
   const facets = Object.entries(about.facets).filter(([name, values]) => params[name] || Object.keys(values).length);
+  const picked = 'in the order in which they are picked. "next" is the pick of somebody who holds no task.';
+  const order = params.group === "recent" ? "the last one done first." : picked;
   const search = { name: "q", type: "search", maxlength: 200, placeholder: "Search tasks and notes" };
   return [
-    heading("Board", `${count(list.total, "task")}, in the order in which they are picked.`, orderNote(about)),
+    heading("Board", `${count(list.total, "task")}, ${order}`, orderNote(about)),
     h(
       "div.filters",
       { role: "search" },

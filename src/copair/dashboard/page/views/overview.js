@@ -1,11 +1,36 @@
 import { ask } from "../api.js";
 import { bar, timeline } from "../chart.js";
 import { h } from "../dom.js";
-import { badge, card, count, empty, heading, notRecorded, number, taskLink, taskRows } from "../parts.js";
+import { badge, card, count, empty, heading, notRecorded, number, taskLink, taskRows, withCode } from "../parts.js";
 import { link } from "../route.js";
+import { spending } from "../spending.js";
+import { jobRows } from "./jobs.js";
+import { needs } from "./needs.js";
 
-export async function overview({ board }) {
-  const [about, data] = await Promise.all([ask("about", { board }), ask("overview", { board })]);
+const RECENT_JOBS = 6;
+
+export async function overview({ board, hasJobs }) {
+  const [waiting, spent] = hasJobs ? await Promise.all([ask("jobs_waiting"), ask("jobs_spending")]) : [];
+  try {
+    const [about, data] = await Promise.all([ask("about", { board }), ask("overview", { board })]);
+    return ofBoard(about, data, waiting?.items ?? [], spent);
+  } catch (error) {
+    if (!hasJobs) throw error;
+    return ofJobsAlone(error.message, waiting.items, spent);
+  }
+}
+
+async function ofJobsAlone(note, waiting, spent) {
+  const { items } = await ask("jobs", { limit: RECENT_JOBS });
+  const all = h("a", { href: link("jobs") }, "View all");
+  return [
+    heading("Overview", withCode(note)),
+    needs(waiting, {}),
+    h("div.columns", h("div.stack.brief", card("Jobs", all, jobRows(items))), spending(spent)),
+  ];
+}
+
+function ofBoard(about, data, waiting, spent) {
   const lacks = (field) => about.not_recorded.includes(field);
   const sum = (field) => data.areas.reduce((total, area) => total + area[field], 0);
   const [open, done] = [sum("open"), sum("done")];
@@ -17,6 +42,7 @@ export async function overview({ board }) {
   const all = (filters) => h("a", { href: link("board", filters) }, "View all");
   return [
     heading("Overview", `${count(open, "open task")}, ${number(data.stuck)} blocked or waiting.`, orderNote(about)),
+    needs(waiting, data),
     h(
       "div.figures",
       figure("In progress", number(data.started_total), `of ${number(open)} open`, { group: "started" }),
@@ -30,10 +56,11 @@ export async function overview({ board }) {
         "div.stack.brief",
         card("In progress", all({ group: "started" }), listOr(data.started, data.next, empty("Nothing is under way."))),
         card("Up next", all({ group: "ready" }), listOr(data.ready, data.next, nothingReady(data))),
-        card("Recently done", all({ status: "done" }), listOr(data.done, null, empty("Nothing is done yet."))),
+        card("Recently done", all({ group: "recent" }), listOr(data.done, null, empty("Nothing is done yet."))),
       ),
       h(
         "div.stack",
+        spent && spending(spent),
         card("Progress over time", legend({ total: "all tasks", done: "done" }), progress(data.timeline, lacks)),
         card("By area", null, data.areas.length ? areas(data.areas, lacks) : empty("There are no tasks yet.")),
       ),

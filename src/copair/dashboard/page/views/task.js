@@ -1,7 +1,7 @@
 import { ask } from "../api.js";
 import { h } from "../dom.js";
 import { badge, card, empty, facts, notRecorded, prose, taskLink, taskRows, testBadge, when, words } from "../parts.js";
-import { link } from "../route.js";
+import { lastLink, link } from "../route.js";
 import { changeList } from "./changes.js";
 
 const TEXTS = ["description", "why", "exit_condition", "evidence", "reason"];
@@ -40,7 +40,7 @@ export async function task({ board, params, pages }) {
   const related = (title, tasks, ...rest) => tasks.length + rest.length > 0 && card(title, null, taskRows(tasks), rest);
   const extra = Object.entries(task.extra).map(([name, value]) => [name, prose(value)]);
   return [
-    h("p.trail", h("a", { href: link("board") }, "Board"), " / ", h("span.id", task.id)),
+    h("p.trail", h("a", { href: lastLink("board") }, "Board"), " / ", h("span.id", task.id)),
     h("div.heading", h("h1", { dir: "auto" }, task.title), h("p.badges", badge(task.status), testBadge(task))),
     task.blocked && h("div.notice", h("strong", "Blocked ", when(task.blocked_since)), prose(task.blocked)),
     h(

@@ -26,6 +26,7 @@ export async function wall({ board, name }) {
 
 function item(task) {
   const state = task.blocked ? "blocked" : task.started && words(task.status);
+  const tone = task.blocked ? "blocked" : task.status;
   const detail = [task.id, task.area, state, task.holder].filter(Boolean).join("  ·  ");
-  return h("li", { "data-key": task.id, "data-tone": task.status }, h("bdi", task.title), h("small", detail));
+  return h("li", { "data-key": task.id, "data-tone": tone }, h("bdi", task.title), h("small", detail));
 }

@@ -1,0 +1,148 @@
+import { ask } from "../api.js";
+import { diff, excerpt } from "../diff.js";
+import { h } from "../dom.js";
+import { badge, card, command, cost, empty, facts, number, prose, taskLink, when, withCode } from "../parts.js";
+import { lastLink, link } from "../route.js";
+import { outcome } from "./jobs.js";
+
+const FOLD_AT = { characters: 6000, lines: 60 };
+const text = (value) => prose(value, FOLD_AT.characters, FOLD_AT.lines);
+const colourOf = (style) => style.split(" ").at(-1);
+
+export async function job({ params }) {
+  const one = await ask("job", { id: params.id });
+  const { report } = one;
+  const run = one.parent && [h("a", { href: link("job", { id: one.parent }) }, "Run"), " / "];
+  return [
+    h("p.trail", h("a", { href: lastLink("jobs") }, "Jobs"), " / ", run, h("span.id", one.id)),
+    h("div.heading", h("h1", { dir: "auto" }, one.title), standing(one)),
+    nextStep(one),
+    report &&
+      h(
+        "div.columns.record.report",
+        h(
+          "div.stack",
+          report.notices.length > 0 && card("Notices", null, h("ul.rows", report.notices.map(notice))),
+          report.tasks && card("Tasks", null, listOr(report.tasks.map(task), "No task has been taken.")),
+          report.sections.filter(({ title }) => title !== "Rounds").map(section),
+          findings(one),
+          report.sections.filter(({ title }) => title === "Rounds").map(section),
+        ),
+        h("div.stack.side", card("Details", null, details(one)), steps(one)),
+      ),
+    report && diff(one.change, report.findings ?? []),
+  ];
+}
+
+function standing(one) {
+  const [label, colour, sentence] = one.report?.headline ?? [];
+  const saysMore = label && label.toLowerCase() !== one.state;
+  return h(
+    "p.badges",
+    badge(one.state),
+    saysMore ? badge(colour, label.toLowerCase()) : !label && one.outcome && badge(one.outcome, outcome(one)),
+    sentence && h("span", withCode(sentence)),
+  );
+}
+
+function nextStep({ state, gate, error, commands = [] }) {
+  if (!error && !commands.length) return null;
+  let title = "Waiting for you";
+  if (error) title = state === "limited" ? "At a limit" : "It stopped";
+  else if (state === "running") title = "Running";
+  const sentences = error ? [error.message] : [gate?.objection, gate?.question].filter(Boolean);
+  return h(
+    "section.notice",
+    { "aria-label": "Next step" },
+    h("strong", title),
+    sentences.map((sentence) => h("p.prose", { dir: "auto" }, withCode(sentence))),
+    commands.length > 0 && h("div.commands", commands.map(command)),
+  );
+}
+
+function notice(sentence) {
+  return h("li.entry.prose", { dir: "auto" }, withCode(sentence));
+}
+
+function listOr(items, otherwise) {
+  return items.length ? h("ol.rows", items) : empty(otherwise);
+}
+
+function labelled(rows) {
+  return rows.map(([label, value]) => [label, text(value)]);
+}
+
+function section({ title, text: body, rows }) {
+  if (!body && !rows.length) return null;
+  const content = title === "Checks" ? h("ol.rows", rows.map(check)) : facts(labelled(rows));
+  return card(title, null, body && h("div.entry", text(body)), rows.length > 0 && content);
+}
+
+function check([label, value]) {
+  const [first, ...output] = value.split("\n");
+  return h("li.entry", facts([[label, [text(first), output.length > 0 && h("div.quote", text(output.join("\n")))]]]));
+}
+
+function task({ attempt, badge: [label, style], rows, commands }) {
+  return h(
+    "li.entry",
+    { "data-key": attempt.job },
+    h(
+      "div.byline",
+      taskLink(attempt.task),
+      h("bdi.title", attempt.title),
+      badge(colourOf(style), label.toLowerCase()),
+      h("a", { href: link("job", { id: attempt.job }) }, "Open its build"),
+    ),
+    facts(labelled(rows)),
+    commands.length > 0 && h("div.commands", commands.map(command)),
+  );
+}
+
+function findings({ reviewed, report }) {
+  if (reviewed === null) return null;
+  const none = reviewed ? "None." : "This work is not reviewed.";
+  return card("Findings", !reviewed && badge("yellow", "not reviewed"), listOr((report.findings ?? []).map(finding), none));
+}
+
+function finding(one) {
+  const rerun = one.command ? [["Run it", command(one.command)]] : [];
+  return h(
+    "li.entry.finding",
+    { "data-key": one.id },
+    h(
+      "div.byline",
+      h("span.id", one.id),
+      h("span.severity", { "data-tone": one.severity }, one.severity),
+      h("bdi.title", one.title),
+      one.tags.map((tag) => badge(tag, tag)),
+    ),
+    h("div.id", h("bdi", one.place)),
+    one.excerpt ? excerpt(one) : h("div.quote", prose(one.quote)),
+    facts([...labelled(one.rows), ...one.listings.map(listing), ...labelled(one.history), ...rerun]),
+  );
+}
+
+function listing({ label, caption, text: lines, passed }) {
+  return [label, [caption && badge(passed ? "green" : "red", caption), lines && h("div.quote", text(lines))]];
+}
+
+function details({ kind, created, worked, resets_at: resets, spending, report }) {
+  const tokens = `${number(spending.input_tokens)} in, ${number(spending.output_tokens)} out`;
+  const rows = [
+    ["Kind", kind],
+    ["Started", when(created)],
+    worked && kind !== "work" && ["Worked", `${Math.floor(worked / 60)} min ${Math.floor(worked % 60)} s`],
+    resets && ["Limit resets", new Date(resets * 1000).toLocaleString()],
+    ["Cost", cost(spending)],
+    !report.facts.length && ["Tokens", tokens],
+  ];
+  return facts([...rows.filter(Boolean), ...labelled(report.facts.filter(([label]) => label !== "Job"))]);
+}
+
+// A step's last line says what it was doing, which is news only while it runs.
+function steps({ steps: list, current }) {
+  const step = ({ step: name, text: activity, time }) =>
+    h("li.entry", h("div.byline", h("span.id", name), name === current?.step && h("bdi", activity), when(time)));
+  return list.length > 0 && card("Steps", null, h("ol.rows.scroller.steps", { tabindex: 0 }, list.map(step)));
+}
