@@ -206,7 +206,8 @@ def _print_dry_run(request: Request, agents: list[AgentName], as_json: bool) -> 
             }
         )
         return
-    from copair.cli.views import terminal, wording
+    from copair.cli.views import terminal
+    from copair.reports import wording
 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
     if request.assignments:

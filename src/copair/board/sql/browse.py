@@ -10,12 +10,15 @@ from copair.board.sql.read import COLUMNS, IS_OPEN, IS_TO_DO, ORDER, WAITS, plac
 
 _IS_STARTED = f"status IN ({', '.join(map(repr, STARTED))})"
 _IS_READY = f"{IS_TO_DO} AND NOT {_IS_STARTED} AND blocked IS NULL AND holder IS NULL AND NOT {WAITS}"
+_LAST_DONE_FIRST = "COALESCE(closed, '') DESC, number DESC"
+_FILTERS = {("status", "blocked"): "(status = ? OR blocked <> '')"}
 # Ways to choose tasks that no single column gives.
 GROUPS = {
     "open": IS_OPEN,
     "started": _IS_STARTED,
     "ready": _IS_READY,
     "stuck": f"{IS_OPEN} AND (blocked IS NOT NULL OR {WAITS})",
+    "recent": "status = 'done'",
     "untested": "status = 'done' AND tested = 0",
     "tested": "tested = 1",
     "e2e": "e2e_tested = 1",
@@ -36,8 +39,11 @@ TABLES = {
 
 
 def search(database: Database, wanted: TaskSearch, limit: int, offset: int = 0) -> list[Task]:
-    """Return a page of matching tasks, in the order of `todo next`."""
+    """Return a page of matching tasks, in the order of `todo next`. The group `recent` has its own."""
     condition, values = _condition(wanted)
+    if wanted.group == "recent":
+        statement = f"SELECT id FROM task WHERE {condition} ORDER BY {_LAST_DONE_FIRST} LIMIT ? OFFSET ?"
+        return named(database, [row[0] for row in database.rows(statement, *values, limit, offset)])
     return read.tasks_where(database, condition, *values, limit=limit, offset=offset)
 
 
@@ -61,8 +67,7 @@ def titles(database: Database, ids: Sequence[str]) -> dict[str, str]:
 
 
 def last_done(database: Database, limit: int) -> list[Task]:
-    statement = "SELECT id FROM task WHERE status = 'done' ORDER BY COALESCE(closed, '') DESC, number DESC LIMIT ?"
-    return named(database, [row[0] for row in database.rows(statement, limit)])
+    return search(database, TaskSearch(group="recent"), limit)
 
 
 def created_by_day(database: Database) -> dict[str | None, int]:
@@ -105,7 +110,7 @@ def _by_day(database: Database, column: str, condition: str) -> dict[str | None,
 
 def _condition(wanted: TaskSearch) -> tuple[str, list[str]]:
     conditions = [GROUPS[wanted.group]] if wanted.group else []
-    conditions += [f"{facet} = ?" for facet, _ in wanted.facets]
+    conditions += [_FILTERS.get((facet, value), f"{facet} = ?") for facet, value in wanted.facets]
     values = [value for _, value in wanted.facets]
     for word in wanted.text.split():
         # SQLite lowers only ASCII, so other letters are tried in their usual cases.

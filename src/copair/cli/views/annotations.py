@@ -12,8 +12,8 @@ import msgspec
 from copair import __version__
 from copair.base import records
 from copair.base.text import listed, printable
-from copair.cli.views import proof_wording, wording
 from copair.config.model import SEVERITIES, Severity
+from copair.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 

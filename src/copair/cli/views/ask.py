@@ -5,62 +5,17 @@ from pathlib import Path
 from rich.padding import Padding
 
 from copair.base import records
-from copair.base.text import duration, listed, one_line, printable
-from copair.cli.views import terminal, wording
+from copair.base.text import printable
+from copair.cli.views import terminal
 from copair.jobs.folder import JobFolder
+from copair.reports import ask
 from copair.workflows.ask.model import Result
-from copair.workspace.checks import CheckResult
-
-OUTPUT_LINES = 15
 
 
 def print_answer(folder: JobFolder, file: Path) -> None:
     result = records.read(file, Result)
     print(printable(result.answer))
-    rows = []
-    if result.changed is not None:
-        rows += _work_rows(result, folder.id)
-    rows += [("Refused", one_line(command, 200)) for command in result.refused]
-    if result.opened:
-        rows.append(("Opened", listed(result.opened, 12)))
-    agent = wording.model_choice(result.agent, result.model, result.effort)
-    if result.thread:
-        agent += f", thread {result.thread}"
-    rows.append(("Agent", agent))
-    if result.widened:
-        rows.append(("Extra permissions", " ".join(result.widened)))
-    rows += [("Usage", wording.usage(result.usage)), ("Job", folder.id)]
+    rows = ask.facts(result, folder.id)
     terminal.show(Padding(terminal.labelled(rows), (1, 0, 0, 0)), *terminal.notice_blocks(result.notices))
     if folder.stored().gate:
         terminal.show_worktree(result.worktree)
-
-
-def check_rows(checks: list[CheckResult], job_id: str) -> list[tuple[str, str]]:
-    rows = []
-    for check in checks:
-        if check.passed:
-            rows.append(("Check", f"passed in {duration(check.seconds)}: {check.command}"))
-        else:
-            output = check.output.splitlines()[-OUTPUT_LINES:]
-            rest = f"(`copair jobs log {job_id}` has all of it)"
-            rows.append(
-                ("Check", "\n".join([f"{check.verdict}, {check.exit_description}: {check.command}", *output, rest]))
-            )
-    return rows or [("Checks", "none: nothing was run")]
-
-
-def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:
-    if result.changed:
-        where = "in your checkout" if result.applied else "in its own workspace"
-        rows = [("Changed", f"{listed(result.changed, 20)}, {where}"), ("Diff", f"copair jobs show {job_id} --diff")]
-    elif result.unlisted:
-        rows = [("Changed", "nothing that git sees")]
-    else:
-        rows = [("Changed", "nothing: no file differs, whatever the answer says")]
-    if result.unlisted:
-        paths = listed(result.unlisted, 20)
-        if result.set_aside:
-            rows.append(("Set aside", f"{paths}: these paths cannot be applied; they are in {result.set_aside}"))
-        else:
-            rows.append(("Ignored", f"{paths}: these ignored or secret paths were written or deleted too"))
-    return [*rows, *check_rows(result.checks, job_id)]

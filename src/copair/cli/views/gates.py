@@ -2,22 +2,11 @@
 
 from copair.base.text import printable
 from copair.jobs.folder import Gate
+from copair.reports import gates
 
 
 def print_gate(job_id: str, gate: Gate) -> None:
     question = gate.question
     if gate.objection:
         question = f"{gate.objection} {question}"
-    print(printable("\n  ".join([question, *commands_for(job_id, gate)])), flush=True)
-
-
-def commands_for(job_id: str, gate: Gate) -> list[str]:
-    approve = f"copair approve {job_id} --gate {gate.id}"
-    commands = [f"{approve} --as-is" if gate.objection else approve]
-    if gate.takes_tolerate:
-        commands.append(f"{approve} --tolerate")
-    commands.append(f'copair reply {job_id} --gate {gate.id} "what to change"')
-    if gate.takes_rounds and gate.objection:
-        commands.append(f"copair jobs resume {job_id} --rounds 2")
-    commands.append(f"copair jobs cancel {job_id}")
-    return commands
+    print(printable("\n  ".join([question, *gates.commands_for(job_id, gate)])), flush=True)

@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 from copair.base.text import one_line
-from copair.cli.views import annotations, wording
+from copair.cli.views import annotations
 from copair.config.model import Severity
+from copair.reports import wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 

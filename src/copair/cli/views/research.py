@@ -1,21 +1,18 @@
 """Prints searches, citations, research and roasts at a terminal."""
 
-from pathlib import Path
-
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from copair.agents import drivers
 from copair.base import records
 from copair.base.text import count, one_line, printable
-from copair.cli.views import terminal, wording
+from copair.cli.views import terminal
 from copair.jobs.folder import JobFolder
+from copair.reports import research, wording
 from copair.workflows.research import cite_workflow, report_formats, search_workflow
-from copair.workflows.research import model as research
 from copair.workflows.research.citations import CheckedCitation
+from copair.workflows.research.model import Result as ResearchResult
 from copair.workflows.roast import model as roast
-from copair.workflows.roast import record
 
 VERDICT_STYLES = {"supported": "green", "found": "blue", "unclear": "yellow", "unreachable": "yellow"}
 
@@ -36,7 +33,7 @@ def print_citations(folder: JobFolder) -> None:
 
 
 def print_research(folder: JobFolder) -> None:
-    result = records.read(folder.result_file, research.Result)
+    result = records.read(folder.result_file, ResearchResult)
     if not result.report:
         _print_research_plan(result)
         return
@@ -45,12 +42,7 @@ def print_research(folder: JobFolder) -> None:
         blocks.append(Text(f"\n{one_line(heading)}", "bold"))
         for text, citations in paragraphs:
             blocks += [Text(one_line(text)), *map(_citation_block, citations)]
-    rows = [
-        ("Citations", report_formats.tally(result.citations)),
-        ("Markdown", _short_path(result.markdown_file)),
-        ("Page", _short_path(result.html_file)),
-    ]
-    terminal.show(*blocks, _footer(rows, result, folder))
+    terminal.show(*blocks, _footer(research.report_rows(result), result, folder))
 
 
 def print_roast(folder: JobFolder) -> None:
@@ -62,33 +54,15 @@ def print_roast(folder: JobFolder) -> None:
     ]
     for finding in result.findings:
         blocks += terminal.finding_blocks(finding, [wording.standing(finding)])
-    terminal.show(*blocks, _footer(_roast_rows(result), result, folder), *terminal.notice_blocks(result.notices))
+    terminal.show(
+        *blocks, _footer(research.roast_rows(result), result, folder), *terminal.notice_blocks(result.notices)
+    )
 
 
-def _print_research_plan(result: research.Result) -> None:
-    rows = [("Search", question) for question in result.sub_questions]
-    rows += [("Question", question) for question in result.clarifying_questions]
+def _print_research_plan(result: ResearchResult) -> None:
+    rows = research.plan_rows(result)
     heading = Text(f"{one_line(result.question)}\n", "bold")
     terminal.show(heading, terminal.labelled(rows), *terminal.notice_blocks(result.notices))
-
-
-def _roast_rows(result: roast.Result) -> list[tuple[str, str]]:
-    verified = sum(fact.verified for fact in result.facts)
-    rows = [("Facts", f"{verified} of {len(result.facts)} verified")]
-    if result.citations:
-        rows.append(("Web", report_formats.tally(result.citations)))
-    for answer in result.jev.answers:
-        rows.append(("jev", f"{answer.question.text} {record.describe_answer(answer)}"))
-    if result.jev.problem:
-        rows.append(("jev", f"Not everything was judged, because {result.jev.problem}."))
-    agent = drivers.agent(result.agent).title
-    if not result.independent:
-        agent += " (not independent: it roasted its own work)"
-    rows += [("Agent", agent), ("Record", _short_path(result.record))]
-    if result.findings:
-        dismiss = f"copair roast --dismiss {result.job}/F1 --reason TEXT"
-        rows.append(("Next", f"copair todo add --from-job {result.job}\n{dismiss}"))
-    return rows
 
 
 def _citation_block(citation: CheckedCitation) -> RenderableType:
@@ -97,18 +71,7 @@ def _citation_block(citation: CheckedCitation) -> RenderableType:
     return Padding(Text.assemble(label, "  ", one_line(citation.url), details, overflow="fold"), (0, 0, 0, 4))
 
 
-def _short_path(path: Path | None) -> str:
-    """Return a path from the current folder if possible. A long one would be folded, and could not be copied."""
-    if path and path.is_relative_to(Path.cwd()):
-        return str(path.relative_to(Path.cwd()))
-    return str(path)
-
-
 def _footer(
-    rows: list[tuple[str, str]], result: search_workflow.Result | research.Result | roast.Result, folder: JobFolder
+    rows: list[tuple[str, str]], result: search_workflow.Result | ResearchResult | roast.Result, folder: JobFolder
 ) -> RenderableType:
-    rows = list(rows)
-    if result.widened:
-        rows.append(("Extra permissions", " ".join(result.widened)))
-    rows += [("Usage", wording.usage(result.usage)), ("Job", folder.id)]
-    return Padding(terminal.labelled(rows), (1, 0, 0, 0))
+    return Padding(terminal.labelled([*rows, *research.closing_rows(result, folder.id)]), (1, 0, 0, 0))

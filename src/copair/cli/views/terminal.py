@@ -10,13 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from copair.base.text import one_line, printable, split_lines
-from copair.cli.views import proof_wording, wording
+from copair.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding, ScriptRun
 from copair.workflows.review.model import Result
 from copair.workflows.review.verdict import Verdict
 
 MAX_WIDTH = 110
-VERDICT_STYLES = {"pass": "green", "changes_needed": "red", "inconclusive": "yellow", "nothing_to_review": "blue"}
 SEVERITY_STYLES = {"critical": "bold magenta", "high": "bold red", "medium": "bold yellow", "low": "bold cyan"}
 
 
@@ -45,10 +44,12 @@ def labelled(rows: Sequence[tuple[str, RenderableType]]) -> Table:
     return table
 
 
+def headline_block(headline: wording.Headline) -> Text:
+    return Text.assemble((headline.label, f"bold {headline.colour}"), "  ", headline.sentence)
+
+
 def verdict_label(verdict: Verdict, findings: Sequence[Finding]) -> Text:
-    colour = VERDICT_STYLES[verdict]
-    if wording.passes_with_open_findings(verdict, findings):
-        colour = "yellow"
+    colour = wording.verdict_colour(verdict, findings)
     return Text.assemble((wording.headline(verdict, findings).upper(), f"bold {colour}"))
 
 
@@ -58,9 +59,7 @@ def review_blocks(result: Result, job_id: str) -> Iterator[RenderableType]:
         yield Text(f"\n{printable(result.summary)}")
     for finding in wording.in_reading_order(result.findings):
         yield from finding_blocks(finding, wording.tags(finding, result), job_id)
-    concerns = [("Risk", risk) for risk in result.risks]
-    concerns += [("Blind spot", spot) for spot in result.blind_spots]
-    if concerns:
+    if concerns := wording.concerns(result):
         yield Padding(labelled(concerns), (1, 0, 0, 0))
     if result.replies:
         yield Padding(labelled(wording.conversation(result)), (1, 0, 0, 0))

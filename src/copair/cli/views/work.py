@@ -8,21 +8,11 @@ from rich.padding import Padding
 from rich.text import Text
 
 from copair.base import records
-from copair.base.text import duration, listed, one_line
-from copair.cli.views import terminal, wording
-from copair.cli.views.suite import suite_rows
+from copair.base.text import one_line
+from copair.cli.views import terminal
 from copair.jobs.folder import Record
-from copair.workflows.review.model import Coverage
+from copair.reports import work
 from copair.workflows.work.model import Item, Result
-from copair.workflows.work.report import outcome_of
-
-_BADGES = {
-    "integrated": ("INTEGRATED", "bold green"),
-    "blocked": ("BLOCKED", "bold yellow"),
-    "building": ("UNFINISHED", "bold blue"),
-    "removed": ("REMOVED", "bold yellow"),
-    "lost": ("LOST", "dim"),
-}
 
 
 def print_run(file: Path, record: Record) -> None:
@@ -30,72 +20,14 @@ def print_run(file: Path, record: Record) -> None:
 
 
 def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
-    badge = (record.state.upper(), "bold blue")
-    if result.applied:
-        badge = ("APPROVED", "bold green")
-    yield Text.assemble(badge, "  ", f"{outcome_of(result).summary}.{_check_warning(result)}")
-    last_attempts = result.last_attempts
+    yield terminal.headline_block(work.headline(result, record))
     for item in result.items:
-        yield from _item(item, result.state_of(item.attempt), was_tried_again=item.attempt not in last_attempts)
-    yield Padding(terminal.labelled(_summary_rows(result, record)), (1, 0, 0, 0))
+        yield from _item(item, result)
+    yield Padding(terminal.labelled(work.summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)
 
 
-def _check_warning(result: Result) -> str:
-    if not result.has_checks:
-        return " No check was run."
-    if result.tolerated:
-        commands = [f"`{one_line(command, 60)}`" for command in result.tolerated]
-        return f" {listed(commands)} still fails, which is tolerated."
-    return ""
-
-
-def _summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
-    rows = []
-    if result.stopped:
-        rows.append(("Stopped", result.stopped))
-    for waiting in result.left:
-        rows.append((f"Left {waiting.task}", one_line(f"{waiting.title} ({waiting.reason or 'not taken'})")))
-    if result.tip != result.base:
-        branch = result.branch
-        if result.remote:
-            branch += f" on {result.remote}"
-        rows.append(("Branch", f"{branch}, at {result.tip[:10]}"))
-    if result.removed:
-        rows.append(("Removed", listed(result.removed, 50)))
-    rows += wording.skipped(Coverage(reviewed=[], skipped=result.skipped))
-    if result.keys:
-        rows.append(("Keys", f"Something that looks like a key is added to {listed(result.keys, 50)}."))
-    if record.state == "cancelled" and not result.remote:
-        rows.append(("Tasks", "The tasks that were integrated are open again."))
-    if result.closed:
-        rows.append(("Closed", listed(result.closed, 50)))
-    usage = wording.usage(result.usage) if result.usage.turns else "none reported"
-    return [*rows, ("Time", duration(result.seconds)), ("Usage", usage), ("Job", record.id)]
-
-
-def _item(item: Item, state: str, was_tried_again: bool) -> Iterator[RenderableType]:
-    attempt = item.attempt
-    label, style = _BADGES[state]
-    if was_tried_again:
-        label, style = f"{label}, then tried again", "dim"
-    yield Text.assemble("\n", (one_line(attempt.task), "dim"), "  ", (label, style), "  ", one_line(attempt.title))
-    rows = []
-    if attempt.reason:
-        rows.append(("Why", attempt.reason))
-    if attempt.commit:
-        rows.append(("Commit", attempt.commit[:10]))
-    for finding in item.findings:
-        details = f"{finding.severity}; {finding.fate}"
-        if finding.proved_fixed:
-            details = f"{finding.severity}; proved fixed"
-        elif finding.proved:
-            details = f"{finding.severity}; proved; {finding.fate}"
-        if finding.filed_as:
-            details += f", filed as {finding.filed_as}"
-        rows.append((finding.id, one_line(f"{finding.title} ({details})")))
-    rows += suite_rows(item.old_tests, item.new_tests)
-    if item.usage.turns:
-        rows.append(("Usage", wording.usage(item.usage)))
-    rows.append(("Job", f"{attempt.job}, {duration(item.seconds)}"))
-    yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
+def _item(item: Item, result: Result) -> Iterator[RenderableType]:
+    task, title = one_line(item.attempt.task), one_line(item.attempt.title)
+    yield Text.assemble("\n", (task, "dim"), "  ", work.badge(item, result), "  ", title)
+    yield Padding(terminal.labelled(work.item_rows(item)), (0, 0, 0, 4))

@@ -1,6 +1,6 @@
 """The rows of a build's or a run's report that say what came of testing the tests."""
 
-from copair.cli.views.ask import OUTPUT_LINES
+from copair.reports.ask import OUTPUT_LINES
 from copair.workflows.build.model import NewTests, OldTests
 from copair.workflows.build.suite import wording
 

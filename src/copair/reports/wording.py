@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from copair.agents import drivers
 from copair.base.text import count, listed, one_line
-from copair.cli.views import proof_wording
 from copair.config.model import AgentName
 from copair.jobs.usage_log import Spending
+from copair.reports import proof_wording
 from copair.workflows.review.findings import Finding, Status
 from copair.workflows.review.model import Coverage, Result
 from copair.workflows.review.verdict import Verdict
@@ -24,6 +25,19 @@ STATUSES: dict[Status, str] = {
     "unverified": "quote not found",
     "withdrawn": "withdrawn",
 }
+VERDICT_COLOURS = {"pass": "green", "changes_needed": "red", "inconclusive": "yellow", "nothing_to_review": "blue"}
+
+
+class Headline(NamedTuple):
+    label: str
+    colour: str
+    sentence: str
+
+
+def verdict_colour(verdict: Verdict, findings: Sequence[Finding]) -> str:
+    if passes_with_open_findings(verdict, findings):
+        return "yellow"
+    return VERDICT_COLOURS[verdict]
 
 
 def headline(verdict: Verdict, findings: Sequence[Finding]) -> str:
@@ -238,3 +252,7 @@ def cost(spent: Spending) -> str:
     if spent.cost_usd is None:
         return f"at least {amount}"
     return amount
+
+
+def concerns(result: Result) -> list[tuple[str, str]]:
+    return [*(("Risk", risk) for risk in result.risks), *(("Blind spot", spot) for spot in result.blind_spots)]
