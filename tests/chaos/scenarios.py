@@ -139,7 +139,7 @@ def builds(world, user, dice):
         assert world.path("app.py").read_text() == GUARDED, "approved work was lost"
         assert world.path("new.py").read_text() == "NEW = 1\n", "approved work was lost"
         left = [" M app.py", " M notes.txt", "?? draft.txt", "?? new.py"] if dirty else []
-        status = world.run("git", "status", "--porcelain", "--", ":!docs").out.splitlines()
+        status = world.run("git", "--no-optional-locks", "status", "--porcelain", "--", ":!docs").out.splitlines()
         assert status == left, status
         assert world.git("rev-list", "--count", "HEAD") == ("1" if dirty else "2")
         if dirty:
