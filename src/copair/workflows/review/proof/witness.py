@@ -80,11 +80,14 @@ def _hear(
     try:
         model_choice = job.step(f"{step}/model", ModelChoice, lambda _: drivers.resolve(witness.model))
         with fence.for_one_conversation() as own_fence:
-            conversation = Conversation(job, model_choice, own_fence, request.timeouts, sleeps_through_limits=False)
+            timeouts = replace(request.timeouts, retry_seconds=0)
+            conversation = Conversation(job, model_choice, own_fence, timeouts, sleeps_through_limits=False)
             rulings = conversation.ask(step, _prompt(request, findings), WitnessReply).rulings
     except Stop:
         raise
     except Failure as failure:
+        if failure.kind == "budget":  # else a review that was cut short would pass
+            raise
         silence, rulings = replace(silence, reason=failure.message), []
     by_id = {"F" + ruling.finding.strip().upper().removeprefix("F"): ruling for ruling in rulings}
 
