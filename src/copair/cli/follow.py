@@ -5,6 +5,7 @@ from typing import Any
 
 from copair.base import records
 from copair.base.process.locks import try_lock
+from copair.base.text import one_line
 from copair.cli.output import print_error, print_json, tell
 from copair.cli.views.gates import print_gate
 from copair.cli.views.results import print_result
@@ -24,6 +25,7 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     elif has_result or folder.handoff_file.exists():
         print_result(folder, record, form, has_result)
 
+    report_unread_replies(folder)
     if record.state != "running":
         folder.mark_collected()
     if record.error:
@@ -38,6 +40,11 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     elif record.state == "running":
         _report_still_running(folder)
     return record.exit_code
+
+
+def report_unread_replies(folder: JobFolder) -> None:
+    for text in folder.unread_replies():
+        tell(f'Your reply has not reached the writer: "{one_line(text)}"')
 
 
 def report_error(folder: JobFolder, record: Record, error: Problem) -> None:
@@ -63,6 +70,8 @@ def print_envelope(folder: JobFolder) -> None:
 
 def _as_json(folder: JobFolder, record: Record, has_result: bool) -> dict[str, object]:
     fields = {**envelope(record), "result": None}
+    if unread := folder.unread_replies():
+        fields["unread_replies"] = unread
     if has_result:
         fields["result"] = records.read(folder.result_file, dict[str, Any])
     elif handoff := records.read_optional(folder.handoff_file, dict[str, Any]):

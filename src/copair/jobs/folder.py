@@ -136,6 +136,8 @@ class JobFolder:
         self.work_file = path / "work.json"
         self.attempts_file = path / "attempts.json"
         self.replies_file = path / "replies.jsonl"
+        self.inbox_file = path / "inbox.jsonl"
+        self.inbox_position_file = path / "inbox-position.json"
         self.last_turn_file = path / "last-turn.json"
         self.reminders_file = path / "reminders.json"
 
@@ -175,6 +177,17 @@ class JobFolder:
 
     def answer_file(self, step: str) -> Path:
         return self.steps / step / "answer.json"
+
+    def sent_replies(self) -> list[str]:
+        """Return the replies that were sent while the job ran."""
+        return records.read_lines(self.inbox_file, str)[0]
+
+    def replies_taken(self) -> int:
+        return records.read_if_intact(self.inbox_position_file, int) or 0
+
+    def unread_replies(self) -> list[str]:
+        """Return the replies that no turn of the writer has been given."""
+        return self.sent_replies()[self.replies_taken() :]
 
     def mark_printed(self, gate: Gate | None) -> None:
         """Note that the user has been shown a gate. A sandbox may let a command read the job, and not write to it."""
