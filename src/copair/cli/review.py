@@ -207,7 +207,7 @@ def _print_dry_run(request: Request, agents: list[AgentName], as_json: bool) -> 
         )
         return
     from copair.cli.views import terminal
-    from copair.reports import wording
+    from copair.workflows.reports import wording
 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
     if request.assignments:

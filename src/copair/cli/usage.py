@@ -11,7 +11,7 @@ from copair.base.project import find_project
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.jobs import usage_log
 from copair.jobs.usage_log import Spending
-from copair.reports.wording import cost
+from copair.workflows.reports.wording import cost
 
 SECONDS_PER_DAY = 24 * 60 * 60
 

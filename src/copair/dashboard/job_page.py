@@ -13,13 +13,13 @@ from copair.board.model import Fields
 from copair.dashboard import diffs
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
-from copair.reports import ask, build, gates, proof_wording, research, wording, work
-from copair.reports.wording import Headline
 from copair.workflows.ask.model import Result as AskResult
 from copair.workflows.build import plans
 from copair.workflows.build.model import Result as BuildResult
 from copair.workflows.build.model import TrackedFinding
 from copair.workflows.registry import kind_of
+from copair.workflows.reports import ask, build, gates, proof_wording, research, wording, work
+from copair.workflows.reports.wording import Headline
 from copair.workflows.research import cite_workflow, report_formats, search_workflow
 from copair.workflows.research.citations import CheckedCitation
 from copair.workflows.research.model import Result as ResearchResult

@@ -14,7 +14,7 @@ from copair.dashboard import job_page, spending
 from copair.dashboard.questions import NotFound, QueryParams, Questions
 from copair.jobs import outcomes, usage_log
 from copair.jobs.folder import JobFolder, Progress, Record, all_jobs, job_ids
-from copair.reports import gates
+from copair.workflows.reports import gates
 
 # Older jobs are listed too, but a change to one of them does not refresh the page.
 NEWEST_WATCHED = 500

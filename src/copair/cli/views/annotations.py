@@ -13,7 +13,7 @@ from copair import __version__
 from copair.base import records
 from copair.base.text import listed, printable
 from copair.config.model import SEVERITIES, Severity
-from copair.reports import proof_wording, wording
+from copair.workflows.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 

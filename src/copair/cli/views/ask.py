@@ -8,8 +8,8 @@ from copair.base import records
 from copair.base.text import printable
 from copair.cli.views import terminal
 from copair.jobs.folder import JobFolder
-from copair.reports import ask
 from copair.workflows.ask.model import Result
+from copair.workflows.reports import ask
 
 
 def print_answer(folder: JobFolder, file: Path) -> None:

@@ -12,9 +12,9 @@ from copair.base import records
 from copair.base.text import one_line, printable
 from copair.cli.views import terminal
 from copair.jobs.folder import Record
-from copair.reports import build, proof_wording
 from copair.workflows.build import plans
 from copair.workflows.build.model import Result, TrackedFinding
+from copair.workflows.reports import build, proof_wording
 
 DIFF_LINES = 120
 

@@ -2,7 +2,7 @@
 
 from copair.base.text import printable
 from copair.jobs.folder import Gate
-from copair.reports import gates
+from copair.workflows.reports import gates
 
 
 def print_gate(job_id: str, gate: Gate) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from copair.base.text import one_line
 from copair.cli.views import annotations
 from copair.config.model import Severity
-from copair.reports import wording
+from copair.workflows.reports import wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 

@@ -3,7 +3,7 @@
 import re
 
 from copair.base.text import as_markdown, one_line, printable
-from copair.reports import proof_wording, wording
+from copair.workflows.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 

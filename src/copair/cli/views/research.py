@@ -8,7 +8,7 @@ from copair.base import records
 from copair.base.text import count, one_line, printable
 from copair.cli.views import terminal
 from copair.jobs.folder import JobFolder
-from copair.reports import research, wording
+from copair.workflows.reports import research, wording
 from copair.workflows.research import cite_workflow, report_formats, search_workflow
 from copair.workflows.research.citations import CheckedCitation
 from copair.workflows.research.model import Result as ResearchResult

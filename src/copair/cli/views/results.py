@@ -93,7 +93,7 @@ def _is_of_pull_request(folder: JobFolder) -> bool:
 
 def _print_review(folder: JobFolder, form: str) -> None:
     from copair.cli.views import annotations, gitlab, markdown, terminal
-    from copair.reports import proof_wording
+    from copair.workflows.reports import proof_wording
     from copair.workflows.review.model import Result
 
     result = records.read(folder.result_file, Result)

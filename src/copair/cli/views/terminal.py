@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from copair.base.text import one_line, printable, split_lines
-from copair.reports import proof_wording, wording
+from copair.workflows.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding, ScriptRun
 from copair.workflows.review.model import Result
 from copair.workflows.review.verdict import Verdict

@@ -11,7 +11,7 @@ from copair.base import records
 from copair.base.text import one_line
 from copair.cli.views import terminal
 from copair.jobs.folder import Record
-from copair.reports import work
+from copair.workflows.reports import work
 from copair.workflows.work.model import Item, Result
 
 

@@ -1,8 +1,8 @@
 """What a report says of an answer, and of checks."""
 
 from copair.base.text import duration, listed, one_line
-from copair.reports import wording
 from copair.workflows.ask.model import Result
+from copair.workflows.reports import wording
 from copair.workspace.checks import CheckResult
 
 OUTPUT_LINES = 15

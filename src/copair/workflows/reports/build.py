@@ -5,12 +5,12 @@ import shlex
 from copair.agents import drivers
 from copair.base.text import count, listed, one_line
 from copair.jobs.folder import Record
-from copair.reports import wording
-from copair.reports.ask import check_rows
-from copair.reports.suite import suite_rows
-from copair.reports.wording import Headline
 from copair.workflows.build.model import Result, Round, TrackedFinding
 from copair.workflows.build.stop_reasons import MEANINGS
+from copair.workflows.reports import wording
+from copair.workflows.reports.ask import check_rows
+from copair.workflows.reports.suite import suite_rows
+from copair.workflows.reports.wording import Headline
 
 PATHS_SHOWN = 20
 

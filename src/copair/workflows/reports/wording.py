@@ -8,7 +8,7 @@ from copair.agents import drivers
 from copair.base.text import count, listed, one_line
 from copair.config.model import AgentName
 from copair.jobs.usage_log import Spending
-from copair.reports import proof_wording
+from copair.workflows.reports import proof_wording
 from copair.workflows.review.findings import Finding, Status
 from copair.workflows.review.model import Coverage, Result
 from copair.workflows.review.verdict import Verdict

@@ -2,10 +2,10 @@
 
 from copair.base.text import duration, listed, one_line
 from copair.jobs.folder import Record
-from copair.reports import wording
-from copair.reports.gates import commands_for
-from copair.reports.suite import suite_rows
-from copair.reports.wording import Headline
+from copair.workflows.reports import wording
+from copair.workflows.reports.gates import commands_for
+from copair.workflows.reports.suite import suite_rows
+from copair.workflows.reports.wording import Headline
 from copair.workflows.review.model import Coverage
 from copair.workflows.work.model import Item, Result
 from copair.workflows.work.report import outcome_of

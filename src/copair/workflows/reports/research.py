@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from copair.agents import drivers
-from copair.reports import wording
+from copair.workflows.reports import wording
 from copair.workflows.research import report_formats, search_workflow
 from copair.workflows.research.model import Result as ResearchResult
 from copair.workflows.roast import model as roast

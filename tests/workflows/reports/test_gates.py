@@ -1,7 +1,7 @@
 import pytest
 
 from copair.jobs.folder import Gate
-from copair.reports.gates import commands_for
+from copair.workflows.reports.gates import commands_for
 
 APPROVE = "copair approve JOB --gate G"
 REPLY = 'copair reply JOB --gate G "what to change"'

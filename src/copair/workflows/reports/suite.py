@@ -1,8 +1,8 @@
 """The rows of a build's or a run's report that say what came of testing the tests."""
 
-from copair.reports.ask import OUTPUT_LINES
 from copair.workflows.build.model import NewTests, OldTests
 from copair.workflows.build.suite import wording
+from copair.workflows.reports.ask import OUTPUT_LINES
 
 
 def suite_rows(old_tests: OldTests | None, new_tests: NewTests | None) -> list[tuple[str, str]]:
