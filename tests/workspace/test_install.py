@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from copair.testing import Say, Shell
-from tests.night import add_tasks, night, run_work
+from tests.night import add_tasks, night, run_work, states
 from tests.pair import approve, build, delegate, pair, question, work, write
 
 MANIFEST = {"name": "shop", "scripts": {"test": "node test.js"}}
@@ -49,12 +49,14 @@ def test_an_ask_in_a_workspace_makes_the_same_offer(world):
     assert world.path("package-lock.json").exists()
 
 
-def test_in_a_run_the_task_is_blocked_with_a_command_that_leads_to_the_offer(world):
+def test_in_a_run_the_offer_waits_and_approving_it_integrates_the_task(world):
     add_tasks(world, "a")
     world.script(night(a=pair([work(ADDING)])))
     run = run_work(world)
     attempt = run.result["items"][0]["attempt"]
     assert attempt["state"] == "blocked"
-    assert "copair build --task A" in attempt["reason"]
-    world.todo("move", "A", "unblocked")
-    assert "npm install" in question(world.copair("build", "--task", "A", "--no-plan", "--scope=*", "--json"))
+    assert "npm install --ignore-scripts" in attempt["reason"]
+    approve(world, attempt["job"], "--gate", world.jobs("show", attempt["job"]).json["gate"]["id"])
+    assert states(world.jobs("wait", run.job)) == {"A": "integrated"}
+    approve(world, run.job)
+    assert world.path("package-lock.json").exists()
