@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -38,6 +39,11 @@ def agent(request):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail a test that lacks a program, and do not skip it.")
+
+
+def pytest_xdist_auto_num_workers():
+    """Use more workers than cores, since a test spends much of its time waiting."""
+    return os.cpu_count() * 3 // 2
 
 
 def pytest_collection_modifyitems(items):
