@@ -12,6 +12,7 @@ from copair.agents import drivers
 from copair.base.errors import Exit, Refused
 from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined, refuse_inside_job
 from copair.base.text import count, printable
+from copair.cli.focus_hint import focus_hint
 from copair.cli.options import JobOptions, free_text, job_options
 from copair.cli.output import format_option, print_json, tell
 from copair.cli.post import post_after_review, post_proofs_option
@@ -25,7 +26,7 @@ from copair.workflows.review import job_request, reviewers
 from copair.workflows.review.change import scope
 from copair.workflows.review.change.scope import Scope, Selection
 from copair.workflows.review.job_request import ReviewerOptions
-from copair.workflows.review.model import Request
+from copair.workflows.review.model import BETWEEN_PARTS, Request
 from copair.workflows.review.prepare import Options
 
 
@@ -61,6 +62,7 @@ class _Selected(NamedTuple):
 )
 @click.option("--no-run", is_flag=True, help="Do not run the code, and so prove no finding.")
 @click.option("--max-parts", type=click.IntRange(min=1), metavar="N", help="Refuse a change that needs more. [12]")
+@click.option("--long-context", is_flag=True, help="Review a large change whole, not in parts, if the model allows.")
 @click.option("--dry-run", is_flag=True, help="Show the scope, coverage and prompts, and call no model.")
 @click.option("--fresh", is_flag=True, help="Start over: reuse no result, and carry no finding over.")
 @format_option
@@ -85,6 +87,7 @@ def review(
     fail_on: Severity | None,
     no_run: bool,
     max_parts: int | None,
+    long_context: bool,
     dry_run: bool,
     fresh: bool,
     form: str,
@@ -99,6 +102,7 @@ def review(
       copair review
       copair review --staged --by both
       copair review --lens security src/auth/
+      copair review --focus "look for migration risk"
       copair review --lens plan --files docs/plan.md
       copair review --pr 123 --post
     """
@@ -108,13 +112,14 @@ def review(
     _refuse_conflicts(
         {
             "--post, --post-proofs and --run need --pr.": pr is None and (post or post_proofs or run_forks),
-            "--pr reviews the whole pull request, so it takes no paths.": pr is not None and bool(paths),
             "--post-proofs needs --post.": post_proofs and not post,
             "Choose one of --run and --no-run.": run_forks and no_run,
             "--dry-run makes no review that --post could publish.": post and dry_run,
             "--post waits for the review. After --background, run `copair jobs post JOB`.": post and job.background,
         }
     )
+    if pr is not None and paths:
+        raise Refused(f"--pr reviews the whole pull request, so it takes no paths.{focus_hint((), paths)}")
     approved_job = os.environ.get(APPROVED_VARIABLE)
     if staged and approved_job:
         tell(f"This commit is the work that you approved in job {approved_job}, so it is not reviewed again.")
@@ -125,8 +130,14 @@ def review(
         base=base, commit=commit, uncommitted=uncommitted, staged=staged, whole_files=whole_files, paths=paths
     )
     options = Options(
-        lens=lens, focus=free_text(focus, focus_file), fail_on=fail_on, max_parts=max_parts, run=not no_run
+        lens=lens,
+        focus=free_text(focus, focus_file),
+        fail_on=fail_on,
+        max_parts=max_parts,
+        long_context=long_context,
+        run=not no_run,
     )
+    reviewer_options = ReviewerOptions(by=by, challenge=challenge, fresh=fresh)
 
     def select(setup: JobSetup) -> _Selected:
         if pr is None:
@@ -137,7 +148,9 @@ def review(
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
             store, change, its_options, adapt = select(setup)
-            request, agents, _ = job_request.preview(setup, store, change, options=its_options, by=by)
+            request, agents = job_request.preview(
+                setup, store, change, options=its_options, reviewer_options=reviewer_options
+            )
         _print_dry_run(adapt(request), agents, job.as_json)
         return Exit.DONE
 
@@ -146,7 +159,6 @@ def review(
     def prepare(setup: JobSetup) -> PreparedJob:
         started.append(setup.folder)
         store, change, its_options, adapt = select(setup)
-        reviewer_options = ReviewerOptions(by=by, challenge=challenge, fresh=fresh)
         request = job_request.request_for(setup, store, change, options=its_options, reviewer_options=reviewer_options)
         return PreparedJob(adapt(request), request.scope)
 
@@ -165,11 +177,18 @@ def _refuse_conflicts(conflicts: dict[str, bool]) -> None:
 def _select_local(setup: JobSetup, selection: Selection, options: Options) -> _Selected:
     for path in selection.paths:
         require_inside_project(Path(path))
-    source = scope.source_of(setup.project, selection)
-    if source != setup.project:
-        refuse_if_confined("review another repository")
-    store = Store.create(source, setup.folder.store)
-    return _Selected(store, scope.resolve(store, selection), options)
+    try:
+        source = scope.source_of(setup.project, selection)
+        if source != setup.project:
+            refuse_if_confined("review another repository")
+        store = Store.create(source, setup.folder.store)
+        return _Selected(store, scope.resolve(store, selection), options)
+    except scope.NoSuchPath as error:
+        first_word = selection.paths.index(error.name)
+        paths, words = selection.paths[:first_word], selection.paths[first_word:]
+        if selection.whole_files and not paths:
+            raise
+        raise Refused(error.message + focus_hint(paths, words)) from error
 
 
 def _select_pull_request(setup: JobSetup, name: str, options: Options, *, run_forks: bool) -> _Selected:
@@ -212,7 +231,10 @@ def _print_dry_run(request: Request, agents: list[AgentName], as_json: bool) -> 
     rows = [("Scope", wording.scope(request.scope, request.base)), *wording.coverage(request.coverage, "To review")]
     if request.assignments:
         names = " and ".join(drivers.agent(agent).title for agent in agents)
-        rows.append(("Dry run", f"{count(len(request.assignments), 'prompt')} for {names}; no model was called"))
+        prompts_for = f"{count(len(request.assignments), 'prompt')} for {names}"
+        if request.assignments[-1].name == BETWEEN_PARTS:
+            prompts_for += ", the last for faults between the parts"
+        rows.append(("Dry run", f"{prompts_for}; no model was called"))
     else:
         rows.append(("Dry run", wording.nothing_to_review(request.coverage)))
     terminal.show(terminal.labelled(rows), *terminal.notice_blocks(request.notices))

@@ -43,10 +43,10 @@ def test_a_resume_asks_only_the_reviewer_that_failed(world):
 def test_the_files_of_a_failed_part_are_reported_as_unread(world):
     for number in range(4):
         world.write(f"file{number}.py", f"value_{number} = 1\n" * 200)
-    world.script(lambda request: REJECTED if "value_2" in request.prompt else review(finding(severity="low")))
+    world.script(lambda request: REJECTED if "value_2 =" in request.prompt else review(finding(severity="low")))
     world.write("app.py", AFTER + "pass\n" * 300)
     run = world.review(COPAIR_REVIEW_PART_KB="10")
-    assert (run.code, statuses(run), len(world.requests)) == (5, ["verified"], 5)
+    assert (run.code, statuses(run), len(world.requests)) == (5, ["verified"], 6)
     assert [entry["file"] for entry in run.result["coverage"]["skipped"]] == ["file2.py"]
 
 

@@ -21,7 +21,10 @@ class _Angle(NamedTuple):
     briefing: list[str | Material]
 
 
-def assignments_for(briefing: list[str | Material], parts: list[Part], lens: Lens) -> list[Assignment]:
+def assignments_for(
+    briefing: list[str | Material], parts: list[Part], lens: Lens, *, part_bytes: int, whole_files: bool
+) -> list[Assignment]:
+    """Return the assignments of the parts and, if there are several, then that of the pass between them."""
     assignments = []
     for number, part in enumerate(parts, 1):
         code = part.text
@@ -44,6 +47,10 @@ def assignments_for(briefing: list[str | Material], parts: list[Part], lens: Len
             )
             name = f"part-{number}{angle.suffix}"
             assignments.append(Assignment(name, prompt, code, files=part.files, to_open=to_open))
+    if len(parts) > 1:
+        from copair.workflows.review import between_parts  # most reviews need none of it
+
+        assignments.append(between_parts.assignment(briefing, parts, part_bytes=part_bytes, whole_files=whole_files))
     return assignments
 
 

@@ -39,11 +39,16 @@ def _prepared(setup: JobSetup, store: Store, scope: Scope, options: Options) -> 
 
 
 def preview(
-    setup: JobSetup, store: Store, scope: Scope, *, options: Options, by: reviewers.By | None
-) -> tuple[Request, list[AgentName], list[str]]:
-    """Return a request without reviewers, the agents that would review it, and notices of that choice."""
-    prepared, agents, notices = _prepared_for_agents(setup, store, scope, options=options, by=by)
-    return prepared.request, agents, notices
+    setup: JobSetup, store: Store, scope: Scope, *, options: Options, reviewer_options: ReviewerOptions
+) -> tuple[Request, list[AgentName]]:
+    """Return the request for the whole change, and the agents that would review it.
+
+    They need to be installed only under --long-context, where the prompts depend on their models.
+    """
+    prepared, agents, _ = _prepared_for_agents(setup, store, scope, options=options, by=reviewer_options.by)
+    if options.long_context and prepared.part_count > 1:
+        prepared = _with_reviewers(setup, prepared, agents, options=options, reviewer_options=reviewer_options)
+    return prepared.request, agents
 
 
 def _prepared_for_agents(
@@ -64,9 +69,19 @@ def request_for(
     One with nothing to review has no reviewers, so that it needs no agent.
     """
     prepared, agents, notices = _prepared_for_agents(setup, store, scope, options=options, by=reviewer_options.by)
-    request = prepared.request
-    if not request.assignments:
+    if not prepared.request.assignments:
+        return prepared.request
+    prepared = _with_reviewers(setup, prepared, agents, options=options, reviewer_options=reviewer_options)
+    request = replace(prepared.request, fresh=reviewer_options.fresh, notices=prepared.request.notices + notices)
+    if scope.branch is None:
         return request
+    return follow_up.with_memory(store, scope, prepared._replace(request=request), setup.folder)
+
+
+def _with_reviewers(
+    setup: JobSetup, prepared: Prepared, agents: list[AgentName], *, options: Options, reviewer_options: ReviewerOptions
+) -> Prepared:
+    request = prepared.request
     writer = request.author or setup.options.host
     chosen = []
     for agent in agents:
@@ -76,7 +91,9 @@ def request_for(
         if request.second_witness:
             reviewer = replace(reviewer, witness=reviewers.witness_for(setup, agent, writer))
         chosen.append(reviewer)
-    request = replace(request, reviewers=chosen, fresh=reviewer_options.fresh, notices=request.notices + notices)
-    if scope.branch is None:
-        return request
-    return follow_up.with_memory(store, scope, prepared._replace(request=request), setup.folder)
+    prepared = prepared._replace(request=replace(request, reviewers=chosen))
+    if options.long_context and prepared.part_count > 1:
+        from copair.workflows.review import long_context  # other reviews need none of it
+
+        return long_context.whole_if_it_fits(prepared)
+    return prepared

@@ -14,6 +14,9 @@ from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Claim, Finding
 from copair.workflows.review.verdict import Verdict, compute_verdict
 
+BETWEEN_PARTS = "between-parts"
+"""The name of the assignment that a change in several parts gets besides those."""
+
 
 class ReviewReply(Reply, frozen=True):
     findings: list[Claim]
@@ -24,7 +27,7 @@ class ReviewReply(Reply, frozen=True):
 
 
 class Assignment(Struct, frozen=True):
-    """One part of the change and, under a lens with several, one investigation."""
+    """One part of the change and, under a lens with several, one investigation; or the pass between the parts."""
 
     name: str
     prompt: str

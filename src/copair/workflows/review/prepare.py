@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.agents.prompt import Material, UserWords, compose, instructions
+from copair.agents.prompt import Material, UserWords, instructions
 from copair.base.errors import Refused
 from copair.config import guidance
 from copair.config.layers import DEFAULT, Settings
@@ -35,6 +35,7 @@ class Options(Struct, frozen=True):
     focus: str = ""
     fail_on: Severity | None = None
     max_parts: int | None = None
+    long_context: bool = False
     purpose: str = ""
     """What the user asked the author to do."""
     background: list[Material] = []
@@ -57,6 +58,8 @@ class Prepared(NamedTuple):
     briefing: list[str | Material]
     lens: Lens
     part_bytes: int
+    part_count: int
+    max_parts: int
 
 
 def prepare(
@@ -98,8 +101,8 @@ def prepare_with_material(
         *task,
         *_briefing(scope, contents, options, guidance_text=project_guidance.text, permissions=permissions),
     ]
-    code_parts = parts.split(contents.file_diffs, room_for_code(briefing, part_bytes))
-    if len(code_parts) > max_parts:
+    code_parts = parts.split(contents.file_diffs, parts.room_for_code(briefing, part_bytes))
+    if len(code_parts) > max_parts and not options.long_context:  # which may make one part of them
         raise _too_big(contents, str(len(code_parts)), max_parts)
     request = Request(
         source=store.project,
@@ -109,7 +112,9 @@ def prepare_with_material(
         fail_on=options.fail_on or review.fail_on,
         evidence=contents.evidence(scope, withheld=renamed_secrets(entries)),
         coverage=Coverage(contents.reviewed, contents.skipped),
-        assignments=assignments_for(briefing, code_parts, settings.values.lenses[lens]),
+        assignments=assignments_for(
+            briefing, code_parts, settings.values.lenses[lens], part_bytes=part_bytes, whole_files=scope.whole_files
+        ),
         dependencies=contents.scope.dependencies,
         permissions=permissions,
         timeouts=settings.values.limits,
@@ -128,7 +133,20 @@ def prepare_with_material(
             *contents.notices(),
         ],
     )
-    return Prepared(request, contents, briefing, settings.values.lenses[lens], part_bytes)
+    return Prepared(
+        request,
+        contents,
+        briefing,
+        settings.values.lenses[lens],
+        part_bytes=part_bytes,
+        part_count=len(code_parts),
+        max_parts=max_parts,
+    )
+
+
+def refuse_too_many_parts(prepared: Prepared, also: str) -> None:
+    if prepared.part_count > prepared.max_parts:
+        raise Refused(f"{also} {_too_big(prepared.contents, str(prepared.part_count), prepared.max_parts).message}")
 
 
 def _run_settings(store: Store, scope: Scope, settings: Settings, options: Options) -> RunSettings | None:
@@ -190,11 +208,6 @@ def _briefing(
         Material("commits", _commit_messages(scope), "What the author says that the change does, newest first:"),
         Material("files", contents.file_list(), "Every file under review:"),
     ]
-
-
-def room_for_code(briefing: list[str | Material], part_bytes: int) -> int:
-    """Return the bytes that a part has for code: at least half, so that a long list of files cannot crowd it out."""
-    return max(part_bytes - len(compose(*briefing).encode()), part_bytes // 2)
 
 
 def _too_big(contents: ChangeContents, needed: str, max_parts: int) -> Refused:

@@ -8,7 +8,7 @@ from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job
 from copair.workflows.review.examine import unopened
 from copair.workflows.review.findings import Finding
-from copair.workflows.review.model import Coverage, Credit, Request, Result, Reviewer
+from copair.workflows.review.model import BETWEEN_PARTS, Coverage, Credit, Request, Result, Reviewer
 from copair.workflows.review.part_review import PartReview
 from copair.workflows.review.proof import witness
 from copair.workflows.review.verdict import compute_verdict
@@ -73,7 +73,10 @@ def _coverage(request: Request, parts: list[PartReview]) -> Coverage:
     unread: dict[str, str] = {}
     for part in parts:
         reason = part.why_unread
-        if reason:
+        if reason and part.assignment.name == BETWEEN_PARTS:
+            # A file's own part comes earlier, and its reason is the one to give.
+            unread = dict.fromkeys(part.assignment.files, f"read in its part, but between the parts {reason}") | unread
+        elif reason:
             # A follow-up in which no file has changed is about all of them.
             unread |= dict.fromkeys(part.assignment.files or request.coverage.reviewed, reason)
     return Coverage(

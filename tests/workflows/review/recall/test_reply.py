@@ -72,7 +72,7 @@ def test_a_finding_of_two_reviewers_stands_until_both_withdraw_it(world):
     world.write("a_long_file.py", "OTHER_PART = 1\n" * 260)
     world.script(lambda request: review(finding()) if "+3|     return total" in request.prompt else review())
     run = world.review("--by", "both")
-    assert len(world.requests) == 4
+    assert len(world.requests) == 6
     world.script(lambda request: GIVES_WAY if request.agent == "claude" else INSISTS)
     assert world.copair("reply", run.job, "It cannot happen.").code == 3
     assert ["+3|     return total" in request.text for request in world.requests] == [True, True]

@@ -1,8 +1,10 @@
 """Splits a change into parts that each fit one turn: by file, and within a file only where one is too big."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from copair.agents.prompt import Material, compose
 from copair.workflows.review.change.material import FileDiff
 
 SEPARATOR = "\n\n"
@@ -34,6 +36,15 @@ def split(file_diffs: list[FileDiff], room: int) -> list[Part]:
             parts[-1].pieces.append(piece)
             parts[-1].size += size
     return parts
+
+
+def in_one(file_diffs: list[FileDiff]) -> Part:
+    return split(file_diffs, room=sys.maxsize)[0]
+
+
+def room_for_code(briefing: list[str | Material], part_bytes: int) -> int:
+    """Return the bytes that a part has for code: at least half, so that a long list of files cannot crowd it out."""
+    return max(part_bytes - len(compose(*briefing).encode()), part_bytes // 2)
 
 
 def _pieces(file_diff: FileDiff, room: int) -> Iterator[str]:

@@ -57,6 +57,12 @@ class Scope(Struct, frozen=True):
         )
 
 
+class NoSuchPath(Refused):
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class _ChangeEnds(NamedTuple):
     description: str
     base: str | None
@@ -73,8 +79,8 @@ def source_of(project: Project, selection: Selection) -> Project:
     if not selection.paths:
         raise Refused("--files needs at least one file or folder.")
     for name in selection.paths:
-        if not Path(name).exists():
-            raise Refused(f"There is no file or folder {name!r}.")
+        if not os.path.exists(name):  # noqa: PTH110  (pathlib raises for a name that is too long)
+            raise NoSuchPath(name, f"There is no file or folder {name!r}.")
         if not (Path(name).is_file() or Path(name).is_dir()):
             raise Refused(f"{name} is a pipe, socket or device. Save its text in a file, and name that.")
     paths = [Path(name).resolve() for name in selection.paths]
@@ -164,7 +170,7 @@ def _chosen_paths(store: Store, name: str, known: list[str]) -> list[str]:
             raise Refused(f"{name} is in {OWN_WORKTREE}. Run `copair review` in {worktree}.")
     spellings = typed_paths.spellings(store.root, path, known)
     if not spellings and not os.path.lexists(name):
-        raise Refused(f"{name!r} matches no file. To name a branch or commit, use --base or --commit.")
+        raise NoSuchPath(name, f"{name!r} matches no file. To name a branch or commit, use --base or --commit.")
     return spellings or [path]
 
 
@@ -212,6 +218,6 @@ def _whole_files(store: Store, paths: list[str]) -> Scope:
 
 def _resolve_folder(path: Path) -> Path:
     """Resolve a path, but not a link to a file at its end, which to git is a file of its own."""
-    if path.is_symlink() and not path.is_dir():
+    if os.path.islink(path) and not path.is_dir():  # noqa: PTH114  (pathlib raises for a name that is too long)
         return path.parent.resolve() / path.name
     return path.resolve()

@@ -15,7 +15,7 @@ from copair.workflows.review.change import parts
 from copair.workflows.review.change.headings import shown_path, skipped_rows
 from copair.workflows.review.change.material import FileDiff, read_change
 from copair.workflows.review.model import Assignment, Request, Result
-from copair.workflows.review.prepare import MEASURED_BYTES, Prepared, room_for_code
+from copair.workflows.review.prepare import MEASURED_BYTES, Prepared
 
 CHANGING_MATERIAL = ("commits", "files")
 MAX_UNCHANGED_NAMED = 12
@@ -42,10 +42,12 @@ def assignments_since(store: Store, last: LastReview, prepared: Prepared) -> lis
     texts = {"commits": commits, "files": _file_list(file_diffs, last, request)}
     briefing = [_with_text(section, texts) for section in prepared.briefing]
     briefing.append(instructions(__file__, "follow-up"))
-    code_parts = parts.split(file_diffs, room_for_code(briefing, prepared.part_bytes))
+    code_parts = parts.split(file_diffs, parts.room_for_code(briefing, prepared.part_bytes))
     if not code_parts:
         code_parts = [parts.Part(pieces=["No file that is shown to you has changed since the last review."])]
-    assignments = assignments_for(briefing, code_parts, prepared.lens)
+    assignments = assignments_for(
+        briefing, code_parts, prepared.lens, part_bytes=prepared.part_bytes, whole_files=request.evidence.whole_files
+    )
     if len(assignments) > len(request.assignments):
         return []
     return assignments
