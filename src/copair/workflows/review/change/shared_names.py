@@ -129,6 +129,7 @@ def _add_definition(name: _Name, block: list[_Row], *, whole_files: bool) -> Non
         added = []
     if whole_files or removed or added or first.sign != " ":
         name.definition += sorted([first, *removed[:MAX_EDITS], *added[:MAX_EDITS]])
+        del name.definition[MAX_DEFINITION_ROWS:]
 
 
 def _add_uses(names: dict[str, _Name], block: list[_Row]) -> None:
@@ -171,7 +172,7 @@ def _rank_of_use(row: _Row) -> tuple[bool, bool]:
 
 def _listing(name: _Name) -> str:
     lines = [f"## {name.text}"]
-    rows = dict.fromkeys([*name.definition[:MAX_DEFINITION_ROWS], *sorted(_sample_of_uses(name))])
+    rows = dict.fromkeys([*name.definition, *sorted(_sample_of_uses(name))])
     for (part, path), in_file in groupby(rows, key=lambda row: (row.part, row.path)):
         lines += [f"=== {shown_path(path)} (part {part})", *(row.text for row in in_file)]
     if others := {path for _, path in name.uses} - {row.path for row in rows}:
