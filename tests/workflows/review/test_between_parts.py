@@ -5,6 +5,7 @@ import pytest
 from copair.workflows.review import between_parts
 from copair.workflows.review.change.material import FileDiff
 from copair.workflows.review.change.parts import split
+from tests import pair
 from tests.workflows.review.helpers import REJECTED
 from tests.world import finding, review
 
@@ -72,3 +73,12 @@ def test_the_prompt_has_a_limit_however_large_the_change(part_bytes, limit):
     assert limit * 0.8 < len(prompt.encode()) < limit
     assert f"## Part {len(parts)}\n" in prompt
     assert "more shared names" in prompt
+
+
+def test_a_build_gets_the_pass_too(world):
+    edits = {name: world.path(name).read_text() for name in ("bank.py", "shop.py")}
+    world.git("checkout", "--", ".")
+    others = pair.pair(implementer=[pair.work(edits)])
+    world.script(lambda request: review(STALE_CALL) if is_between(request) else others(request))
+    run = world.copair("build", "Add a currency", "--json", "--no-plan", "--scope", "*.py", "--rounds", "1")
+    assert [found["title"] for found in run.result["findings"]] == [STALE_CALL["title"]]
