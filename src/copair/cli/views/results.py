@@ -92,20 +92,23 @@ def _is_of_pull_request(folder: JobFolder) -> bool:
 
 
 def _print_review(folder: JobFolder, form: str) -> None:
-    from copair.cli.views import annotations, gitlab, markdown, terminal
-    from copair.workflows.reports import proof_wording
     from copair.workflows.review.model import Result
 
     result = records.read(folder.result_file, Result)
+    if form == "text":
+        from copair.cli.views import terminal
+
+        terminal.show(*terminal.review_blocks(result, folder.id))
+        return
+    from copair.cli.views import annotations, gitlab, markdown
+    from copair.workflows.reports import proof_wording
+
     if form in ("sarif", "github") and _is_of_pull_request(folder):  # these end up where its readers see them
         result = proof_wording.without_proofs(result)
-    if form == "text":
-        terminal.show(*terminal.review_blocks(result, folder.id))
-    else:
-        renderers = {
-            "markdown": markdown.review,
-            "sarif": annotations.sarif,
-            "github": annotations.github,
-            "gitlab": gitlab.code_quality,
-        }
-        print(renderers[form](result, folder.id))
+    renderers = {
+        "markdown": markdown.review,
+        "sarif": annotations.sarif,
+        "github": annotations.github,
+        "gitlab": gitlab.code_quality,
+    }
+    print(renderers[form](result, folder.id))
