@@ -51,7 +51,7 @@ def with_advice(agent: Agent, failure: Failure) -> Failure:
     """Return a failure that an agent reported, with the agent's name before it and the next step after it."""
     advice = {
         "signed_out": f" Check its key, or sign in with `{agent.sign_in_command}`.",
-        "too_long": " Give it less to read; for a review, lower the setting review.part_kb.",
+        "too_long": " Give it less to read; for a review, lower the setting review.part_kb, and omit --long-context.",
     }.get(failure.kind, "")
     return Failure(failure.kind, f"{agent.title}: {failure.message.rstrip('.')}.{advice}", failure.resets_at)
 

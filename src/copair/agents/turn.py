@@ -23,11 +23,13 @@ Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 SANDBOX_DENIAL = "Read-only file system|Operation not permitted|Permission denied"
 
 
-class ModelChoice(Struct, frozen=True):
+class ModelChoice(Struct, frozen=True, omit_defaults=True):  # a resume compares its digest with the stored one
     agent: AgentName
     model: str | None
     """None leaves the choice to the user's own set-up."""
     effort: Effort
+    context_tokens: int | None = None
+    """The context window that the turn needs. None leaves it to the agent."""
 
 
 class Commands(Protocol):
@@ -305,6 +307,9 @@ class Agent(Struct, frozen=True, kw_only=True):
     """Refuses an option that it cannot honour."""
     model_choice: Callable[[str, str | None, Effort, bool], ModelChoice]
     """Returns what to ask for, given the executable, a model, an effort and whether the user chose that model."""
+    largest_window: Callable[[str, str | None], int | None]
+    """Returns the most tokens that a model can hold, given the executable and the model, or None if it is unknown."""
+    max_prompt_characters: int | None
     launch: Callable[[Turn, str, dict[str, str], Scratch], Launch]
     """Returns how to start a turn, given the executable and the environment."""
     read_event: Callable[[Json, Turn, Transcript], Retry | bool]

@@ -13,7 +13,7 @@ _BUILD = f"--no-plan --scope --go --save-plan --no-run {_ROLES} {_JOB}"
 ALLOWED = {
     "review": (
         "--base --commit --uncommitted --staged --files --by --lens --focus --file --challenge --fail-on --no-run "
-        f"--max-parts --dry-run --fresh --format {_JOB}"
+        f"--max-parts --long-context --dry-run --fresh --format {_JOB}"
     ),
     "ask": f"--file --attach --agent --profile --thread --session-thread --fresh --write --worktree --no-run {_JOB}",
     "plan": f"--file --from {_ROLES} {_JOB}",

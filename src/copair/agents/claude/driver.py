@@ -1,6 +1,6 @@
 """Claude Code as an `Agent`."""
 
-from copair.agents.claude import command, events, setup
+from copair.agents.claude import command, context_window, events, setup
 from copair.agents.turn import Agent
 
 CLAUDE = Agent(
@@ -31,6 +31,8 @@ CLAUDE = Agent(
     key_variables=setup.key_variables,
     check_permissions=command.check_permissions,
     model_choice=setup.model_choice,
+    largest_window=context_window.largest_window,
+    max_prompt_characters=None,
     launch=command.launch,
     read_event=events.read_event,
     read_stderr=events.read_stderr,

@@ -28,7 +28,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     servers, server_variables = given_servers(fence.permissions)
     config: Json = {
         "approval_policy": "never",
-        "model_reasoning_effort": turn.model_choice.effort,
+        **_model_config(turn.model_choice),
         "mcp_servers": servers,
     }
     if fence.kind == "web":
@@ -69,6 +69,13 @@ def interactive(executable: str, model_choice: ModelChoice, thread_id: str) -> l
         command.append(f"--model={model_choice.model}")
     command += _config_flags({"model_reasoning_effort": model_choice.effort, **setup.own_permissions()})
     return [*command, thread_id]
+
+
+def _model_config(model_choice: ModelChoice) -> Json:
+    config: Json = {"model_reasoning_effort": model_choice.effort}
+    if model_choice.context_tokens:
+        config["model_context_window"] = model_choice.context_tokens
+    return config
 
 
 def _config_flags(config: Json) -> list[str]:

@@ -28,6 +28,8 @@ class _Model(msgspec.Struct):
     slug: str
     visibility: str = "list"
     supported_reasoning_levels: list[_Level] = []
+    context_window: int | None = None
+    max_context_window: int | None = None
 
 
 class _Catalog(msgspec.Struct):
@@ -101,6 +103,17 @@ def model_choice(executable: str, model: str | None, effort: Effort, chosen: boo
     supported = {level.effort for level in entry.supported_reasoning_levels}
     candidates = reversed(EFFORTS[: EFFORTS.index(effort) + 1])
     return ModelChoice("codex", entry.slug, next((level for level in candidates if level in supported), effort))
+
+
+def largest_window(executable: str, model: str | None) -> int | None:
+    """Return the window that the user has configured, or else the largest that the catalog allows the model."""
+    settings = _top_level_settings()
+    if isinstance(tokens := settings.get("model_context_window"), int):
+        return tokens
+    entry = _find_model(_catalog(executable), model or settings.get("model", ""))
+    if entry is None:
+        return None
+    return entry.max_context_window or entry.context_window
 
 
 def _find_model(catalog: list[_Model], name: str) -> _Model | None:
