@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from copair.testing import Reply, Say, Searching, Silence
-from tests.workflows.research.helpers import researcher, searches
+from tests.workflows.research.helpers import kind_of, researcher, searches
 from tests.world import eventually
 
 
@@ -17,6 +17,7 @@ def test_research_follows_the_edited_plan_and_checks_each_citation(world, site, 
     Path(run.result["plan_file"]).write_bytes("# Mine\r\n\r\n1. Edited\r\n   question\r\n* Q2\r\n".encode("utf-16"))
     result = world.copair("approve", run.job, "--json").result
     assert searches(world) == ["Edited question", "G1", "G2", "G3", "Q2"]
+    assert {one.effort for one in world.requests if kind_of(one) == "claims"} == {"high"}
     marks = [(one["verdict"], one["from_search"]) for one in result["citations"]]
     assert marks == [("found", True), ("unreachable", True), ("found", False)]
     writer = world.requests[-1]

@@ -111,5 +111,6 @@ def test_a_question_is_searched_first_and_needs_no_jev(world, site):
     assert run.code == 0
     assert "no key" in run.result["jev"]["problem"]
     assert not site.asked
+    assert world.requests[0].effort == "high"
     assert "REAL" in world.requests[1].prompt
     assert "MADE_UP" not in world.requests[1].prompt

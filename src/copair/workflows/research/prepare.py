@@ -17,7 +17,7 @@ MAX_CITATIONS = 1000
 
 
 def prepare_search(setup: JobSetup, question: str, agent: AgentName | None) -> PreparedJob:
-    searcher, notices = _searcher(setup, agent)
+    searcher, notices = _searcher(setup, agent, "search")
     values = setup.settings.values
     reserve_model = None
     if searcher.agent == "codex":
@@ -36,7 +36,7 @@ def prepare_search(setup: JobSetup, question: str, agent: AgentName | None) -> P
 def prepare_research(
     setup: JobSetup, question: str, *, agent: AgentName | None, depth: model.Depth, profile: str, go: bool
 ) -> PreparedJob:
-    searcher, notices = _searcher(setup, agent)
+    searcher, notices = _searcher(setup, agent, "research")
     request = model.Request(
         source=setup.project,
         question=mask(question),
@@ -64,9 +64,9 @@ def prepare_cite(setup: JobSetup, text: str, source: str) -> PreparedJob:
     return PreparedJob(request, count(len(citations), "citation"))
 
 
-def _searcher(setup: JobSetup, agent: AgentName | None) -> tuple[ModelChoice, list[str]]:
+def _searcher(setup: JobSetup, agent: AgentName | None, profile: str) -> tuple[ModelChoice, list[str]]:
     notices: list[str] = []
     if agent is None:
         agent, notices = drivers.preferred_or_only("codex")
     setup.open_only_the_web()
-    return setup.model(agent, "search"), notices
+    return setup.model(agent, profile), notices

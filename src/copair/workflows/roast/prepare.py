@@ -47,7 +47,7 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         notices = [*notices, f"No file or task was given, so the {mode} was known only from the request."]
     searcher = None
     if options.with_web or mode == "question":
-        searcher = setup.model(agent, "search")
+        searcher = setup.model(agent, "research")
     request = Request(
         source=project,
         mode=mode,
