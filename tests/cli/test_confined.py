@@ -24,7 +24,15 @@ FOR_PEOPLE_ONLY = (
     "copair todo",
     "copair uninstall",
 )
-WIDEN_THE_FENCE = ("--add-dir", "--allow", "--mcp-config", "--network", "--unrestricted", "--web-domain")
+WIDEN_THE_FENCE = (
+    "--add-dir",
+    "--allow",
+    "--inherit-mcp",
+    "--mcp-config",
+    "--network",
+    "--unrestricted",
+    "--web-domain",
+)
 RUN_A_COMMAND = ("--check", "--checks-outside-sandbox", "--panel", "--remote", "--live")
 
 

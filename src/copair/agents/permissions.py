@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from copair.agents.mcp import mcp_servers
 from copair.base.errors import Refused
 from copair.config.layers import resolve_user_path
@@ -26,9 +28,17 @@ def combined(settings: ExtraPermissions, flags: ExtraPermissions) -> ExtraPermis
         allow=commands,
         network=settings.network or flags.network,
         unrestricted=settings.unrestricted or flags.unrestricted,
+        inherit_skills=settings.inherit_skills,
+        inherit_subagents=settings.inherit_subagents,
+        inherit_mcp=settings.inherit_mcp or flags.inherit_mcp,
     )
     mcp_servers(permissions)  # so that a mistake is refused before the job starts
     return permissions
+
+
+def without_inherited(permissions: ExtraPermissions) -> ExtraPermissions:
+    """Return the permissions without those that are only for a writer."""
+    return replace(permissions, inherit_skills=False, inherit_subagents=False, inherit_mcp=False)
 
 
 def may_write(permissions: ExtraPermissions) -> bool:
@@ -45,6 +55,12 @@ def as_flags(permissions: ExtraPermissions) -> list[str]:
         flags.append("--network")
     if permissions.unrestricted:
         flags.append("--unrestricted")
+    if permissions.inherit_mcp:
+        flags.append("--inherit-mcp")
+    if permissions.inherit_skills:
+        flags.append("fence.inherit_skills")
+    if permissions.inherit_subagents:
+        flags.append("fence.inherit_subagents")
     return flags
 
 

@@ -5,13 +5,19 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from copair.agents import drivers, installed
+from copair.agents.inherited.catalog import catalog_for
+from copair.agents.inherited.subagents import SubagentRunner
 from copair.agents.stream import note_noise, read_line, require_answer
 from copair.agents.tools.server import ToolServer
+from copair.agents.tools.toolbox import Toolbox
 from copair.agents.turn import Agent, Fence, Scratch, Transcript, Turn
 from copair.agents.watchdog import Watchdog
 from copair.base.errors import Failure
@@ -43,6 +49,11 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
     agent = drivers.agent(turn.model_choice.agent)
     record = supervision.record
     environment = _environment(turn.fence, supervision.job_id)
+    catalog = catalog_for(turn)
+    if turn.thread is None and (offered := catalog.for_prompt()):
+        turn = msgspec.structs.replace(turn, prompt=f"{turn.prompt}\n{offered}")
+    runner = SubagentRunner(turn, transcript, partial(_run_subagent, supervision))
+    toolbox = Toolbox(agent, turn.fence, transcript, catalog=catalog, runner=runner)
     with (
         tempfile.TemporaryDirectory(dir=record, ignore_cleanup_errors=True) as private,
         tempfile.TemporaryDirectory(prefix="copair-", ignore_cleanup_errors=True) as temporary,
@@ -50,7 +61,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         tempfile.TemporaryFile() as stderr,
         (record / "stream.jsonl").open("wb", buffering=0) as stream,
         _guarding_edits(agent, turn.fence, transcript),
-        ToolServer(agent, turn, transcript) as server,
+        ToolServer(agent, toolbox.tools(), transcript) as server,
     ):
         executable = installed.recent_enough(turn.model_choice.agent)
         scratch = Scratch(Path(private), Path(temporary).resolve(), server.connection)
@@ -90,6 +101,11 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
     require_answer(turn, transcript, stderr_text, process.returncode)
     server.confirm_working()
     transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
+
+
+def _run_subagent(writer: Supervision, turn: Turn, transcript: Transcript, on_tick: Callable[[], None]) -> None:
+    record = Path(tempfile.mkdtemp(prefix="subagent-", dir=writer.record))
+    run_turn(turn, transcript, replace(writer, record=record, on_tick=on_tick))
 
 
 def _environment(fence: Fence, job_id: str) -> dict[str, str]:

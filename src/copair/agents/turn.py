@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from copair.base.errors import Failure
+from copair.base.project import Project, private_folder
 from copair.base.secrets import is_secret_file
 from copair.config.model import AgentName, Effort, ExtraPermissions
 
@@ -81,6 +82,8 @@ class Fence(Struct, frozen=True):
     """Returns a file's masked text as it was before the change, or refuses. None if there is no earlier version."""
     has_shell: bool = True
     """False where the files may only be read, since even a read-only shell could execute one."""
+    is_read_only: bool = False
+    """True for a subagent that works in a writer's folder, and may change nothing there."""
 
     @contextmanager
     def for_one_conversation(self) -> Iterator["Fence"]:
@@ -90,6 +93,19 @@ class Fence(Struct, frozen=True):
             return
         with self.side_shells.for_another_conversation() as side_shells:
             yield replace(self, side_shells=side_shells)
+
+    @property
+    def may_edit(self) -> bool:
+        return self.kind == "write" and not self.is_read_only
+
+    @property
+    def inherits(self) -> bool:
+        """Whether the `inherit_` permissions apply. An unrestricted agent loads the user's set-up by itself."""
+        return self.kind == "write" and not self.permissions.unrestricted
+
+    @property
+    def inherits_mcp(self) -> bool:
+        return self.inherits and self.permissions.inherit_mcp
 
     @property
     def read_only(self) -> list[str]:
@@ -156,6 +172,8 @@ class Turn(Struct, frozen=True):
     prompt: str
     schema: Json | None = None
     thread: Thread | None = None
+    project: Project | None = None
+    """The project that `fence.folder` is a copy of, or is itself."""
 
 
 class ToolConnection(Struct, frozen=True):
@@ -175,6 +193,13 @@ class Scratch(Struct, frozen=True):
     temporary: Path
     """A folder for the agent's own temporary files."""
     server: ToolConnection | None
+
+    def folder_for_servers(self) -> Path:
+        """Return an empty folder in which to start the user's own MCP servers.
+
+        They have no sandbox, and in a writer's folder `npx` or `python -m` would run the writer's files.
+        """
+        return private_folder(self.private / "servers")
 
 
 class Launch(Struct, frozen=True):
@@ -224,6 +249,8 @@ class Transcript(Struct):
     total_usage: Usage | None = None
     finished: bool = False
     failure: Failure | None = None
+    subagents: list["Transcript"] = []
+    """One for each subagent that the turn started. Their usage is not part of `total_usage`."""
     noise_bytes: int = 0
     noise_lines: int = 0
 

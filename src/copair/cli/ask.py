@@ -5,7 +5,7 @@ import click
 from copair.base.errors import Refused
 from copair.base.text import storable
 from copair.cli.check_options import check_options
-from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
+from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, inherit_mcp_option, job_options, required_text
 from copair.cli.start import law_of_session, start_job
 from copair.config.model import AGENTS, AgentName
 from copair.workflows.ask.prepare import Options, prepare
@@ -24,6 +24,7 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--write", is_flag=True, help="Let it edit your checkout.")
 @click.option("--worktree", is_flag=True, help="Let it edit a copy, which `copair approve` applies.")
 @click.option("--no-run", is_flag=True, help="Let it only read, with no copy in which to run the code.")
+@inherit_mcp_option
 @check_options
 @job_options
 def ask(
@@ -53,6 +54,8 @@ def ask(
         raise Refused("--setup prepares a workspace. Add --worktree.")
     if checks.commands and not (write or worktree):
         raise Refused("--check is for a writer's work. Add --write.")
+    if job.common.permissions.inherit_mcp and not (write or worktree):
+        raise Refused("--inherit-mcp is for a writer. Add --write, or name the servers with --mcp-config.")
     if no_run and (write or worktree):
         raise Refused("--no-run is for a question, since a writer always runs commands. Leave it out.")
     text = required_text(question, file, "the question")

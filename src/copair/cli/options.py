@@ -54,6 +54,9 @@ _OPTIONS = (
     json_option,
 )
 
+# For a command that has a writer. Its value reaches the command in `job`, so it goes with `job_options`.
+inherit_mcp_option = click.option("--inherit-mcp", is_flag=True, help="Give the writer your own MCP servers.")
+
 
 def job_options(command: Callable[..., int]) -> Callable[..., int]:
     """Add the shared options, and pass them to the command as one argument, `job`."""
@@ -64,7 +67,7 @@ def job_options(command: Callable[..., int]) -> Callable[..., int]:
         unknown = set(efforts.values()) - set(EFFORTS)
         if unknown:
             raise Refused(f"--effort takes one of {', '.join(EFFORTS)}, not {unknown.pop()!r}.")
-        permissions = {name: given.pop(name) for name in ExtraPermissions.__struct_fields__}
+        permissions = {name: given.pop(name) for name in ExtraPermissions.__struct_fields__ if name in given}
         common = CommonOptions(
             host=given.pop("host") or drivers.host(),
             overrides=Overrides(_by_agent("--model", given.pop("model")), efforts),

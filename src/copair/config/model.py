@@ -100,6 +100,10 @@ class ExtraPermissions(SettingsTable, frozen=True):
     allow: list[str] = []
     network: bool = False
     unrestricted: bool = False
+    inherit_skills: bool = False
+    """Whether a writer gets the user's own skills. This and the next two never reach an agent that only reads."""
+    inherit_subagents: bool = False
+    inherit_mcp: bool = False
 
 
 class Checks(SettingsTable, frozen=True):

@@ -48,6 +48,8 @@ class JobSetup:
         self.options = options
         self.lens: str | None = None
         """The lens, if the job is a review."""
+        self.has_writer = False
+        """Set before `permissions` is first read."""
 
     @cached_property
     def store(self) -> Store:
@@ -61,7 +63,10 @@ class JobSetup:
     @cached_property
     def permissions(self) -> ExtraPermissions:
         """Return the extra permissions that the settings and the options grant together."""
-        return permissions.combined(self.settings.values.fence, self.options.permissions)
+        granted = permissions.combined(self.settings.values.fence, self.options.permissions)
+        if self.has_writer:
+            return granted
+        return permissions.without_inherited(granted)
 
     def standing_budget(self) -> StandingBudget:
         return self.settings.standing_budget(is_deep=self.lens == "deep")
@@ -111,6 +116,7 @@ def new_job(project: Project, kind: str, options: CommonOptions) -> Iterator[tup
     """Yield a job to prepare, and the worker that is to run it. Unless that is started, both are removed."""
     folder = JobFolder.create(project)
     setup = JobSetup(project, folder, options)
+    setup.has_writer = kind in ("build", "work")  # an ask decides by its options
     try:
         with worker.NewWorker(folder, project, kind, budget=setup.standing_budget) as new_worker:
             yield setup, new_worker

@@ -2,7 +2,7 @@
 
 import json
 
-from copair.agents.claude import rules
+from copair.agents.claude import rules, user_files
 from copair.agents.claude.setup import GATEWAY_KEY, UserSettings, user_settings
 from copair.agents.mcp import OWN_SERVER, mcp_servers
 from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
@@ -33,6 +33,8 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         command += ["--json-schema", json.dumps(turn.schema)]
     command += _each("--add-dir", fence.read_only)
     servers = mcp_servers(fence.permissions)
+    if fence.inherits_mcp:
+        servers = user_files.mcp_servers(turn.project, scratch.folder_for_servers()) | servers
     if scratch.server:
         servers[OWN_SERVER] = _own_server(scratch.server)
     if servers:

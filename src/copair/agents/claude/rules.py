@@ -16,7 +16,7 @@ def tools(fence: Fence) -> list[str]:
     if fence.kind == "web":
         return list(WEB_TOOLS)
     names = list(READ_TOOLS)
-    if fence.kind == "write":
+    if fence.may_edit:
         names += ["Edit", "Write"]
     if fence.permissions.network:
         names += WEB_TOOLS
@@ -29,7 +29,7 @@ def allowed(fence: Fence, servers: Iterable[str]) -> list[str]:
     """Return the rules for what it may do without asking."""
     rules = [f"mcp__{name}" for name in servers]
     rules += [f"WebFetch(domain:{domain})" for domain in fence.permissions.web_domains]
-    if fence.kind == "write":
+    if fence.may_edit:
         rules.append("Edit(./**)")
     if fence.permissions.network or fence.kind == "web":
         rules += WEB_TOOLS

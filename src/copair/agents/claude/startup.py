@@ -51,7 +51,7 @@ def _tools(start: InitEvent, turn: Turn, own_tools: set[str]) -> list[str]:
     if turn.schema:
         asked.add("StructuredOutput")
     extra, missing = set(start.tools) - asked, asked - set(start.tools)
-    if mcp_servers(turn.fence.permissions):
+    if turn.fence.inherits_mcp or mcp_servers(turn.fence.permissions):
         extra = {tool for tool in extra if not tool.startswith(_MCP_TOOLS)}
     if missing:
         missing -= set(user_settings().denied)

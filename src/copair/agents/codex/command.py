@@ -2,11 +2,11 @@
 
 import json
 
-from copair.agents.codex import setup
+from copair.agents.codex import setup, user_files
 from copair.agents.codex.fence import fence_config, fence_flags
 from copair.agents.codex.servers import given_servers
 from copair.agents.mcp import OWN_SERVER
-from copair.agents.turn import Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
+from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
 from copair.base.errors import Failure, Refused
 from copair.config.model import ExtraPermissions
 
@@ -38,7 +38,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         config |= fence_config(fence, executable)
         if scratch.server:
             servers[OWN_SERVER] = _own_server(scratch.server)
-        config["mcp_servers"] = {name: {"enabled": False} for name in setup.configured("mcp_servers")} | servers
+        config["mcp_servers"] = _users_servers(fence, scratch) | servers
     elif turn.thread:
         config |= setup.own_permissions()
     command += _config_flags(config)
@@ -76,6 +76,12 @@ def _config_flags(config: Json) -> list[str]:
     for key, value in config.items():
         flags += ["-c", f"{key}={_toml(value)}"]
     return flags
+
+
+def _users_servers(fence: Fence, scratch: Scratch) -> Json:
+    if fence.inherits_mcp:
+        return user_files.mcp_overrides(scratch.folder_for_servers())
+    return {name: {"enabled": False} for name in setup.configured("mcp_servers")}
 
 
 def _own_server(server: ToolConnection) -> Json:

@@ -52,7 +52,7 @@ def fence_config(fence: Fence, executable: str) -> Json:
 def permission_profile(fence: Fence, executable: str) -> Json:
     """Return an allow-list of paths: what it does not name does not exist for Codex's own tools."""
     filesystem = dict.fromkeys((":minimal", *setup.own_files(executable)), "read")
-    filesystem[str(fence.folder)] = "write" if fence.kind == "write" else "read"
+    filesystem[str(fence.folder)] = "write" if fence.may_edit else "read"
     # Codex 0.173 does not start with a rule for a link, and leaves an empty folder for one whose path is missing.
     for path in map(os.path.realpath, filter(os.path.exists, fence.deny_write)):
         if path.startswith(f"{fence.folder}/"):

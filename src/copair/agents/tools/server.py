@@ -14,8 +14,8 @@ from copair import __version__
 from copair.agents.json_lines import json_object
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.tools.relay import GOODBYE
-from copair.agents.tools.toolbox import Toolbox
-from copair.agents.turn import Agent, Json, ToolConnection, Transcript, Turn, require_fence
+from copair.agents.tools.toolbox import Tool
+from copair.agents.turn import Agent, Json, ToolConnection, Transcript, require_fence
 from copair.base.text import storable
 
 RELAY = Path(__file__).with_name("relay.py")
@@ -39,11 +39,11 @@ class _Call(NamedTuple):
 class ToolServer:
     """Listens inside a `with` block, and ends every command that still runs when the block does."""
 
-    def __init__(self, agent: Agent, turn: Turn, transcript: Transcript) -> None:
+    def __init__(self, agent: Agent, tools: dict[str, Tool], transcript: Transcript) -> None:
         self.connection: ToolConnection | None = None
         self._agent = agent
         self._transcript = transcript
-        self._tools = Toolbox(agent, turn.fence, transcript).tools()
+        self._tools = tools
         self._resources = ExitStack()
         self._sending = threading.Lock()
         self._calls: dict[str, _Call] = {}

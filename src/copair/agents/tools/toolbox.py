@@ -3,8 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
+from copair.agents.inherited import skills, subagents
+from copair.agents.inherited.catalog import GENERAL_PURPOSE, Catalog, listing
 from copair.agents.tools import command_rules, files, reads
 from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
 from copair.base.errors import Failure, Refused
@@ -68,10 +71,14 @@ class Tool(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, agent: Agent, fence: Fence, transcript: Transcript) -> None:
+    def __init__(
+        self, agent: Agent, fence: Fence, transcript: Transcript, *, catalog: Catalog, runner: subagents.SubagentRunner
+    ) -> None:
         self.agent = agent
         self.fence = fence
         self.transcript = transcript
+        self.catalog = catalog
+        self.runner = runner
 
     def tools(self) -> dict[str, Tool]:
         """Return the tools for this fence by name. An agent that keeps its own set-up gets none."""
@@ -79,11 +86,15 @@ class Toolbox:
         if fence.commands is None or fence.permissions.unrestricted:
             return {}
         # `run` is offered even with no shell: a call to a missing tool would fail unseen, and could not be counted.
-        tools = {"run": Tool(self._describe_run(), self._run_parameters(), self._run, read_only=fence.kind == "read")}
+        tools = {"run": Tool(self._describe_run(), self._run_parameters(), self._run, read_only=not fence.may_edit)}
         if fence.old_file:
             tools["read_old"] = Tool(files.READ_OLD, files.READ_PARAMETERS, self._read_old, read_only=True)
         if fence.check:
             tools["check"] = Tool(_CHECK, {}, self._check, read_only=False)
+        if self.catalog.skills:
+            tools["skill"] = Tool(skills.DESCRIPTION, skills.PARAMETERS, self._skill, read_only=True)
+        if self.catalog.subagents:
+            tools["subagent"] = Tool(subagents.DESCRIPTION, subagents.PARAMETERS, self._subagent, read_only=False)
         if self._why_no_shell and not self.agent.has_file_tools:
             for name, (description, parameters, action) in files.TOOLS.items():
                 tools[name] = Tool(description, parameters, self._file_tool(action), read_only=True)
@@ -117,7 +128,8 @@ class Toolbox:
             sentences = [f"{self._why_no_shell}, so this tool refuses commands. Use your tools for files."]
         else:
             network = "It has the network." if permissions.network else "It has no network but loopback."
-            sentences = [_RUN, _RUN_LIMITS[self.fence.kind], network]
+            limits = _RUN_LIMITS["write" if self.fence.may_edit else "read"]
+            sentences = [_RUN, limits, network]
         if self._sides:
             sentences.append(_RUN_ON_A_SIDE)
         if permissions.allow:
@@ -132,7 +144,7 @@ class Toolbox:
         sandboxed = bool(side) or not command_rules.is_allowed(command, self.fence.permissions.allow)
         try:
             self._check_command(command, sandboxed)
-            shell = self._shell_of(side, tick) if side else commands.shell(sandboxed)
+            shell = self._shell_of(side, tick) if side else self._adjusted(commands.shell(sandboxed))
         except Refused as refusal:
             self.transcript.refused.append(command)
             if not side:
@@ -156,6 +168,16 @@ class Toolbox:
         if code is None:
             ending = f"[stopped after {duration(COMMAND_SECONDS)}]"
         return "\n".join(filter(None, (text, remark, ending)))
+
+    def _adjusted(self, shell: CommandRunner) -> CommandRunner:
+        """Return a shell that can read the skills' folders, and that holds a read-only subagent to reading."""
+        if shell.policy is None:
+            return shell
+        readable = [*shell.policy.readable, *self.catalog.readable]
+        if self.fence.is_read_only:
+            readable.append(self.fence.folder)  # of two rules for one path, the stricter wins
+        policy = replace(shell.policy, readable=readable, hidden=[*shell.policy.hidden, *self.catalog.hidden])
+        return replace(shell, policy=policy)
 
     def _shell_of(self, side: str, tick: Tick) -> CommandRunner:
         if self.fence.side_shells is None:
@@ -185,6 +207,18 @@ class Toolbox:
         report = self.fence.check(tick)
         self.transcript.activity = "thinking"
         return clipped(report)
+
+    def _skill(self, arguments: dict[str, str], _: Tick) -> str:
+        skill = self.catalog.skills.get(arguments["name"])
+        if skill is None:
+            return clipped(mask(f"The skills are:\n{listing(self.catalog.skills)}"))
+        return clipped(skills.loaded(skill))
+
+    def _subagent(self, arguments: dict[str, str], tick: Tick) -> str:
+        subagent = self.catalog.subagents.get(arguments.get("name") or GENERAL_PURPOSE.name)
+        if subagent is None:
+            return clipped(mask(f"The subagents are:\n{listing(self.catalog.subagents)}"))
+        return clipped(self.runner.answer(subagent, arguments["task"], tick))
 
     def _read_old(self, arguments: dict[str, str], _: Tick) -> str:
         try:

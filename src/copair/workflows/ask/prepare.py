@@ -46,6 +46,7 @@ class Options(Struct, frozen=True):
 
 
 def prepare(setup: JobSetup, options: Options) -> PreparedJob:
+    setup.has_writer = options.write
     project, store, settings, permissions = setup.project, setup.store, setup.settings, setup.permissions
     agent, thread, notices = _agent_and_thread(setup, options)
     model_choice = setup.model(agent, options.profile or ("code" if options.write else "ask"))
@@ -134,8 +135,9 @@ def _opening(
     if start.head:
         log = revisions.messages(store, None, start.head, LOGGED_COMMITS)[:MAX_LOG_CHARACTERS]
     history = Material("log", log, "The latest commits, newest first:")
+    folder = folder_for_prompt(current_folder(store.project))
     if not options.write:
-        return [instructions(__file__, "read"), history], []
+        return [instructions(__file__, "read"), folder, history], []
     guidance = writer_guidance(store.project, [])
     return [
         instructions(__file__, "write"),
@@ -143,6 +145,6 @@ def _opening(
         Material("guidance", guidance.text, "The project's guidance. Follow it:"),
         law_for_prompt(options.law),
         commands_for_prompt(checks),
-        folder_for_prompt(current_folder(store.project)),
+        folder,
         history,
     ], guidance.notices

@@ -1,0 +1,82 @@
+"""Skills and subagents, and the Markdown files that define them."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from copair.base.errors import Refused
+from copair.base.text import read_text
+
+OWN_PLUGIN = "copair"
+_FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)")
+# A value goes on over the lines that are blank, indented or items of a list.
+_ENTRY = re.compile(r"(?m)^([\w-]+):[ \t]*(?:[>|][-+]?[ \t]*$)?(.*(?:\n(?:[ \t-].*)?$)*)")
+
+
+class Source(NamedTuple):
+    """A folder that has skills or subagents: one of the user's own, or a plugin's."""
+
+    folder: Path
+    plugin: str = ""
+
+    def qualified(self, name: str) -> str:
+        if self.plugin:
+            return f"{self.plugin}:{name}"
+        return name
+
+
+class Document(NamedTuple):
+    fields: dict[str, str]
+    """The top-level values of the front matter, each as one line of text."""
+    body: str
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    text: str
+    file: Path
+    root: Path
+    """The folder that holds what the skill may need: its own, or its plugin's."""
+
+
+class Subagent(NamedTuple):
+    name: str
+    description: str
+    instructions: str = ""
+    file: Path | None = None
+    model: str | None = None
+    """None for the writer's own."""
+    effort: str | None = None
+    may_edit: bool = True
+
+
+def skills_in(source: Source) -> list[Skill]:
+    """Return the skills in a source that a model may choose by itself."""
+    folder = source.folder / "skills"
+    skills = []
+    for file in sorted([*folder.glob("[!.]*/SKILL.md"), *folder.glob("[!.]*/[!.]*/SKILL.md")]):
+        fields, body = read_document(file)
+        if not body.strip() or fields.get("disable-model-invocation") == "true":
+            continue
+        root = source.folder if source.plugin else file.parent
+        name = source.qualified(fields.get("name") or file.parent.name)
+        skills.append(Skill(name, fields.get("description", ""), text=body, file=file, root=root.resolve()))
+    return skills
+
+
+def read_document(file: Path) -> Document:
+    text = text_if_readable(file)
+    front_matter = _FRONT_MATTER.match(text)
+    if not front_matter:
+        return Document({}, text)
+    fields = {key: " ".join(value.split()).strip("\"'") for key, value in _ENTRY.findall(front_matter[1])}
+    return Document(fields, text[front_matter.end() :])
+
+
+def text_if_readable(file: Path) -> str:
+    """Return a file's text, or "" if it cannot be read. One broken skill must not stop every job."""
+    try:
+        return read_text(file)
+    except (OSError, Refused):
+        return ""
