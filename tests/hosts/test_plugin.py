@@ -97,20 +97,51 @@ def test_claude_can_start_a_review_by_itself(installed):
     assert "Division by zero" in in_host(installed, "claude", "Finish up.").tool_results[-1]
 
 
-def test_the_codex_subagent_relays_the_answer(installed):
-    follow_skill(installed, "claude", Say("THE_ANSWER"), "Hm?")
-    follow = installed.model.script
+def relay_to_codex(world, codex, choose_command, prefix=""):
+    """Have the subagent run one of its commands and wait for the job. Return its last request."""
 
     def script(request):
-        # Only the main session can start a subagent.
-        if request.agent == "codex" or "Agent" not in request.tools:
-            return follow(replace(request, prompts=[request.text]))
-        task = {"description": "Ask", "prompt": "Hm?", "subagent_type": "copair:codex", "run_in_background": False}
-        return Say("Done.") if request.tool_results else Call("Agent", task)
+        if request.agent == "codex":
+            return codex
+        if "Agent" in request.tools:  # only the main session can start a subagent
+            task = {"description": "Ask", "prompt": "Hm?", "subagent_type": "copair:codex", "run_in_background": False}
+            return Say("Done.") if request.tool_results else Call("Agent", task)
+        *commands, wait = re.findall(r"```sh\n\s*(.+)\n", request.text)
+        file = world.path(".copair/inbox/q.md")
+        job = re.search(r"\d{8}-\d{6}-\w+|$", "".join(request.tool_results))[0]
+        steps = [
+            Call("Write", {"file_path": str(file), "content": "THE_TASK"}),
+            Shell(prefix + choose_command(commands).replace("PATH", f"'{file}'")),
+            Shell(prefix + wait.replace("JOB", job)),
+            Say("Relayed."),
+        ]
+        return steps[len(request.tool_results)]
 
-    installed.script(script)
-    in_host(installed, "claude", "Ask Codex.")
-    assert any("THE_ANSWER" in "".join(request.tool_results) for request in installed.requests)
+    world.script(script)
+    in_host(world, "claude", "Ask Codex.")
+    return [request for request in world.requests if request.agent == "claude" and "Agent" not in request.tools][-1]
+
+
+def test_the_codex_subagent_is_cheap_and_passes_on_a_folder_a_model_and_an_effort(installed):
+    folder = installed.write("the api/x.py", "").parent
+    options = " --model luna --effort low"
+    relay = relay_to_codex(installed, Say("THE_ANSWER"), lambda commands: commands[0] + options, f"cd '{folder}' && ")
+    assert "THE_ANSWER" in relay.tool_results[-1], relay.tool_results
+    assert "haiku" in relay.model
+    asked = next(request for request in installed.requests if request.agent == "codex")
+    assert asked.model.endswith("luna")
+    assert asked.effort == "low"
+    assert 'name="folder">\nthe api\n' in asked.prompt
+
+
+def test_the_codex_subagent_reviews_a_scope(installed):
+    installed.git("add", "app.py")
+    installed.write("other.py", "NOT_STAGED = 1\n")
+    relay = relay_to_codex(installed, review(finding()), lambda commands: commands[1].replace("SCOPE", "--staged"))
+    assert "Division by zero" in relay.tool_results[-1], relay.tool_results
+    asked = next(request for request in installed.requests if request.agent == "codex")
+    assert "THE_TASK" in asked.prompt
+    assert "NOT_STAGED" not in asked.prompt
 
 
 def test_some_skills_load_only_when_called(installed, agent):
