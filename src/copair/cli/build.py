@@ -10,7 +10,7 @@ from copair.base.errors import Refused
 from copair.base.project import find_project
 from copair.board import picker
 from copair.cli.check_options import check_options
-from copair.cli.options import JobOptions, file_text, free_text, job_options
+from copair.cli.options import JobOptions, file_text, free_text, inherit_mcp_option, job_options
 from copair.cli.start import law_of_session, start_job
 from copair.cli.todo.shared import the_board
 from copair.config.model import AGENTS
@@ -82,6 +82,7 @@ def plan(
 @click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
 @click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
 @click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
+@inherit_mcp_option
 @check_options
 @role_options
 @job_options

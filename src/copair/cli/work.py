@@ -4,7 +4,7 @@ import click
 
 from copair.cli.build import role_options
 from copair.cli.check_options import check_options
-from copair.cli.options import JobOptions, job_options
+from copair.cli.options import JobOptions, inherit_mcp_option, job_options
 from copair.cli.start import law_of_session, start_job
 from copair.cli.todo.shared import area_option, names, the_board
 from copair.workflows.build import prepare as build
@@ -26,6 +26,7 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--serial-checks", is_flag=True, help="Run one task's checks at a time.")
 @click.option("--save-plan", is_flag=True, help="Make each plan part of its commit, as a file under docs/plans.")
 @click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
+@inherit_mcp_option
 @check_options
 @role_options
 @job_options

@@ -207,7 +207,14 @@ class _TurnRunner:
         model_choice, before = self.conversation.model_choice, self.intent
         title = drivers.agent(model_choice.agent).title
         prompt = self._next_prompt()
-        turn = Turn(model_choice, self.conversation.fence, prompt, schema=self.schema, thread=before.thread)
+        turn = Turn(
+            model_choice,
+            self.conversation.fence,
+            prompt,
+            schema=self.schema,
+            thread=before.thread,
+            project=self.job.project,
+        )
         record = self.folder / f"run-{len(list(self.folder.glob('run-*'))) + 1}"
         record.mkdir()
         transcript = Transcript()
@@ -287,21 +294,27 @@ class _TurnRunner:
         kind = transcript.failure.kind if transcript.failure else None
         was_sent = kind == "usage_limit" or (kind == "unavailable" and transcript.finished)
         self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or was_sent)
+        for subagent in transcript.subagents:
+            if subagent.total_usage:
+                self._log_usage(subagent, subagent.total_usage)
         if transcript.total_usage and self.intent.thread:
             used_before = before.thread.used if before.thread else Usage()
-            entry = usage_log.TurnUsage(
-                time=time.time(),
-                kind=self.job.kind,
-                step=self.step,
-                agent=self.conversation.model_choice.agent,
-                model=transcript.model,
-                api_key_billed=transcript.api_key_billed,
-                usage=transcript.total_usage.since(used_before),
-                billed_as=transcript.billed_as,
-                fell_back=transcript.fell_back,
-            )
-            usage_log.record(self.job.folder, self.job.project, entry)
+            self._log_usage(transcript, transcript.total_usage.since(used_before))
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
+
+    def _log_usage(self, transcript: Transcript, usage: Usage) -> None:
+        entry = usage_log.TurnUsage(
+            time=time.time(),
+            kind=self.job.kind,
+            step=self.step,
+            agent=self.conversation.model_choice.agent,
+            model=transcript.model,
+            api_key_billed=transcript.api_key_billed,
+            usage=usage,
+            billed_as=transcript.billed_as,
+            fell_back=transcript.fell_back,
+        )
+        usage_log.record(self.job.folder, self.job.project, entry)
 
     def _remember(self, **changes: object) -> None:
         """Update the turn's intent on disk, from which a resume continues."""
