@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from copair.base.errors import Refused
 from copair.base.text import listed
 from copair.board.board import Board
-from copair.board.model import CLOSED, STARTED, Fields, Phase, Task, prefix_of
+from copair.board.model import CLOSED, NO_AREA, STARTED, Fields, Phase, Task, prefix_of
 from copair.board.picker import require_in_areas, require_own
 from copair.board.sql import read
 from copair.board.verification import clear_tests
@@ -104,7 +104,7 @@ def unblock(board: Board, task_id: str, note: str | None = None) -> Task:
         return _finish_edit(board, board.update(board.get(task_id), "unblock", blocked=None, blocked_since=None), note)
 
 
-def remove(board: Board, task_id: str, force: bool) -> Task:
+def remove(board: Board, task_id: str, force: bool, reason: str | None = None) -> Task:
     with board.writing():
         task = board.get(task_id)
         waiting = board.dependents(task.id)
@@ -118,6 +118,8 @@ def remove(board: Board, task_id: str, force: bool) -> Task:
             board.update(other, "edit", dependencies=[name for name in other.dependencies if name != task.id])
         for other in findings:
             board.update(other, "edit", parent_task=None)
+        if reason:
+            task = board.update(task, "edit", reason=reason)
         board.delete(task)
         return task
 
@@ -157,7 +159,8 @@ def _validate_fields(board: Board, task_id: str, fields: Fields) -> Fields:
     if fields.get("area"):  # wherever areas are chosen, commas separate them and spaces are trimmed
         if "," in fields["area"]:
             raise Refused(f"The area {fields['area']!r} is not valid. A task has one area, with no commas.")
-        fields["area"] = fields["area"].strip() or None
+        area = fields["area"].strip()
+        fields["area"] = None if area in ("", NO_AREA) else area
     if "dependencies" in fields:
         fields["dependencies"] = list(
             dict.fromkeys(n if n == task_id else board.get(n).id for n in fields["dependencies"])

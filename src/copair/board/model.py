@@ -18,6 +18,8 @@ LEASED = "work:"
 """How the name of a holder begins whose claim lasts only as long as its lease."""
 SEVERITIES = ("critical", "high", "medium", "low")
 POINTS = (1, 2, 3, 5, 8, 13)
+NO_AREA = "unset"
+"""Where areas are chosen, this one stands for the tasks that have none."""
 FACETS = ("status", "severity", "area", "phase")
 """The fields by which a search can be narrowed."""
 
@@ -129,6 +131,7 @@ class Filter(NamedTuple):
     other_than: Sequence[str] = ()
     or_blocked: bool = False
     """Whether a blocked task counts as having one of `statuses`."""
+    severities: Sequence[str] = ()
 
 
 class OpenDependency(NamedTuple):

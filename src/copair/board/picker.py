@@ -7,7 +7,7 @@ from msgspec import Struct
 from copair.base.errors import Refused
 from copair.base.text import count
 from copair.board.board import Board
-from copair.board.model import STARTED, Filter, Task
+from copair.board.model import NO_AREA, STARTED, Filter, Task
 from copair.board.sql import read
 
 WAITING_SHOWN = 20
@@ -54,7 +54,7 @@ def claim_next(board: Board, areas: Sequence[str], own_first: bool) -> Pick:
 
 
 def require_in_areas(board: Board, task: Task) -> None:
-    if board.areas and task.area not in board.areas:
+    if board.areas and (task.area or NO_AREA) not in board.areas:
         raise Refused(f"Cannot work on {task.id}, which is in {task.area or 'no area'}. {_area_limit(board)}.")
 
 

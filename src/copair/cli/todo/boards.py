@@ -10,12 +10,12 @@ import click
 from copair.base.errors import Refused
 from copair.base.project import find_project, refuse_inside_job, repository_at
 from copair.base.text import count, listed
-from copair.board import edits, importing, lifecycle, transfer, validation
+from copair.board import importing, lifecycle, transfer, validation
 from copair.board.location import BoardMoved
 from copair.board.model import Filter
 from copair.board.reader import BoardReader
-from copair.cli.output import deferred_stdout, json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, as_option, print_task, the_board, write_file
+from copair.cli.output import deferred_stdout, json_option, print_json, tell
+from copair.cli.todo.shared import as_option, print_task, the_board, write_file
 
 
 @click.command()
@@ -47,38 +47,6 @@ def init(here: bool, move_back: bool, as_json: bool) -> None:
         tell("\n".join([f"Created {path}.", *notices]))
     else:
         tell(f"{path} already exists.")
-
-
-@click.command()
-@click.argument("action", type=click.Choice(["list", "add", "edit", "done", "open"]), default="list")
-@click.argument("phase_name", metavar="[NAME]", type=TEXT, required=False)
-@click.option("--goal", type=TEXT, help="What is true when it is done.")
-@click.option("--label", type=TEXT, help="A longer name for it.")
-@click.option("--position", type=click.IntRange(-(10**9), 10**9), metavar="N", help="Lower comes sooner. [last]")
-@as_option
-@json_option
-def phase(action: str, phase_name: str | None, name: str | None, as_json: bool, **given: object) -> None:
-    """List, add, edit, close or reopen phases. Tasks of a later open phase come after the others.
-
-    \b
-    Example:
-      copair todo phase add beta --goal "Ten teams use it"
-    """
-    with the_board(name, write=action != "list") as board:
-        if action != "list":
-            is_known = any(known.name == phase_name for known in board.phases())
-            if not phase_name or not (is_known or action == "add"):
-                raise Refused("The phase name is missing or unknown. `copair todo phase` lists the phases.")
-            fields = {key: value for key, value in given.items() if value is not None}
-            if action in ("done", "open"):
-                fields["status"] = action
-            edits.set_phase(board, phase_name, **fields)
-        phases = board.phases()
-    if as_json:
-        print_json(phases)
-    else:
-        rows = [(each.name, str(each.position), each.status, each.goal or "") for each in phases]
-        print_table([("PHASE", "POSITION", "STATUS", "GOAL"), *rows])
 
 
 @click.command()
@@ -197,4 +165,4 @@ def sync(name: str | None, as_json: bool) -> None:
     tell(message)
 
 
-COMMANDS = (init, phase, export, import_board, restore, sync)
+COMMANDS = (init, export, import_board, restore, sync)

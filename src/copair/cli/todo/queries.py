@@ -9,7 +9,7 @@ from copair.base.errors import Exit, Refused
 from copair.base.text import one_line
 from copair.board import picker, verification
 from copair.board.board import Board
-from copair.board.model import STORED_STATUSES, Filter
+from copair.board.model import NO_AREA, SEVERITIES, STORED_STATUSES, Filter
 from copair.board.validation import problems
 from copair.cli.output import deferred_stdout, json_array, json_option, print_json, print_table, tell
 from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_file
@@ -48,21 +48,38 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
 @click.option(
     "--status", "statuses", type=TEXT, multiple=True, metavar="STATUS", help="Only with this status, or blocked."
 )
-@click.option("--phase", type=TEXT, metavar="NAME", help="Only in this phase.")
+@click.option("--severity", "severities", type=TEXT, multiple=True, metavar="SEVERITY", help="Only these severities.")
+@click.option("--phase", "--okr", type=TEXT, metavar="NAME", help="Only in this phase.")
 @click.option("--open", "only_open", is_flag=True, help="Leave out what is done or dropped.")
 @json_option
 def list_tasks(
-    areas: tuple[str, ...], statuses: tuple[str, ...], phase: str | None, only_open: bool, as_json: bool
+    areas: tuple[str, ...],
+    statuses: tuple[str, ...],
+    severities: tuple[str, ...],
+    phase: str | None,
+    only_open: bool,
+    as_json: bool,
 ) -> None:
     """List the tasks, in the order of `next`.
 
+    --area, --status and --severity each take several values, separated by commas.
+
     \b
-    Example:
+    Examples:
+      copair todo list --severity critical,high --area api,web
       copair todo list --open --area api
     """
-    wanted = Filter(names(areas), names(statuses), phase, only_open, or_blocked="blocked" in names(statuses))
+    wanted = Filter(
+        areas=names(areas),
+        statuses=names(statuses),
+        severities=names(severities),
+        phase=phase,
+        only_open=only_open,
+        or_blocked="blocked" in names(statuses),
+    )
     with deferred_stdout() as collect, the_board() as board, board.reading():
-        _require_known_statuses(board, wanted.statuses)
+        _require_known(board, "status", wanted.statuses, usual=[*STORED_STATUSES, "blocked"])
+        _require_known(board, "severity", wanted.severities, usual=SEVERITIES)
         if as_json:
             collect(json_array(board.stream_tasks(wanted)))
             return
@@ -73,13 +90,14 @@ def list_tasks(
         tell("No task matches. `copair todo add` adds one.")
 
 
-def _require_known_statuses(board: Board, statuses: Sequence[str]) -> None:
-    """Refuse a mistyped status. `blocked` and an imported board's own statuses are known too."""
-    usual = [*STORED_STATUSES, "blocked"]
-    for status in statuses:
-        if status not in usual and not board.count(Filter(statuses=[status])):
-            known = dict.fromkeys([*usual, *board.facet_counts("status")])
-            raise Refused(f"There is no status {status!r}. There are: {', '.join(known)}.")
+def _require_known(board: Board, field: str, values: Sequence[str], usual: Sequence[str]) -> None:
+    """Refuse a mistyped status or severity. Those that an imported board brought with it are known too."""
+    for value in values:
+        if value in usual:
+            continue
+        known = dict.fromkeys([*usual, *board.facet_counts(field)])
+        if value not in known:
+            raise Refused(f"There is no {field} {value!r}. There are: {', '.join(known)}.")
 
 
 @click.command()
@@ -125,7 +143,9 @@ def tests(areas: tuple[str, ...], as_json: bool) -> None:
       copair todo tests --area api
     """
     with the_board() as board:
-        area_counts = [counts for counts in board.area_counts() if not areas or counts.area in names(areas)]
+        area_counts = board.area_counts()
+    if areas:
+        area_counts = [counts for counts in area_counts if (counts.area or NO_AREA) in names(areas)]
     if as_json:
         print_json([{**counts._asdict(), "pass": verification.pass_due(counts)} for counts in area_counts])
     else:
@@ -155,22 +175,44 @@ def validate(as_json: bool) -> int:
 
 @click.command()
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Write it here.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 3 if that file is out of date.")
 @json_option
-def render(out: Path | None, as_json: bool) -> None:
+def render(out: Path | None, check: bool, as_json: bool) -> int:
     """Print the board as Markdown.
 
     \b
-    Example:
+    Examples:
       copair todo render --out BOARD.md
+      copair todo render --out BOARD.md --check
     """
+    if check and not out:
+        raise Refused("--check needs the file to compare: --out FILE.")
     with the_board() as board:
         text = view.markdown(board.project_name, board.tasks(Filter()))
+    content = f"{text}\n".encode()
+    if out and check:
+        return _check_rendered(out, content, as_json)
     if out:
-        write_file(out, [f"{text}\n".encode()])
+        write_file(out, [content])
     if as_json:
         print_json({"markdown": text})
     elif not out:
         print(text)
+    return Exit.DONE
+
+
+def _check_rendered(file: Path, content: bytes, as_json: bool) -> int:
+    try:
+        is_current = file.is_file() and file.read_bytes() == content
+    except OSError as error:
+        raise Refused(f"Cannot read {file}: {error.strerror}.") from error
+    if as_json:
+        print_json({"file": file, "up_to_date": is_current})
+    elif is_current:
+        tell(f"{file} is up to date.")
+    else:
+        tell(f"{file} is missing or out of date. Run the same command without --check to write it.")
+    return Exit.DONE if is_current else Exit.CHANGES_NEEDED
 
 
 COMMANDS = (next_task, list_tasks, show, tests, validate, render)

@@ -38,7 +38,9 @@ task_argument = click.argument("task_id", metavar="ID", type=TEXT)
 as_option = click.option(
     "--as", "name", type=TEXT, metavar="NAME", help="Who is acting. [the host's session, else you]"
 )
-area_option = click.option("--area", "areas", type=TEXT, multiple=True, metavar="AREA", help="Only these areas.")
+area_option = click.option(
+    "--area", "areas", type=TEXT, multiple=True, metavar="AREA", help="Only these areas. `unset` means no area."
+)
 
 
 def own_name(given: str | None) -> str | None:

@@ -25,6 +25,7 @@ _FIELD_OPTIONS = (
     click.option("--exit", "exit_condition", type=TEXT, help="How one can tell that it is done."),
     click.option("--area", type=TEXT, help="The one part of the project that it is in."),
     click.option("--phase", type=TEXT, help="Its phase. A new one goes last."),
+    click.option("--okr", type=TEXT, metavar="ID", help="The same as --phase; `none` clears it."),
     click.option(
         "--depends-on",
         "--parent",
@@ -32,7 +33,7 @@ _FIELD_OPTIONS = (
         type=TEXT,
         multiple=True,
         metavar="IDS",
-        help="Tasks that must be done first.",
+        help="Tasks that must be done first, separated by commas.",
     ),
     click.option("--parent-task", type=TEXT, metavar="ID", help="The task whose review found this one."),
     evidence_option,
@@ -44,7 +45,11 @@ def field_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options for a task's fields, and pass those given as `fields`. An empty one clears its field."""
 
     @wraps(command)
-    def gathered(**given: Any) -> None:
+    def gathered(okr: str | None, **given: Any) -> None:
+        if okr is not None:
+            if given["phase"] is not None:
+                raise Refused("Give --phase or --okr, not both.")
+            given["phase"] = "" if okr == "none" else okr
         fields = {name: given.pop(name) for name in Task.__struct_fields__ if name in given}
         dependencies = fields.pop("dependencies")
         fields = {name: value or None for name, value in fields.items() if value is not None}
@@ -118,7 +123,8 @@ def edit(task_id: str, fields: Fields, note: str | None, name: str | None, as_js
     """Change a task, or add a note. --depends-on replaces the whole list, and an empty value clears a field.
 
     \b
-    Example:
+    Examples:
+      copair todo edit SB-003 --depends-on SB-001,SB-002
       copair todo edit SB-001 --points 5 --note "The index needs rebuilding too."
     """
     if not (fields or note):
@@ -211,20 +217,22 @@ def _test_result_command(command_name: str, summary: str) -> click.Command:
 
 @click.command()
 @task_argument
-@click.option("--e2e", "only_e2e", is_flag=True, help="Keep `tested`.")
+@click.argument("mark", type=click.Choice(["e2e"]), required=False)
+@click.option("--e2e", "only_e2e", is_flag=True, help="The same as the word `e2e`.")
 @reason_option
 @as_option
 @json_option
-def untest(task_id: str, only_e2e: bool, reason: str | None, name: str | None, as_json: bool) -> None:
-    """Clear the `tested` and `e2e` marks.
+def untest(task_id: str, mark: str | None, only_e2e: bool, reason: str | None, name: str | None, as_json: bool) -> None:
+    """Clear the `tested` and `e2e` marks. With `e2e`, keep `tested`.
 
     \b
-    Example:
+    Examples:
+      copair todo untest SB-001 e2e
       copair todo untest SB-001 --reason "The test could not fail."
     """
     with the_board(name, write=True) as board, board.writing():
         why = (reason or "it was taken back").rstrip(".")
-        verification.clear_tests(board, board.get(task_id), why, only_e2e)
+        verification.clear_tests(board, board.get(task_id), why, only_e2e=only_e2e or mark == "e2e")
         task = board.get(task_id)
     print_task(task, as_json)
 
@@ -232,23 +240,30 @@ def untest(task_id: str, only_e2e: bool, reason: str | None, name: str | None, a
 @click.command()
 @task_argument
 @click.option("--force", is_flag=True, help="Even if other tasks refer to it.")
+@reason_option
 @as_option
 @json_option
-def rm(task_id: str, force: bool, name: str | None, as_json: bool) -> None:
-    """Remove a task. Its history keeps what it held.
+def rm(task_id: str, force: bool, reason: str | None, name: str | None, as_json: bool) -> None:
+    """Remove a task. Its history keeps what it held, and the reason.
 
     \b
     Example:
-      copair todo rm SB-001
+      copair todo rm SB-001 --reason "The same as SB-002."
     """
     with the_board(name, write=True) as board:
-        task = edits.remove(board, task_id, force)
+        task = edits.remove(board, task_id, force, reason)
     if as_json:
         print_json(task)
     else:
         tell(f"Removed {task.id}.")
 
 
+set_fields = click.Command(
+    "set",
+    params=edit.params,
+    callback=edit.callback,
+    help="The same as `edit`.\n\n\b\nExample:\n  copair todo set SB-001 --severity high",
+)
 tested = _test_result_command("tested", "Record that a task's tests were run and pass.")
 e2e = _test_result_command("e2e", "Record that a tested task was walked through as its user would.")
-COMMANDS = (add, edit, move, claim, release, tested, e2e, untest, rm)
+COMMANDS = (add, edit, set_fields, move, claim, release, tested, e2e, untest, rm)
