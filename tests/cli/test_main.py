@@ -3,21 +3,9 @@
 import re
 import shlex
 
-import click
 import pytest
 
-from tests.cli.helpers import COMMANDS
-
-
-def parse(words):
-    """Parse a command line without running it. Raise if copair would refuse it."""
-    command = COMMANDS["copair"]
-    while True:
-        context = command.make_context(words[0], words[1:])
-        words = [*context._protected_args, *context.args]
-        if not words or not isinstance(command, click.Group):
-            return
-        command = command.resolve_command(context, words)[1]
+from tests.cli.helpers import COMMANDS, parse
 
 
 @pytest.mark.parametrize("path", COMMANDS)

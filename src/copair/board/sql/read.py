@@ -8,6 +8,7 @@ import msgspec
 from copair.base.spooling import BATCH_SIZE, batches
 from copair.board.model import (
     LEASED,
+    NO_AREA,
     AreaCounts,
     BoardChange,
     BoardContents,
@@ -185,8 +186,10 @@ def stream(database: Database) -> BoardStream:
 
 def condition_for(wanted: Filter) -> tuple[str, list[object]]:
     has_status = "(status IN ({}) OR blocked <> '')" if wanted.or_blocked else "status IN ({})"
+    has_area = "(area IN ({}) OR area IS NULL)" if NO_AREA in wanted.areas else "area IN ({})"
     choices = {
-        "area IN ({})": wanted.areas,
+        has_area: wanted.areas,
+        "severity IN ({})": wanted.severities,
         has_status: wanted.statuses,
         "phase IN ({})": [wanted.phase] if wanted.phase else (),
         "id IN ({})": wanted.ids,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from copair.base.text import as_markdown, one_line, printable
+from copair.board import roasts
 from copair.board.model import BoardChange, Task
 
 HEADINGS = {"in_progress": "In progress", "wait_for_roast": "Waiting for a roast", "backlog": "Backlog", "done": "Done"}
@@ -85,6 +86,7 @@ def _facts(task: Task) -> list[tuple[str, str]]:
         ("Reason", task.reason),
         ("Tested", task.tested_how),
         ("End to end", task.e2e_how),
+        *(("Roast", roasts.describe(one)) for one in roasts.rounds_of(task)),
     )
     return [(label, str(text)) for label, text in rows if text]
 
