@@ -38,6 +38,12 @@ class _Shown:
         gate = migration.gate_of(self.record)
         return gate is not None and gate.is_last
 
+    @property
+    def asks_for_edits(self) -> bool:
+        """Whether it is the turn of a manual implementer."""
+        gate = self.record.gate
+        return gate is not None and gate.takes_edits and not gate.is_last
+
 
 def send_answer(
     folder: JobFolder, answer: GateAnswer, start: Callable[[], None], *, background: bool, as_json: bool
@@ -52,6 +58,8 @@ def send_answer(
         if answer.action == "approve" and before.asks_to_apply and after.record.error:
             report_error(folder, after.record, after.record.error)
             return after.record.exit_code
+        if before.asks_for_edits and after.asks_for_edits and after.result == before.result:
+            return _ask_again(folder, after.record, "Nothing was checked or reviewed.")
         if not (before.asks_to_apply and after.asks_to_apply):
             return report(folder, as_json=False)
         if answer.action == "approve":

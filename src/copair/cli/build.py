@@ -1,7 +1,7 @@
 """`copair plan` and `copair build`."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
@@ -20,10 +20,24 @@ from copair.workflows.build.roles import RoleOptions
 from copair.workspace.check_options import CheckOptions
 
 
-def role_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Add the options that choose the roles. They reach the command as one argument, `roles_given`."""
+class _AgentChoice(click.Choice[str]):
+    """The implementer of a command that cannot have a manual one."""
 
-    @click.option("--implementer", type=click.Choice(AGENTS), help="Who writes the code. [claude]")
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value == "manual":
+            self.fail("only `copair build` waits for you to write. For a task of the board, add --task ID.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+def role_options(command: Callable[..., int], takes_manual: bool = False) -> Callable[..., int]:
+    """Add the options that choose the roles. They reach the command as one argument, `roles`."""
+    implementers: click.Choice[str] = _AgentChoice(AGENTS)
+    about_implementer = "Who writes the code. [claude]"
+    if takes_manual:
+        implementers = click.Choice([*AGENTS, "manual"])
+        about_implementer = "Who writes the code. With manual, you or your own session. [claude]"
+
+    @click.option("--implementer", type=implementers, help=about_implementer)
     @click.option("--reviewer", type=click.Choice(AGENTS), help="Who reviews it. [the other one]")
     @click.option("--lead", type=click.Choice(AGENTS), help="Who plans, and answers questions. [not the implementer]")
     @click.option("--solo", is_flag=True, help="With one agent: let a separate conversation review.")
@@ -83,7 +97,7 @@ def plan(
 @click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
 @click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
 @check_options
-@role_options
+@partial(role_options, takes_manual=True)
 @job_options
 def build(
     job: JobOptions,
@@ -109,6 +123,7 @@ def build(
     Examples:
       copair build --check "make test" "Add a size limit to the cache"
       copair build --no-plan --scope "src/cache/" --scope "tests/" "Evict by age too"
+      copair build --implementer manual --no-plan --scope "src/" "Evict by age too"
       copair build --fix --check "make test"
       copair build --fix 20270104-091500-123abcd
     """

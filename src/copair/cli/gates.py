@@ -4,16 +4,18 @@ from functools import partial
 
 import click
 
+from copair.base import records
 from copair.base.errors import Exit, Refused
 from copair.base.secrets import mask
 from copair.cli.answers import send_answer
 from copair.cli.follow import print_envelope
 from copair.cli.launch import launch
-from copair.cli.options import required_text
+from copair.cli.options import free_text, required_text
 from copair.cli.output import json_option, tell
 from copair.cli.start import job_to_steer
 from copair.jobs import inbox, worker
 from copair.jobs.folder import GateAnswer, JobFolder
+from copair.workflows.build.model import Request as BuildRequest
 
 gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is still the question that the job asks.")
 background_option = click.option("--background", is_flag=True, help="Return at once.")
@@ -68,15 +70,18 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
     """Send a waiting job back to work, steer a running writer, or answer the reviewer of a finished review.
 
     A running build or `ask --write` gets the reply at its next turn. A reviewer may explain, withdraw a finding or
-    insist.
+    insist. With --implementer manual, this hands your turn back, and TEXT is optional.
 
     \b
     Examples:
       copair reply 20270104-091500-123abcd "F1 cannot happen: the caller checks for that."
       copair reply 20270104-091500-123abcd "Keep the old function as an alias."
+      copair reply 20270104-091500-123abcd
     """
-    answer = GateAnswer("reply", mask(required_text(text, file, "your reply")))
+    answer = GateAnswer("reply", mask(free_text(text, file)))
     folder, project = job_to_steer(job)
+    if not answer.text and not _is_written_by_hand(folder):
+        raise worker.empty_reply()
     if folder.stored().kind == "review" and gate is None:
         from copair.workflows.review.recall.reply import send  # slow to import, and other jobs do not need it
 
@@ -85,6 +90,12 @@ def reply(job: str, text: str | None, file: str | None, gate: str | None, backgr
         return _steer(folder, answer.text, as_json=as_json)
     start = partial(worker.answer, folder, project, answer, gate)
     return send_answer(folder, answer, start, background=background, as_json=as_json)
+
+
+def _is_written_by_hand(folder: JobFolder) -> bool:
+    if folder.stored().kind != "build":
+        return False
+    return records.read(folder.request_file, BuildRequest).roles.is_manual
 
 
 def _steer(folder: JobFolder, text: str, *, as_json: bool) -> int:

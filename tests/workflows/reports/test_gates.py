@@ -5,6 +5,7 @@ from copair.workflows.reports.gates import commands_for
 
 APPROVE = "copair approve JOB --gate G"
 REPLY = 'copair reply JOB --gate G "what to change"'
+HAND_BACK = "copair reply JOB --gate G"
 MORE_ROUNDS = "copair jobs resume JOB --rounds 2"
 CANCEL = "copair jobs cancel JOB"
 
@@ -17,6 +18,8 @@ CANCEL = "copair jobs cancel JOB"
         ({"takes_tolerate": True}, [APPROVE, f"{APPROVE} --tolerate", REPLY, CANCEL]),
         ({"objection": "No."}, [f"{APPROVE} --as-is", REPLY, CANCEL]),
         ({"objection": "No.", "takes_rounds": True}, [f"{APPROVE} --as-is", REPLY, MORE_ROUNDS, CANCEL]),
+        ({"takes_edits": True}, [APPROVE, HAND_BACK, CANCEL]),
+        ({"takes_edits": True, "takes_approval": False}, [HAND_BACK, CANCEL]),
     ],
 )
 def test_a_gate_lists_the_commands_that_can_answer_it(fields, expected):

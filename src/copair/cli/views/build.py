@@ -22,7 +22,7 @@ DIFF_LINES = 120
 def print_build(file: Path, record: Record) -> None:
     result = records.read(file, Result)
     terminal.show(*_blocks(result, record))
-    if record.state not in ("done", "cancelled"):
+    if record.state not in ("done", "cancelled") and not result.task_file:  # that gate's question has the path
         terminal.show_worktree(result.worktree)
 
 
@@ -32,7 +32,7 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
         yield Text(f"\n{printable(result.advice)}")
     elif result.stage == "plan" and result.plan:
         yield Text(f"\n{printable(plans.as_markdown(result.plan).rstrip())}")
-    elif result.diff and record.state == "waiting":
+    elif result.diff and record.state == "waiting" and not result.task_file:
         yield from _diff(result.diff, record.id)
     for finding in build.findings_to_show(result):
         yield from _finding(finding, result, record.id)

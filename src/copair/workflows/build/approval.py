@@ -41,6 +41,9 @@ class Approval:
             answer = self._ask(step, preface)
             preface = ""
             self._users_message = answer.message or self._users_message
+            if self.rounds.take_as_turn(step, answer):
+                self.rounds.run(self.request.settings.rounds)
+                continue
             edited = self.rounds.record_users_edits(f"{step}/edits")
             if answer.action != "approve":
                 self.rounds.files.set_aside_users_files(step)
@@ -64,7 +67,9 @@ class Approval:
         question = "There are no changes to apply."
         if self._has_changes:
             question = "Apply these changes to your checkout?"
-        if unlisted := self.rounds.files.unlisted:
+        is_manual = self.request.roles.is_manual
+        # A manual implementer is free to commit, and the files of its commits are in the change.
+        if unlisted := [path for path in self.rounds.files.unlisted if not (is_manual and path == ".git")]:
             question = f"{listed(unlisted)} cannot be applied. {question}"
         gate = f"{step}/gate"
         return self.job.gate(
@@ -75,6 +80,7 @@ class Approval:
             objection=keys.objection(self.rounds.keys, other=stop_reasons.objection(self.rounds.outcome)),
             takes_rounds=True,
             takes_message=True,
+            takes_edits=is_manual,
             is_last=True,
         )
 
@@ -96,8 +102,9 @@ class Approval:
             raise _NotApplied(f"{applied.problem} That version has now been checked and reviewed.")
         if applied.problem:
             raise _NotApplied(applied.problem)
-        entries = changed_files(self.rounds.store, self.rounds.base, self.rounds.tree)
-        authors.record(self.job.project, self.request.roles.implementer.agent, entries)
+        if author := self.request.roles.author:
+            entries = changed_files(self.rounds.store, self.rounds.base, self.rounds.tree)
+            authors.record(self.job.project, author, entries)
         return applied
 
     def _warn_once_of_changed_hooks(self, step: str) -> None:

@@ -1,4 +1,4 @@
-"""Puts a ledger's findings into a prompt, with what their scripts showed."""
+"""Puts a build's findings, failed checks and scope into a prompt."""
 
 import json
 
@@ -6,7 +6,9 @@ from msgspec.structs import asdict
 
 from copair.agents.prompt import Material, instructions
 from copair.config.model import Severity
-from copair.workflows.build.model import TrackedFinding
+from copair.workflows.build.model import Round, TrackedFinding
+from copair.workspace import checks
+from copair.workspace.checks import CheckResult
 
 EXCHANGES_IN_A_PROMPT = 3
 
@@ -21,9 +23,8 @@ def findings_for_prompt(findings: list[TrackedFinding], fail_on: Severity) -> st
         del claim["preexisting"]
         if script := _script(finding):
             claim["script"] = script
-        recent = finding.history[-EXCHANGES_IN_A_PROMPT:]
-        history = [f"{exchange.role}, {exchange.action}: {exchange.reason}" for exchange in recent]
-        rows.append({"finding": finding.id, "blocking": finding.blocks(fail_on), **claim, "said_so_far": history})
+        said = said_so_far(finding)
+        rows.append({"finding": finding.id, "blocking": finding.blocks(fail_on), **claim, "said_so_far": said})
     return json.dumps(rows, indent=1, ensure_ascii=False)
 
 
@@ -34,6 +35,24 @@ def findings_to_answer(findings: list[TrackedFinding], fail_on: Severity) -> lis
     if any(finding.has_telling_script for finding in findings):
         sections.append(instructions(__file__, "scripts"))
     return sections
+
+
+def said_so_far(finding: TrackedFinding) -> list[str]:
+    recent = finding.history[-EXCHANGES_IN_A_PROMPT:]
+    return [f"{exchange.role}, {exchange.action}: {exchange.reason}" for exchange in recent]
+
+
+def scope_for_prompt(scope: list[str]) -> Material:
+    return Material("scope", "\n".join(scope), "You may change only paths that match these:")
+
+
+def failed_checks(results: list[CheckResult], introduction: str) -> Material:
+    """Return the output of the checks that block, for the implementer's prompt."""
+    return Material("checks", checks.described([result for result in results if result.blocks]), introduction)
+
+
+def failed_checks_of(round_: Round) -> Material:
+    return failed_checks(round_.checks, "These checks fail on your work:")
 
 
 def _script(finding: TrackedFinding) -> dict[str, str]:

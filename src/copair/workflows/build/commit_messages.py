@@ -9,7 +9,7 @@ from copair.agents.turn import ModelChoice
 from copair.base.text import one_line
 from copair.git.change import changed_paths
 from copair.git.store import Store
-from copair.workflows.build.model import Request
+from copair.workflows.build.model import Request, Roles
 from copair.workflows.build.rounds import Rounds
 
 LINE_WIDTH = 72
@@ -28,7 +28,7 @@ def commit_message(
 ) -> str:
     """Return the whole message: the user's, or else copair's own, and then the trailers."""
     roles = request.roles
-    trailers = [f"Written-by: {_credit(roles.implementer)}"]
+    trailers = [f"Written-by: {_writer(roles)}"]
     if rounds.offered and rounds.offered.reviewed:
         remarks: list[str] = []
         if not roles.independent:
@@ -108,6 +108,14 @@ def _commit_type(title: str, paths: list[str]) -> str:
         if re.match(first_words, title, re.IGNORECASE):
             return commit_type
     return "feat"
+
+
+def _writer(roles: Roles) -> str:
+    if roles.implementer:
+        return _credit(roles.implementer)
+    if roles.writing_host:
+        return f"{drivers.agent(roles.writing_host).title} (the user's own session)"
+    return "the user"
 
 
 def _credit(model_choice: ModelChoice, remarks: Sequence[str] = ()) -> str:

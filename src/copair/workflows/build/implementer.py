@@ -1,18 +1,19 @@
-"""Runs the implementer's turns in a round, and passes its questions to the lead."""
+"""Runs an agent's turns as the implementer, and passes its questions to the lead and to the user."""
 
 import re
-from collections.abc import Callable
 from itertools import count
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
+from copair.agents.turn import ModelChoice
+from copair.base.text import listed
 from copair.jobs.conversation import Conversation
-from copair.workflows.build.model import Request
-from copair.workflows.build.planner import Planner
+from copair.jobs.inbox import Inbox
+from copair.workflows.build.briefing import findings_to_answer, scope_for_prompt
 from copair.workflows.build.replies import FindingAnswer, ImplementerReply
-from copair.workspace.writer import WorkspaceWriter
+from copair.workflows.build.state import BuildState
 from copair.workspace.writer_prompts import commands_for_prompt, folder_for_prompt, law_for_prompt, tools_for_prompt
 
 QUESTIONS_PER_ROUND = 3
@@ -21,27 +22,36 @@ _SENTENCE_END = re.compile(r"(?<=[.!])\s+|\n")
 _ADMISSION = re.compile(r"(?i)\b(could not|couldn't|did not|didn't|unable to|not able to) (finish|complete)\b")
 
 
-class Implementer:
-    def __init__(self, writer: WorkspaceWriter, request: Request, planner: Planner) -> None:
-        self.writer = writer
-        self.request = request
-        self.planner = planner
+class AgentImplementer:
+    def __init__(self, build: BuildState, model_choice: ModelChoice, inbox: Inbox) -> None:
+        self.build = build
+        self.writer = build.files.writer
+        self.planner = build.planner
+        self.inbox = inbox
         self.conversation = Conversation(
-            writer.job, request.roles.implementer, writer.fence(), request.timeouts, locks=writer.locks
+            build.job, model_choice, self.writer.fence(), build.request.timeouts, locks=self.writer.locks
         )
 
-    def work(
-        self, step: str, news: list[str | Material], scope: list[str], take_replies: Callable[[str], Material]
-    ) -> ImplementerReply:
-        """Run turns until the implementer has no more questions. Return its last reply, with all of its answers.
+    def take_turn(self, step: str) -> ImplementerReply:
+        """Have the agent work. If it asks for a wider scope, ask the user, and have it go on."""
+        build = self.build
+        news = [*build.news, *findings_to_answer(build.ledger.show_to_author(), build.request.fail_on)]
+        with self.writer.writing(build.request.start.tree):
+            reply = self._work(step, news)
+        build.files.record_implementers_edits(step)
+        build.news = [build.files.ignored_for_implementer()]
+        if not reply.wider_scope:
+            return reply
+        self._ask_for_wider_scope(f"{step}/scope-gate", reply)
+        later = self.take_turn(f"{step}/on")
+        return replace(later, answers=reply.answers + later.answers)
 
-        `take_replies` is given a step's name, and returns what the user has sent since the last turn.
-        """
-        scope_block = Material("scope", "\n".join(scope), "You may change only paths that match these:")
-        sections = [*self._opening(), *news, scope_block]
+    def _work(self, step: str, news: list[str | Material]) -> ImplementerReply:
+        """Run turns until the agent has no more questions. Return its last reply, with all of its answers."""
+        sections = [*self._opening(), *news, scope_for_prompt(self.build.files.scope)]
         answers: list[FindingAnswer] = []
         for turn in count(1):
-            prompt = compose(*sections, take_replies(f"{step}/replies-{turn}"))
+            prompt = compose(*sections, self.build.note_reply(self.inbox.take(f"{step}/replies-{turn}")))
             self.conversation.fence = self.writer.fence()
             reply = self.conversation.ask(f"{step}/implement-{turn}", prompt, ImplementerReply)
             answers += reply.answers
@@ -54,7 +64,7 @@ class Implementer:
         """Return how a round's prompt begins. Only the first round has the whole briefing."""
         if self.conversation.thread:
             return [instructions(__file__, "next-round")]
-        request = self.request
+        request = self.build.request
         return [
             instructions(__file__, "implement"),
             tools_for_prompt(request.permissions, in_workspace=True),
@@ -69,7 +79,7 @@ class Implementer:
 
     def _ask_lead(self, step: str, question: str, is_last: bool) -> list[str | Material]:
         """Put a question to the lead, and return the sections of a prompt that give the implementer the answer."""
-        tree = self.writer.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot())
+        tree = self.build.files.tree_on_disk(f"{step}/snapshot")
         answer = self.planner.consult(f"{step}/answer", tree, question)
         sections: list[str | Material] = [
             instructions(__file__, "next-round"),
@@ -78,6 +88,18 @@ class Implementer:
         if is_last:
             sections.append(NO_MORE_QUESTIONS)
         return sections
+
+    def _ask_for_wider_scope(self, step: str, reply: ImplementerReply) -> None:
+        build = self.build
+        paths = listed(reply.wider_scope, len(reply.wider_scope))
+        question = f"The implementer asks to change {paths} too. It says: {reply.summary}\nWiden the scope?"
+        answer = build.ask_user(step, question)
+        if answer.action == "approve":
+            build.files.scope += reply.wider_scope
+            build.news.append("The user has widened the scope as you asked. Go on.")
+        else:
+            build.news.append("The user did not widen the scope.")
+            build.tell(answer.text)
 
 
 def _unfinished_parts(reply: ImplementerReply) -> list[str]:

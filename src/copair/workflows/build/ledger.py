@@ -28,10 +28,14 @@ class RoundReview(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, prefix: str, fail_on: Severity, second_witness: bool = False) -> None:
+    def __init__(
+        self, prefix: str, fail_on: Severity, second_witness: bool = False, rules_on_all: bool = False
+    ) -> None:
         self.prefix = prefix
         self.fail_on = fail_on
         self.second_witness = second_witness
+        self.rules_on_all = rules_on_all
+        """Whether the reviewer rules on all that the author was shown, since a person may fix one without a word."""
         self.findings: dict[str, TrackedFinding] = {}
         self._shown_to_author: set[str] = set()
 
@@ -74,7 +78,12 @@ class Ledger:
 
     def awaiting_ruling(self) -> list[TrackedFinding]:
         """Return the open findings on which the reviewer must rule: the serious ones, and any just answered."""
-        return [finding for finding in self.open() if finding.is_serious(self.fail_on) or finding.pending_answer]
+        shown = self._shown_to_author if self.rules_on_all else set()
+        return [
+            finding
+            for finding in self.open()
+            if finding.is_serious(self.fail_on) or finding.pending_answer or finding.id in shown
+        ]
 
     def record_answers(self, round_number: int, answers: list[FindingAnswer]) -> None:
         for answer in answers:

@@ -35,6 +35,7 @@ StopReason = Literal[
 ]
 Resolution = Literal["open", "fixed", "withdrawn", "deferred", "rebutted", "dismissed"]
 NewTestsOutcome = Literal["failed", "passed", "error"]
+ImplementerName = AgentName | Literal["manual"]
 JobStage = Literal["checks", "plan", "build"]
 SCRIPT_PASSED = "passed"
 
@@ -42,12 +43,32 @@ SCRIPT_PASSED = "passed"
 class Roles(Struct, frozen=True):
     lead: ModelChoice
     plan_reviewer: ModelChoice
-    implementer: ModelChoice
+    implementer: ModelChoice | None
+    """None where the user writes, or a session of their own does."""
     reviewer: ModelChoice
     independent: bool
     """False with --solo, where one agent reviews its own work."""
     challenger: ModelChoice | None = None
     plan_challenger: ModelChoice | None = None
+    writing_host: AgentName | None = None
+    """The agent whose session started a build with a manual implementer, and so is taken to write it."""
+
+    @property
+    def is_manual(self) -> bool:
+        return self.implementer is None
+
+    @property
+    def implementer_name(self) -> ImplementerName:
+        if self.implementer:
+            return self.implementer.agent
+        return "manual"
+
+    @property
+    def author(self) -> AgentName | None:
+        """The agent that writes the code, unless a person does."""
+        if self.implementer:
+            return self.implementer.agent
+        return self.writing_host
 
     @property
     def code_review(self) -> Reviewer:
@@ -55,7 +76,7 @@ class Roles(Struct, frozen=True):
 
     @property
     def plan_review(self) -> Reviewer:
-        return Reviewer(self.plan_reviewer, self.plan_challenger, self.independent)
+        return Reviewer(self.plan_reviewer, self.plan_challenger, self.plan_reviewer.agent != self.lead.agent)
 
 
 class Plan(Struct, frozen=True):
@@ -223,7 +244,7 @@ class Round(Struct, frozen=True):
 
 class Result(Struct, frozen=True):
     task: str
-    roles: dict[str, AgentName]
+    roles: dict[str, ImplementerName]
     independent: bool
     stage: JobStage
     fail_on: Severity
@@ -252,6 +273,8 @@ class Result(Struct, frozen=True):
     """Where copies of them are."""
     diff: str = ""
     worktree: Path | None = None
+    task_file: Path | None = None
+    """What a manual implementer is to do, while it is its turn."""
     applied: bool = False
     commit: str | None = None
     widened: list[str] = []

@@ -55,7 +55,7 @@ def prepare(setup: JobSetup, options: Options) -> PreparedJob:
         request.scope,
         options.fix,
         options.review and options.review.id,
-        request.roles.implementer.agent,
+        request.roles.implementer_name,
         request.checks,
     ]
     return PreparedJob(request, title, identity=options.task_id or identity)
@@ -76,7 +76,8 @@ def request_for(setup: JobSetup, options: Options) -> Request:
     if options.document and not approved_plan:
         draft = mask(options.document)
         drafted_by = setup.options.host
-    roles = assign_roles(setup, options.roles, drafted_by)
+    needs_plan = not (options.no_plan or options.fix)
+    roles, role_notices = assign_roles(setup, options.roles, drafted_by, needs_lead=needs_plan and not approved_plan)
 
     permissions = setup.permissions
     files = snapshot.of_files(store)
@@ -104,8 +105,8 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         scope = [patterns.EVERYTHING]
 
     guidance = writer_guidance(project, scope)
-    notices += guidance.notices
-    if is_build:
+    notices += [*role_notices, *guidance.notices]
+    if is_build and roles.implementer:
         notices += writer_notices(roles.implementer.agent, permissions)
     script_seconds = None
     if values.review.run and not options.no_run:
@@ -131,7 +132,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         notices=notices,
         draft=draft,
         approved_plan=approved_plan,
-        needs_plan=not (options.no_plan or options.fix),
+        needs_plan=needs_plan,
         scope=scope,
         findings=findings,
         fix_base=fix_base,
@@ -140,7 +141,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         folder=current_folder(project),
         save_plan=options.save_plan or approved_plan is not None or not is_build,
         tests_the_tests=True,
-        takes_replies=is_build,
+        takes_replies=is_build and not roles.is_manual,
         script_seconds=script_seconds,
         second_witness=settings.origin("review.fail_on") == DEFAULT,
     )

@@ -8,7 +8,7 @@ from copair.base.errors import Exit
 from copair.base.secrets import mask
 from copair.jobs import usage_log
 from copair.jobs.job import Job, Outcome
-from copair.workflows.build.model import JobStage, Request, Result
+from copair.workflows.build.model import ImplementerName, JobStage, Request, Result
 from copair.workspace.check_options import widened
 
 
@@ -25,9 +25,9 @@ def publish(
     If the job has begun `next_step` before, it is replaying, and the result that it wrote later stays.
     """
     roles = request.roles
-    agents = {"lead": roles.lead.agent}
+    agents: dict[str, ImplementerName] = {"lead": roles.lead.agent}
     if job.kind == "build":
-        agents["implementer"] = roles.implementer.agent
+        agents["implementer"] = roles.implementer_name
         agents["reviewer"] = roles.reviewer.agent
     else:
         agents["reviewer"] = roles.plan_reviewer.agent

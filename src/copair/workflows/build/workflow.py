@@ -15,10 +15,11 @@ from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.build import board_tasks
 from copair.workflows.build.approval import Approval
+from copair.workflows.build.briefing import failed_checks
 from copair.workflows.build.model import Plan, Request, Result, StopReason
 from copair.workflows.build.planner import Planner
 from copair.workflows.build.results import outcome_of, publish
-from copair.workflows.build.rounds import Rounds, failed_checks
+from copair.workflows.build.rounds import Rounds
 from copair.workspace import install
 from copair.workspace.checks import CheckResult, check_start, checked_tree, describe_failures
 from copair.workspace.diagnosis import before_any_edit, tolerating

@@ -1,5 +1,8 @@
 """The files that a build's implementer works on: what they hold now, and which of them may change."""
 
+from collections.abc import Collection
+
+from copair.agents.prompt import Material
 from copair.base.secrets import mask_patch
 from copair.base.text import listed
 from copair.git import patterns
@@ -45,13 +48,24 @@ class WorkingCopy:
         self.job.once(step, lambda: self.writer.reset(tree), tree)
         self.tree = tree
 
-    def record_implementers_edits(self, step: str) -> None:
-        self.ignored_files = self.writer.set_aside_leftovers(f"{step}/set-aside", after_turn=True)
+    def tree_on_disk(self, step: str) -> str:
+        return self.job.step(step, str, lambda _: self.writer.snapshot())
+
+    def record_implementers_edits(self, step: str, by_hand: bool = False) -> None:
+        """Take the folder's files for the work. What only looks like a build's output is kept if made `by_hand`."""
+        self.ignored_files = self.writer.set_aside_leftovers(f"{step}/set-aside", after_turn=not by_hand)
         self.tree = self.job.step(f"{step}/snapshot", str, lambda _: self.writer.snapshot_of_work())
+
+    def ignored_for_implementer(self, apart_from: Collection[str] = ()) -> Material:
+        paths = [path for path in self.ignored_files if path not in apart_from]
+        introduction = (
+            "Git ignores these, or they are secret. They are no part of the change, and the checks lack them:"
+        )
+        return Material("ignored", "\n".join(paths), introduction)
 
     def record_users_edits(self, step: str) -> list[str]:
         """Return the files that were edited while the job waited, and add them to the scope."""
-        tree = self.job.step(step, str, lambda _: self.writer.snapshot())
+        tree = self.tree_on_disk(step)
         edited = changed_paths(self.store, self.tree, tree)
         if edited:
             self.scope += self._outside_scope(edited)
@@ -75,8 +89,8 @@ class WorkingCopy:
         self.tree = tree
         return paths
 
-    def changed_outside_scope(self) -> list[str]:
-        return self._outside_scope(changed_paths(self.store, self.base, self.tree))
+    def changed_outside_scope(self, tree: str | None = None) -> list[str]:
+        return self._outside_scope(changed_paths(self.store, self.base, tree or self.tree))
 
     def replaced_most_of(self, earlier_tree: str) -> bool:
         """Return whether over half of the lines that had been written by `earlier_tree` are gone."""

@@ -5,7 +5,7 @@ import shlex
 from copair.agents import drivers
 from copair.base.text import count, listed, one_line
 from copair.jobs.folder import Record
-from copair.workflows.build.model import Result, Round, TrackedFinding
+from copair.workflows.build.model import ImplementerName, Result, Round, TrackedFinding
 from copair.workflows.build.stop_reasons import MEANINGS
 from copair.workflows.reports import wording
 from copair.workflows.reports.ask import check_rows
@@ -25,6 +25,8 @@ def headline(result: Result, record: Record) -> Headline:
         return Headline("DONE", "blue", "Nothing was changed.")
     if result.applied:
         return Headline("APPROVED", "green", _where_it_is(result) + caveat)
+    if result.task_file and record.state == "waiting":
+        return Headline("YOUR TURN", "yellow", f"Round {len(result.rounds) + 1}. {_what_to_write(result)}")
     if not result.outcome or record.state == "cancelled":
         return Headline(record.state.upper(), "blue", f"Stage: {result.stage}.")
 
@@ -39,6 +41,19 @@ def headline(result: Result, record: Record) -> Headline:
         colour,
         f"{subject}: {MEANINGS[result.outcome]}.{caveat}{_left_open(result)}",
     )
+
+
+def _what_to_write(result: Result) -> str:
+    if any(check.blocks for check in result.checks):
+        return "The checks fail."
+    if result.old_tests and result.old_tests.blocks:
+        return "The old tests fail."
+    open_findings = [finding for finding in result.findings if finding.is_open]
+    if blocking := [finding.id for finding in open_findings if finding.blocks(result.fail_on)]:
+        return f"Fix or dispute {listed(blocking)}."
+    if open_findings:
+        return "No finding blocks. Fix those that are worth it."
+    return "The workspace is ready for your edits."
 
 
 def _left_open(result: Result) -> str:
@@ -147,10 +162,16 @@ def _task(result: Result) -> str:
 
 
 def _roles(result: Result) -> str:
-    roles = ", ".join(f"{role} {drivers.agent(name).title}" for role, name in result.roles.items())
+    roles = ", ".join(f"{role} {_title(name)}" for role, name in result.roles.items())
     if not result.independent:
         roles += " (not independent: it reviewed its own work)"
     return roles
+
+
+def _title(name: ImplementerName) -> str:
+    if name == "manual":
+        return name
+    return drivers.agent(name).title
 
 
 def _checks(result: Result, job_id: str) -> list[tuple[str, str]]:

@@ -44,6 +44,6 @@ def for_reviewer(old_tests: OldTests | None, new_tests: NewTests | None) -> list
 def for_implementer(tests: OldTests) -> Material:
     introduction = (
         "Your work breaks the tests as they were before it, and cannot be accepted so. Make them pass, and restore "
-        "what you weakened. If the task does call for the change, leave it and say why in `summary`:"
+        "what you weakened. If the task does call for the change, leave it and say why in your summary:"
     )
     return Material("old-tests", "\n\n".join([of_old_tests(tests), of_ruling(tests), tests.output]), introduction)
