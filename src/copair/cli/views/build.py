@@ -9,7 +9,8 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from copair.base import records
-from copair.base.text import one_line, printable
+from copair.base.project import is_confined
+from copair.base.text import decode, one_line, printable
 from copair.cli.views import terminal
 from copair.jobs.folder import Record
 from copair.workflows.build import plans
@@ -21,6 +22,12 @@ DIFF_LINES = 120
 
 def print_build(file: Path, record: Record) -> None:
     result = records.read(file, Result)
+    task_file = result.task_file
+    if task_file and task_file.exists() and record.state == "waiting" and is_confined():
+        # A host may not read outside its project without asking, so it gets the file's text.
+        terminal.show(terminal.headline_block(build.headline(result, record)), *terminal.notice_blocks(result.notices))
+        print(f"\n{printable(decode(task_file.read_bytes()))}", end="")
+        return
     terminal.show(*_blocks(result, record))
     if record.state not in ("done", "cancelled") and not result.task_file:  # that gate's question has the path
         terminal.show_worktree(result.worktree)

@@ -68,6 +68,8 @@ class Approval:
         if self._has_changes:
             question = "Apply these changes to your checkout?"
         is_manual = self.request.roles.is_manual
+        if is_manual:
+            question += " For another round, edit the workspace and reply."
         # A manual implementer is free to commit, and the files of its commits are in the change.
         if unlisted := [path for path in self.rounds.files.unlisted if not (is_manual and path == ".git")]:
             question = f"{listed(unlisted)} cannot be applied. {question}"

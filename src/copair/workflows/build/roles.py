@@ -35,7 +35,7 @@ def assign_roles(
     writing_host = None
     if options.implementer == "manual":
         writing_host = setup.options.host
-        agents, notices = _around_manual_implementer(setup, options, needs_lead)
+        agents, notices = _around_manual_implementer(setup, options, drafted_by, needs_lead=needs_lead)
     elif options.solo:
         only = _solo_agent(options, options.implementer, setup.settings)
         agents = _Agents(only, only, only, only)
@@ -69,7 +69,9 @@ def _with_models(setup: JobSetup, agents: _Agents, writing_host: AgentName | Non
     )
 
 
-def _around_manual_implementer(setup: JobSetup, options: RoleOptions, needs_lead: bool) -> tuple[_Agents, list[str]]:
+def _around_manual_implementer(
+    setup: JobSetup, options: RoleOptions, drafted_by: AgentName | None, *, needs_lead: bool
+) -> tuple[_Agents, list[str]]:
     """Choose the reviewer as `copair review` does. One agent is enough, and a second is used only for a plan."""
     if options.solo:
         reviewer = _solo_agent(options, None, setup.settings)
@@ -85,7 +87,7 @@ def _around_manual_implementer(setup: JobSetup, options: RoleOptions, needs_lead
     if not options.solo:
         lead = options.lead or setup.settings.values.roles.lead or reviewer
         host = setup.options.host
-        if host and not options.lead and drivers.is_available(host):
+        if host and drivers.is_available(host) and (drafted_by or not options.lead):
             lead = host
         plan_reviewer = drivers.other(lead) if drivers.is_available(drivers.other(lead)) else lead
     if plan_reviewer == lead:

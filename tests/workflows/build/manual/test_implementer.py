@@ -78,7 +78,7 @@ def test_a_confined_host_disputes_and_writes_but_never_approves(world):
     workspace = Path(run.result["worktree"])
     (workspace / "app.py").write_text(BUGGY)
     assert "job's checkout" in confined("reply", job, cwd=workspace).error["message"]
-    confined("reply", job)
+    assert "Scenario: average([]) raises." in world.copair("--confined", "reply", job).out
     run = confined("reply", job, "The caller checks that.")
     assert run.result["outcome"] == "stalemate"
     blocks = blocks_in(turns_of(world, "reviewer")[1].prompt)
