@@ -17,6 +17,7 @@ from copair.base.errors import Exit, Failure, Refused
 from copair.base.project import Project, find_project, refuse_inside_job
 from copair.base.text import count, one_line, printable
 from copair.cli.follow import kept_from_pruning, report
+from copair.cli.job_lookup import project_of_jobs
 from copair.cli.limit_options import limit_options
 from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
 from copair.cli.post import post
@@ -59,7 +60,7 @@ def list_jobs(everything: bool, as_json: bool) -> None:
     Example:
       copair jobs list --all
     """
-    folders = all_jobs(find_project())
+    folders = all_jobs(project_of_jobs())
     if not everything:
         folders = islice(folders, JOBS_LISTED)
     job_records = {}
@@ -103,10 +104,10 @@ def show(job: str | None, diff: bool, number: int | None, in_browser: bool, form
         if diff or number or as_json or form != "text":
             raise Refused("--open cannot be used with --diff, --round, --format or --json.")
         refuse_inside_job()
-        open_job(find_project(), folder.id)
+        open_job(project_of_jobs(), folder.id)
         return Exit.DONE
     if diff or number:
-        print_patch(folder, find_project(), round_number=number, as_json=as_json)
+        print_patch(folder, project_of_jobs(), round_number=number, as_json=as_json)
         return Exit.DONE
     _require_format(folder, form)
     return report(folder, as_json, form)
@@ -316,4 +317,4 @@ def _require_format(folder: JobFolder, form: str) -> None:
 
 
 def _find(job: str | None) -> JobFolder:
-    return find_job(find_project(), job)
+    return find_job(project_of_jobs(), job)

@@ -9,6 +9,7 @@ from copair.base import records
 from copair.base.errors import Exit
 from copair.base.project import Project, find_project, refuse_if_confined, refuse_inside_job
 from copair.cli.follow import report
+from copair.cli.job_lookup import project_of_jobs
 from copair.cli.launch import launch
 from copair.cli.options import JobOptions
 from copair.cli.output import tell
@@ -63,7 +64,7 @@ def _report_duplicate(duplicate: JobFolder, job: JobOptions) -> int:
 def job_to_steer(name: str) -> tuple[JobFolder, Project]:
     """Find a job that the caller may answer, cancel or resume."""
     refuse_to_start()
-    project = find_project()
+    project = project_of_jobs()
     folder = find_job(project, name)
     if not folder.stored().confined:
         refuse_if_confined("steer a job that was started without --confined")

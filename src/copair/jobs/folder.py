@@ -54,6 +54,9 @@ class Gate(Struct, frozen=True):
     """Whether approval makes a commit, whose message the user may give."""
     is_last: bool = False
     """Whether approval applies the work and ends the job."""
+    takes_edits: bool = False
+    """Whether a reply hands over what a manual implementer has written, and so needs no text."""
+    takes_approval: bool = True
 
 
 class GateAnswer(Struct, frozen=True):

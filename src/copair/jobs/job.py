@@ -180,6 +180,8 @@ class Job:
         takes_tolerate: bool = False,
         takes_message: bool = False,
         is_last: bool = False,
+        takes_edits: bool = False,
+        takes_approval: bool = True,
     ) -> GateAnswer:
         """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
@@ -199,6 +201,8 @@ class Job:
             takes_tolerate=takes_tolerate,
             takes_message=takes_message,
             is_last=is_last,
+            takes_edits=takes_edits,
+            takes_approval=takes_approval,
         )
         raise AtGate(gate, so_far)
 

@@ -151,6 +151,10 @@ def advice_for(kind: ErrorKind, job_id: str, resets_at: float | None = None) -> 
     return ""
 
 
+def empty_reply() -> Refused:
+    return Refused("Give your reply as an argument, with --file PATH, or on stdin with `-`.")
+
+
 def _require_printed(folder: JobFolder, record: Record, gate: Gate) -> None:
     """Refuse to approve a gate that no command has shown. Format 1 kept no note of that, so its gates pass."""
     if record.format == FORMAT and not folder.was_printed(gate):
@@ -165,6 +169,13 @@ def _check_answer(record: Record, gate: Gate, given: GateAnswer, *, gate_id: str
     show = f"See `copair jobs show {record.id}`."
     if gate_id not in (None, gate.id):
         raise Refused(f"The answer was refused. Gate {gate_id} is stale: the job now asks something else. {show}")
+    if given.action == "approve" and not gate.takes_approval:
+        raise Refused(
+            f"Not approved: it is your turn to write. `copair reply {record.id}` hands the turn back, "
+            "with or without edits, and you are asked to approve when the rounds end."
+        )
+    if given.action == "reply" and not given.text and not gate.takes_edits:
+        raise empty_reply()
     if given.action == "approve" and gate.objection and not as_is:
         raise Refused(f"Not approved. {gate.objection} To take it anyway, run `copair approve {record.id} --as-is`.")
     if given.action == "more_rounds" and not gate.takes_rounds:

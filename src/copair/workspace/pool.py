@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 from copair.base import caches, records
 from copair.base.errors import Failure
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, cache_home, private_folder
+from copair.base.project import Project, cache_home, private_folder, state_home
 from copair.jobs.folder import JobFolder
 
 Purpose = Literal["write", "check", "base", "trial-new", "trial-old"]
@@ -62,6 +62,17 @@ def take(project: Project, purpose: Purpose) -> Slot:
 
 def is_reserved_for(folder: Path, job: JobFolder) -> bool:
     return records.read_optional(_owner_file(folder), Path) == job.path and folder.is_dir()
+
+
+def job_that_writes_in(path: Path) -> JobFolder | None:
+    """Return the job whose writer's workspace holds a path, if there is one."""
+    for folder in path.parents:
+        if not re.fullmatch(r"write-\d+", folder.name):
+            continue
+        owner = records.read_if_intact(_owner_file(folder), Path)
+        if owner and owner.is_relative_to(state_home()) and JobFolder(owner).record_file.exists():
+            return JobFolder(owner)
+    return None
 
 
 def lock_file(folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 
+from copair.base.markdown import code_block, code_span
 from copair.base.text import as_markdown, one_line, printable
 from copair.workflows.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding
@@ -52,19 +53,3 @@ def _language_of(file: str) -> str:
     if not dot:
         return ""
     return re.sub(r"\W", "", extension)
-
-
-def code_span(text: str) -> str:
-    ticks = _longer_run_of_ticks(text, 1)
-    if "`" in text:
-        return f"{ticks} {text} {ticks}"
-    return f"`{text}`"
-
-
-def code_block(text: str, language: str) -> str:
-    ticks = _longer_run_of_ticks(text, 3)
-    return f"{ticks}{language}\n{text}\n{ticks}"
-
-
-def _longer_run_of_ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

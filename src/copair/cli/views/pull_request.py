@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from copair.base.markdown import code_block, code_span
 from copair.base.secrets import mask
 from copair.base.text import as_markdown, one_line, printable
-from copair.cli.views.markdown import code_block, code_span
 from copair.workflows.reports import proof_wording, wording
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result

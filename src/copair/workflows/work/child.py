@@ -18,10 +18,11 @@ from copair.git.update import merge
 from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.build import board_tasks
+from copair.workflows.build.briefing import failed_checks
 from copair.workflows.build.commit_messages import commit_message
 from copair.workflows.build.model import Result
 from copair.workflows.build.results import outcome_of, publish
-from copair.workflows.build.rounds import Rounds, failed_checks
+from copair.workflows.build.rounds import Rounds
 from copair.workflows.build.workflow import converge
 from copair.workflows.review import authors
 from copair.workflows.work import branch, history, questions
@@ -139,7 +140,8 @@ def _advance(
         return None
     with board_as(job, job.id) as board:
         leases.mark_integrated(board, task_id, commit)
-    authors.record(job.project, request.roles.implementer.agent, changed_files(store, store.tree_of(tip), tree))
+    if author := request.roles.author:
+        authors.record(job.project, author, changed_files(store, store.tree_of(tip), tree))
     return commit
 
 
