@@ -37,7 +37,9 @@ def test_wait_for_limit_sleeps_until_the_reset(world):
         return review() if time.time() >= resets[0] else usage_limit(world, "claude", resets[0])
 
     world.script(script)
-    assert world.review("--by", "claude", "--wait-for-limit").code == 0
+    run = world.review("--by", "claude", "--wait-for-limit")
+    assert run.code == 0
+    assert float((world.job_folder(run.job) / "sleeps-until.json").read_text()) >= resets[0]
     assert len(world.requests) == 2
 
 

@@ -9,7 +9,7 @@ import pytest
 from copair.base.errors import Failure
 from copair.base.project import CONFINED_VARIABLE, Project
 from copair.jobs import notify
-from copair.jobs.folder import Gate, Problem
+from copair.jobs.folder import Gate, Problem, Shortfall
 from tests.jobs.helpers import new_folder
 from tests.world import eventually
 
@@ -51,11 +51,26 @@ def test_each_way_of_stopping_is_an_event_except_a_cancel(desk):
     assert [event["event"] for event in desk.events()] == ["waiting", "done", "failed", "limit", "limit"]
 
 
+def test_a_run_that_its_budget_stopped_is_a_limit(desk):
+    gate = Gate("1234", "end-1/gate", "Apply?", is_last=True, shortfall=Shortfall("budget", "Used up."))
+    desk.stop(kind="work", state="waiting", gate=gate, summary="2 integrated")
+    (told,) = desk.events()
+    assert told["event"] == "limit"
+    assert told["message"].endswith("reached a limit: 2 integrated. Used up. Apply?")
+
+
+def test_the_questions_in_a_plan_are_told(desk):
+    folder = new_folder(desk.root, state="waiting", gate=Gate("1234", "plan/gate-1", "Build it?"))
+    folder.result_file.write_text(json.dumps({"stage": "plan", "plan": {"questions": ["Which port?"]}}))
+    notify.job_stopped(folder, Project(desk.root), folder.stored(), time.time())
+    assert desk.events()[0]["message"].endswith("Build it? Which port?")
+
+
 def test_of_a_runs_builds_only_a_question_and_one_usage_limit_are_told(desk):
     run = new_folder(desk.root, kind="work")
     desk.stop(state="done", parent=run.id)
     desk.stop(state="failed", parent=run.id)
-    desk.stop(state="waiting", parent=run.id, gate=QUESTION)
+    desk.stop(state="waiting", parent=run.id, gate=QUESTION, summary="at its plan")
     for _ in range(2):
         build = new_folder(desk.root, parent=run.id)
         notify.waiting_for_limit(build, Project(desk.root), Failure("usage_limit", "Used up.", resets_at=99))

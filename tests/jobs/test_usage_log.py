@@ -30,10 +30,11 @@ def standing(is_deep=False, **limits):
     return StandingBudget(Budget(**limits), dict.fromkeys(limits, "config.toml"), is_deep)
 
 
-def spend(file, tokens=1000, usd=None, on_a_key=True, ago=0):
+def spend(file, tokens=1000, usd=None, on_a_key=True, ago=0, billed_as=None):
     file.parent.mkdir(parents=True, exist_ok=True)
     usage = Usage(input_tokens=tokens, cost_usd=usd)
-    records.append(file, usage_log.TurnUsage(time.time() - ago, "review", "step", "codex", None, on_a_key, usage))
+    turn = usage_log.TurnUsage(time.time() - ago, "review", "step", "codex", None, on_a_key, usage, billed_as)
+    records.append(file, turn)
 
 
 def why_stopped(folder, **options):
@@ -51,6 +52,7 @@ def why_stopped(folder, **options):
         (standing(usd=2), {"usd": 3}, "$3, counting reported cost only, of the $2 that budget.usd"),
         (standing(True, **DEEP), {"usd": 25}, "budget.deep_usd"),
         (standing(True, **DEEP), {}, "budget.deep_tokens"),
+        (standing(True, **DEEP), {"usd": 25, "on_a_key": None, "billed_as": "Amazon Bedrock"}, "budget.deep_usd"),
     ],
 )
 def test_a_limit_that_is_used_up_is_named_and_an_option_replaces_it(tmp_path, budget, turn, named):
@@ -84,6 +86,19 @@ def test_a_daily_limit_counts_today_in_every_project_whatever_the_options(tmp_pa
     assert why_stopped(folder) is None
     spend(state / "projects/two" / usage_log.LEDGER, usd=1)
     assert f"budget.{next(iter(limit))}" in why_stopped(folder, budget_tokens=9000, budget_usd=9)
+
+
+def test_a_build_that_waited_gets_the_budget_that_its_run_has_now(tmp_path):
+    run = new_folder(tmp_path, kind="work", budget=standing(tokens=1000), limits=Limits(budget_tokens=2000))
+    spend(run.usage_file)
+    assert why_stopped(new_folder(tmp_path, parent=run.id), budget_tokens=500) is None
+
+
+def test_the_options_to_go_on_allow_as_much_again_of_what_is_used_up(tmp_path):
+    folder = new_folder(tmp_path, budget=standing(tokens=1000, usd=1))
+    spend(folder.usage_file, usd=1.251)
+    assert usage_log.options_to_go_on(folder, Limits()) == ["--budget-tokens 2000", "--budget-usd 2.51"]
+    assert usage_log.options_to_go_on(folder, Limits(budget_usd=5)) == ["--budget-tokens 2000"]
 
 
 def test_a_build_is_bound_by_the_budget_of_its_run(tmp_path):

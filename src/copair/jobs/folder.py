@@ -40,6 +40,15 @@ class Limits(Struct, frozen=True):
     stall_seconds: float | None = None
 
 
+class Shortfall(Struct, frozen=True):
+    """Why a job came to its gate with work left that a resume could do."""
+
+    kind: ErrorKind
+    message: str
+    options: list[str] = []
+    """What `jobs resume` needs in order to get any further."""
+
+
 class Gate(Struct, frozen=True):
     """A question for the user. Its id stands for this step and this tree alone."""
 
@@ -54,6 +63,8 @@ class Gate(Struct, frozen=True):
     """Whether approval makes a commit, whose message the user may give."""
     is_last: bool = False
     """Whether approval applies the work and ends the job."""
+    takes_reply: bool = True
+    shortfall: Shortfall | None = None
 
 
 class GateAnswer(Struct, frozen=True):
@@ -139,6 +150,7 @@ class JobFolder:
         self.inbox_file = path / "inbox.jsonl"
         self.inbox_position_file = path / "inbox-position.json"
         self.last_turn_file = path / "last-turn.json"
+        self.sleep_file = path / "sleeps-until.json"
         self.reminders_file = path / "reminders.json"
 
     @classmethod
@@ -188,6 +200,13 @@ class JobFolder:
     def unread_replies(self) -> list[str]:
         """Return the replies that no turn of the writer has been given."""
         return self.sent_replies()[self.replies_taken() :]
+
+    def sleeps_until(self) -> float | None:
+        """Return when a running job tries again, if it is sleeping through a usage limit."""
+        until = records.read_if_intact(self.sleep_file, float)
+        if until and until > time.time():
+            return until
+        return None
 
     def mark_printed(self, gate: Gate | None) -> None:
         """Note that the user has been shown a gate. A sandbox may let a command read the job, and not write to it."""

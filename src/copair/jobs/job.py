@@ -103,6 +103,7 @@ class Job:
         self._repair_file = folder.path / "repaired"
         """Exists once a step has been run again, after which the later ones may no longer fit."""
         _waiting_file(folder).unlink(missing_ok=True)  # a worker that was killed may have left it
+        folder.sleep_file.unlink(missing_ok=True)
 
     def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
         """Run `action` unless it has succeeded before, and return what it returned when it did.
@@ -180,6 +181,7 @@ class Job:
         takes_tolerate: bool = False,
         takes_message: bool = False,
         is_last: bool = False,
+        takes_reply: bool = True,
     ) -> GateAnswer:
         """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
@@ -199,6 +201,7 @@ class Job:
             takes_tolerate=takes_tolerate,
             takes_message=takes_message,
             is_last=is_last,
+            takes_reply=takes_reply,
         )
         raise AtGate(gate, so_far)
 

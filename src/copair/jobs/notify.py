@@ -12,26 +12,19 @@ from pathlib import Path
 
 import msgspec
 
-from copair.base import records
 from copair.base.errors import Failure
 from copair.base.process.desktop import notice_command
 from copair.base.project import Project
 from copair.base.secrets import mask
 from copair.base.text import one_line
 from copair.config import layers
-from copair.jobs.folder import JobFolder, Problem, Record, envelope
-from copair.jobs.outcomes import outcome_in_words
+from copair.jobs.folder import Gate, JobFolder, Problem, Record, envelope
+from copair.jobs.outcomes import outcome_in_words, plan_questions
 
 SECONDS_BEFORE_A_DESKTOP_NOTICE = 60
 SECONDS_FOR_A_NOTIFIER = 30
 MAX_DETAIL_CHARACTERS = 500
 _HEADLINES = {"waiting": "waits for you", "done": "is done", "failed": "failed", "limit": "reached a limit"}
-
-
-class _Result(msgspec.Struct):
-    """As little of a result as tells why a run stopped early."""
-
-    stopped: str | None = None
 
 
 def job_stopped(folder: JobFolder, project: Project, record: Record, started: float) -> None:
@@ -70,6 +63,8 @@ def _notify(folder: JobFolder, project: Project, record: Record, started: float)
 def _event(record: Record) -> str:
     if record.error and record.error.kind in ("usage_limit", "budget"):
         return "limit"
+    if record.gate and record.gate.shortfall and record.gate.shortfall.kind == "budget":
+        return "limit"
     if record.state in ("waiting", "done"):
         return record.state
     return "failed"
@@ -81,10 +76,18 @@ def _message(folder: JobFolder, record: Record) -> str:
     if record.error:
         detail = record.error.message
     elif record.gate:
-        result = records.read_if_intact(folder.result_file, _Result) or _Result()
-        detail = " ".join(filter(None, [detail and f"{detail}.", result.stopped, record.gate.question]))
+        detail = " ".join([_about_gate(record.gate, outcome=detail), *plan_questions(folder, record)])
     subject = f'The {record.kind} job {record.id} in {Path(record.root).name}, "{one_line(record.title, 60)}",'
     return one_line(f"{subject} {_HEADLINES[_event(record)]}: {one_line(mask(detail), MAX_DETAIL_CHARACTERS)}")
+
+
+def _about_gate(gate: Gate, outcome: str) -> str:
+    sentences = []
+    if gate.is_last and outcome:  # at an earlier gate there is no outcome yet
+        sentences.append(f"{outcome}.")
+    if gate.shortfall:
+        sentences.append(gate.shortfall.message)
+    return " ".join([*sentences, gate.question])
 
 
 def _as_json(folder: JobFolder, record: Record) -> bytes:

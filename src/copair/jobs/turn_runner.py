@@ -229,6 +229,7 @@ class TurnRunner:
         if until_reset > 0:
             seconds = until_reset + 1
         until = datetime.fromtimestamp(time.time() + seconds)
+        records.write(self.job.folder.sleep_file, until.timestamp(), durable=False)
         self.job.report(self.step, f"at a usage limit; trying again at {until:%a %H:%M}", milestone=True)
         from copair.jobs import notify  # few jobs get here
 

@@ -1,5 +1,6 @@
 """Records the tokens and money that each turn used, and enforces the budgets."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from copair.config.model import AgentName, StandingBudget
 from copair.jobs.folder import JobFolder, Limits, Record
 
 LEDGER = "usage-v1.jsonl"
+_UNITS = ("tokens", "usd")
 
 
 class TurnUsage(Struct, frozen=True):
@@ -101,18 +103,32 @@ def refuse_raise_if_confined(budget: StandingBudget, limits: Limits, before: Lim
 
 def check_budget(folder: JobFolder, limits: Limits) -> None:
     """Fail if the job, or the day, has used up its tokens or its money."""
-    job = folder.stored()
-    if job.parent:  # the builds of a run share its budget
-        folder = folder.sibling(job.parent)
-        job = folder.stored()
+    folder, limits = _budget_holder(folder, limits)
+    job, turns = folder.stored(), entries(folder)
     _check_day(job)
-    turns = entries(folder)
-    for unit, option in (("tokens", limits.budget_tokens), ("usd", limits.budget_usd)):
-        advice = f"`copair jobs resume {job.id} --budget-{unit} N` raises the budget."
-        if option is None:
-            _check_standing_limits(job, turns, unit, advice)
-        elif used := _exhausted(turns, option, unit):
-            raise Failure("budget", f"The job has used {used} that --budget-{unit} allows.", advice=advice)
+    for unit in _UNITS:
+        if failure := _over_budget(job, turns, limits, unit):
+            raise failure
+
+
+def options_to_go_on(folder: JobFolder, limits: Limits) -> list[str]:
+    """Return the options of `jobs resume` that allow as much again, for each of the job's limits that is used up."""
+    folder, limits = _budget_holder(folder, limits)
+    job, turns = folder.stored(), entries(folder)
+    spent = total(turns)
+    doubled = {
+        "tokens": str(2 * (spent.input_tokens + spent.output_tokens)),
+        "usd": f"{math.ceil(200 * (spent.known_cost_usd or 0)) / 100:.2f}",
+    }
+    return [f"--budget-{unit} {doubled[unit]}" for unit in _UNITS if _over_budget(job, turns, limits, unit)]
+
+
+def _budget_holder(folder: JobFolder, limits: Limits) -> tuple[JobFolder, Limits]:
+    """Return the job whose budget applies, and its limits. A run may have been given more since a build began."""
+    if parent := folder.stored().parent:
+        run = folder.sibling(parent)
+        return run, run.stored().limits
+    return folder, limits
 
 
 def _check_day(job: Record) -> None:
@@ -129,11 +145,19 @@ def _check_day(job: Record) -> None:
             raise Failure("budget", cause, advice=advice)
 
 
-def _check_standing_limits(job: Record, turns: Sequence[TurnUsage], unit: str, advice: str) -> None:
+def _over_budget(job: Record, turns: Sequence[TurnUsage], limits: Limits, unit: str) -> Failure | None:
+    """Return the failure of a job that has used up one of its own limits in this unit."""
+    advice = f"`copair jobs resume {job.id} --budget-{unit} N` raises the budget."
+    option = getattr(limits, f"budget_{unit}")
+    if option is not None:
+        if used := _exhausted(turns, option, unit):
+            return Failure("budget", f"The job has used {used} that --budget-{unit} allows.", advice=advice)
+        return None
     for name in _limits_on_a_job(job.budget, unit):
         if used := _exhausted(_counted_by(name, turns), getattr(job.budget.limits, name), unit):
             cause = f"The job has used {used} that {_setting(job, name)} allows."
-            raise Failure("budget", cause, advice=f"{advice} Only the user may do that, without --confined.")
+            return Failure("budget", cause, advice=f"{advice} Only the user may do that, without --confined.")
+    return None
 
 
 def _limits_on_a_job(budget: StandingBudget, unit: str) -> list[str]:
@@ -146,10 +170,11 @@ def _limits_on_a_job(budget: StandingBudget, unit: str) -> list[str]:
 
 def _counted_by(name: str, turns: Sequence[TurnUsage]) -> Sequence[TurnUsage]:
     """Return those of a job's turns that count towards a standing limit."""
+    paid_by_use = [turn for turn in turns if turn.api_key_billed or turn.billed_as]
     if name == "deep_usd":
-        return [turn for turn in turns if turn.api_key_billed]
+        return paid_by_use
     if name == "deep_tokens":
-        return [turn for turn in turns if turn.api_key_billed and turn.usage.cost_usd is None]
+        return [turn for turn in paid_by_use if turn.usage.cost_usd is None]
     return turns
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from socket import socket
 from typing import Any, BinaryIO, Self
 
+from msgspec.structs import replace
+
 from copair.agents.turn import DeadEnd, ThreadLost
 from copair.base import records
 from copair.base.crashes import as_failure
@@ -23,7 +25,7 @@ from copair.config import layers
 from copair.config.model import StandingBudget
 from copair.jobs import control, migration, spawn, usage_log
 from copair.jobs.control import WorkerProcess, take_over
-from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Progress, Record, State
+from copair.jobs.folder import FORMAT, Gate, GateAnswer, JobFolder, Limits, Problem, Progress, Record, Shortfall, State
 from copair.jobs.job import AtGate, Job, Outcome
 from copair.jobs.workflow import Workflow
 
@@ -263,11 +265,19 @@ def _run(job: Job, workflow: Workflow[Any]) -> None:
         outcome = workflow.run(job, workflow.request_of(job.folder))
     except AtGate as waiting:
         records.write(job.folder.result_file, waiting.outcome.result)
-        job.folder.update(state="waiting", gate=waiting.gate, summary=waiting.outcome.summary, worked=job.worked())
+        gate = replace(waiting.gate, shortfall=_shortfall(job, waiting.outcome))
+        job.folder.update(state="waiting", gate=gate, summary=waiting.outcome.summary, worked=job.worked())
         return
     _finish(job, outcome)
     if outcome.shortfall is None and workflow.on_end:
         workflow.on_end(job.folder)
+
+
+def _shortfall(job: Job, so_far: Outcome) -> Shortfall | None:
+    if not so_far.shortfall:
+        return None
+    options = usage_log.options_to_go_on(job.folder, job.limits)
+    return Shortfall(so_far.shortfall.kind, mask(so_far.shortfall.message), options)
 
 
 def _finish(job: Job, outcome: Outcome) -> None:

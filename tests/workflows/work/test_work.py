@@ -98,8 +98,9 @@ def test_the_budget_is_shared_and_a_resume_goes_on(world):
     run = run_work(world, "--parallel", "1", "--budget-tokens", "4000")
     assert states(run) == {"A": "integrated", "B": "building"}
     assert f"resume {run.job}" in run.result["stopped"]
-    resumed = world.jobs("resume", run.job, "--budget-tokens", "100000")
+    resumed = world.jobs("resume", run.job, "--budget-tokens", "6500")  # its last turn uses that up
     assert states(resumed) == {"A": "integrated", "B": "integrated"}
+    assert resumed.result["stopped"] is None
     assert len(turns_of(world, "implementer")) == 2
     assert world.copair("approve", run.job).code == 0
     assert subjects(world, "main") == ["Work", "Task a", "Task b"]

@@ -1,13 +1,16 @@
 """What a report says of a run and its tasks."""
 
+from msgspec.structs import replace
+
 from copair.base.text import duration, listed, one_line
-from copair.jobs.folder import Record
+from copair.jobs.folder import JobFolder, Record
 from copair.workflows.reports import wording
 from copair.workflows.reports.gates import commands_for
 from copair.workflows.reports.suite import suite_rows
 from copair.workflows.reports.wording import Headline
 from copair.workflows.review.model import Coverage
 from copair.workflows.work.model import Item, Result
+from copair.workflows.work.questions import question_of
 from copair.workflows.work.report import outcome_of
 
 _BADGES = {
@@ -57,6 +60,11 @@ def summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
         rows.append(("Closed", listed(result.closed, 50)))
     usage = wording.usage(result.usage) if result.usage.turns else "none reported"
     return [*rows, ("Time", duration(result.seconds)), ("Usage", usage), ("Job", record.id)]
+
+
+def items_now(result: Result, run: JobFolder) -> list[Item]:
+    """Return a report's items with the questions that wait now. One may have been answered or cancelled since."""
+    return [replace(item, gate=question_of(run, item.attempt)) for item in result.items]
 
 
 def badge(item: Item, result: Result) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from copair.base.errors import ErrorKind, Failure
 from copair.board.picker import WaitingTask
 from copair.git.snapshot import Skipped
 from copair.jobs.folder import Gate
@@ -107,6 +108,14 @@ class Result(Struct, frozen=True):
     has_checks: bool = True
     tolerated: list[str] = []
     """The checks that failed in a build, and were tolerated."""
+    stopped_by: ErrorKind | None = None
+    """The kind of failure that `stopped` describes."""
+
+    @property
+    def shortfall(self) -> Failure | None:
+        if not self.stopped:
+            return None
+        return Failure(self.stopped_by or "refused", self.stopped)  # 0.1.0 did not record the kind
 
     @property
     def last_attempts(self) -> list[Attempt]:

@@ -6,12 +6,13 @@ or what depends on it. An answer starts the build's worker, which waits until th
 
 from contextlib import suppress
 
+from copair.base import records
 from copair.base.errors import Failure, Refused
 from copair.board import edits, leases
 from copair.board.board import Board
 from copair.board.model import Filter
 from copair.jobs import worker
-from copair.jobs.folder import Gate, JobFolder
+from copair.jobs.folder import Gate, JobFolder, Record
 from copair.jobs.job import Job
 from copair.workflows.work.attempts import attempts_of, is_blocked_by
 from copair.workflows.work.model import Attempt, Request
@@ -21,9 +22,8 @@ SECONDS_BETWEEN_POLLS = 0.2
 
 def question_of(run: JobFolder, attempt: Attempt) -> Gate | None:
     """Return the gate at which a paused build still waits."""
-    build = run.sibling(attempt.job)
-    if attempt.paused and build.record_file.exists():
-        return build.stored().gate
+    if attempt.paused and (record := records.read_if_intact(run.sibling(attempt.job).record_file, Record)):
+        return record.gate
     return None
 
 

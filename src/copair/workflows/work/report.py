@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from copair.base import records
-from copair.base.errors import Exit
+from copair.base.errors import Exit, Failure
 from copair.base.text import listed, one_line
 from copair.board import picker
 from copair.board.board import Board
@@ -33,7 +33,7 @@ class _BranchState(NamedTuple):
     keys: list[str]
 
 
-def write_report(job: Job, request: Request, stopped: str | None) -> Result:
+def write_report(job: Job, request: Request, stopped: Failure | None) -> Result:
     target, attempts = request.target, attempts_of(job.folder)
     with board_as(job, job.id) as board:
         items = [_item(board, attempt, job.folder) for attempt in attempts]
@@ -54,7 +54,8 @@ def write_report(job: Job, request: Request, stopped: str | None) -> Result:
         tip=state.tip,
         items=items,
         left=left,
-        stopped=stopped,
+        stopped=stopped.message if stopped else None,
+        stopped_by=stopped.kind if stopped else None,
         seconds=job.worked(),
         usage=usage_log.total(usage_log.entries(job.folder)),
         notices=[*_notices(request, builds, tasks_by_build), *_unread_replies(job.folder, attempts)],
@@ -125,7 +126,7 @@ def outcome_of(result: Result) -> Outcome:
         summary += f", {unfinished} unfinished"
     if removed := result.count("removed"):
         summary += f", {removed} removed"
-    return Outcome(result, Exit.DONE, summary)
+    return Outcome(result, Exit.DONE, summary, result.shortfall)
 
 
 def _item(board: Board, attempt: Attempt, run: JobFolder) -> Item:

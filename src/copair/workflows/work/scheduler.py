@@ -13,7 +13,7 @@ from copair.board.board import Board
 from copair.board.model import Filter, Task
 from copair.git.store import Store
 from copair.jobs import control, usage_log, worker
-from copair.jobs.folder import JobFolder, Limits, Progress, Record
+from copair.jobs.folder import JobFolder, Limits, Problem, Progress, Record
 from copair.jobs.job import Job, is_waiting
 from copair.workflows.build import board_tasks
 from copair.workflows.build.model import Result as BuildResult
@@ -56,7 +56,7 @@ class Scheduler:
     def __init__(self, job: Job, request: Request) -> None:
         self.job, self.request = job, request
         self.attempts = attempts_of(job.folder)
-        self.stopped: str | None = None
+        self.stopped: Failure | None = None
         self._failures_in_a_row = 0
         self._progress: dict[str, tuple[int, str]] = {}
         """For each build, how much of its progress has been read, and its latest step."""
@@ -73,7 +73,7 @@ class Scheduler:
                 stop_builds(self.job.folder)
             if failure.kind != "timeout":
                 raise
-            self.stopped = failure.message
+            self.stopped = failure
             for attempt in self._building():
                 folder = self._folder(attempt)
                 if folder.record_file.exists() and folder.stored().state != "cancelled":
@@ -174,8 +174,15 @@ class Scheduler:
         try:
             usage_log.check_budget(self.job.folder, self.job.limits)
         except Failure as failure:
-            self.stopped = failure.message
+            if self._has_ready_task():  # else the budget has held nothing back
+                self.stopped = failure
+            return False
         return not self.stopped
+
+    def _has_ready_task(self) -> bool:
+        wanted = Filter(self.request.areas, ids=self._only_tasks())
+        with board_as(self.job, self.job.id) as board, board.reading():
+            return board.first_startable(wanted, None, self.request.target.name) is not None
 
     def _only_tasks(self) -> list[str]:
         """Return the tasks that the run is limited to once it has reached --max-tasks, and an empty list before."""
@@ -219,8 +226,7 @@ class Scheduler:
             elif not leases.held(board, attempt.task):
                 attempt.state, attempt.reason = "lost", _TAKEN
             elif record and record.error and record.error.kind in _STOPS_THE_RUN:
-                cause = record.error.cause or record.error.message
-                self.stopped = f"{cause} `copair jobs resume {self.job.id}` continues the run."
+                self.stopped = self._failure_of_run(record.error)
                 return True
             else:
                 self._block_or_release(board, attempt, record, result)
@@ -235,6 +241,12 @@ class Scheduler:
         else:
             self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
         return True
+
+    def _failure_of_run(self, error: Problem) -> Failure:
+        if error.kind == "budget":  # its advice is about the run already
+            return Failure(error.kind, error.message)
+        advice = f"`copair jobs resume {self.job.id}` continues the run."
+        return Failure(error.kind, error.cause or error.message, advice=advice)
 
     def _block_or_release(
         self, board: Board, attempt: Attempt, record: Record | None, result: BuildResult | None
@@ -254,12 +266,13 @@ class Scheduler:
             board_tasks.file_findings(board, attempt.job, deferred, attempt.task)
         edits.move(board, attempt.task, "backlog", {})
         edits.block(board, attempt.task, attempt.reason + reference_to(attempt))
-        if record and record.error:
-            self._failures_in_a_row += 1
-        else:
+        if not (record and record.error):
             self._failures_in_a_row = 0
+            return
+        self._failures_in_a_row += 1
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            self.stopped = f"{MAX_FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
+            cause = f"{MAX_FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
+            self.stopped = Failure(record.error.kind, cause)
 
     def _show_progress(self, running: list[Attempt]) -> None:
         for attempt in running:

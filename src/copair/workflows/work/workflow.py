@@ -85,30 +85,38 @@ def _until_approved(workspaces: Workspaces, request: Request) -> Outcome:
         result = records.read(job.folder.handoff_file, Result)
         is_answered = job.folder.answer_file(f"{step}/gate").exists()
         if not is_answered and not result.remote and branch.has_moved(workspaces.store, request.target, result.tip):
-            result = write_report(job, request, result.stopped)
+            result = write_report(job, request, result.shortfall)
         question = f"{last_answer.message} {_question(result)}".lstrip()
-        answer = job.gate(f"{step}/gate", question, result.tip, outcome_of(result), _objection(result), is_last=True)
+        answer = job.gate(
+            f"{step}/gate",
+            question,
+            tree=result.tip,
+            so_far=outcome_of(result),
+            objection=_objection(result),
+            is_last=True,
+            takes_reply=result.count("blocked") > 0,
+        )
         last_answer = _act_on(workspaces, request, step=step, answer=answer, result=result)
         if answer.action == "approve" and last_answer.took_effect:
             break
     stop_builds(job.folder)
     _release_unfinished_tasks(job.folder, job.project)
     # Its questions, and its advice to resume, no longer hold.
-    result = replace(result, stopped=None, items=[replace(item, gate=None) for item in result.items])
+    result = replace(result, stopped=None, stopped_by=None, items=[replace(item, gate=None) for item in result.items])
     if request.target.remote:
         return outcome_of(result)
     tasks = settle_tasks(job, result, head=last_answer.head or result.tip)
     return outcome_of(replace(result, applied=True, closed=tasks.closed, removed=tasks.reopened))
 
 
-def _build_tasks(workspaces: Workspaces, request: Request) -> str | None:
+def _build_tasks(workspaces: Workspaces, request: Request) -> Failure | None:
     """Drain the board onto the branch. Return why that ended early, or could not begin."""
     job = workspaces.job
     try:
         with board_as(job, job.id) as board:
             board_sync.require_integrated_work(board, workspaces.store, request.target)
     except Refused as refusal:
-        return refusal.message
+        return refusal
     scheduler = Scheduler(job, request)
     scheduler.drain()
     return scheduler.stopped
@@ -187,6 +195,8 @@ def _question(result: Result) -> str:
         question += f" The work of {listed(result.removed)} was removed, so that goes back to the backlog."
     if result.stopped:
         question += " A resume goes on with the work."
+    if unfinished := [attempt.task for attempt in result.last_attempts if attempt.state == "building"]:
+        question += f" Approval cancels the unfinished work on {listed(unfinished)}, and keeps only its patch."
     if result.count("blocked"):
         question += " A reply goes to the blocked tasks, which are then tried again."
     if asking := [item.attempt.task for item in result.items if item.gate]:
