@@ -84,17 +84,19 @@ def create(folder: Path) -> Project:
 def _waiting_build(project: Project) -> None:
     folder = _job(project, "build", "Refund part of an order", hours_ago=3)
     store = Store.create(project, folder.store)
-    records.write(folder.work_file, WorkSoFar(_tree(store, _BEFORE), _tree(store, _AFTER)))
+    written = WorkSoFar(_tree(store, _BEFORE), _tree(store, _AFTER))
+    records.write(folder.work_file, written)
     rebuttal = build.Exchange(2, "author", "rebutted", "The gateway refuses to credit more than it charged.")
     ruling = build.Exchange(2, "reviewer", "insist", "The script still refunds 6000 of 5000.")
     result = replace(
         _build_result(folder, "refund() takes an amount, and refunds the rest if it gets none."),
         outcome="capped",
+        tree=written.tree,
         changed=["refunds.py"],
         findings=[build.TrackedFinding(**asdict(_FINDING), history=(rebuttal, ruling))],
     )
     records.write(folder.handoff_file, result)
-    gate = Gate("4f2a9c", "gate", "Apply this change?", objection="F1 is still open.", takes_rounds=True)
+    gate = Gate("4f2a9c", "gate", "Apply this change?", objection="F1 is still open.", takes_rounds=True, is_last=True)
     folder.update(state="waiting", gate=gate, summary="capped")
 
 
@@ -121,7 +123,9 @@ def _run(project: Project) -> None:
         notices=[],
     )
     records.write(run.handoff_file, report)
-    gate = Gate("b81d07", "gate", "Merge copair/work into main, and close its 2 tasks?")
+    gate = Gate(
+        "b81d07", "gate", "Merge copair/work into main, and close its 2 tasks?", is_last=True, takes_reply=False
+    )
     run.update(state="waiting", gate=gate, summary="2 integrated, 0 blocked")
 
 

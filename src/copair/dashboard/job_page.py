@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import assert_never
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
-from copair.base.text import count
+from copair.base.text import count, one_line
 from copair.board.model import Fields
-from copair.dashboard import diffs
+from copair.dashboard import diffs, markdown
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
 from copair.workflows.ask.model import Result as AskResult
@@ -18,7 +19,7 @@ from copair.workflows.build import plans
 from copair.workflows.build.model import Result as BuildResult
 from copair.workflows.build.model import TrackedFinding
 from copair.workflows.registry import kind_of
-from copair.workflows.reports import ask, build, gates, proof_wording, research, wording, work
+from copair.workflows.reports import ask, build, proof_wording, research, wording, work
 from copair.workflows.reports.wording import Headline
 from copair.workflows.research import cite_workflow, report_formats, search_workflow
 from copair.workflows.research.citations import CheckedCitation
@@ -35,6 +36,8 @@ class Section(Struct, frozen=True):
     title: str
     text: str = ""
     rows: Rows = []
+    formatted: list[markdown.Element | str] = []
+    """`text` as elements, if it is Markdown."""
 
 
 class Report(Struct, frozen=True):
@@ -57,6 +60,23 @@ def result_file(folder: JobFolder, record: Record) -> Path | None:
 
 
 def report(folder: JobFolder, record: Record) -> Report:
+    notices = [f'Your reply has not reached the writer: "{one_line(text)}"' for text in folder.unread_replies()]
+    if is_ahead_of_report(folder, record):
+        notices.append("The diff has edits from an unfinished round. The checks and findings are from before them.")
+    shown = _of_result(folder, record)
+    return replace(shown, notices=[*notices, *shown.notices])
+
+
+def is_ahead_of_report(folder: JobFolder, record: Record) -> bool:
+    """Tell whether a build is in the middle of a round, and has edited what its report describes."""
+    if record.kind != "build" or result_file(folder, record) != folder.handoff_file:
+        return False
+    written = records.read_optional(folder.work_file, WorkSoFar)
+    result = records.read(folder.handoff_file, BuildResult)
+    return bool(written and result.rounds and written.tree != result.tree)
+
+
+def _of_result(folder: JobFolder, record: Record) -> Report:
     if not (file := result_file(folder, record)):
         return Report()
     match kind := kind_of(record):
@@ -98,6 +118,10 @@ def change(project: Project, folder: JobFolder, record: Record) -> Fields:
     return {"files": []}
 
 
+def _document(title: str, text: str) -> Section:
+    return Section(title, text, formatted=markdown.parse(text))
+
+
 def _verdict(result: ReviewResult | RoastResult, sentence: str) -> Headline:
     label = wording.headline(result.verdict, result.findings)
     return Headline(label, wording.verdict_colour(result.verdict, result.findings), sentence)
@@ -122,12 +146,12 @@ def _build(result: BuildResult, record: Record) -> Report:
     rounds = [row for row in facts if row[0].startswith("Round ")]
     checks = [row for row in facts if row[0] in ("Check", "Checks", "Old tests", "New tests")]
     facts = [row for row in facts if row not in (*rounds, *checks)]
-    sections = [Section("Advice", result.advice or "")]
+    sections = [_document("Advice", result.advice or "")]
     if result.plan:
-        sections.append(Section("Plan", plans.as_markdown(result.plan).rstrip()))
+        sections.append(_document("Plan", plans.as_markdown(result.plan).rstrip()))
     if result.rounds:
         offered = result.rounds[(result.offered_round or len(result.rounds)) - 1]
-        sections.append(Section("The implementer says", offered.summary))
+        sections.append(_document("The implementer says", offered.summary))
     if result.worktree and result.worktree.is_dir() and record.state not in ("done", "cancelled"):
         facts.append(("The work is in", str(result.worktree)))
     return Report(
@@ -145,31 +169,26 @@ def _run(result: RunResult, record: Record, folder: JobFolder) -> Report:
             "attempt": item.attempt,
             "badge": work.badge(item, result),
             "rows": work.item_rows(item),
-            "commands": _answers_for(folder.sibling(item.attempt.job)),
+            "commands": work.item_commands(item, record),
         }
-        for item in result.items
+        for item in work.items_now(result, folder)
     ]
+    facts = work.summary_rows(result, record)
+    if record.gate and record.gate.shortfall:  # the page opens with that
+        facts = [row for row in facts if row[0] != "Stopped"]
     return Report(
         headline=work.headline(result, record),
         tasks=tasks,
-        facts=work.summary_rows(result, record),
+        facts=facts,
         notices=result.notices,
     )
-
-
-def _answers_for(folder: JobFolder) -> list[str]:
-    """Return the commands that answer the question of a run's build, if it waits with one."""
-    record = records.read_if_intact(folder.record_file, Record)
-    if record and record.state == "waiting" and record.gate:
-        return gates.commands_for(record.id, record.gate)
-    return []
 
 
 def _answer(result: AskResult, record: Record) -> Report:
     facts = ask.facts(result, record.id)
     checks = [row for row in facts if row[0] in ("Check", "Checks")]
     return Report(
-        sections=[Section("Answer", result.answer), Section("Checks", rows=checks)],
+        sections=[_document("Answer", result.answer), Section("Checks", rows=checks)],
         facts=[row for row in facts if row not in checks],
         notices=result.notices,
     )
@@ -188,7 +207,7 @@ def _roast(result: RoastResult, record: Record) -> Report:
 def _search(result: search_workflow.Result, record: Record) -> Report:
     agent = ("Agent", wording.model_choice(result.agent, result.model, result.effort))
     facts = [agent, *research.closing_rows(result, record.id)]
-    return Report(sections=[Section("Answer", result.answer)], facts=facts, notices=result.notices)
+    return Report(sections=[_document("Answer", result.answer)], facts=facts, notices=result.notices)
 
 
 def _research(result: ResearchResult, record: Record) -> Report:

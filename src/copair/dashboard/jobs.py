@@ -12,7 +12,7 @@ from copair.base.project import Project
 from copair.board.model import Fields
 from copair.dashboard import job_page, spending
 from copair.dashboard.questions import NotFound, QueryParams, Questions
-from copair.jobs import outcomes, usage_log
+from copair.jobs import inbox, migration, outcomes, usage_log
 from copair.jobs.folder import JobFolder, Progress, Record, all_jobs, job_ids
 from copair.workflows.reports import gates
 
@@ -79,11 +79,11 @@ def _needing_the_user(project: Project) -> Fields:
             continue
         summary = _summary(folder)
         is_recent = time.time() - max(record.created, record.updated) < _SECONDS_A_FAILURE_IS_NEWS
-        if summary["state"] in ("waiting", "limited"):
+        if summary["state"] in ("waiting", "limited") or summary.get("sleeps_until"):
             waiting.append(summary)
         elif summary["state"] != "running" and is_recent and not record.parent:
             broken_off.append(summary)
-    waiting.sort(key=lambda summary: summary["state"] == "limited")
+    waiting.sort(key=lambda summary: summary["state"] != "waiting")
     return {"items": [*waiting, *broken_off]}
 
 
@@ -101,7 +101,7 @@ def _in_full(project: Project, folder: JobFolder) -> Fields:
             "findings": _result(folder, record).get("findings"),
             "report": job_page.report(folder, record),
             "change": job_page.change(project, folder, record),
-            "commands": _commands(record),
+            "commands": _commands(folder, record),
         }
     except Failure as failure:
         return _unreadable(folder, failure)
@@ -114,14 +114,18 @@ def _summary(folder: JobFolder) -> Fields:
         result = _result(folder, record)
         left_open = outcomes.open_findings(folder, record)
         spent = usage_log.total(usage_log.entries(folder))
+        is_reviewed = _is_reviewed(record, result) and not job_page.is_ahead_of_report(folder, record)
     except Failure as failure:
         return _unreadable(folder, failure)
-    is_reviewed = _is_reviewed(record, result)
     findings = result.get("findings") or result.get("plan_findings") or []
     return {
-        **{name: getattr(record, name) for name in ("id", "kind", "title", "state", "outcome", "error", "gate")},
+        **{name: getattr(record, name) for name in ("id", "kind", "title", "state", "outcome", "error")},
         **{name: getattr(record, name) for name in ("created", "worked", "resets_at", "parent")},
+        "gate": migration.gate_of(record),
+        "plan_questions": outcomes.plan_questions(folder, record),
         "current": max(steps, key=lambda step: step.time, default=None),
+        "sleeps_until": folder.sleeps_until() if record.state == "running" else None,
+        "integrated": bool(record.parent and result.get("applied")),
         "spending": spent,
         "open_findings": left_open,
         "reviewed": is_reviewed,
@@ -145,15 +149,20 @@ def _is_reviewed(record: Record, result: Fields) -> bool | None:
     return result.get("stage") == "plan" and bool(result.get("outcome"))
 
 
-def _commands(record: Record) -> list[str]:
-    """Return the commands that move a job on. A run resumes its own builds, and a spent budget has its own advice."""
+def _commands(folder: JobFolder, record: Record) -> list[str]:
+    """Return the commands that move a job on. A run resumes its own builds."""
     if record.gate and not record.error:
         return gates.commands_for(record.id, record.gate)
     if record.state == "running":
-        return [f"copair jobs watch {record.id}"]
-    if record.complete or record.state in ("done", "cancelled") or record.outcome == "budget":
+        commands = [f"copair jobs watch {record.id}"]
+        if inbox.is_open(folder):
+            commands.append(f'copair reply {record.id} "what to change"')
+        return [*commands, f"copair jobs cancel {record.id}"]
+    if record.complete or record.state in ("done", "cancelled"):
         return []
     resume = f"copair jobs resume {record.parent or record.id}"
+    if record.outcome == "budget":
+        return [" ".join([resume, *usage_log.options_to_go_on(folder, record.limits)])]
     if record.state == "limited":
         return [resume, f"{resume} --wait-for-limit"]
     return [resume]

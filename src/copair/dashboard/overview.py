@@ -23,6 +23,7 @@ def overview(view: BoardView) -> Fields:
         "stuck": view.board.count_matches(TaskSearch(group="stuck")),
         "blocked": summaries(view, view.board.search(BLOCKED, OTHERS_SHOWN)),
         "blocked_total": view.board.count_matches(BLOCKED),
+        "integrated": view.board.count_matches(TaskSearch(facets=[("status", "integrated")])),
         "done": summaries(view, view.board.last_done(OTHERS_SHOWN)),
         "areas": [counts._asdict() | {"pass": pass_due(counts)} for counts in view.board.area_counts()],
         "timeline": _timeline(view.board.created_by_day(), view.board.done_by_day()),

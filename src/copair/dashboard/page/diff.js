@@ -68,7 +68,7 @@ function note({ id, severity, title, scenario }) {
   return h(
     "aside.note",
     { "data-tone": severity },
-    h("div.byline", h("span.id", id), h("span.severity", { "data-tone": severity }, severity), h("bdi.title", title)),
+    h("div.byline", h("span.id", id), h("span.severity", { "data-tone": severity }, severity), h("bdi.title", withCode(title))),
     prose(scenario),
   );
 }

@@ -41,7 +41,12 @@ export function problem(message) {
 }
 
 export function withCode(message) {
-  return message.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+  return message.split(/(?<!`)`([^`\n]+)`(?!`)/).map((piece, index) => (index % 2 ? h("code", piece) : piece));
+}
+
+// A run ends the reason with which it blocks a task by naming the build.
+export function blockingJob({ blocked }) {
+  return blocked?.match(/ See job ([\w-]+)\.$/)?.[1];
 }
 
 export function command(text) {
@@ -60,10 +65,10 @@ export function more({ hasMore, items, total }) {
   return hasMore && h("button.more", { "data-action": "more" }, `Load more (${number(total - items.length)} left)`);
 }
 
-export function prose(value, most = FOLD_AT_CHARACTERS, mostLines = FOLD_AT_LINES) {
+export function prose(value, most = FOLD_AT_CHARACTERS, mostLines = FOLD_AT_LINES, format = String) {
   const text = typeof value === "object" ? JSON.stringify(value, null, 2) : String(value);
   const start = [...text.slice(0, most + 1)].slice(0, most).join("").split("\n", mostLines).join("\n");
-  const whole = h("div.prose", { dir: "auto" }, text);
+  const whole = h("div.prose", { dir: "auto" }, format(text));
   if (start.length === text.length) return whole;
   return h("details.fold", h("summary", h("span.prose", { dir: "auto" }, `${start}…`)), whole);
 }
@@ -75,15 +80,19 @@ export function facts(pairs) {
   );
 }
 
+export function moment(seconds) {
+  return new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+}
+
 // From ISO 8601 or from epoch seconds. What another tool stored as neither is shown as it is.
 export function when(value) {
-  const moment = new Date(typeof value === "number" ? value * 1000 : value);
-  if (!value || Number.isNaN(moment.getTime())) return value;
-  const seconds = (Date.now() - moment) / 1000;
+  const date = new Date(typeof value === "number" ? value * 1000 : value);
+  if (!value || Number.isNaN(date.getTime())) return value;
+  const seconds = (Date.now() - date) / 1000;
   const [unit, size] = UNITS.find(([, length]) => seconds >= length) ?? [];
   const recent = unit ? `${Math.floor(seconds / size)} ${unit} ago` : "just now";
-  const text = seconds > 30 * 86_400 || seconds < -60 ? moment.toLocaleDateString([], { dateStyle: "medium" }) : recent;
-  return h("time", { datetime: moment.toISOString(), title: moment.toLocaleString() }, text);
+  const text = seconds > 30 * 86_400 || seconds < -60 ? date.toLocaleDateString([], { dateStyle: "medium" }) : recent;
+  return h("time", { datetime: date.toISOString(), title: date.toLocaleString() }, text);
 }
 
 export function taskRows(tasks, next = null) {

@@ -1,12 +1,13 @@
 import { ask } from "../api.js";
 import { diff, excerpt } from "../diff.js";
 import { h } from "../dom.js";
-import { badge, card, command, cost, empty, facts, number, prose, taskLink, when, withCode } from "../parts.js";
+import { badge, card, command, cost, empty, facts, moment, number, prose, taskLink, when, withCode } from "../parts.js";
 import { lastLink, link } from "../route.js";
-import { outcome } from "./jobs.js";
+import { isAtLimit, outcome, reasons, stateBadge } from "./jobs.js";
 
 const FOLD_AT = { characters: 6000, lines: 60 };
-const text = (value) => prose(value, FOLD_AT.characters, FOLD_AT.lines);
+const verbatim = (value) => prose(value, FOLD_AT.characters, FOLD_AT.lines);
+const text = (value) => prose(value, FOLD_AT.characters, FOLD_AT.lines, withCode);
 const colourOf = (style) => style.split(" ").at(-1);
 
 export async function job({ params }) {
@@ -39,23 +40,24 @@ function standing(one) {
   const saysMore = label && label.toLowerCase() !== one.state;
   return h(
     "p.badges",
-    badge(one.state),
+    stateBadge(one),
     saysMore ? badge(colour, label.toLowerCase()) : !label && one.outcome && badge(one.outcome, outcome(one)),
     sentence && h("span", withCode(sentence)),
   );
 }
 
-function nextStep({ state, gate, error, commands = [] }) {
+function nextStep(one) {
+  const { state, error, commands = [] } = one;
   if (!error && !commands.length) return null;
   let title = "Waiting for you";
-  if (error) title = state === "limited" ? "At a limit" : "It stopped";
+  if (isAtLimit(one)) title = "At a limit";
+  else if (error) title = "It stopped";
   else if (state === "running") title = "Running";
-  const sentences = error ? [error.message] : [gate?.objection, gate?.question].filter(Boolean);
   return h(
     "section.notice",
     { "aria-label": "Next step" },
     h("strong", title),
-    sentences.map((sentence) => h("p.prose", { dir: "auto" }, withCode(sentence))),
+    reasons(one).map((sentence) => h("p.prose", { dir: "auto" }, withCode(sentence))),
     commands.length > 0 && h("div.commands", commands.map(command)),
   );
 }
@@ -72,15 +74,28 @@ function labelled(rows) {
   return rows.map(([label, value]) => [label, text(value)]);
 }
 
-function section({ title, text: body, rows }) {
+function section({ title, text: body, rows, formatted }) {
   if (!body && !rows.length) return null;
   const content = title === "Checks" ? h("ol.rows", rows.map(check)) : facts(labelled(rows));
-  return card(title, null, body && h("div.entry", text(body)), rows.length > 0 && content);
+  const opening = formatted.length ? formattedText(formatted, body) : text(body);
+  return card(title, null, body && h("div.entry", opening), rows.length > 0 && content);
+}
+
+// Markdown can hide words, and an agent that follows a plan reads all of them.
+function formattedText(nodes, source) {
+  return [
+    h("div.document", { dir: "auto" }, nodes.map(element)),
+    h("details.source", h("summary", "As written"), h("div.quote.prose", source)),
+  ];
+}
+
+function element(node) {
+  return typeof node === "string" ? node : h(node.tag, { start: node.start }, node.children.map(element));
 }
 
 function check([label, value]) {
   const [first, ...output] = value.split("\n");
-  return h("li.entry", facts([[label, [text(first), output.length > 0 && h("div.quote", text(output.join("\n")))]]]));
+  return h("li.entry", facts([[label, [text(first), output.length > 0 && h("div.quote", verbatim(output.join("\n")))]]]));
 }
 
 function task({ attempt, badge: [label, style], rows, commands }) {
@@ -114,7 +129,7 @@ function finding(one) {
       "div.byline",
       h("span.id", one.id),
       h("span.severity", { "data-tone": one.severity }, one.severity),
-      h("bdi.title", one.title),
+      h("bdi.title", withCode(one.title)),
       one.tags.map((tag) => badge(tag, tag)),
     ),
     h("div.id", h("bdi", one.place)),
@@ -124,7 +139,7 @@ function finding(one) {
 }
 
 function listing({ label, caption, text: lines, passed }) {
-  return [label, [caption && badge(passed ? "green" : "red", caption), lines && h("div.quote", text(lines))]];
+  return [label, [caption && badge(passed ? "green" : "red", caption), lines && h("div.quote", verbatim(lines))]];
 }
 
 function details({ kind, created, worked, resets_at: resets, spending, report }) {
@@ -133,7 +148,7 @@ function details({ kind, created, worked, resets_at: resets, spending, report })
     ["Kind", kind],
     ["Started", when(created)],
     worked && kind !== "work" && ["Worked", `${Math.floor(worked / 60)} min ${Math.floor(worked % 60)} s`],
-    resets && ["Limit resets", new Date(resets * 1000).toLocaleString()],
+    resets && ["Limit resets", moment(resets)],
     ["Cost", cost(spending)],
     !report.facts.length && ["Tokens", tokens],
   ];

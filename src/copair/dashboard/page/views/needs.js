@@ -1,12 +1,14 @@
 // What waits for the user: jobs at a gate, at a limit or broken off, and blocked tasks.
 
 import { h } from "../dom.js";
-import { badge, card, empty, number, taskRows, when, withCode } from "../parts.js";
+import { badge, blockingJob, card, empty, moment, number, taskRows, when, withCode } from "../parts.js";
 import { link } from "../route.js";
+import { reasons, stateBadge } from "./jobs.js";
 
 export function needs(jobs, { blocked = [], blocked_total: blockedTotal = 0 }) {
-  const total = jobs.length + blockedTotal;
+  const tasks = blocked.filter((task) => !jobs.some((job) => job.id === blockingJob(task))); // a question is listed once
   const rest = blockedTotal - blocked.length;
+  const total = jobs.length + tasks.length + rest;
   return h(
     "div.needs.brief",
     { "data-any": total > 0 },
@@ -15,15 +17,16 @@ export function needs(jobs, { blocked = [], blocked_total: blockedTotal = 0 }) {
       total > 0 && badge("waiting", number(total)),
       !total && empty("Nothing waits for you."),
       jobs.length > 0 && h("ol.rows", jobs.map(jobRow)),
-      blocked.length > 0 && taskRows(blocked),
+      tasks.length > 0 && taskRows(tasks),
       rest > 0 && empty(h("a", { href: link("board", { status: "blocked" }) }, `${number(rest)} more blocked`)),
     ),
   );
 }
 
-function jobRow({ id, kind, title, state, gate, error, parent, created, resets_at: resets }) {
-  const reason = error?.message ?? [gate?.objection, gate?.question ?? "It was stopped for you to attach."].join(" ");
-  const reset = resets && ` Resets ${new Date(resets * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}.`;
+function jobRow(one) {
+  const { id, kind, title, parent, created, resets_at: resets } = one;
+  const reason = one.error?.cause || one.gate?.shortfall?.message || reasons(one).join(" ");
+  const reset = resets && ` Resets ${moment(resets)}.`;
   return h(
     "li",
     { "data-key": id },
@@ -31,8 +34,8 @@ function jobRow({ id, kind, title, state, gate, error, parent, created, resets_a
       "a.row.job",
       { href: link("job", { id }) },
       h("span.id", parent ? "run's build" : kind),
-      h("span.subject", h("bdi.title", title), h("span.remark", h("bdi", withCode(reason.trim())), reset)),
-      h("span.traits", h("span", when(created)), h("span.state", badge(state))),
+      h("span.subject", h("bdi.title", title), h("span.remark", h("bdi", withCode(reason)), reset)),
+      h("span.traits", h("span", when(created)), h("span.state", stateBadge(one))),
     ),
   );
 }

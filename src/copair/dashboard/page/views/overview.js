@@ -56,7 +56,7 @@ function ofBoard(about, data, waiting, spent) {
         "div.stack.brief",
         card("In progress", all({ group: "started" }), listOr(data.started, data.next, empty("Nothing is under way."))),
         card("Up next", all({ group: "ready" }), listOr(data.ready, data.next, nothingReady(data))),
-        card("Recently done", all({ group: "recent" }), listOr(data.done, null, empty("Nothing is done yet."))),
+        card("Recently done", all({ group: "recent" }), recentlyDone(data)),
       ),
       h(
         "div.stack",
@@ -78,9 +78,16 @@ export function nothingReady({ next, why, waiting }) {
     empty(next ? "Nothing else can be started." : why),
     h(
       "ul.waiting",
-      waiting.map(({ id, title, reason }) => h("li", taskLink(id), h("bdi", title), h("span", reason))),
+      waiting.map(({ id, title, reason }) => h("li", taskLink(id), h("bdi", title), h("span", h("bdi", reason)))),
     ),
   ];
+}
+
+// A night's work is not done until it is approved, and must not read as no work.
+function recentlyDone({ done, integrated }) {
+  if (!integrated) return listOr(done, null, empty("Nothing is done yet."));
+  const tasks = h("a", { href: link("board", { status: "integrated" }) }, count(integrated, "integrated task"));
+  return [empty([tasks, " will be done once you approve or merge the run's branch."]), listOr(done, null, null)];
 }
 
 function listOr(tasks, next, otherwise) {
@@ -103,6 +110,11 @@ function progress(points, lacks) {
   return points.length ? timeline(points) : empty("No task has a date yet.");
 }
 
+// Lets a name such as payments_and_refunds wrap between its words.
+function inWords(name) {
+  return name.split(/(?<=[_/.])/).map((word) => [word, h("wbr")]);
+}
+
 function areas(list, lacks) {
   const cell = (area, field) => h("td", lacks(field) ? notRecorded() : number(area[field]));
   const row = (area) =>
@@ -112,7 +124,7 @@ function areas(list, lacks) {
       h(
         "th",
         { scope: "row" },
-        area.area ? h("a", { href: link("board", { area: area.area }) }, area.area) : h("span.absent", "no area"),
+        area.area ? h("a", { href: link("board", { area: area.area }) }, inWords(area.area)) : h("span.absent", "no area"),
         bar(area),
       ),
       ["open", "done", "tested", "e2e_tested"].map((field) => cell(area, field)),

@@ -1,6 +1,6 @@
 import { ask } from "../api.js";
 import { h } from "../dom.js";
-import { badge, card, empty, facts, notRecorded, prose, taskLink, taskRows, testBadge, when, words } from "../parts.js";
+import { badge, blockingJob, card, empty, facts, notRecorded, prose, taskLink, taskRows, testBadge, when, words } from "../parts.js";
 import { lastLink, link } from "../route.js";
 import { changeList } from "./changes.js";
 
@@ -19,7 +19,7 @@ const DETAILS = [
 ];
 const SHOWN_AS = { parent_task: taskLink, created: when, updated: when, closed: when };
 
-export async function task({ board, params, pages }) {
+export async function task({ board, params, pages, hasJobs }) {
   const { id } = params;
   const [about, record, history] = await Promise.all([
     ask("about", { board }),
@@ -39,10 +39,12 @@ export async function task({ board, params, pages }) {
   const gone = task.dependencies.filter((other) => !record.dependencies.some((one) => one.id === other));
   const related = (title, tasks, ...rest) => tasks.length + rest.length > 0 && card(title, null, taskRows(tasks), rest);
   const extra = Object.entries(task.extra).map(([name, value]) => [name, prose(value)]);
+  const build = hasJobs && blockingJob(task);
+  const buildLink = build && h("a", { href: link("job", { id: build }) }, "Open its build");
   return [
     h("p.trail", h("a", { href: lastLink("board") }, "Board"), " / ", h("span.id", task.id)),
     h("div.heading", h("h1", { dir: "auto" }, task.title), h("p.badges", badge(task.status), testBadge(task))),
-    task.blocked && h("div.notice", h("strong", "Blocked ", when(task.blocked_since)), prose(task.blocked)),
+    task.blocked && h("div.notice", h("strong", "Blocked ", when(task.blocked_since)), prose(task.blocked), buildLink),
     h(
       "div.columns.record",
       h(
