@@ -103,6 +103,7 @@ class Job:
         self._repair_file = folder.path / "repaired"
         """Exists once a step has been run again, after which the later ones may no longer fit."""
         _waiting_file(folder).unlink(missing_ok=True)  # a worker that was killed may have left it
+        folder.sleep_file.unlink(missing_ok=True)
 
     def step(self, name: str, kind: type[T], action: Callable[[Path], T], inputs: object = None) -> T:
         """Run `action` unless it has succeeded before, and return what it returned when it did.
@@ -182,6 +183,7 @@ class Job:
         is_last: bool = False,
         takes_edits: bool = False,
         takes_approval: bool = True,
+        takes_reply: bool = True,
     ) -> GateAnswer:
         """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
@@ -203,6 +205,7 @@ class Job:
             is_last=is_last,
             takes_edits=takes_edits,
             takes_approval=takes_approval,
+            takes_reply=takes_reply,
         )
         raise AtGate(gate, so_far)
 
