@@ -7,6 +7,9 @@ from playwright.sync_api import expect
 
 from copair.cli.demo import build_story, review_story
 from tests.dashboard.helpers import browser_page, card, dashboard, serving
+from tests.night import add_tasks, night, run_work, statuses
+from tests.pair import pair, work
+from tests.stored.archive import FOLDER, unpack
 from tests.world import COPAIR, eventually, review
 
 
@@ -36,6 +39,41 @@ def test_a_waiting_build_leads_from_the_overview_to_a_command_that_applies_it(wo
         assert world.path("cart.py").read_text() == review_story.FIXED
         page.get_by_role("link", name="Overview").click()
         expect(card(page, "Needs you")).to_contain_text("Nothing waits for you.")
+
+
+def test_a_night_that_ran_out_of_budget_is_finished_with_the_commands_on_its_page(world, committed, need):
+    add_tasks(world, "a", "b")
+    world.script(night(a=pair([work({"a.txt": "a\n"}, wider_scope=["c.md"]), work()])))
+    job = run_work(world, "--parallel", "1", "--scope", "*.txt", "--budget-tokens", "4000").job
+    with dashboard(world) as served, browser_page(world, need("chromium")) as page:
+
+        def run_first_command(title, start):
+            command = card(page, title).locator(".command code").first
+            expect(command).to_contain_text(start)
+            return world.copair(*shlex.split(command.text_content())[1:])
+
+        page.goto(served.url)
+        expect(card(page, "Needs you").locator(".row .badge")).to_have_text(["waiting", "limited"])
+        card(page, "Needs you").get_by_text("that --budget-tokens allows").click()
+        run_first_command("Next step", f"copair jobs resume {job} --budget-tokens")
+        assert run_first_command("Tasks", "copair approve").code == 0
+        expect(card(page, "Tasks").locator(".badge")).to_have_text(["integrated", "integrated"])
+        expect(card(page, "Next step")).to_contain_text("Waiting for you")
+        expect(card(page, "Next step")).not_to_contain_text("copair reply")
+        page.get_by_role("link", name="Overview").click()
+        expect(card(page, "Recently done")).to_contain_text("2 integrated tasks")
+        card(page, "Needs you").locator(".row").click()
+        assert run_first_command("Next step", f"copair approve {job}").code == 0
+    assert statuses(world) == {"A": "done", "B": "done"}
+
+
+def test_every_job_that_the_first_release_stored_has_a_page(empty_world, need):
+    stored = unpack(empty_world, FOLDER / "0.1.0.tar.xz")["jobs list"]
+    with dashboard(empty_world) as served, browser_page(empty_world, need("chromium")) as page:
+        for job in stored:
+            page.goto(f"{served.url}#/job?id={job['job']}")
+            expect(page.locator(".trail .id")).to_have_text(job["job"])
+            expect(card(page, "Details")).to_contain_text(job["kind"])
 
 
 def test_the_demo_has_a_run_with_its_builds_and_a_finding_at_its_line(world, need):

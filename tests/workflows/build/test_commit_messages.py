@@ -1,8 +1,10 @@
-"""The subject line of a build's commit."""
+"""The subject line and the trailers of a build's commit."""
 
 import pytest
 
-from copair.workflows.build.commit_messages import in_style_of
+from copair.agents.turn import ModelChoice, Usage
+from copair.jobs.usage_log import TurnUsage
+from copair.workflows.build.commit_messages import credit, in_style_of
 
 
 @pytest.mark.parametrize(
@@ -19,3 +21,11 @@ from copair.workflows.build.commit_messages import in_style_of
 )
 def test_a_subject_follows_the_style_of_recent_commits(recent, title, paths, subject):
     assert in_style_of(recent, title, paths) == subject
+
+
+def test_a_trailer_names_the_models_that_answered():
+    asked = ModelChoice("claude", "large", "high")
+    answers = [("claude", "large-2"), ("claude", "small-2"), ("claude", "small-2"), ("codex", "other")]
+    turns = [TurnUsage(0, "build", "step", agent, model, None, Usage()) for agent, model in answers]
+    assert credit(asked, turns) == "Claude Code (large-2, small-2)"
+    assert credit(asked, [], ["capped"]) == "Claude Code (large, capped)"

@@ -1,6 +1,6 @@
 import pytest
 
-from copair.jobs.folder import Gate
+from copair.jobs.folder import Gate, Shortfall
 from copair.workflows.reports.gates import commands_for
 
 APPROVE = "copair approve JOB --gate G"
@@ -14,6 +14,8 @@ CANCEL = "copair jobs cancel JOB"
     ("fields", "expected"),
     [
         ({}, [APPROVE, REPLY, CANCEL]),
+        ({"takes_reply": False}, [APPROVE, CANCEL]),
+        ({"shortfall": Shortfall("unavailable", "Down.")}, ["copair jobs resume JOB", APPROVE, REPLY, CANCEL]),
         ({"takes_rounds": True}, [APPROVE, REPLY, CANCEL]),
         ({"takes_tolerate": True}, [APPROVE, f"{APPROVE} --tolerate", REPLY, CANCEL]),
         ({"objection": "No."}, [f"{APPROVE} --as-is", REPLY, CANCEL]),

@@ -10,18 +10,18 @@ from rich.text import Text
 from copair.base import records
 from copair.base.text import one_line
 from copair.cli.views import terminal
-from copair.jobs.folder import Record
+from copair.jobs.folder import JobFolder, Record
 from copair.workflows.reports import work
 from copair.workflows.work.model import Item, Result
 
 
 def print_run(file: Path, record: Record) -> None:
-    terminal.show(*_blocks(records.read(file, Result), record))
+    terminal.show(*_blocks(records.read(file, Result), record, JobFolder(file.parent)))
 
 
-def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
+def _blocks(result: Result, record: Record, folder: JobFolder) -> Iterator[RenderableType]:
     yield terminal.headline_block(work.headline(result, record))
-    for item in result.items:
+    for item in work.items_now(result, folder):
         yield from _item(item, result)
         for command in work.item_commands(item, record):
             yield Text(f"    {command}")

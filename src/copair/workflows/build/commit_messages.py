@@ -9,6 +9,7 @@ from copair.agents.turn import ModelChoice
 from copair.base.text import one_line
 from copair.git.change import changed_paths
 from copair.git.store import Store
+from copair.jobs import usage_log
 from copair.workflows.build.model import Request, Roles
 from copair.workflows.build.rounds import Rounds
 
@@ -28,14 +29,17 @@ def commit_message(
 ) -> str:
     """Return the whole message: the user's, or else copair's own, and then the trailers."""
     roles = request.roles
-    trailers = [f"Written-by: {_writer(roles)}"]
+    turns = usage_log.entries(rounds.job.folder)
+    written = [turn for turn in turns if "/implement-" in turn.step]
+    reviewed = [turn for turn in turns if re.match(r"round-\d+/review/", turn.step)]
+    trailers = [f"Written-by: {_writer(roles, written)}"]
     if rounds.offered and rounds.offered.reviewed:
         remarks: list[str] = []
         if not roles.independent:
             remarks.append("not independent")
         if rounds.outcome and rounds.outcome != "converged":
             remarks.append(rounds.outcome)
-        trailers.append(f"Reviewed-by: {_credit(roles.reviewer, remarks)}")
+        trailers.append(f"Reviewed-by: {credit(roles.reviewer, reviewed, remarks)}")
     text = users_message.strip() or _own_message(request, rounds, title)
     return "\n".join([text, "", *trailers, *more_trailers, ""])
 
@@ -110,17 +114,20 @@ def _commit_type(title: str, paths: list[str]) -> str:
     return "feat"
 
 
-def _writer(roles: Roles) -> str:
+def _writer(roles: Roles, turns: Sequence[usage_log.TurnUsage]) -> str:
     if roles.implementer:
-        return _credit(roles.implementer)
+        return credit(roles.implementer, turns)
     if roles.writing_host:
         return f"{drivers.agent(roles.writing_host).title} (the user's own session)"
     return "the user"
 
 
-def _credit(model_choice: ModelChoice, remarks: Sequence[str] = ()) -> str:
+def credit(model_choice: ModelChoice, turns: Sequence[usage_log.TurnUsage], remarks: Sequence[str] = ()) -> str:
+    """Name an agent and the models that answered in its turns, or else the model that was asked for."""
+    answered = [turn.model for turn in turns if turn.agent == model_choice.agent and turn.model]
+    models = dict.fromkeys(answered or [model_choice.model or ""])
     name = drivers.agent(model_choice.agent).title
-    details = [detail for detail in (model_choice.model, *remarks) if detail]
+    details = [detail for detail in (*models, *remarks) if detail]
     if not details:
         return name
     return f"{name} ({', '.join(details)})"

@@ -208,4 +208,4 @@ def _who_acts_next(record: Record) -> str:
         return "it is your turn"
     if record.state == "done":
         return "nothing is left to do"
-    return f"`copair jobs resume {record.id}` continues it"
+    return f"`copair jobs resume {record.parent or record.id}` continues it"

@@ -17,9 +17,10 @@ from copair.config.model import AgentName
 from copair.git.store import Store
 from copair.jobs import worker
 from copair.jobs.control import take_over
-from copair.jobs.conversation import Conversation, TurnResult
+from copair.jobs.conversation import Conversation
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import STEP_RECORD, Job
+from copair.jobs.turn_runner import TurnResult
 from copair.workflows.review import pipeline
 from copair.workflows.review.findings import Finding, Withdrawal
 from copair.workflows.review.model import Answer, Assignment, Exchange, Request, Result, Reviewer
