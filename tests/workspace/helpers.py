@@ -109,6 +109,7 @@ def pnpm_workspaces(world, need):
 def cmake_project(world, need):
     """Its test reads a file by the path that was compiled in."""
     put_on_path(world, need("cmake"))
+    put_on_path(world, need("ctest"))
     build = (
         "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nenable_testing()\nadd_executable(t t.c)\nadd_test(t t)\n"
         'target_compile_definitions(t PRIVATE DATA="${CMAKE_SOURCE_DIR}/price.txt")\n'

@@ -14,6 +14,7 @@ from copair.jobs.job import Job
 from copair.workspace import apply
 from copair.workspace.apply import Candidate, apply_change, checkout_state
 from copair.workspace.checks import CheckResult
+from tests.platforms import not_as_root
 
 pytestmark = pytest.mark.slow
 
@@ -94,4 +95,13 @@ def test_nothing_is_applied_if_the_checkout_changes_while_the_merge_is_checked(a
     monkeypatch.setattr(apply, "check_tree", edit_meanwhile)
     (approval.root / "mine.txt").write_text("mine\n")
     assert not approval.apply().succeeded
+    assert not approval.new_file.exists()
+
+
+@not_as_root
+def test_a_read_only_folder_is_named_before_anything_is_applied(approval):
+    approval.root.chmod(0o555)
+    result = approval.apply()
+    approval.root.chmod(0o755)
+    assert "./, where you have no permission to write" in result.problem
     assert not approval.new_file.exists()

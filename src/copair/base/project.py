@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from copair.base import folders
 from copair.base.errors import SANDBOX_ADVICE, Failure, Refused
 from copair.base.identity import Identity, Location
 from copair.base.process.command import CommandFailed, run
@@ -186,7 +187,7 @@ def _project_around(found: Project) -> Project:
         return found
     for marker in (BOARD_FILE, SHARED_FOLDER):
         for root in (found.root, *found.root.parents):
-            if os.path.exists(root / marker):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
+            if folders.exists(root / marker):
                 _migrate_jobs(found, Project(root))
                 return Project(root)
     return found
@@ -276,7 +277,11 @@ def state_home() -> Path:
 
 
 def cache_home() -> Path:
-    return _xdg_folder("CACHE", ".cache").resolve()
+    """Return the cache folder. A container that mounts something below `~/.cache` may have created that for root."""
+    usual = _xdg_folder("CACHE", ".cache").resolve()
+    if folders.exists(usual) or can_write(usual):
+        return usual
+    return state_home() / "cache"
 
 
 def data_home() -> Path:
@@ -310,7 +315,7 @@ def shared_folder(root: Path) -> Path:
 
 def can_write(folder: Path) -> bool:
     """Tell whether `folder` can be written to, or created. Inside a sandbox, most folders cannot."""
-    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    nearest_existing = next(path for path in (folder, *folder.parents) if folders.exists(path))
     return os.access(nearest_existing, os.W_OK)
 
 

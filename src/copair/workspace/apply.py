@@ -1,5 +1,6 @@
 """Applies approved work to the user's checkout. The checkout is touched last, and only if all else went well."""
 
+import os
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from copair.base import folders
 from copair.base.text import listed, storable
 from copair.git import revisions, snapshot
 from copair.git.change import changed_files, changed_paths
@@ -181,6 +183,9 @@ def _plan_merge(workspaces: Workspaces, start: CheckoutState, tree: str) -> _Mer
     merged, conflicts = merge(store, start.tree, found.tree, tree)
     if conflicts:
         return _MergePlan(found, tree, _conflict_message(conflicts))
+    if locked := _unwritable_folders(store, found.tree, merged):
+        problem = f"The change has files in {listed(locked)}, where you have no permission to write."
+        return _MergePlan(found, tree, problem)
     if blocked := obstacles(store, found.tree, merged):
         problem = f"The change would replace {listed(blocked)}, where you have something that git does not see."
         return _MergePlan(found, tree, problem)
@@ -188,6 +193,17 @@ def _plan_merge(workspaces: Workspaces, start: CheckoutState, tree: str) -> _Mer
     if index_lock.exists():
         return _MergePlan(found, tree, f"Another git command is running, or has left {index_lock} behind.")
     return _MergePlan(found, merged)
+
+
+def _unwritable_folders(store: Store, current: str, wanted: str) -> list[str]:
+    """Return the folders of the checkout at which an update from `current` to `wanted` would stop halfway."""
+    parents = {Path(entry.path).parent for entry in changed_files(store, current, wanted, renames=False)}
+    locked = set()
+    for parent in parents:
+        existing = next(folder for folder in (parent, *parent.parents) if folders.is_dir(store.root / folder))
+        if not os.access(store.root / existing, os.R_OK | os.W_OK | os.X_OK):
+            locked.add(storable(f"{existing}/"))
+    return sorted(locked)
 
 
 def _check_merge(

@@ -42,6 +42,7 @@ def save_edits(job: JobFolder, state: WorkspacesState, writer: Reservation) -> W
     )
     with pool.lock_file(writer.slot).open("ab") as lock:
         workspace = Workspace(Slot(writer.slot, lock), context, writer.root)
+        workspace.unlock_folders()
         workspace.store.leaves_out = leftovers.tool_output_filter(workspace, state.generated)
         try:
             tree = _record_patch(job, workspace, state.tree)

@@ -260,7 +260,7 @@ class _CheckRun:
             script = workspace.relocate(command)
             if checks.folder:
                 script = f"cd {shlex.quote('./' + checks.folder)} || exit\n{script}"
-            yield run_logged(
+            result = run_logged(
                 shell,
                 command,
                 script=script,
@@ -268,6 +268,8 @@ class _CheckRun:
                 seconds=checks.timeout_seconds,
                 on_tick=self._on_tick,
             )
+            workspace.unlock_folders()
+            yield result
 
     def _generated_files(self, workspace: Workspace, command: str, rewrote: list[str]) -> list[str]:
         """Return the new files that are of the same type as one that the check rewrote, and name the others.

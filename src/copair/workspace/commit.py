@@ -47,6 +47,7 @@ def make_commit(workspaces: Workspaces, step_folder: Path, *, head: Head, tree: 
         _configure_like_users_repository(workspaces, workspace, tree)
         (step_folder / "message").write_text(message, encoding="utf-8")
         git_run = _run_git_commit(workspaces, workspace, step_folder)
+        workspace.unlock_folders()
         edited = [path for path in workspace.modified_files() if not workspace.stays_as_copied(path)]
         staged = split_paths(own_git(workspace.root, "diff-index", "--cached", "--name-only", "-z", tree))
         if edited or staged:

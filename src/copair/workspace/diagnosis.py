@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from copair.agents import drivers
+from copair.base.folders import exists, find, is_file
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, one_line
 from copair.sandbox import defaults
@@ -93,7 +94,7 @@ def _missing_files(workspaces: Workspaces, text: str) -> Iterator[str]:
 
 def _siblings_named(root: Path, folder: str, text: str) -> Iterator[Path]:
     """Yield the folders beside the project that a text names, or that its manifests do where it names their package."""
-    manifests = [path for path in (root / folder).glob("*") if names.is_manifest(path.name) and path.is_file()]
+    manifests = [path for path in find(root / folder, "*") if names.is_manifest(path.name) and is_file(path)]
     declared = "\n".join(path.read_text("utf-8", "replace") for path in manifests if not names.is_lock_file(path.name))
     for name in dict.fromkeys(re.findall(r"(?:\.\./|/files/)([\w-][\w.-]*)", f"{text}\n{declared}")):
         if name != root.name and (root.parent / name).is_dir() and name.replace("-", "_") in text.replace("-", "_"):
@@ -121,10 +122,10 @@ def _hidden_paths(workspaces: Workspaces, text: str) -> Iterator[Path]:
     lines = [line for line in text.split("\n") if re.search(_NOT_THERE, line, re.IGNORECASE)]
     for named in re.findall(rf"(?<![\w.~-])(?:{re.escape(str(home))})?/[^\s:'\"]+", "\n".join(lines)):
         in_private_home = re.search(r"/home/(?!.*/home/)(.+)", named)
-        if in_private_home and not named.startswith(str(home)) and os.path.exists(home / in_private_home[1]):  # noqa: PTH110
+        if in_private_home and not named.startswith(str(home)) and exists(home / in_private_home[1]):
             path = home / in_private_home[1]
         else:
             path = Path(named)
         is_visible = any(path.is_relative_to(folder) for folder in visible) or "/workspaces/" in str(path)
-        if os.path.exists(path) and not is_visible:  # noqa: PTH110
+        if exists(path) and not is_visible:
             yield path

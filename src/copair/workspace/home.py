@@ -1,9 +1,12 @@
 """The private home folder of a sandbox, with links to the toolchains and package caches of the real one."""
 
 import os
+import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from copair.base import folders
 from copair.base.project import Project, private_folder
 from copair.workspace.sync import files, history, inventory
 from copair.workspace.sync.inventory import Role
@@ -26,14 +29,15 @@ def prepare(folder: Path, project: Project, root: Path, *, offline: bool, on_tic
     for toolchain in TOOLCHAINS.values():
         for name in toolchain.home_folders:
             real = Path.home() / name
-            if os.path.exists(real):  # noqa: PTH110 (it may be another user's)
+            if folders.exists(real):
                 (setup.home / name).parent.mkdir(parents=True, exist_ok=True)
                 (setup.home / name).symlink_to(real)
                 setup.readable.append(real)
         if offline:
             setup.variables |= toolchain.offline_variables
         if toolchain.prepare_home:
-            toolchain.prepare_home(setup)
+            with suppress(PermissionError, shutil.Error):  # the tool could not use that cache outside either
+                toolchain.prepare_home(setup)
     for variable, cache in setup.borrowed.items():
         copy = private_folder(folder / "caches") / variable
         copier = Copier(cache, Relocation({cache: copy}), on_tick)

@@ -139,6 +139,7 @@ def _run(
         seconds=workspaces.checks.timeout_seconds,
         on_tick=job.check,
     )
+    base.unlock_folders()
     if not result.passed:
         return InstallResult(
             tree, f"`{result.command}` failed:\n{result.output}\nAll of its output is in {result.log}."

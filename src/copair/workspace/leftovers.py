@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from copair.base import records
+from copair.base.folders import can_read, find, is_dir
 from copair.base.project import SHARED_FOLDER
 from copair.base.secrets import is_secret_file
 from copair.base.text import is_binary, storable
@@ -93,7 +94,9 @@ def tool_output_filter(workspace: Workspace, generated: list[str]) -> Callable[[
             return False
         name, is_new = posixpath.basename(folder), not mirror.was_copied(folder)
         # A folder of source can have a marker too, as after `cmake .`.
-        contents = os.listdir(workspace.root / folder) if is_new else []  # noqa: PTH208
+        contents = []
+        if is_new and can_read(workspace.root / folder):
+            contents = os.listdir(workspace.root / folder)  # noqa: PTH208
         # A snapshot itself names these dependencies, and tells a virtual environment from the source in its folder.
         contents = [entry for entry in contents if entry != "pyvenv.cfg"]
         is_tools = "node_modules" not in folder.split("/") and is_tool_output(name, contents)
@@ -144,7 +147,7 @@ def keep_copies(root: Path, paths: list[str], destination: Path) -> None:
                 folder.mkdir(parents=True)
         _rename_as_backup(target)
         if source.is_dir() and not source.is_symlink():
-            shutil.copytree(source, target, symlinks=True, copy_function=_copy_file)
+            shutil.copytree(source, target, symlinks=True, ignore=_unreadable_folders, copy_function=_copy_file)
         else:
             _copy_file(str(source), str(target))
 
@@ -170,7 +173,7 @@ def differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
 def _has_own_history(workspace: Workspace, git_dir: str) -> bool:
     """Tell whether a `.git` holds objects. One that copair has made only borrows them."""
     patterns = ("objects/??/*", "objects/pack/*", "modules/*")
-    has_objects = any(any((workspace.root / git_dir).glob(pattern)) for pattern in patterns)
+    has_objects = any(find(workspace.root / git_dir, pattern) for pattern in patterns)
     return has_objects and not workspace.mirror.was_copied(git_dir)
 
 
@@ -181,6 +184,10 @@ def _copy_file(source: str, target: str) -> None:
             shutil.copy2(source, target, follow_symlinks=False)
         elif Path(source).is_file():
             files.copy(source, target)
+
+
+def _unreadable_folders(parent: str, entries: list[str]) -> list[str]:
+    return [name for name in entries if is_dir(Path(parent, name)) and not can_read(Path(parent, name))]
 
 
 def _rename_as_backup(path: Path) -> None:
@@ -201,7 +208,7 @@ def _is_named_like_output(path: str) -> bool:
 
 
 def _is_program(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK | os.X_OK):
+    if not os.access(path, os.R_OK | os.X_OK) or path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
         return is_binary(file.read(8000).decode("latin-1"))

@@ -30,7 +30,7 @@ def with_secret_values(files: list[Path]) -> list[str]:
 
 
 def _holds_secret_values(file: Path) -> bool:
-    if file.is_symlink() or not file.is_file():
+    if not os.access(file, os.R_OK) or file.is_symlink() or not file.is_file():
         return False
     text = decode(file.read_bytes())
     return mask_file(text, file.name) != text

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from copair.base import folders
 from copair.base.project import Project
 from copair.base.text import storable
 from copair.git import snapshot
@@ -39,4 +40,6 @@ def save(job: JobFolder, project: Project, generated: Collection[str] = ()) -> S
 
 
 def _belongs_to_a_tool(path: Path) -> bool:
-    return path.is_dir() and leftovers.is_tool_output(path.name, [child.name for child in path.iterdir()])
+    if not folders.can_read(path) or not path.is_dir():
+        return False
+    return leftovers.is_tool_output(path.name, [child.name for child in path.iterdir()])

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from copair.base import records
+from copair.base import folders, records
 from copair.base.process.command import CommandFailed
 from copair.git.change import changed_files
 from copair.git.store import Store, join_paths, split_paths
@@ -41,4 +41,4 @@ def _lacks_objects(store: Store, tree: str) -> bool:
 
 
 def _is_file_or_link(path: Path) -> bool:
-    return (path.is_file() or path.is_symlink()) and os.path.realpath(path.parent) == str(path.parent)
+    return (folders.is_file(path) or folders.is_link(path)) and os.path.realpath(path.parent) == str(path.parent)

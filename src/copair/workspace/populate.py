@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from copair.base.errors import Failure
+from copair.base.folders import delete
 from copair.base.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, storable
@@ -32,6 +33,17 @@ def reset(
 
     Nothing that was done there before survives.
     """
+    try:
+        return _fill(workspace, origin, tree, selection, on_tick)
+    except PermissionError:  # another user's folder can be neither deleted nor moved, but the copy around it can
+        files.remove(workspace.slot.folder / "files")
+        files.remove(workspace.virtualenv)
+        return _fill(workspace, origin, tree, selection, on_tick)
+
+
+def _fill(
+    workspace: Workspace, origin: Origin, tree: str, selection: FileSelection, on_tick: Callable[[], None]
+) -> Inventory:
     _clear_surroundings(workspace)
     transfer = _Transfer(workspace, origin, selection, on_tick)
     inventory, prebuilt_tree = transfer.copy_until_stable()
@@ -163,8 +175,9 @@ def _paths_recorded_by_cmake(inventory: Inventory) -> list[Path]:
     recorded: list[Path] = []
     for path, folder in inventory.folders.items():
         if "CMakeCache.txt" in folder.entries:
-            cache = os.fsdecode((inventory.root / path / "CMakeCache.txt").read_bytes())
-            recorded += map(Path, re.findall(r"(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", cache))
+            with suppress(PermissionError):
+                cache = os.fsdecode((inventory.root / path / "CMakeCache.txt").read_bytes())
+                recorded += map(Path, re.findall(r"(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", cache))
     return recorded
 
 
@@ -175,7 +188,7 @@ def _clear_surroundings(workspace: Workspace) -> None:
         if kept.parent.is_dir():
             for other in kept.parent.iterdir():
                 if other != kept:
-                    files.remove(other)
+                    delete(other)
         kept = kept.parent
 
 
@@ -229,7 +242,8 @@ def _link_added_folders(workspace: Workspace) -> None:
     while added:
         folder = added.pop()
         if folder in checkout.parents:
-            added += folder.iterdir()
+            with suppress(PermissionError):
+                added += folder.iterdir()
             continue
         link = Path(os.path.normpath(workspace.root / os.path.relpath(folder, checkout)))
         is_in_slot = link.is_relative_to(workspace.slot.folder / "files")
@@ -243,6 +257,9 @@ def _link_added_folders(workspace: Workspace) -> None:
 def _contents(workspace: Workspace, origin: Origin, inventory: Inventory, objects: list[Path]) -> WorkspaceContents:
     virtualenvs = [*(workspace.root / path for path in inventory.virtualenvs), workspace.virtualenv]
     lent = [storable(path) for path in inventory.lent]
+    notices = _notices(inventory)
+    if undeletable := files.undeletable_in(workspace.slot.folder):
+        notices.append(files.describe_undeletable(undeletable))
     return WorkspaceContents(
         origin=origin,
         objects=objects,
@@ -250,7 +267,7 @@ def _contents(workspace: Workspace, origin: Origin, inventory: Inventory, object
         repositories=[storable(path) for path in inventory.repositories],
         unignored_output=[storable(path) for path in inventory.unignored_output],
         lent=lent,
-        notices=_notices(inventory),
+        notices=notices,
         withheld=sorted(map(storable, inventory.withheld)),
         readable=[*origin.lent, *(origin.root / path for path in lent)],
         hidden=[*origin.lent_secrets, *(Path(storable(str(path))) for path in inventory.lent_secrets)],

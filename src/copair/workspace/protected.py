@@ -1,14 +1,15 @@
 """What a writer may not change in its folder, since it would take effect later, outside any sandbox."""
 
-import glob
 import os
 import shutil
+import stat
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from copair.base import folders
 from copair.base.project import SHARED_FOLDER, Project, private_folder
 from copair.base.text import listed
 from copair.sandbox.shell import CommandRunner
@@ -21,18 +22,15 @@ SET_ASIDE_PREFIX = "protected-"
 def in_checkout(project: Project) -> list[Path]:
     """Return what git does not track and the user will soon run without a look: hooks and installed programs."""
     root = project.root
-    # Path.glob raises if a folder goes away meanwhile.
-    configs = []
-    for pattern in ("*/pyvenv.cfg", "*/*/pyvenv.cfg"):
-        configs += glob.glob(pattern, root_dir=root, include_hidden=True)  # noqa: PTH207
+    configs = folders.find(root, "*/pyvenv.cfg") + folders.find(root, "*/*/pyvenv.cfg")
     paths = [hooks_folder(project), root / "node_modules/.bin"]
-    paths += [(root / config).with_name(name) for config in configs for name in ("bin", "lib")]
+    paths += [config.with_name(name) for config in configs for name in ("bin", "lib")]
     return existing_inside(root, paths)
 
 
 def existing_inside(folder: Path, paths: list[Path]) -> list[Path]:
     """Return the real path of each path that exists and lies in the folder. A link could lead anywhere."""
-    real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}  # noqa: PTH110
+    real = {Path(os.path.realpath(path)) for path in paths if folders.exists(path)}
     return sorted(path for path in real if folder in path.parents)
 
 
@@ -47,6 +45,7 @@ class WriterCommands:
         self._lock = threading.Lock()
         self._running = 0
         self._before: dict[str, object] = {}
+        self._folder_mode = 0
 
     def shell(self, sandboxed: bool) -> CommandRunner:
         self._begin()
@@ -73,21 +72,32 @@ class WriterCommands:
         with self._lock:
             if not self._running:
                 self._before = self._state()
+                self._folder_mode = self._mode()
             self._running += 1
 
     def _end(self) -> list[str]:
         """Put the protected names back as they were, and return those that had changed."""
         with self._lock:
             self._running -= 1
+            if self._mode() not in (self._folder_mode, 0):  # nothing could be undone in a read-only folder
+                self._folder.chmod(stat.S_IMODE(self._folder_mode))
             changed = [name for name, now in self._state().items() if now != self._before[name]]
             for name in changed:
                 if os.path.lexists(self._folder / name):
                     kept = tempfile.mkdtemp(prefix=SET_ASIDE_PREFIX, dir=private_folder(self._set_aside))
+                    folders.unlock(self._folder / name)
                     shutil.move(self._folder / name, kept)
                 target = self._before[name]
                 if isinstance(target, Path) and self._folder.is_dir():
                     (self._folder / name).symlink_to(target)
         return changed
+
+    def _mode(self) -> int:
+        """Return the folder's own mode, or 0 if it was deleted."""
+        try:
+            return self._folder.stat().st_mode
+        except FileNotFoundError:
+            return 0
 
     def _state(self) -> dict[str, object]:
         """Return, for each protected name, where it links to, or else whether it exists."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from copair.base import caches
+from copair.base import caches, folders
 from copair.base.errors import Failure
 from copair.base.process.locks import try_lock
 from copair.base.project import Project, cache_home
@@ -30,7 +30,7 @@ def prune_all() -> None:
             for path in cache_home().glob(pattern):
                 with suppress(OSError):
                     if path.lstat().st_mtime < long_ago:
-                        files.remove(path)
+                        folders.delete(path)
         keys = {folder.parent.name for folder in cache_home().glob("*/checkouts")}
         keys |= {folder.name for folder in pool.root().glob("*")}
         for key in keys:
@@ -38,9 +38,17 @@ def prune_all() -> None:
                 _prune_project(key, long_ago)
 
 
-def remove_idle(project: Project) -> None:
-    """Delete the project's frozen checkouts and workspaces that no job uses or has reserved."""
+def remove_idle(project: Project) -> list[Path]:
+    """Delete the project's frozen checkouts and workspaces that no job uses or has reserved.
+
+    Return the folders that remain of them, since they hold another user's files.
+    """
     _remove_slots(project.key, unused_since=float("inf"))
+    remains = files.undeletable_in(project.cache / "checkouts") + files.undeletable_in(pool.root() / project.key)
+    for folder in remains:
+        with suppress(PermissionError):
+            folders.delete(folder)
+    return [folder for folder in remains if folder.exists()]
 
 
 def _prune_project(key: str, long_ago: float) -> None:
@@ -50,8 +58,8 @@ def _prune_project(key: str, long_ago: float) -> None:
         return
     is_empty = _remove_slots(key, unused_since=float("inf"))
     if is_empty and caches.project_is_gone(cache):  # a project that was only moved may have come back meanwhile
-        files.remove(pool.root() / key)
-        files.remove(cache)
+        folders.delete(pool.root() / key)
+        folders.delete(cache)
 
 
 def _remove_slots(key: str, unused_since: float) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -9,7 +10,7 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from copair.base import records
+from copair.base import folders, records
 from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
@@ -109,6 +110,10 @@ class Workspace:
         virtualenv = self.virtualenv if contents.origin.virtualenv else None
         return Origin(self.root, virtualenv, lent=contents.readable, lent_secrets=contents.hidden)
 
+    def unlock_folders(self) -> None:
+        """Open the folders that a command has left read-only or unreadable. Call this before reading its work."""
+        folders.unlock(self.root)
+
     def stays_as_copied(self, path: str) -> bool:
         """Tell whether a file of the tree is exempt from being checked out and from being read back."""
         return self._is_exempt(path, self.contents.unignored_output)
@@ -120,7 +125,7 @@ class Workspace:
     def relocate(self, text: str) -> str:
         """Return a command or a variable's value with the user's own paths turned into this workspace's."""
         root, first_root = self.context.project.root, self.context.project.first_root
-        if not first_root.exists():  # the project has moved, perhaps since the command was given
+        if not folders.exists(first_root):  # the project has moved, perhaps since the command was given
             text = Relocation({first_root: self.root}).of_text(text)
         virtualenv = None
         if self.contents.origin.virtualenv:
@@ -182,7 +187,8 @@ class Workspace:
 def delete_bytecode(module: Path) -> None:
     """Delete a module's .pyc files, which record its time in whole seconds and so can miss a quick edit."""
     for compiled in module.parent.glob(f"__pycache__/{module.stem}.*.pyc"):
-        compiled.unlink()
+        with suppress(PermissionError):  # Python in a container wrote it, as another user
+            compiled.unlink()
 
 
 def _root_in(slot: Slot, context: WorkspaceContext) -> Path:

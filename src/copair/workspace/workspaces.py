@@ -1,8 +1,7 @@
 """The workspaces of one job: the writer's, the clean ones that checks borrow, and the base of both, if it has one."""
 
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace as with_changes
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import IO, Self
 
 from msgspec.structs import replace
 
-from copair.base import records
+from copair.base import folders, records
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.config.model import ExtraPermissions
@@ -117,6 +116,8 @@ class Workspaces:
                 self.update(withheld=workspace.contents.withheld[:MAX_WITHHELD_PATHS])
                 yield workspace
             finally:
+                if granted:
+                    workspace.unlock_folders()
                 for path in (workspace.root / name for name in granted):  # the pool outlives the job
                     if path.parent.resolve() == path.parent:  # never through a link that a check has made
                         files.remove(path)
@@ -190,7 +191,8 @@ def release(job: JobFolder) -> None:
     state = records.read_optional(job.workspaces_file, WorkspacesState)
     is_complete = job.stored().complete
     if is_complete:
-        shutil.rmtree(job.old_worktrees, ignore_errors=True)
+        with suppress(OSError):
+            folders.delete(job.old_worktrees)
     elif not state:
         cancelled.save_old_worktree(job)
     if not state or not state.reserved:

@@ -60,7 +60,7 @@ def test_a_later_check_rebuilds_only_what_changed(empty_world):
     sources = {"a.c": "int b(void);\nint main(void) { return b(); }\n", "b.c": "int b(void) { return 0; }\n"}
     world.commit({".gitignore": "*.o\nt\n", "Makefile": makefile, **sources})
     sh(world, "make test")
-    output = build(world, "sed -i 's/0/1/' b.c", "--check", "make test")["checks"][0]["output"]
+    output = build(world, "sed -i.bak 's/0/1/' b.c; rm b.c.bak", "--check", "make test")["checks"][0]["output"]
     assert "-c b.c" in output
     assert "-c a.c" not in output
     assert "Error 1" in output
@@ -69,7 +69,7 @@ def test_a_later_check_rebuilds_only_what_changed(empty_world):
 def test_what_the_writer_built_does_not_hide_a_break(empty_world):
     makefile = "t: t.c\n\tcc -o t t.c\ntest: t\n\t./t\n"
     empty_world.commit({".gitignore": "t\n", "t.c": "int main(void) { return 0; }\n", "Makefile": makefile})
-    command = "make; sed -i 's/return 0/return 1/' t.c; touch t"
+    command = "make; sed -i.bak 's/return 0/return 1/' t.c; rm t.c.bak; touch t"
     assert build(empty_world, command, "--setup", "make", "--check", "make test")["outcome"] == "checks_failing"
 
 
@@ -125,7 +125,7 @@ def test_an_added_sibling_resolves_from_the_workspace(empty_world):
 
 def test_a_workspace_has_history_tags_and_lfs_content_but_no_remote(empty_world, need):
     world = empty_world
-    need("git-lfs")
+    helpers.put_on_path(world, need("git-lfs"))
     world.commit({"app.py": ""}, "OLD_SUBJECT")
     sh(world, "git lfs install --local; git lfs track '*.bin'; git tag v7.7.7")
     world.git("remote", "add", "origin", "https://me:hunter2hunter2@git.example.invalid/a.git")

@@ -2,13 +2,17 @@
 
 import fcntl
 import os
+import shlex
 import shutil
-import stat
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+from copair.base import folders
+
 _FICLONE = 0x40049409
+_UNDELETABLE = ".undeletable-"
 
 
 def clone(source: str, target: str) -> bool:
@@ -43,21 +47,19 @@ def copy(source: str, target: str) -> None:
     shutil.copystat(source, target)
 
 
-def remove(path: str | Path) -> None:
-    """Remove a file, a link or a folder, also where a tool has made folders read-only, as Go does."""
-    path = Path(path)
+def remove(path: Path) -> None:
+    """Make room at `path`. A folder that cannot be deleted, since it holds another user's files, is renamed."""
     try:
-        if not stat.S_ISDIR(path.lstat().st_mode):
-            path.unlink()
-            return
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    try:
-        shutil.rmtree(path)
+        folders.delete(path)
     except PermissionError:
-        path.chmod(0o700)
-        for parent, folders, _ in os.walk(path):
-            for folder in (Path(parent, name) for name in folders):
-                if not folder.is_symlink():
-                    folder.chmod(0o700)
-        shutil.rmtree(path)
+        path.rename(path.with_name(f"{path.name}{_UNDELETABLE}{time.time_ns()}"))
+
+
+def undeletable_in(folder: Path) -> list[Path]:
+    """Return what `remove` had to rename in a folder."""
+    return sorted(folder.glob(f"*{_UNDELETABLE}*"))
+
+
+def describe_undeletable(paths: list[Path]) -> str:
+    command = shlex.join(["sudo", "rm", "-r", *map(str, paths)])
+    return f"A command left another user's files, as Docker does, which copair cannot delete. Run `{command}`."

@@ -7,13 +7,13 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from copair.base import folders
 from copair.base.process.command import run
 from copair.base.project import Project, git_environment
 from copair.git import fetched
 from copair.git.settings import Settings, parse_settings
 from copair.git.store import GIT_OVERRIDES
 from copair.workspace.repository import user_git
-from copair.workspace.sync import files
 
 _ALTERNATES = ".git/objects/info/alternates"
 _CARRIED_SETTINGS = re.compile(
@@ -50,7 +50,7 @@ def recreate(
     """
     assert project.git_dir and project.common_dir
     git_dir, settings = folder / ".git", settings_of(project)
-    files.remove(git_dir)
+    folders.delete(git_dir)
     for name in ("objects/info", "refs/heads", "refs/tags", "info"):
         (git_dir / name).mkdir(parents=True)
     borrow_objects(folder, project)
@@ -123,7 +123,7 @@ def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> No
         "info/attributes": settings.get("core.attributesfile", config_home / "git/attributes"),
     }
     for name, global_file in sources.items():
-        found = [path for path in (Path(global_file).expanduser(), common_dir / name) if path.is_file()]
+        found = [path for path in (Path(global_file).expanduser(), common_dir / name) if folders.is_file(path)]
         (git_dir / name).write_bytes(b"\n".join(path.read_bytes() for path in found))
     if (common_dir / "shallow").exists():
         shutil.copy(common_dir / "shallow", git_dir)

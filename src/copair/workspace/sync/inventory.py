@@ -130,7 +130,8 @@ class _Scanner:
     def visit(self, path: str, parent_role: Role, backdated: bool = False, private_depth: int = 0) -> bool:
         """List a folder and all below it, and tell whether the workspace gets it."""
         try:
-            with os.scandir(f"{self.inventory.root}/{path}") as found:
+            # With the dot, this also fails in a folder that can be listed but not entered.
+            with os.scandir(f"{self.inventory.root}/{path}/.") as found:
                 entries = {entry.name: entry for entry in found}
         except (FileNotFoundError, NotADirectoryError):
             return False

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from copair.base import records
+from copair.base.folders import delete
 from copair.base.secrets import mask
 from copair.workspace.sync import files
 from copair.workspace.sync.inventory import Folder, Inventory, Role, signature
@@ -48,7 +49,7 @@ class Mirror:
         if not only and self._settings != copier.settings:
             self._settings, self._folders = copier.settings, {}
         if self.root.is_symlink() or not self.root.is_dir():
-            files.remove(self.root)
+            delete(self.root)
             self.root.mkdir(parents=True)
         self.root.chmod(0o755)
         had_changed = was_written = False
@@ -119,7 +120,7 @@ class Mirror:
             target = f"{self.root}/{prefix}{name}"
             stays_a_folder = wanted is not None and found is not None and wanted < 0 and found < 0
             if found is not None and not stays_a_folder:
-                files.remove(target)
+                delete(target)
             self.rewritten.discard(prefix + name)
             self.aged.discard(prefix + name)
             original.pop(name, None)

@@ -39,7 +39,7 @@ class Prebuilt:
         self._digest_file.unlink(missing_ok=True)
         for path in built:
             source, target = mirror.root / path, self.files / path
-            if source.is_file() and not source.is_symlink():
+            if source.is_file() and not source.is_symlink() and os.access(source, os.R_OK):
                 files.remove(target)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 files.copy(str(source), str(target))

@@ -6,12 +6,13 @@ import shlex
 import shutil
 from pathlib import Path
 
+from copair.base.folders import can_read, find
 from copair.workspace.toolchains.model import HomeSetup, ProjectFolder
 
 
 def make_test_command(folder: ProjectFolder) -> str | None:
     """Return `make test` or `make check`, unless the user builds with CMake. Such a Makefile often runs fewer tests."""
-    if any(folder.on_disk.glob("*/CMakeCache.txt")) and (ctest := cmake_test_command(folder)):
+    if _cmake_caches(folder) and (ctest := cmake_test_command(folder)):
         return ctest
     text = next((folder.read(name) for name in ("GNUmakefile", "makefile", "Makefile") if name in folder.names), "")
     targets = {name for names in re.findall(r"(?m)^([\w. -]+?)\s*::?(?!=)", text) for name in names.split()}
@@ -21,10 +22,15 @@ def make_test_command(folder: ProjectFolder) -> str | None:
 def cmake_test_command(folder: ProjectFolder) -> str | None:
     if not re.search(r"(?i)enable_testing\s*\(|include\s*\(\s*CTest", folder.read("CMakeLists.txt")):
         return None
-    caches = sorted(folder.on_disk.glob("*/CMakeCache.txt"), key=os.path.getmtime)
+    caches = _cmake_caches(folder)
     if not caches:
         return f"cmake -S . -B build && {_cmake_build_and_test('build')}"
     return _cmake_build_and_test(shlex.quote(caches[-1].parent.name))
+
+
+def _cmake_caches(folder: ProjectFolder) -> list[Path]:
+    """Return the cache file of each build folder, oldest first."""
+    return sorted(find(folder.on_disk, "*/CMakeCache.txt"), key=os.path.getmtime)
 
 
 def _cmake_build_and_test(build: str) -> str:
@@ -35,10 +41,10 @@ def prepare_cargo(setup: HomeSetup) -> None:
     """Keep both homes at their real paths: every dependency is rebuilt if CARGO_HOME moves."""
     cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
-    if rustup.is_dir():
+    if can_read(rustup):
         setup.readable.append(rustup)
         setup.variables["RUSTUP_HOME"] = str(rustup)
-    if cargo.is_dir():
+    if can_read(cargo):
         setup.readable += [cargo / name for name in ("bin", "registry", "git", "config.toml", "config")]
         setup.variables["CARGO_HOME"] = str(cargo)
     if "CARGO_TARGET_DIR" in os.environ:  # one that outlived a reset would run an earlier tree's code
@@ -50,19 +56,19 @@ def prepare_go(setup: HomeSetup) -> None:
     home = Path.home()
     go_path = Path(os.environ.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
     modules = Path(os.environ.get("GOMODCACHE") or go_path / "pkg/mod")
-    if modules.is_dir():
+    if can_read(modules):
         setup.readable.append(modules)
         setup.variables["GOMODCACHE"] = str(modules)
     if any(setup.project.glob("go.mod")) or any(setup.project.glob("*/go.mod")):
         caches = (os.environ.get("GOCACHE"), home / ".cache/go-build", home / "Library/Caches/go-build")
-        if cache := next((Path(path) for path in caches if path and Path(path).is_dir()), None):
+        if cache := next((Path(path) for path in caches if path and can_read(path)), None):
             setup.borrowed["GOCACHE"] = cache
 
 
 def prepare_maven(setup: HomeSetup) -> None:
     """Name the repository, since Java ignores HOME. The mirrors that filled it are in settings that stay hidden."""
     repository = Path.home() / ".m2/repository"
-    if repository.is_dir():
+    if can_read(repository):
         link = setup.home / ".m2/repository"
         options = f"-Dmaven.repo.local={link} -Daether.enhancedLocalRepository.trackingFilename=_untracked"
         setup.readable.append(repository)
@@ -72,7 +78,7 @@ def prepare_maven(setup: HomeSetup) -> None:
 def prepare_gradle(setup: HomeSetup) -> None:
     """Give Gradle a home that it can write to, with the user's distributions and dependencies."""
     real = Path(os.environ.get("GRADLE_USER_HOME") or Path.home() / ".gradle")
-    if not (real.is_dir() and any(setup.project.glob("*.gradle*"))):
+    if not (can_read(real) and any(setup.project.glob("*.gradle*"))):
         return
     private = setup.home / ".gradle"
     setup.readable += [real / "caches", real / "jdks", real / "wrapper"]

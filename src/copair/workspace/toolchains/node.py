@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+from copair.base.folders import exists
 from copair.workspace.toolchains.model import ProjectFolder
 
 LOCK_FILES = {
@@ -33,8 +34,8 @@ def install_command(folder: ProjectFolder) -> str | None:
     if "package.json" not in folder.names:
         return None
     manager = _package_manager(folder)
-    does_without_lock = manager == "npm" and not (folder.on_disk / "package-lock.json").exists()
-    if does_without_lock and "package-lock.json" not in folder.names and (folder.on_disk / "node_modules").exists():
+    does_without_lock = manager == "npm" and not exists(folder.on_disk / "package-lock.json")
+    if does_without_lock and "package-lock.json" not in folder.names and exists(folder.on_disk / "node_modules"):
         return f"{_INSTALL_COMMANDS[manager]} --no-package-lock"
     return _INSTALL_COMMANDS[manager]
 
@@ -45,9 +46,9 @@ def _package_manager(folder: ProjectFolder) -> str:
         return declared
     for above in (folder.on_disk, *folder.on_disk.parents):  # a workspace's lock file is at its top
         for name, manager in LOCK_FILES.items():
-            if name in folder.names or (above / name).exists():
+            if name in folder.names or exists(above / name):
                 return manager
-        if (above / ".git").exists():
+        if exists(above / ".git"):
             break
     return "npm"
 

@@ -9,6 +9,7 @@ import shutil
 from itertools import chain
 from pathlib import Path
 
+from copair.base.folders import exists, find, is_file
 from copair.workspace.toolchains.model import ProjectFolder
 
 # pip, uv, Poetry and setuptools all leave the path of an editable install in one of these.
@@ -29,13 +30,13 @@ def outside_virtualenv(root: Path, even_if_unrelated: bool) -> Path | None:
     active = [os.environ.get("VIRTUAL_ENV"), root / ".venv", python and Path(python).parent.parent]
     for candidate in filter(None, active):
         folder = Path(os.path.realpath(candidate))
-        if folder.is_relative_to(root) or not (folder / "pyvenv.cfg").is_file():
+        if folder.is_relative_to(root) or not is_file(folder / "pyvenv.cfg"):
             continue
         if even_if_unrelated or any(source.is_relative_to(root) for source in _editable_sources(folder)):
             return folder
     for marker, places in _MANAGED_ENVIRONMENTS.items():
-        if (root / marker).exists() and not (root / ".venv").exists():
-            configs = (config for place in places for config in (Path.home() / place).glob("*/pyvenv.cfg"))
+        if (root / marker).exists() and not exists(root / ".venv"):
+            configs = (config for place in places for config in find(Path.home() / place, "*/pyvenv.cfg"))
             for config in sorted(configs, key=os.path.getmtime, reverse=True):
                 if _belongs_to(config.parent, root):
                     return config.parent.resolve()
@@ -46,7 +47,7 @@ def editable_sources(root: Path) -> list[Path]:
     """Return the folders in `root` that are installed in an interpreter which is not copied, such as conda's."""
     programs = [Path(found) for name in ("python", "python3", "pytest") if (found := shutil.which(name))]
     prefixes = {*(program.parent.parent for program in programs), Path.home() / ".local"}
-    shared = [prefix for prefix in prefixes if not (prefix / "pyvenv.cfg").exists()]
+    shared = [prefix for prefix in prefixes if not exists(prefix / "pyvenv.cfg")]
     return sorted({source for prefix in shared for source in _editable_sources(prefix) if source.is_relative_to(root)})
 
 
@@ -67,7 +68,8 @@ def poetry_test_command(folder: ProjectFolder) -> str | None:
 
 
 def pytest_command(folder: ProjectFolder) -> str | None:
-    below = (file.name for name in folder.names & {"tests", "test"} for file in (folder.on_disk / name).rglob("*.py"))
+    walks = (os.walk(folder.on_disk / name) for name in folder.names & {"tests", "test"})
+    below = (name for _, _, files in chain.from_iterable(walks) for name in files)
     has_tests = any(re.fullmatch(r"test_.*\.py|.*_test\.py", name) for name in chain(folder.names, below))
     if not (_configures_pytest(folder) or (has_tests and not tox_command(folder))):
         return None
@@ -94,7 +96,7 @@ def pip_install_command(folder: ProjectFolder) -> str | None:
 
 
 def _own_python(folder: ProjectFolder) -> str | None:
-    found = (name for name in (".venv", "venv", "env") if (folder.on_disk / name / "pyvenv.cfg").exists())
+    found = (name for name in (".venv", "venv", "env") if exists(folder.on_disk / name / "pyvenv.cfg"))
     return next((f"{name}/bin/python" for name in found), None)
 
 
@@ -115,7 +117,9 @@ def _belongs_to(virtualenv: Path, root: Path) -> bool:
 
 def _editable_sources(prefix: Path) -> list[Path]:
     sources = []
-    for pointer in (file for name in _POINTERS for file in prefix.glob(f"lib/python*/site-packages/{name}")):
+    for pointer in (file for name in _POINTERS for file in find(prefix, f"lib/python*/site-packages/{name}")):
+        if not os.access(pointer, os.R_OK):
+            continue
         text = os.fsdecode(pointer.read_bytes())
         if pointer.suffix == ".py":  # it names each package, and not the folder that holds them
             sources += [Path(path.removesuffix("/__init__.py")).parent for path in re.findall(r"'(/[^']+)'", text)]

@@ -10,6 +10,7 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
+from copair.base import folders
 from copair.workspace.toolchains.model import HomeSetup
 
 # What a project without a [build-system] gets, and what hatchling asks for when it builds an editable install.
@@ -22,7 +23,8 @@ def prepare_home(setup: HomeSetup) -> None:
     cache = Path(os.environ.get("UV_CACHE_DIR") or _xdg("CACHE", ".cache") / "uv")
     private = setup.home / ".cache/uv"
     setup.variables |= {"UV_CACHE_DIR": str(private), "UV_LINK_MODE": "copy"}
-    if not (cache.is_dir() and any((setup.project / name).exists() for name in ("pyproject.toml", "setup.py"))):
+    is_package = any((setup.project / name).exists() for name in ("pyproject.toml", "setup.py"))
+    if not is_package or not folders.can_read(cache):
         return
     setup.readable += cache.glob("archive-*")
     wanted, seen = _needed_packages(setup.project), set()
@@ -67,7 +69,7 @@ def _seed(cache: Path, private: Path, name: str) -> set[str]:
 
 def _copy_settings(home: Path) -> None:
     """Copy the names of the user's indexes, by which the cache is keyed, without their passwords."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, PermissionError):
         settings = (_xdg("CONFIG", ".config") / "uv/uv.toml").read_text("utf-8")
         (home / ".config/uv").mkdir(parents=True, exist_ok=True)
         (home / ".config/uv/uv.toml").write_text(re.sub(r"://[^/\s]*@", "://", settings), "utf-8")
