@@ -49,4 +49,4 @@ jobs:
 
       - name: Test the fences with the oldest supported versions
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: make test-floors
+        run: make test-floors ARGS="--no-skips -ra"

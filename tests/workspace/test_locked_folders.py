@@ -8,7 +8,7 @@ import pytest
 from copair.base import folders
 from copair.base.project import find_project
 from copair.git import snapshot
-from copair.testing import Say, Shell
+from copair.testing import Call, Say, Shell
 from copair.workspace import pruning
 from copair.workspace.toolchains.model import ProjectFolder
 from copair.workspace.toolchains.table import TOOLCHAINS
@@ -80,11 +80,13 @@ def test_a_review_names_what_it_could_not_read_and_still_proves_a_finding(locked
     assert not [path for path in locked.pool.glob("*/*") if path.is_dir()]
 
 
-def test_a_cache_folder_that_cannot_be_made_stops_nothing(world, agent):
+def test_a_cache_folder_that_cannot_be_made_stops_nothing(world):
     world.path("~/.cache").mkdir(mode=0o555)
-    world.script(Shell("cat app.py"), Say("Done."))
-    assert world.ask("Why?", "--agent", agent, "--no-run").result["answer"] == "Done."
-    assert "total = sum(values)" in world.requests[-1].tool_results[0]
+    world.script(Shell("cat app.py"), Call("Read", {"file_path": "app.py"}), Say("Done."))
+    world.ask("Why?", "--agent", "claude", "--no-run")
+    by_command, by_tool = world.requests[-1].tool_results
+    assert "total = sum(values)" in by_command
+    assert "total = sum(values)" in by_tool
 
 
 def test_the_guard_names_a_new_unreadable_folder_and_doctor_runs_the_checks(locked):
