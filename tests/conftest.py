@@ -11,6 +11,8 @@ from tests.world import AFTER, BEFORE, new_world
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
 
+SUBSTITUTES = {"chromium": ["/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "google-chrome"]}
+
 
 @pytest.fixture
 def empty_world():
@@ -57,7 +59,8 @@ def need(pytestconfig):
     """The path of a program that not every developer has."""
 
     def find(*candidates):
-        if found := next(filter(None, map(shutil.which, candidates)), None):
+        places = [*candidates, *SUBSTITUTES.get(candidates[0], [])]
+        if found := next(filter(None, map(shutil.which, places)), None):
             return found
         return (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)(f"{candidates[0]} is missing")
 

@@ -14,7 +14,9 @@ import psycopg
 from tests.world import eventually
 
 PASSWORD = "pw-of-the-board"
-PLACES = ("initdb", *sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), reverse=True))
+_FOLDERS = ("usr/lib/postgresql/*", "opt/homebrew/opt/postgresql@*", "usr/local/opt/postgresql@*")
+_INSTALLED = [str(path) for folder in _FOLDERS for path in Path("/").glob(f"{folder}/bin/initdb")]
+PLACES = ("initdb", *sorted(_INSTALLED, reverse=True))
 
 
 def free_port():

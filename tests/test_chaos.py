@@ -3,10 +3,12 @@
 import pytest
 
 from tests.chaos.episode import play
+from tests.platforms import linux_only
 
 FAULTS = 4
 
 
+@linux_only("an episode runs in namespaces of its own, and its faults use /proc")
 @pytest.mark.parametrize("scenario", ["reviews", "delegation", "builds", "nights", "failures"])
 def test_faults_lose_nothing_and_pass_nothing(need, scenario):
     need("unshare")

@@ -1,3 +1,6 @@
+from tests.platforms import linux_only
+
+
 def test_the_demo_shows_a_review_and_a_build_with_scripted_replies(empty_world, agent):
     run = empty_world.copair("demo", "--by", agent)
     assert run.code == 0
@@ -11,6 +14,7 @@ def test_the_demo_shows_a_review_and_a_build_with_scripted_replies(empty_world, 
     assert not empty_world.requests
 
 
+@linux_only("macOS always has its sandbox")
 def test_without_a_sandbox_the_demo_says_what_it_cannot_show(empty_world):
     empty_world.uninstall("bwrap", "codex")
     run = empty_world.copair("demo")

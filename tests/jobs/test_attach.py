@@ -11,7 +11,8 @@ from tests.world import eventually
 
 @pytest.fixture
 def tmux(world, need):
-    need("tmux")
+    (world.bin / "tmux").symlink_to(need("tmux"))
+    world.env["SHELL"] = "/bin/sh"  # the account may have no login shell
 
     def run(*args):
         return world.run("tmux", "-u", "-S", world.root / "tmux", *args).out

@@ -3,9 +3,11 @@
 import shutil
 
 from copair.testing import Say, Shell
+from tests.platforms import skip_unless_linux
 from tests.world import CLIS, COPAIR, Run
 
 BLOCKED = "bwrap: setting up uid map: Permission denied"
+_BUILT_IN = "the sandbox of macOS is part of the system, and PATH cannot replace it"
 
 
 def wrap_codex(world, code=""):
@@ -15,21 +17,25 @@ def wrap_codex(world, code=""):
 
 
 def remove_sandbox(world):
+    skip_unless_linux(_BUILT_IN)
     world.uninstall("bwrap")
     wrap_codex(world)  # so that its own bubblewrap is not found
 
 
 def block_sandbox(world):
+    skip_unless_linux(_BUILT_IN)
     world.program("bwrap", f"import sys\nsys.exit({BLOCKED!r})")
 
 
 def open_sandbox(world):
     """Put a `bwrap` on PATH that runs its command with no limits."""
+    skip_unless_linux(_BUILT_IN)
     world.program("bwrap", "import os, sys\nwords = sys.argv[sys.argv.index('--') + 1 :]\nos.execv(words[0], words)")
 
 
 def without_user_namespaces(world, *args) -> Run:
     """Run copair where the kernel refuses new user namespaces, as on Ubuntu 24.04."""
+    skip_unless_linux("macOS has no user namespaces")
     outer = [shutil.which("bwrap"), "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
     return world.run(*outer, COPAIR, *args)
 

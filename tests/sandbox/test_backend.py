@@ -6,6 +6,7 @@ import pytest
 
 from copair.sandbox import backend
 from copair.testing import Call, Say, Shell
+from tests.platforms import linux_only
 from tests.sandbox.machines import (
     BLOCKED,
     ask_to_run,
@@ -83,6 +84,7 @@ def test_a_reviewer_that_only_tried_commands_with_no_sandbox_is_inconclusive(wor
     assert world.review("--by", agent).code == 5
 
 
+@linux_only("the advice is about bubblewrap")
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
@@ -99,6 +101,7 @@ def test_the_advice_fits_what_blocks_the_sandbox(monkeypatch, files, advice):
     assert advice in given
 
 
+@linux_only("it replaces bubblewrap")
 def test_a_probe_that_fails_takes_back_an_earlier_pass(world, need):
     leak = world.root / "leak"
     source = f"""import os, sys

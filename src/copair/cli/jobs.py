@@ -270,6 +270,7 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
     """
     from copair.workflows.review.recall.reuse import forget_pruned
     from copair.workspace import pruning
+    from copair.workspace.sync import files
 
     refuse_inside_job()
     project = find_project()
@@ -277,7 +278,9 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
         older_than = 0
     removed = control.prune(project, older_than * SECONDS_PER_DAY)
     forget_pruned(project)
-    pruning.remove_idle(project)
+    job_folders = [project.state / "jobs" / name for name in removed]
+    if remains := [*filter(Path.exists, job_folders), *pruning.remove_idle(project)]:
+        tell(files.describe_undeletable(remains))
     if as_json:
         print_json({"pruned": removed})
     else:

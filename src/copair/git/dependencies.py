@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from copair.base.folders import is_dir
 from copair.git.store import Store, is_under
 
 _VIRTUALENV_MARKER = "pyvenv.cfg"
@@ -77,7 +78,7 @@ def readable_folders(root: Path, installed: list[str]) -> list[str]:
             folders.append(folder)
     if active := os.environ.get("VIRTUAL_ENV"):
         folders.append(Path(active).resolve() / "lib")
-    return sorted({str(folder) for folder in folders if folder.is_dir() and folder.resolve() == folder})
+    return sorted({str(folder) for folder in folders if is_dir(folder) and folder.resolve() == folder})
 
 
 def _is_virtualenv(folder: Path) -> bool:

@@ -2,15 +2,15 @@
 
 import os
 import re
-import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
 from copair import __version__
 from copair.base import caches, records
+from copair.base.folders import delete
 from copair.base.process.locks import try_lock
 from copair.base.project import Project, private_folder
 from copair.base.secrets import is_secret_file, mask_file
@@ -55,7 +55,8 @@ def frozen_checkout(store: Store, tree: str, withheld: Collection[str] = (), reu
             present = set(split_paths(manifest.read_bytes()))
             manifest.unlink()  # so that a checkout left half updated is never trusted
         else:
-            shutil.rmtree(slot, ignore_errors=True)
+            with suppress(PermissionError):
+                delete(slot)
         _update(store, private_folder(folder), present=present, wanted=wanted)
         if reusable:
             records.write_bytes(manifest, join_paths(wanted), durable=False)

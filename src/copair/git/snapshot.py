@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.base.errors import Refused
+from copair.base.folders import exists, is_dir
 from copair.base.process.command import CommandFailed
 from copair.base.project import SHARED_FOLDER
 from copair.base.secrets import is_secret_file
@@ -211,10 +212,15 @@ def _exists_for_git(root: Path, path: str) -> bool:
     To git, a file is gone once a plain folder or a pipe has replaced it, or a link has replaced a folder above it.
     """
     file = root / path
-    if file.is_dir() and not file.is_symlink():
-        return (file / ".git").exists()
-    is_file = os.path.isfile(file) or os.path.islink(file)  # noqa: PTH113, PTH114 (Path's raise if a folder is closed)
-    return is_file and file.parent.resolve() == file.parent
+    try:
+        mode = file.lstat().st_mode
+    except PermissionError:
+        return True  # so that it is named as unreadable, and not taken for deleted
+    except OSError:
+        return False
+    if stat.S_ISDIR(mode):
+        return exists(file / ".git")
+    return (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and file.parent.resolve() == file.parent
 
 
 def _reason_to_skip(root: Path, path: str, tracked: bool) -> Skipped | None:
@@ -251,10 +257,11 @@ def _unseen_by_git(store: Store, starts: Sequence[str], handled: set[str]) -> li
     """Find the pipes, sockets and unreadable folders below `starts`, which `git status` (2.39) does not list."""
     found = {}
     prefix = len(str(store.root).rstrip("/")) + 1
-    folders = [str(store.root / start) for start in starts if (store.root / start).is_dir()]
+    folders = [str(store.root / start) for start in starts if is_dir(store.root / start)]
     while folders:
         folder = folders.pop()
         try:
+            os.lstat(f"{folder}/.")  # fails in a folder that can be listed but not entered
             with os.scandir(folder) as entries:
                 others = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
         except PermissionError:

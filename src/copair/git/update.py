@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copair.base import records
+from copair.base.folders import can_read
 from copair.base.process.command import CommandFailed
 from copair.git.change import ChangedFile, changed_files, modified_on_disk
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
@@ -100,7 +101,7 @@ def obstacles(store: Store, current: str, wanted: str) -> list[str]:
 
     def in_the_way(path: Path) -> bool:
         if path.is_dir() and not path.is_symlink():
-            return any(map(in_the_way, path.iterdir()))
+            return not can_read(path) or any(map(in_the_way, path.iterdir()))
         return os.path.lexists(path) and path not in deleted
 
     def cannot_create(path: str) -> bool:

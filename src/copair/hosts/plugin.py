@@ -10,6 +10,7 @@ from copair.agents import drivers
 from copair.agents.codex.plugins import allow_outside_sandbox
 from copair.base import records
 from copair.base.errors import Failure, Refused
+from copair.base.folders import exists
 from copair.base.project import data_home, repository_at
 from copair.config.model import AGENTS, AgentName
 from copair.hosts import programs
@@ -76,14 +77,14 @@ def notice_if_missing() -> str | None:
 
     Asking the hosts would take a second, so a plugin that was added from the repository is not seen.
     """
-    if marketplace().exists():
+    if exists(marketplace()):
         return None
     return "A session needs the plugin's hook for this. Run `copair install`, unless you added the plugin by hand."
 
 
 def is_current() -> bool:
     """Tell whether the installed files are the ones that this copair would write. A move or an upgrade changes them."""
-    return not marketplace().exists() or _files_in(marketplace() / "plugin") == _plugin_files()
+    return not exists(marketplace()) or _files_in(marketplace() / "plugin") == _plugin_files()
 
 
 def marketplace() -> Path:

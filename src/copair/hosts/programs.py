@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from copair.base import records
+from copair.base.folders import exists
 from copair.base.project import data_home, is_confined, private_folder
 from copair.config.model import AGENTS
 
@@ -41,7 +42,9 @@ def forget_path() -> None:
 def extend_path() -> None:
     """Append to PATH the folders in which `copair install` found the programs."""
     present = os.get_exec_path()
-    remembered = records.read_optional(_file(), list[str]) or []
+    if not exists(_file()):
+        return
+    remembered = records.read(_file(), list[str])
     missing = [folder for folder in remembered if folder not in present]
     if missing and not is_confined():
         os.environ["PATH"] = os.pathsep.join([*present, *missing])

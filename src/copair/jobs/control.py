@@ -1,6 +1,5 @@
 """Stops, follows and removes jobs, from any process."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -8,7 +7,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from copair.base import records
+from copair.base import folders, records
 from copair.base.errors import Exit, Failure, Refused
 from copair.base.process.locks import try_lock, wait_for_lock
 from copair.base.process.orphans import end_orphans
@@ -99,7 +98,8 @@ def prune(project: Project, older_than: float) -> list[str]:
                 held.enter_context(lock)
             if all(locks) and _has_expired(folder, older_than, locked=True):
                 folder.record_file.unlink(missing_ok=True)
-                shutil.rmtree(folder.path)
+                with suppress(PermissionError):  # another user's files stay, and the next call tries again
+                    folders.delete(folder.path)
                 removed.append(name)
     return removed
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from copair.base.folders import can_read, is_link
 from copair.base.project import cache_home, config_home, state_home
 from copair.base.secrets import is_secret_file, looks_secret
 from copair.sandbox import backend, programs
@@ -39,6 +40,7 @@ def hidden_paths() -> list[Path]:
 def secret_files_in(folder: Path, skip_dependencies: bool = False) -> Iterator[Path]:
     """Yield the files below a folder that have a secret's name, whether or not git tracks them.
 
+    A folder that cannot be read is yielded whole, since a command might open it.
     `skip_dependencies` passes over installed packages, which ship certificates and test keys that they need.
     """
     skipped = {".git"}
@@ -47,10 +49,12 @@ def secret_files_in(folder: Path, skip_dependencies: bool = False) -> Iterator[P
     for parent, folders, files in os.walk(folder):
         if skip_dependencies and "pyvenv.cfg" in files:
             folders.clear()
-        folders[:] = [name for name in folders if name not in skipped]
+        closed = [name for name in folders if not can_read(f"{parent}/{name}")]
+        yield from (Path(parent, name) for name in closed if not is_link(f"{parent}/{name}"))
+        folders[:] = [name for name in folders if name not in skipped and name not in closed]
         for name in files:
             # To hide a link is to hide its target, which could be anything.
-            if is_secret_file(f"{parent}/{name}") and not Path(parent, name).is_symlink():
+            if is_secret_file(f"{parent}/{name}") and not is_link(f"{parent}/{name}"):
                 yield Path(parent, name)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from copair.base.folders import is_link
+
 # A folder with one of these beside its `bin` holds a program's installation, such as a JDK or a version of Node.
 _INSTALLATION_PARTS = ("lib", "lib64", "libexec", "pkg", "versions", "installs", "conda-meta")
 _SYSTEM_PREFIXES = ("/usr/", "/bin/", "/sbin/", "/opt/", "/nix/", "/snap/", "/System/", "/Library/")
@@ -49,7 +51,7 @@ def base_interpreter(virtualenv: Path) -> list[Path]:
     """Return what must be readable for the Python that a virtual environment was made from."""
     python = virtualenv / "bin/python"
     for _ in range(_MAX_INTERPRETER_LINKS):
-        if not (python.is_symlink() and python.is_relative_to(virtualenv)):
+        if not (is_link(python) and python.is_relative_to(virtualenv)):
             break
         python = python.parent / python.readlink()
     is_python = Path(os.path.realpath(python)).name.lower().startswith(("python", "pypy"))

@@ -181,6 +181,10 @@ class WorkspaceWriter(Writer):
         undone = [path.name for path in self.job.folder.set_aside.glob(f"{protected.SET_ASIDE_PREFIX}*/*")]
         return sorted({*latest, *self.workspaces.state.set_aside, *set(undone).intersection(PROTECTED)})
 
+    def _read_tree(self) -> str:
+        self.workspace.unlock_folders()
+        return super()._read_tree()
+
     def _record(self, tree: str) -> None:
         super()._record(tree)
         self.workspaces.update(tree=tree)

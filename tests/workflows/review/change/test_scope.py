@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 
 import pytest
 
@@ -209,7 +210,10 @@ def test_files_with_odd_names_are_reviewed(world):
     names = ["café 日本.py", "with space.py", "-dash.py", 'new\nline".py', ":(glob)*.py"]
     for name in names:
         world.write(name, "MARK_A\n")
-    (world.repo / os.fsdecode(b"latin\xe9.py")).write_text("MARK_B\n")
+    if sys.platform == "linux":
+        world.write(os.fsdecode(b"latin\xe9.py"), "MARK_B\n")
+    else:  # APFS takes no name that is not UTF-8
+        world.write("latiné.py", "MARK_B\n")
     reviewed = world.review().result["coverage"]["reviewed"]
     assert set(names) < set(reviewed)
     assert "café 日本.py" in world.sent
