@@ -14,7 +14,7 @@ from copair.base.process.command import CommandFailed
 from copair.base.project import SHARED_FOLDER
 from copair.base.secrets import is_secret_file
 from copair.base.text import SAMPLE_BYTES, decode, is_binary, storable
-from copair.git import checkouts, dependencies, marks
+from copair.git import checkouts, dependencies, letter_case, marks
 from copair.git.store import Store, is_under, join_paths, split_paths
 
 MAX_UNTRACKED_BYTES = 100_000_000
@@ -97,6 +97,7 @@ def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence
         status.modified += [path for path in checkouts.dirty_submodules(store, listing) if path not in status.modified]
         status.untracked += _ignored_files(store, status, even_if_ignored, index)
         _leave_out_worktrees(store, status)
+        old_names = _add_case_changes(store, status, index)
         installed = dependencies.installed_folders(store.root, status.ignored, status.untracked)
         unignored = dependencies.among(store, status.untracked, installed, index)
         untracked = set(status.untracked).difference(unignored)
@@ -106,7 +107,7 @@ def _snapshot_files(store: Store, only: Sequence[str], even_if_ignored: Sequence
         for path in (*status.modified, *sorted(untracked)):
             if path in marked and path not in even_if_ignored:
                 left_out.append(Skipped(path, f"marked {marked[path]}"))
-            elif not _exists_for_git(store.root, path):
+            elif path in old_names or not _exists_for_git(store.root, path):
                 absent.append(path)
             elif skipped := _reason_to_skip(store.root, path, tracked=path not in untracked):
                 left_out.append(skipped)
@@ -195,6 +196,17 @@ def _leave_out_worktrees(store: Store, status: _Status) -> None:
         if (untracked, modified) != (status.untracked, status.modified):
             status.untracked, status.modified = untracked, modified
             status.left_out.append(Skipped(folder, OWN_WORKTREE))
+
+
+def _add_case_changes(store: Store, status: _Status, index: dict[str, str]) -> set[str]:
+    """Add to a status the renames that change only case, and return their old paths, which may still seem to exist."""
+    if not store.sees_case_changes or not letter_case.is_ignored(store):
+        return set()
+    renamed = letter_case.renamed(store.root, split_paths(store.git("ls-files", "-z", env=index)))
+    renamed = {old: new for old, new in renamed.items() if not store.leaves_out(old, False)}
+    status.modified = list(dict.fromkeys([*status.modified, *renamed]))
+    status.untracked += renamed.values()
+    return set(renamed)
 
 
 def _ignored_files(store: Store, status: _Status, named: Sequence[str], index: dict[str, str]) -> list[str]:

@@ -65,6 +65,8 @@ class Store:
         """An index that snapshots keep up to date, so that a file stays in them when a writer makes git ignore it."""
         self.leaves_out: Callable[[str, bool], bool] = lambda path, untracked: False
         """Tells which differences on disk are no part of a snapshot, though git does not ignore them."""
+        self.sees_case_changes = False
+        """Whether a snapshot has a rename that changes only case, even where git's settings would overlook it."""
         self.project = project
         self.folder = folder
         self.root = project.root

@@ -97,11 +97,17 @@ def obstacles(store: Store, current: str, wanted: str) -> list[str]:
     """
     entries = _differences(store, current, wanted)
     deleted = {store.root / entry.path for entry in entries if not entry.new}
+    deleted_in_any_case = {str(path).lower(): path for path in deleted}
+
+    def is_deleted(path: Path) -> bool:
+        """On a disk that ignores case, a file that is renamed to another case is found under its new name too."""
+        twin = deleted_in_any_case.get(str(path).lower())
+        return path in deleted or (twin is not None and _is_one_file(path, twin))
 
     def in_the_way(path: Path) -> bool:
         if path.is_dir() and not path.is_symlink():
             return any(map(in_the_way, path.iterdir()))
-        return os.path.lexists(path) and path not in deleted
+        return os.path.lexists(path) and not is_deleted(path)
 
     def cannot_create(path: str) -> bool:
         parents = [store.root / parent for parent in Path(path).parents[:-1]]
@@ -143,6 +149,10 @@ def remove_file(root: Path, path: str) -> None:
 
 def _differences(store: Store, base: str, tree: str) -> list[ChangedFile]:
     return changed_files(store, base, tree, renames=False)
+
+
+def _is_one_file(path: Path, twin: Path) -> bool:
+    return os.path.lexists(twin) and os.path.samestat(path.lstat(), twin.lstat())
 
 
 def _is_submodule(entry: ChangedFile) -> bool:
