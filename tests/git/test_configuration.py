@@ -1,6 +1,7 @@
 """Git's own configuration counts however it is supplied."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -57,6 +58,19 @@ def test_an_ignored_file_stays_out_of_the_snapshot(repo, configure, confined, re
         request.getfixturevalue("enter_confined")()
     store = job_store(repo)
     assert store.paths_in(snapshot.of_files(store).tree) == ["a.py"]
+
+
+def test_a_repository_of_another_user_opens_if_it_is_called_safe(repo, configure, monkeypatch):
+    run = subprocess.run
+
+    def as_another_user(command, **options):
+        return run(command, **{**options, "env": {**options["env"], "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}})
+
+    monkeypatch.setattr(subprocess, "run", as_another_user)
+    with pytest.raises(Refused, match="dubious ownership"):
+        repository_at(repo)
+    configure("safe.directory", repo)
+    assert repository_at(repo).root == repo
 
 
 def test_a_workspace_ignores_it_too(repo, configure):

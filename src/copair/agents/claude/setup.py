@@ -28,7 +28,7 @@ class _Permissions(msgspec.Struct):
 
 
 class _SettingsFile(msgspec.Struct):
-    env: dict[str, str | int | float | bool] = {}
+    env: dict[str, str | int | float | bool | None] = {}
     permissions: _Permissions = msgspec.field(default_factory=_Permissions)
 
 
@@ -116,7 +116,7 @@ def user_settings() -> UserSettings:
         raise Failure("agent_error", f"Claude Code's settings in {path} are not valid: {error}.") from error
     return UserSettings(
         sign_in={key: table[key] for key in _SIGN_IN_KEYS if key in table},
-        environment={name: _as_variable(value) for name, value in settings.env.items()},
+        environment={name: _as_variable(value) for name, value in settings.env.items() if value is not None},
         denied=settings.permissions.deny,
     )
 

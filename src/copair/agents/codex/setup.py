@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from contextlib import suppress
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import msgspec
 
 from copair.agents.installed import cached, run_cli
 from copair.agents.turn import Json, ModelChoice, SignIn
+from copair.base import records
 from copair.base.errors import Failure
 from copair.base.process.command import CommandFailed
 from copair.base.text import read_text
@@ -91,16 +93,25 @@ def _forbidden_by(rule: ast.Call) -> list[str]:
 def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
     """Return the model to ask for, at the highest effort up to `effort` that it supports."""
     if model is None or (custom_provider() is not None and not chosen):
-        if effort == "max":  # not every model has it
-            effort = "xhigh"
-        return ModelChoice("codex", None, effort)
-    catalog = cached(f"models of {home()}", executable, list[_Model], lambda: _catalog(executable))
+        return _own_model(effort)
+    catalog = cached(f"models of {home()}", executable, list[_Model], lambda: _current_catalog(executable))
+    if not catalog:
+        if not chosen and "model" in _top_level_settings():  # the user's plan may lack what the binary lists
+            return _own_model(effort)
+        catalog = _models_in(_catalog_text(executable, "--bundled"))
     entry = _find_model(catalog, model)
     if entry is None:
         return ModelChoice("codex", model if chosen else None, effort)
     supported = {level.effort for level in entry.supported_reasoning_levels}
     candidates = reversed(EFFORTS[: EFFORTS.index(effort) + 1])
     return ModelChoice("codex", entry.slug, next((level for level in candidates if level in supported), effort))
+
+
+def _own_model(effort: Effort) -> ModelChoice:
+    """Return the choice that leaves the model to the user's own set-up."""
+    if effort == "max":  # not every model has it
+        effort = "xhigh"
+    return ModelChoice("codex", None, effort)
 
 
 def _find_model(catalog: list[_Model], name: str) -> _Model | None:
@@ -139,21 +150,41 @@ def skill_files(folder: Path) -> list[str]:
 
 
 def sign_in_status(executable: str) -> SignIn:
+    """Return how Codex would sign in. Fail if it rejects its own configuration."""
     provider = custom_provider()
     if provider is not None and not provider.get("requires_openai_auth"):
         variable = provider.get("env_key")
         if variable and not os.environ.get(variable):
             return SignIn(False, f"its custom provider needs {variable}, which is not set", remedy=f"Set {variable}.")
+        _require_valid_configuration(executable)
         return SignIn(True, "uses a custom provider", variable)
     if os.environ.get("CODEX_API_KEY"):
+        _require_valid_configuration(executable)
         return SignIn(True, "uses a key", "CODEX_API_KEY")
-    try:
-        status = run_cli("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
-    except Failure:
+    status = _login_status(executable)
+    if status is None:
         return SignIn(False, "not signed in")
     if b"API key" in status:
         return SignIn(True, "signed in", "stored by `codex login`")
     return SignIn(True, "signed in")
+
+
+def _login_status(executable: str) -> bytes | None:
+    """Return what Codex says of its sign-in, or None if it has none. This makes it load its configuration."""
+    try:
+        return run_cli("sh", "-c", '"$0" login status 2>&1', executable, timeout=10)  # it answers on stderr
+    except Failure as failure:
+        if rejected := re.search(r"Error loading configuration: (.*)", failure.message):
+            raise Failure("agent_error", f"Codex rejects its configuration: {rejected[1].rstrip('.')}.") from failure
+        return None
+
+
+def _require_valid_configuration(executable: str) -> None:
+    def loads() -> bool:
+        _login_status(executable)
+        return True
+
+    cached(f"loads {records.digest(repr(_layers()))}", executable, bool, loads)
 
 
 def _top_level_settings() -> Json:
@@ -173,13 +204,31 @@ def _layers() -> list[Json]:
     return layers
 
 
-def _catalog(executable: str) -> list[_Model]:
-    # The account's own catalog needs the network. The one built into the binary does not.
-    for options in ([], ["--bundled"]):
-        with suppress(Failure, msgspec.DecodeError):
-            output = run_cli(executable, "debug", "models", *options, timeout=5)
-            return msgspec.json.decode(output, type=_Catalog).models
-    return []
+@cache
+def _current_catalog(executable: str) -> list[_Model]:
+    """Return the models that the user can call, or none if the service did not say.
+
+    A subscription has a catalog of its own. When that cannot be fetched, Codex silently lists the one in its binary.
+    """
+    output = _catalog_text(executable)
+    has_own_catalog = custom_provider() is None and not sign_in_status(executable).api_key
+    if has_own_catalog and output == _catalog_text(executable, "--bundled"):
+        return []
+    return _models_in(output)
+
+
+def _catalog_text(executable: str, *options: str) -> bytes:
+    try:
+        return run_cli(executable, "debug", "models", *options, timeout=5)
+    except Failure:
+        return b""
+
+
+def _models_in(catalog: bytes) -> list[_Model]:
+    try:
+        return msgspec.json.decode(catalog, type=_Catalog).models
+    except msgspec.DecodeError:
+        return []
 
 
 def _real_binary(executable: str) -> str:
