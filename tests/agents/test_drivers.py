@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from copair.testing import Shell
+from copair.testing import Reply, Shell
 from copair.testing.home import DUMMY_KEY
-from tests.world import CLIS, review
+from tests.world import CLIS, finding, review
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,29 @@ def test_the_only_installed_agent_is_the_default_and_is_labelled(world):
     assert "not independent" in " ".join(report.split())
 
 
+@pytest.mark.parametrize(
+    ("source", "notice"),
+    [("print('0.1.0')", "too old"), ("raise SystemExit(1)", "does not run")],
+    ids=["too old", "broken"],
+)
+def test_the_other_agent_reviews_if_the_usual_ones_cli_cannot_run(world, source, notice):
+    world.program("codex", source)
+    run = world.review("--dry-run")
+    assert run.result["by"] == ["claude"]
+    assert notice in run.err
+
+
+def test_after_a_sign_out_the_other_agent_is_reviewer_and_witness(world):
+    assert world.review("--dry-run", "--host", "codex").result["by"] == ["claude"]
+    del world.env["ANTHROPIC_API_KEY"]
+    ruling = Reply({"rulings": [{"finding": "F1", "ruling": "fix_first", "reason": "It crashes."}]})
+    world.script(lambda request: ruling if len(world.requests) > 1 else review(finding(severity="medium")))
+    run = world.review("--host", "codex")
+    assert run.code == 3
+    assert [request.agent for request in world.requests] == ["codex", "codex"]
+    assert "claude auth login" in " ".join(run.result["notices"])
+
+
 def test_a_family_means_its_newest_model_and_a_custom_provider_keeps_its_own(world):
     world.configure_codex('model = "my-local-model"')
     world.review()
@@ -51,7 +74,8 @@ def test_a_family_means_its_newest_model_and_a_custom_provider_keeps_its_own(wor
 def test_claudes_own_gateway_and_key_helper_keep_working(world):
     gateway = {"ANTHROPIC_BASE_URL": world.env.pop("ANTHROPIC_BASE_URL"), "CLAUDE_CODE_EFFORT_LEVEL": "low"}
     del world.env["ANTHROPIC_API_KEY"]
-    world.write("~/.claude/settings.json", json.dumps({"env": gateway, "apiKeyHelper": "echo from-helper"}))
+    settings = {"env": {**gateway, "ANTHROPIC_MODEL": None}, "apiKeyHelper": "echo from-helper"}
+    world.write("~/.claude/settings.json", json.dumps(settings))
     assert world.review("--by", "claude").result["usage"]["api_key_billed"] is True
     assert (world.requests[0].headers["x-api-key"], world.requests[0].effort) == ("from-helper", "xhigh")
 

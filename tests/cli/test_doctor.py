@@ -1,5 +1,7 @@
+import pytest
+
 from copair.testing import HttpError, Say
-from tests.sandbox.machines import wrap_codex
+from tests.sandbox.machines import block_sandbox, wrap_codex
 
 
 def doctor(world, *args, **options):
@@ -28,6 +30,30 @@ def test_one_working_agent_is_enough(world):
     assert "npm install" in checks["codex"]["detail"]
 
 
+def test_doctor_is_not_ready_where_a_plain_review_would_fail(world):
+    code, checks = doctor(world, COPAIR_CODEX="off")
+    assert (code, checks["default reviewer"]["ok"]) == (1, False)
+    world.write("~/.config/copair/config.toml", '[fence]\nweb_domains = ["docs.example.invalid"]\n')
+    code, checks = doctor(world)
+    assert (code, checks["default reviewer"]["ok"]) == (1, False)
+    world.write("~/.config/copair/config.toml", '[fence]\nadd_dirs = ["~/gone"]\n')
+    code, checks = doctor(world)
+    assert (code, checks["settings"]["ok"]) == (1, False)
+    code, checks = doctor(world, XDG_CACHE_HOME=str(world.path("app.py")))
+    assert (code, checks["cache folder"]["ok"]) == (1, False)
+
+
+def test_doctor_says_which_commands_a_partial_set_up_cannot_run(world):
+    world.write("~/.codex/config.toml", 'model_provider = "typo"\n')
+    world.write("~/.gitconfig", "[user]\nuseConfigOnly = true\n")
+    report = world.copair("doctor").out
+    assert "Model provider `typo` not found" in report
+    assert "git does not know who commits" in report
+    assert "need --solo" in report
+    block_sandbox(world)
+    assert world.copair("doctor", "--json").json["conclusion"].startswith("Only reviews and questions work")
+
+
 def test_untrusted_hooks_and_a_stale_plugin_are_shown(world):
     world.copair("install")
     checks = doctor(world)[1]
@@ -39,7 +65,8 @@ def test_untrusted_hooks_and_a_stale_plugin_are_shown(world):
     assert doctor(world)[1]["codex plugin"]["detail"] == "out of date"
 
 
-def test_the_probe_passes_on_the_pinned_clis_at_no_cost(world):
+@pytest.mark.fence
+def test_the_probe_passes_on_the_real_clis_at_no_cost(world):
     code, checks = doctor(world, "--probe")
     steps = ("resume", "read fence", "write fence", "check in a workspace")
     probed = [f"{agent} {step}" for agent in ("claude", "codex") for step in steps]
@@ -64,4 +91,5 @@ def test_live_makes_one_call_to_each_agent(world):
     checks = doctor(world, "--live")[1]
     assert checks["claude live call"]["ok"]
     assert "no credit" in checks["codex live call"]["detail"]
+    assert not checks["default reviewer"]["ok"]
     assert len(world.requests) == 2

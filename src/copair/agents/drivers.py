@@ -80,15 +80,36 @@ def executable(name: AgentName) -> str:
     return str(Path(path).absolute())
 
 
+def why_unusable(name: AgentName) -> Failure | None:
+    """Return why an agent could not run a turn now, if there is a reason. This can start its CLI."""
+    from copair.agents import readiness  # it imports this module
+
+    return readiness.problem(name)
+
+
 def preferred_or_only(name: AgentName) -> tuple[AgentName, list[str]]:
-    """Return this agent or, if only the other is installed, that one with a notice.
+    """Return this agent or, if only the other can work, that one with a notice.
 
     An agent that the user has switched off is never replaced.
     """
-    is_missing = not shutil.which(name) and not is_switched_off(name)
-    if is_missing and is_available(other(name)):
-        return other(name), [f"{agent(name).title} is not installed, so {agent(other(name)).title} does the work."]
-    return name, []
+    if is_switched_off(name) or not is_available(other(name)):
+        return name, []
+    problem = why_unusable(name)
+    if problem is None:
+        return name, []
+    substitute = agent(other(name)).title
+    if not shutil.which(name):  # even if the other is signed out, that is nearer to working
+        return other(name), [f"{agent(name).title} is not installed, so {substitute} does the work."]
+    if why_unusable(other(name)):
+        return name, []
+    return other(name), [f"{substitute} does the work. {problem.message}"]
+
+
+def usual_reviewer(host: AgentName | None, settings: Settings) -> tuple[AgentName, list[str]]:
+    """Return the agent that gives a second opinion unless the user names one, with any notice of that choice."""
+    if host:
+        return preferred_or_only(other(host))
+    return preferred_or_only(settings.values.roles.reviewer)
 
 
 def session_id(name: AgentName) -> str | None:

@@ -4,20 +4,24 @@ import re
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from msgspec import Struct
 
-from copair.agents import drivers, installed
+from copair.agents import drivers, installed, permissions, readiness
+from copair.agents.turn import SignIn
 from copair.base.errors import Failure
-from copair.base.process.command import run
-from copair.base.project import find_project, git_environment, private_folder, state_home
+from copair.base.process.command import CommandFailed, run
+from copair.base.project import cache_home, find_project, git_environment, private_folder, state_home
 from copair.config import layers
-from copair.config.model import AGENTS, AgentName
+from copair.config.layers import Settings
+from copair.config.model import AGENTS, AgentName, ExtraPermissions
 from copair.hosts import plugin
 from copair.sandbox import backend
 from copair.web import jev
 
 OLDEST_GIT = (2, 38)
+SANDBOX = "sandbox"
 
 
 class Diagnosis(Struct, frozen=True):
@@ -35,41 +39,92 @@ AgentChecks = Callable[[AgentName], Iterator[Diagnosis]]
 
 def all_checks(extra_checks: list[AgentChecks], with_probe: bool) -> Iterator[Diagnosis]:
     """Check the machine and each agent. `extra_checks` run for every agent whose CLI is installed and recent."""
-    yield _git()
-    yield _settings()
+    git = _git()
+    yield git
+    if git.ok:
+        yield from _git_identity()
+    settings = None
+    try:
+        settings = _load_settings()
+        yield Diagnosis("settings", True, "valid")
+    except Failure as failure:
+        yield Diagnosis("settings", False, failure.message)
     yield _state_folder()
+    if problem := _why_not_writable(cache_home()):
+        yield Diagnosis("cache folder", False, problem, "Make it writable, or set XDG_CACHE_HOME.")
+        return  # the other checks need it
     yield _sandbox(probe_now=with_probe)
+    agent_checks = []
     for name in AGENTS:
-        version = _version(name)
-        yield version
-        if not version.ok:
-            continue
-        yield from _sign_in(name)
-        yield from _plugin(name)
-        for check in extra_checks:
-            yield from check(name)
+        for check in _agent(name, extra_checks):
+            agent_checks.append(check)
+            yield check
     yield _jev()
+    working = _working_agents(agent_checks)
+    if settings and working:
+        yield _default_reviewer(settings, working)
 
 
 def conclusion(checks: list[Diagnosis]) -> tuple[bool, str]:
     """Return whether copair can work, and a sentence that says so."""
-    broken = {check.agent for check in checks if not check.ok and not check.optional}
-    working = [name for name in AGENTS if name not in broken]
-    if None in broken or not working:
+    failed = [check for check in checks if not check.ok]
+    working = _working_agents(checks)
+    if not working or any(check.agent is None and not check.optional for check in failed):
         return False, "copair is not ready: see the fixes above."
+    if any(check.name == SANDBOX for check in failed):
+        return True, "Only reviews and questions work here. Builds, checks and proofs need the sandbox: see its fix."
     if len(working) > 1:
         return True, "Both agents are ready."
     ready = drivers.agent(working[0]).title
     other = drivers.agent(drivers.other(working[0])).title
-    return True, f"{ready} is ready. With {other} too, each would review the other's work."
+    return True, f"{ready} is ready to work alone. Until {other} works too, `plan`, `build` and `work` need --solo."
 
 
-def _settings() -> Diagnosis:
+def _working_agents(checks: list[Diagnosis]) -> list[AgentName]:
+    broken = {check.agent for check in checks if not check.ok and not check.optional}
+    return [name for name in AGENTS if name not in broken]
+
+
+def _agent(name: AgentName, extra_checks: list[AgentChecks]) -> Iterator[Diagnosis]:
     try:
-        layers.load(find_project())
+        executable = readiness.working_executable(name)
     except Failure as failure:
-        return Diagnosis("settings", False, failure.message)
-    return Diagnosis("settings", True, "valid")
+        yield Diagnosis(name, False, failure.message, agent=name)
+        return
+    yield Diagnosis(name, True, f"{installed.version(executable)} at {executable}", agent=name)
+    try:
+        drivers.agent(name).denied_commands()
+        status = readiness.sign_in_now(name, executable)
+    except Failure as failure:
+        yield Diagnosis(f"{name} sign-in", False, failure.message, agent=name)
+    else:
+        yield from _sign_in(name, status)
+    yield from _plugin(name)
+    for check in extra_checks:
+        yield from check(name)
+
+
+def _default_reviewer(settings: Settings, working: list[AgentName]) -> Diagnosis:
+    """Check the agent that a plain `copair review` would choose. That choice cannot know of a call that will fail."""
+    label = "default reviewer"
+    name, _ = drivers.usual_reviewer(drivers.host(), settings)
+    agent, other = drivers.agent(name), drivers.other(name)
+    if name not in working:
+        fix = f'Fix that, or pass `--by {other}`. Outside a host, you can set roles.reviewer = "{other}".'
+        return Diagnosis(label, False, f"{agent.title}, which cannot work", fix)
+    try:
+        agent.check_permissions(permissions.combined(settings.values.fence, ExtraPermissions()))
+    except Failure as failure:
+        return Diagnosis(label, False, failure.message, "Change the settings under [fence].")
+    return Diagnosis(label, True, agent.title)
+
+
+def _load_settings() -> Settings:
+    """Return the settings, or fail as every job would with them."""
+    settings = layers.load(find_project())
+    permissions.combined(settings.values.fence, ExtraPermissions())
+    settings.lens(settings.values.review.lens)
+    return settings
 
 
 def _git() -> Diagnosis:
@@ -84,14 +139,26 @@ def _git() -> Diagnosis:
     return Diagnosis("git", True, version)
 
 
+def _git_identity() -> Iterator[Diagnosis]:
+    try:
+        run(["git", "var", "GIT_COMMITTER_IDENT"], env=git_environment())
+    except CommandFailed:
+        detail = "git does not know who commits, so `build` cannot commit and `work` cannot start."
+        yield Diagnosis("git identity", False, detail, "Set user.name and user.email with `git config`.", optional=True)
+
+
+def _why_not_writable(folder: Path) -> str | None:
+    try:
+        tempfile.TemporaryFile(dir=private_folder(folder)).close()
+    except OSError as error:
+        return f"{folder}: {error.strerror}"
+    return None
+
+
 def _state_folder() -> Diagnosis:
     folder = state_home()
-    try:
-        tempfile.TemporaryFile(dir=private_folder(folder / "projects")).close()
-    except OSError as error:
-        return Diagnosis(
-            "state folder", False, f"{folder}: {error.strerror}", "Make it writable, or set COPAIR_STATE_DIR."
-        )
+    if problem := _why_not_writable(folder / "projects"):
+        return Diagnosis("state folder", False, problem, "Make it writable, or set COPAIR_STATE_DIR.")
     open_to_others = (folder / "projects").stat().st_mode & folder.stat().st_mode & 0o077
     if open_to_others:
         fix = f"`chmod 700 {shlex.quote(str(folder))}`"
@@ -99,26 +166,8 @@ def _state_folder() -> Diagnosis:
     return Diagnosis("state folder", True, str(folder))
 
 
-def _version(name: AgentName) -> Diagnosis:
-    try:
-        executable = installed.recent_enough(name)
-    except Failure as failure:
-        return Diagnosis(name, False, failure.message, agent=name)
-    version = installed.version(executable)
-    if not version:
-        return Diagnosis(
-            name, False, f"{executable} does not run", f"`{drivers.agent(name).install_command}`", agent=name
-        )
-    return Diagnosis(name, True, f"{version} at {executable}", agent=name)
-
-
-def _sign_in(name: AgentName) -> Iterator[Diagnosis]:
+def _sign_in(name: AgentName, status: SignIn) -> Iterator[Diagnosis]:
     agent = drivers.agent(name)
-    try:
-        status = agent.sign_in_status(drivers.executable(name))
-    except Failure as failure:
-        yield Diagnosis(f"{name} sign-in", False, failure.message, agent=name)
-        return
     if not status.usable:
         fix = status.remedy or f"`{agent.sign_in_command}`"
         yield Diagnosis(f"{name} sign-in", False, status.method, fix, agent=name)
@@ -136,9 +185,9 @@ def _sign_in(name: AgentName) -> Iterator[Diagnosis]:
 def _sandbox(probe_now: bool) -> Diagnosis:
     problem = backend.probe_now() if probe_now else backend.problem()
     if not problem:
-        return Diagnosis("sandbox", True, "its denials hold on this machine")
+        return Diagnosis(SANDBOX, True, "its denials hold on this machine")
     detail = "Without it, reviews and questions work, but no check and no command of a model's can run."
-    return Diagnosis("sandbox", False, detail, problem, optional=not probe_now)
+    return Diagnosis(SANDBOX, False, detail, problem, optional=not probe_now)
 
 
 def _plugin(name: AgentName) -> Iterator[Diagnosis]:

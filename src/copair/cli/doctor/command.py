@@ -39,7 +39,7 @@ def doctor(
     network: bool,
     as_json: bool,
 ) -> int:
-    """Check the set-up, and say how to fix what is wrong. Exits 0 when one agent works.
+    """Check the set-up, and say how to fix what is wrong. Exits 0 when a plain review can run.
 
     \b
     Examples:

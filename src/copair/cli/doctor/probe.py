@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from copair.agents import drivers
+from copair.agents import drivers, upgrades
 from copair.base.process.command import CommandFailed, run
 from copair.cli.doctor.checkup import Diagnosis
 from copair.config.model import AgentName
@@ -42,9 +42,8 @@ def probes(name: AgentName) -> Iterator[Diagnosis]:
                 yield Diagnosis(f"{name} {label}", True, step(stage, name))
             except _ProbeFailed as failed:
                 # With no agent named, this fails the whole check-up: a healthy second agent cannot make up for it.
-                agent = drivers.agent(name)
-                downgrade = f"{agent.install_command}@{agent.oldest_version}"
-                fix = f"Upgrade copair, or go back to a version that passes: `{downgrade}`."
+                downgrade = upgrades.advice(name, drivers.executable(name), drivers.agent(name).oldest_version)
+                fix = f"Upgrade copair, or go back to a version that passes. {downgrade}"
                 yield Diagnosis(f"{name} {label}", False, str(failed), fix)
 
 
