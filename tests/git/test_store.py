@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from copair.base.errors import Refused
+from copair.base.errors import Failure, Refused
 from copair.base.project import CONFINED_VARIABLE
 from copair.git import snapshot
 from copair.git import store as store_module
@@ -159,6 +159,13 @@ def test_confined_a_partial_clone_names_a_fetch_that_works(clone, read, monkeypa
     assert fetches(clone) == 0
     git(clone, *re.search(r"`git (fetch.*?)`", refusal.value.message)[1].split())
     assert read(job_store(clone)) == "1\n"
+
+
+@pytest.mark.parametrize("read", [read_the_tree, read_the_change, read_one_file])
+def test_a_partial_clone_says_when_its_remote_is_away(clone, read):
+    git(clone, "config", "remote.origin.uploadpack", "false")
+    with pytest.raises(Failure, match="could not fetch them"):
+        read(job_store(clone))
 
 
 def test_a_frozen_checkout_keeps_modes_and_inner_links_and_masks_keys(repo):

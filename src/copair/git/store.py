@@ -28,6 +28,9 @@ _HOW_TO_FETCH = (
     "This partial clone lacks files that the job needs, and `copair --confined` does not fetch. "
     "Run `git fetch --refetch --no-filter` to get all of them, or leave --confined out to get only those."
 )
+_COULD_NOT_FETCH = (
+    "This partial clone lacks files that the job needs, and git could not fetch them. Check that `git fetch` works."
+)
 
 # Settings that would run the user's programs, write to their repository or reject their files.
 GIT_OVERRIDES = {
@@ -114,6 +117,9 @@ class Store:
         except CommandFailed as error:
             if is_confined() and re.search(r"transport '.*' not allowed", error.said):
                 raise Refused(_HOW_TO_FETCH) from error
+            if "from promisor remote" in error.said:
+                first_line = error.said.partition("\n")[0]
+                raise Failure("command", f"{_COULD_NOT_FETCH} git said: {first_line}") from error
             raise
 
     def line(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -196,7 +202,7 @@ class Store:
     @contextmanager
     def blobs(self) -> Iterator["Blobs"]:
         with self._cat_file(stdin=subprocess.PIPE) as process:
-            yield Blobs(process, may_lack_objects=is_confined() and self.is_partial_clone)
+            yield Blobs(process, may_lack_objects=self.is_partial_clone)
 
     def read_blobs(self, object_ids: Sequence[str]) -> Iterator[Blob]:
         """Yield these files' contents in order. git gets all the ids at once, so neither side waits for the other."""
@@ -269,8 +275,10 @@ class Blobs:
         """Return the type and the content of the object that git sends next."""
         header = self._responses.readline().split()
         if not header:
-            if self._may_lack_objects:
+            if self._may_lack_objects and is_confined():
                 raise Refused(_HOW_TO_FETCH)
+            if self._may_lack_objects:
+                raise Failure("command", _COULD_NOT_FETCH)
             raise Failure("command", f"git stopped while reading {name}. Check the repository with `git fsck`.")
         if not header[-1].isdigit():  # such as "missing"
             return None, None
