@@ -18,7 +18,7 @@ from copair.testing import HttpError, Reply, StandIn, in_order, isolated_environ
 from copair.testing.home import DUMMY_KEY
 from copair.workspace.sync.files import remove
 
-CLIS = Path(sys.prefix, "clis")
+CLIS = Path(os.environ.get("TEST_CLIS") or Path(sys.prefix, "clis")).absolute()  # `make test-floors` has older ones
 COPAIR = Path(sys.prefix, "bin/copair")
 BEFORE = "def average(values):\n    if not values:\n        return 0\n    return sum(values) / len(values)\n"
 AFTER = "def average(values):\n    total = sum(values)\n    return total / len(values)\n"
