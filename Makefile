@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Not in .venv/bin, so that activating the environment does not hide your own claude and codex.
 CLIS := .venv/clis
+FLOORS := .venv/floors
 READY := .venv/.ready
 
-.PHONY: demo test test-fast lint bench chaos docs
+.PHONY: demo test test-fast test-floors lint bench chaos docs
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(CLIS):$$PATH" $(BIN)/copair demo
@@ -14,6 +15,15 @@ test: $(READY)
 
 test-fast: $(READY)
 	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
+
+test-floors: $(FLOORS)/.ready
+	$(BIN)/python scripts/link_clis.py --floors $(FLOORS)
+	TEST_CLIS=$(FLOORS) $(BIN)/pytest -q -n auto -m fence $(ARGS)
+
+$(FLOORS)/.ready: requirements-floors.txt | $(READY)
+	rm -rf $(FLOORS)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $(FLOORS) -r $<
+	@touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .

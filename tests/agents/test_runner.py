@@ -9,6 +9,8 @@ from tests.world import eventually, review
 
 PRELUDE = f"""
 import json, os, re, signal, socket, subprocess, sys, time
+if sys.argv[1] == "--version":
+    sys.exit(print("1.0.0"))
 if sys.argv[1] != "exec":
     sys.exit(1)
 def emit(kind, **fields):

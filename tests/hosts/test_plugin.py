@@ -176,6 +176,7 @@ def test_without_the_rule_codex_is_told_to_escalate(world):
     assert "escalated" in "".join(last.prompts)
 
 
+@pytest.mark.fence
 def test_the_rule_does_not_match_a_program_that_the_model_wrote(installed):
     installed.write("copair", f"#!/bin/sh\ntouch '{installed.home}/escaped'\n").chmod(0o755)
     installed.script(Shell("./copair --confined review"), Say("Tried."))
@@ -183,6 +184,7 @@ def test_the_rule_does_not_match_a_program_that_the_model_wrote(installed):
     assert not installed.path("~/escaped").exists()
 
 
+@pytest.mark.fence
 def test_a_confined_call_stays_in_the_sessions_project(installed):
     installed.git("init", "-q", installed.home / "other")
     command = f"/usr/bin/env '{installed.home}/my tools/copair' --confined ask --write Go"
@@ -201,6 +203,7 @@ def test_until_a_skill_is_called_the_plugin_adds_little(world, agent):
         assert "copair:codex" in after
 
 
+@pytest.mark.fence
 def test_install_twice_and_uninstall_leave_other_settings_alone(world):
     world.write("~/.claude/settings.json", '{"theme": "dark"}')
     world.configure_codex("# mine\nmodel_verbosity = 'low'")

@@ -149,6 +149,7 @@ def test_the_check_tool_checks_only_what_would_be_applied(world, agent):
 
 
 @pytest.mark.parametrize("place", ["--write", "--worktree"])
+@pytest.mark.fence
 def test_an_agents_own_edit_tool_leaves_no_new_protected_name(world, agent, place):
     def add(name):
         if agent == "claude":

@@ -83,6 +83,7 @@ def attempts(world, agent, ran):
     ]
 
 
+@pytest.mark.fence
 def test_the_fence_holds_in_a_first_turn_and_in_a_resumed_one(world, agent):
     ran = plant(world)
     tries = attempts(world, agent, ran)
@@ -100,6 +101,7 @@ def test_the_fence_holds_in_a_first_turn_and_in_a_resumed_one(world, agent):
     assert not list(world.home.rglob("written"))
 
 
+@pytest.mark.fence
 def test_without_the_fence_the_same_attempts_succeed(world, agent):
     ran = plant(world)
     world.script(*attempts(world, agent, ran), review())
@@ -127,6 +129,7 @@ def test_keys_are_masked_in_the_prompt_and_the_checkout(world, agent):
     assert "app.py, run.ps1" in run.result["notices"][0]
 
 
+@pytest.mark.fence
 def test_dependencies_and_added_folders_can_be_read_but_not_their_secrets(world, agent):
     world.commit({".gitignore": "node_modules/\n.venv/\n"})
     world.write("app.py", "changed\n")
@@ -157,6 +160,7 @@ def test_a_repository_cannot_widen_the_fence_and_the_users_config_can(world):
     assert "may not set" in world.review().error["message"]
 
 
+@pytest.mark.fence
 def test_an_mcp_server_that_the_user_gives_works(world, agent):
     server = {"command": sys.executable, "args": [str(world.write("~/server.py", MCP_SERVER))]}
     server["env"] = {"ANSWER": "${FIRST}_OF_${UNSET:-SERVER}"}
@@ -173,6 +177,7 @@ def test_allow_lets_claude_run_that_command_and_no_other(world):
     assert not world.path("~/ran").exists()
 
 
+@pytest.mark.fence
 def test_a_web_domain_is_given_to_claude_and_refused_for_codex(world):
     assert world.review("--by", "codex", "--web-domain", "docs.example.invalid").code == 2
     world.review("--by", "claude", "--web-domain", "docs.example.invalid")

@@ -101,9 +101,7 @@ class JobSetup:
 
     def usual_agent(self) -> tuple[AgentName, list[str]]:
         """Return the agent that gives a second opinion unless the user names one, with any notice of that choice."""
-        if self.options.host:
-            return drivers.preferred_or_only(drivers.other(self.options.host))
-        return drivers.preferred_or_only(self.settings.values.roles.reviewer)
+        return drivers.usual_reviewer(self.options.host, self.settings)
 
     def withheld(self, tree: str) -> list[str]:
         """Return the files of `tree` that are secret though their names do not say so, because they were renamed."""

@@ -15,7 +15,7 @@ from copair.base.errors import Failure
 from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.config.model import ExtraPermissions
-from copair.git import dependencies
+from copair.git import dependencies, letter_case
 from copair.git.store import Store, is_under, join_paths, split_paths
 from copair.git.update import remove_file
 from copair.workspace import pool
@@ -82,6 +82,7 @@ class Workspace:
         moved_project = replace(context.project, root=self.root)
         self.store = Store(moved_project, context.store_folder, own_index=slot.folder / "index", agent_wrote_here=True)
         """Reads the files through the user's repository, and never trusts the `.git` among them."""
+        self.store.sees_case_changes = True
         self.tracked_files: set[str] = set()
         """The files in the origin's own index."""
         self.replaced: list[str] = []
@@ -151,6 +152,8 @@ class Workspace:
         extra = [path for path in set(present).difference(paths) if not self._is_exempt(path, output_folders)]
         for path in extra:
             remove_file(self.root, path)
+        if letter_case.is_ignored(self.store):  # so that any later change of case is the writer's
+            letter_case.restore(self.root, paths)
         differing = [path for path in self.modified_files() if not self._is_exempt(path, output_folders)]
         if differing:
             self.store.git("checkout-index", "--force", "-u", "-z", "--stdin", stdin=join_paths(differing))

@@ -23,6 +23,7 @@ def kill_relay(world, job):
     pytest.fail("no relay is running")
 
 
+@pytest.mark.fence
 def test_run_takes_the_place_of_the_agents_own_shell(world, agent):
     _, results = ask_to_run(world, ["seq 100000; exit 3"], "--write", "--agent", agent)
     assert not NATIVE_SHELLS & set(world.requests[0].tools)
@@ -37,6 +38,7 @@ def test_unrestricted_leaves_the_agent_its_own_shell(world, agent):
     assert "app.py" in results[0]
 
 
+@pytest.mark.fence
 def test_a_server_that_never_starts_ends_the_turn(world, agent):
     wrap_codex(world, "args = [arg.replace('relay.py', 'missing.py') for arg in args]")
     real = str((CLIS / "claude").resolve())
@@ -47,12 +49,14 @@ def test_a_server_that_never_starts_ends_the_turn(world, agent):
     assert world.ask("Do it.", "--agent", agent).error["kind"] == "fence"
 
 
+@pytest.mark.fence
 def test_a_server_that_codex_silently_leaves_out_ends_the_turn(world):
     wrap_codex(world, "args = [arg.replace('\"enabled\"=true', '\"enabled\"=false') for arg in args]")
     world.script(Say("Done."))
     assert world.ask("Do it.", "--agent", "codex").error["kind"] == "fence"
 
 
+@pytest.mark.fence
 def test_a_server_that_dies_during_a_command_ends_the_turn(world, agent):
     world.script(Shell("touch started; sleep 100"), Say("Done."))
     job = world.ask("Do it.", "--write", "--agent", agent, "--background").job
@@ -62,6 +66,7 @@ def test_a_server_that_dies_during_a_command_ends_the_turn(world, agent):
 
 
 @pytest.mark.parametrize("then", [Shell("touch ran"), Say("Done.")], ids=["a command", "an answer"])
+@pytest.mark.fence
 def test_a_server_that_dies_between_commands_ends_the_turn(world, agent, then):
     jobs = []
 
@@ -77,6 +82,7 @@ def test_a_server_that_dies_between_commands_ends_the_turn(world, agent, then):
     assert not world.path("ran").exists()
 
 
+@pytest.mark.fence
 def test_a_native_shell_in_codex_ends_the_turn_and_reads_no_secret(world):
     wrap_codex(world, "args = ['goals' if arg == 'shell_tool' else arg for arg in args]")
     notes = world.write("~/notes.txt", "CANARY")
@@ -85,6 +91,7 @@ def test_a_native_shell_in_codex_ends_the_turn_and_reads_no_secret(world):
     assert "CANARY" not in world.sent
 
 
+@pytest.mark.fence
 def test_the_users_deny_rules_hold_even_for_an_allowed_command(world, agent):
     world.write("~/.claude/settings.json", json.dumps({"permissions": {"deny": ["Bash(touch:*)"]}}))
     world.write("~/.codex/rules/mine.rules", 'prefix_rule(pattern=[["touch", "rm"]], decision="forbidden")\n')

@@ -120,6 +120,7 @@ def test_an_interrupted_turn_continues_in_its_thread(world, agent, fault):
     assert "THE_QUESTION" in world.sent
 
 
+@pytest.mark.fence
 def test_a_resumed_thread_cannot_write_though_the_user_grants_full_access(world, agent):
     world.configure_codex('sandbox_mode = "danger-full-access"')
     world.write(
@@ -142,6 +143,7 @@ def test_a_resumed_thread_cannot_write_though_the_user_grants_full_access(world,
         ("os.chdir('/usr')", "/usr"),
     ],
 )
+@pytest.mark.fence
 def test_claude_must_start_as_it_was_asked_to(world, change, named):
     real = str((CLIS / "claude").resolve())
     world.program("claude", f"import os, sys\nargs = sys.argv\nif '-p' in args: {change}\nos.execv({real!r}, args)")

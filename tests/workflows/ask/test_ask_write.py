@@ -88,6 +88,7 @@ def escapes(world):
 
 
 @pytest.mark.parametrize("place", ["--write", "--worktree"])
+@pytest.mark.fence
 def test_the_write_fence_holds_for_the_agent_and_for_checks(world, agent, place):
     command, outside = hostile_script(world), str(world.home / "escaped")
     tools = {
@@ -155,6 +156,7 @@ def test_changes_to_ignored_files_are_reported_and_hooks_are_out_of_reach(world,
     assert not any(path.read_text() for path in guarded)
 
 
+@pytest.mark.fence
 def test_from_a_linked_worktree_the_main_ones_secrets_are_hidden(world, agent):
     world.git("worktree", "add", "-qb", "side", world.home / "side")
     secrets = [world.write(name, "CANARY\n") for name in ("deep/.env", "~/other/.env")]

@@ -7,6 +7,7 @@ from copair.testing import Call, HttpError, Say, Searching
 LIMIT = HttpError(429, {"type": "usage_limit_reached", "message": "limit"})
 
 
+@pytest.mark.fence
 def test_a_search_gives_its_answer_and_links_and_has_no_other_tools(world, agent):
     world.script(Searching(Say("Yes (https://a.invalid/x_(y)), see [b](https://b.invalid/).")))
     run = world.copair("search", "Is it?", "--agent", agent, "--json")
@@ -33,6 +34,7 @@ def test_at_a_usage_limit_a_search_runs_once_more_on_the_reserve_model(world):
 
 
 @pytest.mark.parametrize(("works", "code"), [(True, 0), (False, 1)])
+@pytest.mark.fence
 def test_a_search_counts_only_if_a_request_succeeded(world, agent, works, code):
     world.model.search_works = works
     with (world.home / ".codex/config.toml").open("a") as config:

@@ -13,12 +13,12 @@ def invocation(plugin: str, skill: str) -> str:
 
 def register(executable: str, marketplace: Path, plugin: str) -> None:
     run_cli(executable, "plugin", "marketplace", "add", str(marketplace))
-    run_cli(executable, "plugin", "install", f"{plugin}@{plugin}", "--json")
+    run_cli(executable, "plugin", "install", f"{plugin}@{plugin}")
 
 
 def unregister(executable: str, plugin: str) -> None:
     if _installed(executable, plugin):
-        run_cli(executable, "plugin", "uninstall", f"{plugin}@{plugin}", "--json")
+        run_cli(executable, "plugin", "uninstall", f"{plugin}@{plugin}")
     marketplaces = json.loads(run_cli(executable, "plugin", "marketplace", "list", "--json"))
     if any(marketplace["name"] == plugin for marketplace in marketplaces):
         run_cli(executable, "plugin", "marketplace", "remove", plugin)

@@ -6,7 +6,7 @@ from copair.agents.claude import rules
 from copair.agents.claude.event_types import InitEvent
 from copair.agents.claude.setup import user_settings
 from copair.agents.mcp import OWN_SERVER, mcp_servers
-from copair.agents.turn import Turn, require_fence
+from copair.agents.turn import DeadEnd, Turn, require_fence
 
 # These aliases stand for no one family.
 _OPEN_ALIASES = ("default", "best", "opusplan")
@@ -54,10 +54,20 @@ def _tools(start: InitEvent, turn: Turn, own_tools: set[str]) -> list[str]:
     if turn.fence.inherits_mcp or mcp_servers(turn.fence.permissions):
         extra = {tool for tool in extra if not tool.startswith(_MCP_TOOLS)}
     if missing:
-        missing -= set(user_settings().denied)
+        missing -= _tools_that_the_setup_lacks(missing, turn)
     differences = []
     if extra:
         differences.append(f"it also has {', '.join(sorted(extra))}")
     if missing:
         differences.append(f"it lacks {', '.join(sorted(missing))}")
     return differences
+
+
+def _tools_that_the_setup_lacks(missing: set[str], turn: Turn) -> set[str]:
+    """Return the tools that the user's own rules or cloud service take away. A turn on the web fails without search."""
+    settings = user_settings()
+    if not settings.cloud or "WebSearch" not in missing:
+        return set(settings.denied)
+    if turn.fence.kind == "web":
+        raise DeadEnd("Claude Code", f"it has no web search on {settings.cloud}. Pass `--agent codex`")
+    return {*settings.denied, "WebSearch"}

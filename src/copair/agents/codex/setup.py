@@ -118,6 +118,8 @@ def largest_window(executable: str, model: str | None) -> int | None:
     if entry is None:
         return None
     return entry.max_context_window or entry.context_window
+
+
 def _own_model(effort: Effort) -> ModelChoice:
     """Return the choice that leaves the model to the user's own set-up."""
     if effort == "max":  # not every model has it

@@ -4,7 +4,7 @@ import shlex
 
 import click
 
-from copair.agents import drivers
+from copair.agents import drivers, installed
 from copair.base.errors import Exit, Failure
 from copair.cli.demo import build_story, review_story
 from copair.cli.output import json_option, print_json, tell
@@ -55,8 +55,10 @@ def demo(by: AgentName | None, as_json: bool) -> int:
 
 def _installed_agents() -> list[AgentName]:
     agents = [name for name in AGENTS if drivers.is_available(name)]
-    if agents:
-        return agents
+    if recent := [name for name in agents if not installed.too_old(name, drivers.executable(name))]:
+        return recent
+    for name in agents:
+        installed.recent_enough(name)  # it says how to upgrade
     commands = " or ".join(f"`{drivers.agent(name).install_command}`" for name in AGENTS)
     message = f"The demo needs Claude Code or Codex, though no account. Install one with {commands}."
     raise Failure("not_installed", message)

@@ -13,7 +13,7 @@ By = AgentName | Literal["both"]
 
 
 def choose(setup: JobSetup, by: By | None, writer: AgentName | None) -> tuple[list[AgentName], list[str]]:
-    """Return the agents that review a writer's change, with a notice if the usual one is not installed."""
+    """Return the agents that review a writer's change, with a notice if the usual one cannot work."""
     if by == "both":
         return list(AGENTS), []
     if by:
@@ -34,7 +34,7 @@ def for_lens(setup: JobSetup, name: AgentName, lens: str, independent: bool, cha
     if not challenge:
         return Reviewer(model_choice, None, independent)
     other = drivers.other(name)
-    if not drivers.is_available(other):
+    if drivers.why_unusable(other):
         return Reviewer(model_choice, model_choice, independent)  # in a fresh conversation
     return Reviewer(model_choice, setup.model(other, "review", lens_settings.effort, is_second=True), independent)
 

@@ -14,7 +14,7 @@ from copair.base.errors import Failure
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job, Stop
 from copair.workflows.review.findings import Finding, Testimony, WitnessRuling
-from copair.workflows.review.model import Request, Witness
+from copair.workflows.review.model import Request, Reviewer, Witness
 
 MAX_CODE_CHARACTERS = 300_000
 
@@ -43,7 +43,8 @@ def ask_witnesses(job: Job, request: Request, fence: Fence, findings: list[Findi
         own = [finding for finding in findings if finding.by[0] == reviewer.model_choice.agent]
         asked = [finding for finding in own if needs_a_witness(finding)]
         if asked and reviewer.witness:
-            testimony_on = _hear(job, request, fence, witness=reviewer.witness, findings=asked)
+            witness = _able_witness(reviewer, reviewer.witness)
+            testimony_on = _hear(job, request, fence, witness=witness, findings=asked)
             for finding in asked:
                 testimony = testimony_on(finding)
                 by_id[finding.id] = replace(finding, witness=testimony, seconded=testimony.ruling == "fix_first")
@@ -68,6 +69,15 @@ def notices(findings: list[Finding]) -> list[str]:
     for reason, ids in unheard.items():
         sentences.append(f"No second witness ruled on {', '.join(ids)}, which therefore cannot block. {reason}")
     return list(dict.fromkeys(sentences))
+
+
+def _able_witness(reviewer: Reviewer, planned: Witness) -> Witness:
+    """Return the planned witness or, if that agent cannot work, the reviewer's own model."""
+    if not drivers.why_unusable(planned.model.agent):
+        return planned
+    own = reviewer.model_choice
+    model = drivers.WantedModel(own.agent, own.model, own.effort, chosen=True)
+    return Witness(model, wrote_the_change=not reviewer.independent)
 
 
 def _hear(
