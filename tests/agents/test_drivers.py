@@ -47,7 +47,7 @@ def test_the_other_agent_reviews_if_the_usual_ones_cli_cannot_run(world, source,
     world.program("codex", source)
     run = world.review("--dry-run")
     assert run.result["by"] == ["claude"]
-    assert notice in run.err
+    assert notice in run.result["notices"][0]
 
 
 def test_after_a_sign_out_the_other_agent_is_reviewer_and_witness(world):

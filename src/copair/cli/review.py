@@ -148,11 +148,9 @@ def review(
         with tempfile.TemporaryDirectory(prefix="copair-") as scratch:
             setup = JobSetup(find_project(), JobFolder(Path(scratch)), job.common)
             store, change, its_options, adapt = select(setup)
-            request, agents, notices = job_request.preview(
+            request, agents = job_request.preview(
                 setup, store, change, options=its_options, reviewer_options=reviewer_options
             )
-        for notice in notices:
-            tell(notice)
         _print_dry_run(adapt(request), agents, job.as_json)
         return Exit.DONE
 

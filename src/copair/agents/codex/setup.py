@@ -96,11 +96,11 @@ def model_choice(executable: str, model: str | None, effort: Effort, chosen: boo
     """Return the model to ask for, at the highest effort up to `effort` that it supports."""
     if model is None or (custom_provider() is not None and not chosen):
         return _own_model(effort)
-    catalog = cached(f"models of {home()}", executable, list[_Model], lambda: _current_catalog(executable))
+    catalog = _catalog(executable)
     if not catalog:
         if not chosen and "model" in _top_level_settings():  # the user's plan may lack what the binary lists
             return _own_model(effort)
-        catalog = _models_in(_catalog_text(executable, "--bundled"))
+        catalog = _bundled_catalog(executable)
     entry = _find_model(catalog, model)
     if entry is None:
         return ModelChoice("codex", model if chosen else None, effort)
@@ -114,10 +114,18 @@ def largest_window(executable: str, model: str | None) -> int | None:
     settings = _top_level_settings()
     if isinstance(tokens := settings.get("model_context_window"), int):
         return tokens
-    entry = _find_model(_catalog(executable), model or settings.get("model", ""))
+    entry = _find_model(_catalog(executable) or _bundled_catalog(executable), model or settings.get("model", ""))
     if entry is None:
         return None
     return entry.max_context_window or entry.context_window
+
+
+def _catalog(executable: str) -> list[_Model]:
+    return cached(f"models of {home()}", executable, list[_Model], lambda: _current_catalog(executable))
+
+
+def _bundled_catalog(executable: str) -> list[_Model]:
+    return _models_in(_catalog_text(executable, "--bundled"))
 
 
 def _own_model(effort: Effort) -> ModelChoice:

@@ -45,10 +45,10 @@ def preview(
 
     They need to be installed only under --long-context, where the prompts depend on their models.
     """
-    prepared, agents, _ = _prepared_for_agents(setup, store, scope, options=options, by=reviewer_options.by)
+    prepared, agents, notices = _prepared_for_agents(setup, store, scope, options=options, by=reviewer_options.by)
     if options.long_context and prepared.part_count > 1:
         prepared = _with_reviewers(setup, prepared, agents, options=options, reviewer_options=reviewer_options)
-    return prepared.request, agents
+    return replace(prepared.request, notices=prepared.request.notices + notices), agents
 
 
 def _prepared_for_agents(
