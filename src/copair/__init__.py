@@ -2,7 +2,7 @@
 
 import sys
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Every command and the hook pass here first, before any module that needs POSIX is imported.
 if sys.platform == "win32":

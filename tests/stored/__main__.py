@@ -1,7 +1,7 @@
 """`python -m tests.stored` keeps what this version stores, for every later one to open. Run it once for a release."""
 
 from copair import __version__
-from copair.testing import Say
+from copair.testing import Reply, Say
 from tests.night import night
 from tests.pair import BUG, BUGGY, GUARDED, pair, rule, work
 from tests.sites import new_site
@@ -11,6 +11,10 @@ from tests.workflows.roast.helpers import conclusion, framing
 from tests.world import AFTER, BEFORE, finding, new_world, review
 
 LAW = "---\nmax_iterations: 7\nareas: maths\n---\nWork through the board.\n"
+PROVED = finding(repro='python3 -c "import app; app.average([])"')
+MINOR = finding(
+    severity="low", title="A needless name", quote="total = sum(values)", line_start=2, line_end=2, scenario="Longer."
+)
 
 
 def do(world, *args):
@@ -30,8 +34,11 @@ with new_world() as world, new_site() as site:
     do(world, "todo", "tested", "T-3", "--evidence", "Read it.")
 
     world.write("app.py", AFTER)
-    world.script(review(BUG))
+    world.script(review(PROVED, MINOR))
     reviewed = do(world, "review").job
+    world.script(Reply({"answer": "It is called from main().", "withdrawn": []}))
+    do(world, "reply", reviewed, "How could F1 happen?")
+    do(world, "dismiss", reviewed, "F2", "--reason", "It reads better.")
     do(world, "todo", "add", "--from-job", reviewed, "--parent-task", "T-3")
     world.write("app.py", BEFORE)
     world.script(Say("It returns 0."))
@@ -41,6 +48,7 @@ with new_world() as world, new_site() as site:
     )
     built = do(world, "build", "--task", "T-1", "--check", "grep -q def app.py").job
     world.script(pair())
+    manual = do(world, "build", "Write notes", "--implementer", "manual", "--no-plan", "--scope", "NOTES.md").job
     planned = do(world, "plan", "Document average").job
     do(world, "approve", planned)
     world.write("copair.toml", '[checks]\ncommands = ["grep -q def app.py"]\n')
@@ -58,9 +66,9 @@ with new_world() as world, new_site() as site:
     do(world, "guard", "on")
 
     questions = [
-        *(f"jobs show {job}" for job in (reviewed, asked, built, planned, worked, roasted, researched)),
+        *(f"jobs show {job}" for job in (reviewed, asked, built, manual, planned, worked, roasted, researched)),
         f"jobs show {built} --round 1",
-        *("jobs list", "threads", "usage --days 99999", "loop status", "guard status"),
+        *("jobs list", "threads", "usage --days 99999", "loop status", "guard status", "dismiss --list"),
         *("todo list", "todo phase", "todo show T-3 --history"),
     ]
     pack(world, __version__, {question: do(world, *question.split()).json for question in questions})

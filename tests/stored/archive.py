@@ -12,7 +12,8 @@ FOLDER = Path(__file__).parent
 
 def _places(world):
     key = hashlib.sha256(bytes(world.repo / ".git")).hexdigest()[:16]
-    return {"@ROOT@": str(world.root), "@VENV@": sys.prefix, "@KEY@": key}
+    folders = {"@ROOT@": world.root, "@POOL@": world.pool, "@VENV@": sys.prefix, "@SOURCE@": FOLDER.parents[1]}
+    return {name: str(folder) for name, folder in folders.items()} | {"@KEY@": key}
 
 
 def _replaced(text, pairs):
