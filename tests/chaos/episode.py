@@ -11,14 +11,17 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.chaos.faults import other_processes, sabotage
+from tests.chaos import leaks
+from tests.chaos.processes import other_processes
+from tests.chaos.relay import Relay
+from tests.chaos.saboteur import Hits, Saboteur
 from tests.chaos.scenarios import SCENARIOS
 from tests.chaos.user import User
 from tests.world import BEFORE, eventually, new_world
 
 NAMESPACES = ("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child")
 # The shell stays as the first process, which collects orphans.
-ON_A_SMALL_DISK = 'mount -t tmpfs -o size=400m chaos "$TMPDIR" && "$@"; exit $?'
+ON_A_SMALL_DISK = 'mount -t tmpfs -o size=600m chaos "$TMPDIR" && "$@"; exit $?'
 
 
 class Episode(NamedTuple):
@@ -28,9 +31,10 @@ class Episode(NamedTuple):
     """The episode's log, which ends with the failed assertion, if one failed."""
 
 
-def play(scenario, seed, most_faults):
+def play(scenario, seed, most_faults, database=""):
+    """Play an episode. With the URL of an empty `database`, its board is on PostgreSQL."""
     with tempfile.TemporaryDirectory(prefix="copair-chaos-", dir="/var/tmp") as disk:
-        inside = [sys.executable, "-m", "tests.chaos.episode", scenario, str(seed), str(most_faults)]
+        inside = [sys.executable, "-m", "tests.chaos.episode", scenario, str(seed), str(most_faults), database]
         done = subprocess.run(
             [*NAMESPACES, "sh", "-c", ON_A_SMALL_DISK, "sh", *inside],
             cwd=Path(__file__).parents[2],
@@ -45,7 +49,7 @@ def play(scenario, seed, most_faults):
     return Episode(Counter(hits), jobs, problem=done.stderr)
 
 
-def _play_inside(scenario, seed, most_faults):
+def _play_inside(scenario, seed, most_faults, database):
     started, dice = time.monotonic(), random.Random(f"{scenario} {seed}")
 
     def log(line):
@@ -53,31 +57,39 @@ def _play_inside(scenario, seed, most_faults):
 
     with new_world(tempfile.gettempdir()) as world:
         world.env["TMPDIR"] = str(world.write("../../tmp/.keep", "").parent.resolve())
+        world.env["XDG_CACHE_HOME"] = str(world.root / "cache")  # so that the workspaces are on the small disk too
+        leaks.plant(world)
         world.commit({"app.py": BEFORE, "notes.txt": "committed\n"})
-        user = User(world, log)
-        work = SCENARIOS[scenario](world, user, dice)
+        relay = None
+        if database:
+            relay = Relay(database)
+            world.env["COPAIR_BOARD_URL"] = relay.url
+        user, hits = User(world, log, relay), Hits(most_faults, log)
         try:
-            with sabotage(world, dice, most_faults, log, user.approving) as hits:
-                work()
-            _nothing_is_left_over(world, user)
+            SCENARIOS[scenario](world, user, dice, Saboteur(user, dice, hits))
+            _nothing_is_lost_or_left(world, user)
         except Exception:
-            traceback.print_exc()
-            for file in world.home.glob("state/**/worker.log"):
+            for file in (*world.home.glob("state/**/worker.log"), *world.home.glob("state/errors.log")):
                 print(file.read_text()[-3000:], end="", file=sys.stderr)
-            return hits, len(user.announced), False
-        return hits, len(user.announced), True
+            traceback.print_exc()
+            return hits.by_name, len(user.announced), False
+        return hits.by_name, len(user.announced), True
 
 
-def _nothing_is_left_over(world, user):
+def _nothing_is_lost_or_left(world, user):
     eventually(
-        lambda: not other_processes(), 20, lambda: f"processes were left: {[one.info for one in other_processes()]}"
+        lambda: not other_processes(), 60, lambda: f"processes were left: {[one.info for one in other_processes()]}"
     )
     states = {job["job"]: job["state"] for job in user.retry("jobs", "list", "--all")}
     assert user.announced <= set(states), f"a job was lost: {user.announced - set(states)}"
     assert set(states.values()) <= {"done", "cancelled"}, states
     user.retry("usage")
     world.git("fsck", "--strict")
+    leaks.none_was_sent_or_stored(world)
+    user.retry("jobs", "prune")  # it keeps these jobs, and removes each workspace that no job holds
+    left = [path for path in world.root.glob("cache/copair/workspaces/*/*") if path.is_dir()]
+    assert not left, f"workspaces were left: {left}"
 
 
 if __name__ == "__main__":
-    print(json.dumps(_play_inside(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))))
+    print(json.dumps(_play_inside(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4])))

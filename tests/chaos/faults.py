@@ -1,81 +1,59 @@
-"""The faults. Each is done from outside to the real processes, and returns whether it hit anything.
+"""The faults after which a user may have to help. Each is done from outside, and returns whether it hit anything.
 
 An episode has a process namespace and a small disk of its own, so every process and every byte here is its own.
 """
 
 import os
-import threading
+import subprocess
 import time
-from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
-from copair.base.process.orphans import SUPERVISOR
+from tests.chaos import processes
 
-LONGEST_PAUSES = (0.3, 1, 2)
-TRIES = 6
-CHECK = "sleep 0.5 && "
-"""How every check begins, so that a fault can find it and has time to."""
+SPARE_BYTES = 8_000_000
 
 
-def other_processes():
-    """Return every live process but this one and the namespace's first."""
-    found = psutil.process_iter(["cmdline", "ppid", "status"])
-    return [one for one in found if one.pid not in (1, os.getpid()) and one.info["status"] != psutil.STATUS_ZOMBIE]
+def _kill_one(dice, candidates):
+    if not candidates:
+        return False
+    victim = dice.choice(candidates)
+    victim.suspend()  # so that it cannot end by itself after the next line
+    is_alive = victim.status() != psutil.STATUS_ZOMBIE
+    victim.kill()
+    with suppress(psutil.NoSuchProcess):  # the next fault must not take this death for its own doing
+        while victim.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.005)
+    return is_alive
 
 
-def _copairs(parent):
-    return [one for one in other_processes() if one.info["ppid"] == parent and _runs(one, "/copair")]
+def kill_a_worker(user, dice):
+    return _kill_one(dice, processes.workers())
 
 
-def _workers():
-    return _copairs(1)
+def kill_a_worker_in_mid_copy(user, dice):
+    return _kill_one(dice, processes.copying_workers())
 
 
-def _supervisors():
-    return [one for one in other_processes() if SUPERVISOR in (one.info["cmdline"] or [])]
+def kill_an_agent(user, dice):
+    return _kill_one(dice, processes.agents())
 
 
-def _agents():
-    supervisors = {supervisor.pid for supervisor in _supervisors()}
-    return [one for one in other_processes() if one.info["ppid"] in supervisors and _runs(one, "/claude", "/codex")]
+def kill_a_supervisor(user, dice):
+    return _kill_one(dice, processes.supervisors())
 
 
-def _runs(process, *endings):
-    return any(word.endswith(endings) for word in (process.info["cmdline"] or [])[:2])
+def kill_a_check_or_script(user, dice):
+    return _kill_one(dice, processes.checks())
 
 
-def _kill_one(dice, processes):
-    if processes:
-        dice.choice(processes).kill()
-    return bool(processes)
+def kill_a_command_or_hook(user, dice):
+    return _kill_one(dice, processes.working_commands(user.world))
 
 
-def kill_a_worker(world, dice):
-    return _kill_one(dice, _workers())
-
-
-def kill_an_agent(world, dice):
-    return _kill_one(dice, _agents())
-
-
-def kill_a_supervisor(world, dice):
-    return _kill_one(dice, _supervisors())
-
-
-def kill_a_check(world, dice):
-    return _kill_one(
-        dice, [one for one in other_processes() if _runs(one, "sh", "bwrap") and CHECK in one.info["cmdline"][-1]]
-    )
-
-
-def kill_a_command(world, dice):
-    return _kill_one(dice, _copairs(os.getpid()))
-
-
-def cut_a_stream(world, dice):
+def cut_a_stream(user, dice):
     """End an agent's output in the middle of what it was saying."""
 
     def cut(agent, data):
@@ -85,7 +63,7 @@ def cut_a_stream(world, dice):
     return _tamper(dice, cut)
 
 
-def corrupt_a_stream(world, dice):
+def corrupt_a_stream(user, dice):
     """Drop some bytes of an agent's output, or put others in between, and let the agent go on."""
 
     def corrupt(_, data):
@@ -98,7 +76,7 @@ def corrupt_a_stream(world, dice):
 
 def _tamper(dice, damage):
     """Hold the worker still, take out of the pipe what its agent has written, and put it back damaged."""
-    if not (agents := _agents()):
+    if not (agents := processes.agents()):
         return False
     agent = dice.choice(agents)
     worker = agent.parent().parent()
@@ -116,59 +94,56 @@ def _tamper(dice, damage):
     return bool(data)
 
 
-def fill_the_disk(world, dice):
-    """Fill for a moment the disk of the repository, copair's records, the agents' homes and the temporary folder."""
-    if not other_processes():
+def fill_the_disk(user, dice):
+    """Fill for a moment the disk of the repository, the records, the workspaces and the agents' homes.
+
+    It has hit if a command says that the disk is full, or if a job dies meanwhile.
+    """
+    if not processes.other_processes():
         return False
-    filler, until = world.root / "filler", time.monotonic() + dice.uniform(0.1, 1.5)
-    try:
-        with filler.open("wb") as file:
-            while time.monotonic() < until:  # also whatever is freed meanwhile
-                disk = os.statvfs(world.root)
-                with suppress(OSError):
-                    os.posix_fallocate(file.fileno(), filler.stat().st_size, disk.f_bavail * disk.f_frsize)
-                time.sleep(0.05)
-    finally:
-        filler.unlink(missing_ok=True)
-    return True
+    jobs, complaints = processes.running_jobs(user.world), user.complaints_of_a_full_disk
+
+    def was_met():
+        return user.complaints_of_a_full_disk > complaints or any(map(_died_of_the_disk, jobs))
+
+    with _shrunk(user.world.root.parent), (user.world.root / "filler").open("wb") as filler:
+        Path(filler.name).unlink()
+        until = time.monotonic() + dice.uniform(0.1, 1.5)
+        while time.monotonic() < until and not was_met():  # it also takes whatever is freed meanwhile
+            disk = os.statvfs(user.world.root)
+            with suppress(OSError):
+                os.posix_fallocate(filler.fileno(), os.fstat(filler.fileno()).st_size, disk.f_bavail * disk.f_frsize)
+            time.sleep(0.03)
+    time.sleep(0.2)  # for a job to record its failure
+    return was_met()
 
 
-FAULTS = [kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2
-FAULTS += [kill_a_supervisor, kill_a_check, kill_a_command, fill_the_disk]
+def fill_the_disk_in_mid_copy(user, dice):
+    return bool(processes.copying_workers()) and fill_the_disk(user, dice)
+
+
+def _died_of_the_disk(job):
+    error = job.status().error
+    return error is not None and (error.kind == "crashed" or "No space left" in error.message)
 
 
 @contextmanager
-def sabotage(world, dice, most, log, approving):
-    """Inject faults at random moments while the block runs, and yield a count of those that hit, by name.
+def _shrunk(mount):
+    """Leave a disk little more than it holds, since filling it all would take long."""
 
-    An approval is brief and writes to the user's files, so the event `approving` draws a fault to it.
-    """
-    assert os.getppid() == 1, "only inside an episode's own namespace"
-    assert len(psutil.pids()) < 10, "only inside an episode's own namespace"
-    hits, over, longest_pause = Counter(), threading.Event(), dice.choice(LONGEST_PAUSES)
+    def resize(size):
+        return subprocess.run(["mount", "-o", f"remount,size={size}", mount], capture_output=True)
 
-    def attempt(fault, within):
-        with suppress(psutil.Error, OSError, AttributeError):  # its target ended first
-            return not over.wait(dice.uniform(0, within)) and fault(world, dice)
-
-    def strike():
-        while hits.total() < most and not over.is_set():
-            if approving.wait(dice.uniform(0, longest_pause)):
-                approving.clear()
-                fault = dice.choice([kill_a_worker, fill_the_disk])
-                hit = attempt(fault, within=0.8)
-            else:
-                fault = dice.choice(FAULTS)
-                hit = any(attempt(fault, within=0.2) for _ in range(TRIES))
-            if hit:
-                hits[fault.__name__] += 1
-                log(fault.__name__)
-
-    saboteur = threading.Thread(target=strike)
-    saboteur.start()
+    disk = os.statvfs(mount)
+    resize((disk.f_blocks - disk.f_bfree) * disk.f_frsize + SPARE_BYTES)  # refused if it has outgrown that already
     try:
-        yield hits
+        yield
     finally:
-        over.set()
-        approving.set()
-        saboteur.join()
+        resize(disk.f_blocks * disk.f_frsize).check_returncode()
+
+
+TO_COMMANDS = [kill_a_command_or_hook] * 3 + [fill_the_disk]
+TO_JOBS = [kill_a_worker, kill_an_agent, cut_a_stream, corrupt_a_stream] * 2
+TO_JOBS += [kill_a_supervisor, kill_a_check_or_script, kill_a_command_or_hook, fill_the_disk]
+TO_COPIES = [kill_a_worker_in_mid_copy, fill_the_disk_in_mid_copy]
+TO_APPROVALS = [kill_a_worker, fill_the_disk]

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from copair.testing.script import (
@@ -61,6 +61,18 @@ def events(output: Output, request: Request, input_tokens: int = INPUT_TOKENS) -
     stop_reason = "end_turn" if isinstance(output, Say) else "tool_use"
     yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
     yield "message_stop", {}
+
+
+def whole_message(answer: Iterable[Event]) -> Json:
+    """Return the message that the events of one answer add up to."""
+    parts = dict(answer)
+    block, delta = parts["content_block_start"]["content_block"], parts["content_block_delta"]["delta"]
+    if block["type"] == "text":
+        block["text"] = delta["text"]
+    else:
+        block["input"] = json.loads(delta["partial_json"])
+    message, ending = parts["message_start"]["message"], parts["message_delta"]
+    return {**message, **ending["delta"], "content": [block], "usage": message["usage"] | ending["usage"]}
 
 
 def search_events(request: Request, works: bool) -> Iterator[Event]:

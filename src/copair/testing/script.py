@@ -77,6 +77,11 @@ class Silence:
 
 
 @dataclass(frozen=True)
+class Disconnect:
+    """An answer that begins, and then loses its connection."""
+
+
+@dataclass(frozen=True)
 class Searching:
     """A web search, and then the answer."""
 
@@ -94,7 +99,7 @@ class Costly:
     input_tokens: int
 
 
-Action = Output | Costly | HttpError | Silence
+Action = Output | Costly | HttpError | Silence | Disconnect
 Script = Callable[[Request], Action]
 
 # What every scripted answer claims to have used.

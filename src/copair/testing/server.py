@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Self
 
 from copair.testing import messages, responses
-from copair.testing.script import Costly, Event, HttpError, Json, Request, Say, Script, Silence, in_order
+from copair.testing.script import Costly, Disconnect, Event, HttpError, Json, Request, Say, Script, Silence, in_order
 
 APIS = {"/v1/messages": messages, "/v1/responses": responses}
 CODEX_SEARCH = "/v1/alpha/search"  # where newer models search, through the tool `web__run`
@@ -78,18 +78,27 @@ class _Handler(BaseHTTPRequestHandler):
             case Silence():
                 self._send_events(islice(api.events(Say(""), request), 1))
                 self.server.closing.wait()
+            case Disconnect():
+                self._send_events(islice(api.events(Say(""), request), 1), {"Content-Length": "1000000"})
             case Costly(output, input_tokens):
-                self._send_events(api.events(output, request, input_tokens))
+                self._send_answer(request, api.events(output, request, input_tokens))
             case output:
-                self._send_events(api.events(output, request))
+                self._send_answer(request, api.events(output, request))
+
+    def _send_answer(self, request: Request, events: Iterable[Event]) -> None:
+        # Claude Code asks for the whole answer at once after a stream has broken.
+        if request.agent == "claude" and not request.body.get("stream"):
+            self._send_json(HTTPStatus.OK, messages.whole_message(events), {})
+        else:
+            self._send_events(events)
 
     def _send_json(self, status: int, payload: Json, headers: dict[str, str]) -> None:
         data = json.dumps(payload).encode()
         self._send_head(status, {"Content-Type": "application/json", "Content-Length": str(len(data)), **headers})
         self.wfile.write(data)
 
-    def _send_events(self, events: Iterable[Event]) -> None:
-        self._send_head(HTTPStatus.OK, {"Content-Type": "text/event-stream"})
+    def _send_events(self, events: Iterable[Event], headers: dict[str, str] | None = None) -> None:
+        self._send_head(HTTPStatus.OK, {"Content-Type": "text/event-stream", **(headers or {})})
         for kind, fields in events:
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
 
