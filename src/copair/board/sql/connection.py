@@ -7,9 +7,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from copair.base.errors import Failure
+from copair.board.model import ConnectionLost
 
 SECONDS_TO_WAIT_FOR_A_WRITER = 30
 Row = tuple[Any, ...]
+
+
+class WriteNotMade(ConnectionLost):
+    """Raised when a connection breaks during a write, and the write is known to be absent."""
 
 
 class Database(ABC):

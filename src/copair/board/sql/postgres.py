@@ -12,7 +12,7 @@ from psycopg.pq import TransactionStatus
 from copair.base.errors import Failure, Refused
 from copair.base.text import one_line
 from copair.board.model import BoardUnreachable, ConnectionLost
-from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row
+from copair.board.sql.connection import SECONDS_TO_WAIT_FOR_A_WRITER, Database, Row, WriteNotMade
 
 _WRITERS_LOCK = int.from_bytes(b"copair")
 _SECONDS_BETWEEN_TRIES = 0.5
@@ -55,13 +55,8 @@ class Postgres(Database):
             yield
             return
         try:
-            with self._errors():
-                self._connection.execute(_BEGIN_WRITING if write else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-            yield
-            if write:
-                self._commit_write()
-            else:
-                self.rows("COMMIT")
+            with self._write() if write else self._read():
+                yield
         finally:
             with suppress(psycopg.Error):
                 self._connection.rollback()
@@ -78,9 +73,25 @@ class Postgres(Database):
         except psycopg.Error as error:
             raise BoardUnreachable("storage", self._message(error)) from None
 
-    def _commit_write(self) -> None:
+    @contextmanager
+    def _read(self) -> Iterator[None]:
+        self.rows("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        yield
+        self.rows("COMMIT")
+
+    @contextmanager
+    def _write(self) -> Iterator[None]:
+        try:
+            with self._errors():
+                self._connection.execute(_BEGIN_WRITING)
+            yield
+            transaction_id = self.value("SELECT txid_current()")
+        except ConnectionLost as lost:
+            raise WriteNotMade("storage", lost.message) from None
+        self._commit(transaction_id)
+
+    def _commit(self, transaction_id: int) -> None:
         """Commit. If only the server's answer is lost, the write counts as made, so that nobody repeats it."""
-        transaction_id = self.value("SELECT txid_current()")
         try:
             self.rows("COMMIT")
         except ConnectionLost as lost:
@@ -90,7 +101,7 @@ class Postgres(Database):
                     "storage", f"{lost.message} The last write may or may not have been made."
                 ) from None
             if status != "committed":
-                raise
+                raise WriteNotMade("storage", lost.message) from None
 
     def _final_status(self, transaction_id: int) -> str | None:
         """Reconnect, and return how a transaction ended, or None if the server does not say in time."""
