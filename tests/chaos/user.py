@@ -11,7 +11,7 @@ from tests.chaos import leaks
 
 MAX_TRIES = 200
 JOB_ID = r"(?:Job|jobs wait) (\d{8}-\d{6}-[0-9a-f]{7})"
-FULL_DISK = r"No space left|disk is full"
+FULL_DISK = r"No space left|disk is full|disk I/O error"
 SECONDS_TO_WAIT_AT_ONCE = 60
 SECONDS_FOR_A_JOB = 3600
 

@@ -59,7 +59,9 @@ def proofs(world, user, dice, saboteur):
 
     world.script(script)
     world.write("app.py", AFTER)
-    with saboteur.striking([*faults.TO_JOBS, *[faults.kill_a_check_or_script] * 30], longest_pause=0.3):
+    # A script that has gained a byte is another script, which may rightly prove nothing.
+    harmful = [fault for fault in faults.TO_JOBS if fault is not faults.corrupt_a_stream]
+    with saboteur.striking(harmful + [faults.kill_a_check_or_script] * 30, longest_pause=0.3):
         run = _finds_the_bug(user, user.start("review", "--by", dice.choice(AGENTS)))
     outcomes = {found["repro"]: found["proof"]["outcome"] for found in run.result["findings"] if found["proof"]}
     assert outcomes.get(IMAGINED["repro"]) != "regression", f"a false proof: {run.out}"
