@@ -8,7 +8,7 @@ import pytest
 from copair.base.project import find_project
 from copair.config.model import ExtraPermissions
 from copair.sandbox.policy import access_to
-from copair.workspace import shells
+from copair.workspace import pruning, shells
 from copair.workspace.workspace import WorkspaceContext
 
 
@@ -25,6 +25,27 @@ def project(tmp_path, monkeypatch):
     project = find_project(tmp_path / "shared/checkout")
     project.cache.mkdir(parents=True, exist_ok=True)
     return project
+
+
+def shell_in_checkout(project, tmp_path, resources):
+    context = WorkspaceContext(
+        project=project,
+        store_folder=tmp_path / "store",
+        head=(None, None),
+        permissions=ExtraPermissions(add_dirs=[str(tmp_path / "shared")]),
+        max_bytes=0,
+        job_id="job",
+    )
+    return shells.in_checkout(
+        context,
+        sandboxed=True,
+        secrets=[],
+        on_tick=lambda: None,
+        dependencies=[],
+        read_only=[],
+        hidden=[],
+        resources=resources,
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,23 +78,17 @@ def test_a_reader_sees_an_added_folder_but_no_secret_or_checkout_in_it(project, 
     ],
 )
 def test_a_writer_in_the_checkout_can_write_only_there(project, tmp_path, path, access):
-    context = WorkspaceContext(
-        project=project,
-        store_folder=tmp_path / "store",
-        head=(None, None),
-        permissions=ExtraPermissions(add_dirs=[str(tmp_path / "shared")]),
-        max_bytes=0,
-        job_id="job",
-    )
     with ExitStack() as resources:
-        shell = shells.in_checkout(
-            context,
-            sandboxed=True,
-            secrets=[],
-            on_tick=lambda: None,
-            dependencies=[],
-            read_only=[],
-            hidden=[],
-            resources=resources,
-        )
+        shell = shell_in_checkout(project, tmp_path, resources)
         assert access_to(tmp_path / path, shell.policy.rules()) == access
+
+
+def test_the_scratch_folder_of_a_killed_writer_is_pruned(project, tmp_path):
+    never_closed = ExitStack()
+    shell = shell_in_checkout(project, tmp_path, never_closed)
+    pruning.remove_idle(project)
+    assert shell.policy.temporary.exists()
+    for lock in shell.locks:  # as the death of its worker would
+        lock.close()
+    pruning.remove_idle(project)
+    assert not shell.policy.temporary.exists()

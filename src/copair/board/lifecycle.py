@@ -14,7 +14,7 @@ from copair.base.project import BOARD_FILE, Project, config_home, refuse_if_shar
 from copair.board import backup, location
 from copair.board.board import Board
 from copair.board.location import BoardMoved, Location
-from copair.board.model import Filter
+from copair.board.model import ConnectionLost, Filter
 from copair.board.reader import BoardReader
 from copair.board.sql import read, schema
 from copair.board.sql.connection import Database
@@ -180,7 +180,9 @@ def _open_database(project: Project) -> Iterator[Database]:
 
 
 def _back_up(board: Board, project: Project) -> None:
-    with suppress(BoardMoved):  # a board that was left while it was open must not displace the live one's backup
+    # A board that was left while it was open must not displace the live one's backup.
+    # A write that was made must not look failed, or it would be repeated. The next backup catches up.
+    with suppress(BoardMoved, ConnectionLost):
         board.require_live()
         backup.update(board.database, project, from_scratch=board.was_loaded, imported=board.imported)
 

@@ -13,7 +13,7 @@ from copair.base.process.locks import try_lock
 from copair.base.project import Project, cache_home, private_folder, state_home
 from copair.jobs.folder import JobFolder
 
-Purpose = Literal["write", "check", "base", "trial-new", "trial-old"]
+Purpose = Literal["write", "check", "base", "trial-new", "trial-old", "shell"]
 
 # Shebang lines and CMake break on anything else in a path, a space above all.
 _UNSAFE = r"[^A-Za-z0-9/._+-]"

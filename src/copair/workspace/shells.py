@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -26,7 +27,8 @@ def for_reader(
     project: Project, folder: Path, *, dependencies: list[str], permissions: ExtraPermissions, resources: ExitStack
 ) -> CommandRunner:
     """Return a sandboxed shell that can read a frozen checkout, and write only to its own scratch folder."""
-    scratch = _scratch_folder(project.cache, resources)
+    temporary = tempfile.TemporaryDirectory(prefix="shell-", dir=project.cache, ignore_cleanup_errors=True)
+    scratch = Path(resources.enter_context(temporary))
     private_home = private_folder(scratch / "home")
     inherited = drivers.command_environment(sandboxed=True)
     environment = {name: inherited[name] for name in _READER_VARIABLES if name in inherited}
@@ -94,7 +96,10 @@ def in_checkout(
     environment = drivers.command_environment(sandboxed) | {"COPAIR_JOB": context.job_id}
     if not sandboxed:
         return CommandRunner(project.root, environment, policy=None, secrets=secrets, locks=context.locks)
-    scratch = _scratch_folder(private_folder(pool.root() / project.key), resources)
+    slot = pool.take(project, "shell")  # so that what a killed worker leaves there is used again or pruned
+    resources.enter_context(slot.lock)
+    resources.callback(shutil.rmtree, slot.folder, ignore_errors=True)
+    scratch = slot.folder
     private_home = home.prepare(scratch, project, project.root, offline=not permissions.network, on_tick=on_tick)
     virtualenvs = [Path(path).parent for path in dependencies if Path(path).name == "lib"]
     interpreters = [path for virtualenv in virtualenvs for path in programs.base_interpreter(virtualenv)]
@@ -112,9 +117,8 @@ def in_checkout(
     )
     # The folder that the writer works in stays open, whichever rule would hide it.
     policy = replace(policy, hidden=[path for path in policy.hidden if path != project.root])
-    return CommandRunner(
-        project.root, environment | private_home.variables, policy, secrets=secrets, locks=context.locks
-    )
+    locks = [slot.lock, *context.locks]
+    return CommandRunner(project.root, environment | private_home.variables, policy, secrets=secrets, locks=locks)
 
 
 def _policy(
@@ -146,11 +150,6 @@ def _policy(
 def _secret_files_in_added_folders(permissions: ExtraPermissions) -> list[Path]:
     folders = map(Path, permissions.add_dirs)
     return [file for folder in folders for file in defaults.secret_files_in(folder, skip_dependencies=True)]
-
-
-def _scratch_folder(parent: Path, resources: ExitStack) -> Path:
-    scratch = tempfile.TemporaryDirectory(prefix="shell-", dir=parent, ignore_cleanup_errors=True)
-    return Path(resources.enter_context(scratch))
 
 
 def _relocated_environment(workspace: Workspace, inherited: dict[str, str]) -> dict[str, str]:

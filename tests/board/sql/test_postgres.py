@@ -1,10 +1,13 @@
 """A connection to PostgreSQL that breaks during a write."""
 
+from functools import partial
+
 import psycopg
 import pytest
 
-from copair.board.model import ConnectionLost
+from copair.board.sql.connection import WriteNotMade
 from copair.board.sql.postgres import Postgres
+from tests.chaos.relay import MOMENTS, Relay
 from tests.night import add_tasks, night, run_work, states
 
 # A sequence outlasts a rollback, so this ends the connection only the first time that each action is written.
@@ -47,7 +50,7 @@ def test_a_commit_whose_answer_is_lost_counts_as_made(database):
 
 
 def test_a_commit_that_never_arrived_fails_and_leaves_nothing(database):
-    with pytest.raises(ConnectionLost), database.transaction(write=True):
+    with pytest.raises(WriteNotMade), database.transaction(write=True):
         database.rows("INSERT INTO entry VALUES ('never')")
     assert database.rows("SELECT text FROM entry") == []
 
@@ -64,3 +67,16 @@ def test_a_run_makes_each_interrupted_write_once(world, committed, new_database)
     assert run.err.count("trying again in") == 3
     assert actions[1:] == ["claim", "offer", "integrate"]
     assert world.git("rev-list", "--count", f"main..copair/work-{run.job}") == "1"
+
+
+def test_a_command_makes_its_write_once_wherever_the_connection_breaks(world, new_database):
+    with Relay(new_database()) as relay:
+        world.env["COPAIR_BOARD_URL"] = relay.url
+        world.todo("init")
+        breaks = []
+        relay.on_break = lambda: breaks.append(True)
+        for moment in MOMENTS:
+            relay.moment_to_break = partial(next, iter([moment]), None)
+            assert world.todo("add", moment).code == 0
+        assert len(breaks) == len(MOMENTS)
+        assert [task["title"] for task in world.todo("list").json] == list(MOMENTS)

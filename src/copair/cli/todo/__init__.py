@@ -2,8 +2,13 @@
 
 import click
 
+from copair.board.retries import until_written
 from copair.cli.output import json_option
 from copair.cli.todo import boards, phases, queries, roast, tasks
+
+for _command in (queries.next_task, *tasks.COMMANDS, roast.roast):
+    assert _command.callback
+    _command.callback = until_written(_command.callback)
 
 
 @click.group(

@@ -61,14 +61,16 @@ def reason(result: Result) -> str:
     unread = [entry for entry in result.coverage.skipped if not entry.by_rule]
     withdrawn = [finding for finding in result.findings if finding.status == "withdrawn"]
     dismissed = [finding for finding in result.findings if finding.dismissal]
-    not_blocking = [
-        finding for finding in result.findings if finding.is_open and finding not in (*blocking, *unverified)
-    ]
+    undecided = [finding for finding in result.findings if finding.is_undecided]
+    told_apart = (*blocking, *unverified, *undecided)
+    not_blocking = [finding for finding in result.findings if finding.is_open and finding not in told_apart]
     parts = []
     if blocking:
         parts.append(count(len(blocking), "blocking finding") + _how_many_proved(blocking))
     if unverified:
         parts.append(f"{count(len(unverified), 'serious finding')} whose quote was not found")
+    if undecided:
+        parts.append(f"{count(len(undecided), 'finding')} whose script could not be run")
     if unread:
         parts.append(f"{count(len(unread), 'file')} not read")
     if not_blocking:

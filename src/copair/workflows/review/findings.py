@@ -13,6 +13,9 @@ Status = Literal["verified", "disputed", "unverified", "withdrawn"]
 ProofOutcome = Literal["regression", "fails_both", "not_reproduced", "flaky", "not_run"]
 WitnessRuling = Literal["fix_first", "can_wait", "wrong"]
 
+NO_WORKSPACE = "no workspace could be made"
+KEPT_BEING_KILLED = "it was killed at every try, perhaps for lack of memory"
+_SIGKILL = 9
 QUOTE_IS_GONE = "an earlier review quoted this code, which has since changed"
 
 
@@ -53,6 +56,11 @@ class ScriptRun(Struct, frozen=True):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether it or its supervisor got SIGKILL, as from a system that is out of memory."""
+        return self.exit_code in (128 + _SIGKILL, -_SIGKILL)
 
     @property
     def ending(self) -> str:
@@ -180,6 +188,16 @@ class Finding(Struct, frozen=True):
     def is_proved(self) -> bool:
         """Whether its script passes before the change, and fails after it."""
         return self.proof is not None and self.proof.outcome == "regression" and self.status != "withdrawn"
+
+    @property
+    def proof_was_prevented(self) -> bool:
+        """Whether a fault of the machine kept its script from showing anything."""
+        return self.proof is not None and (self.proof.reason or "").startswith((NO_WORKSPACE, KEPT_BEING_KILLED))
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the proof that was prevented could have made it block. Only such findings go to a witness."""
+        return self.proof_was_prevented and self.is_open and self.witness is not None and not self.seconded
 
     @property
     def has_failing_script(self) -> bool:

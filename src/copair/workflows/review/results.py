@@ -21,14 +21,14 @@ def result_of(
     coverage = _coverage(request, parts)
     replies = [part.reply for part in parts if part.reply]
     conversations = [part.conversation for part in parts if part.conversation]
-    is_over_budget = any(part.failure and part.failure.kind == "budget" for part in parts)
+    was_cut_short = any(part.failure for part in parts)
     watched = request.recall.watched if request.recall else []
     return Result(
         verdict=compute_verdict(
             findings,
             request.fail_on,
             anything_read=bool(coverage.reviewed or replies),
-            anything_unread=bool(coverage.unread) or is_over_budget,
+            anything_unread=bool(coverage.unread) or was_cut_short,
         ),
         findings=findings,
         fixed=[finding for finding in fixed if finding.key not in watched],

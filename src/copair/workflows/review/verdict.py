@@ -24,7 +24,7 @@ def compute_verdict(
         return "changes_needed"
     if any(finding.status == "unverified" and finding.is_serious(fail_on) for finding in findings):
         return "inconclusive"
-    if anything_unread:
+    if anything_unread or any(finding.is_undecided for finding in findings):
         return "inconclusive"
     if not anything_read:
         return "nothing_to_review"

@@ -17,7 +17,6 @@ from copair.jobs.job import Job, Outcome
 from copair.jobs.workflow import Workflow
 from copair.workflows.review.model import Request, Result
 from copair.workflows.review.pipeline import reconsider, run_review, step_of
-from copair.workflows.review.proof.proofs import NO_WORKSPACE
 from copair.workflows.review.proof.scripts import sides_of
 from copair.workflows.review.recall import memory, reuse
 from copair.workflows.review.verdict import EXIT_CODES
@@ -78,8 +77,7 @@ def _answer_replies(job: Job, request: Request, sides: Sides | None) -> Result:
 def _is_complete(result: Result) -> bool:
     """Tell whether a result may be reused. One that lacks a witness or a proof could come out otherwise next time."""
     lacks_a_witness = any(finding.witness and not finding.witness.ruling for finding in result.findings)
-    reasons = [finding.proof.reason or "" for finding in result.findings if finding.proof]
-    lacks_a_proof = any(reason.startswith(NO_WORKSPACE) for reason in reasons)
+    lacks_a_proof = any(finding.proof_was_prevented for finding in result.findings)
     return result.verdict != "inconclusive" and not lacks_a_witness and not lacks_a_proof
 
 

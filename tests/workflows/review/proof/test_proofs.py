@@ -2,12 +2,15 @@ import json
 
 import pytest
 
+from copair.testing import Reply
 from copair.workflows.review.findings import ScriptRun
+from copair.workflows.review.proof import scripts
 from copair.workflows.review.proof.proofs import judge
-from tests.workflows.review.helpers import retry
+from tests.workflows.review.helpers import REJECTED, retry
 from tests.world import finding, review
 
 PASS, FAIL, HANG = ScriptRun(0, "fine"), ScriptRun(1, "broken"), ScriptRun(None, "")
+KILLED = ScriptRun(137, "")
 EMPTY_LIST = "python3 -c 'from app import average; assert average([]) == 0'"
 
 
@@ -26,6 +29,8 @@ def outcomes(result):
         ([PASS, PASS], [PASS, PASS], "not_reproduced"),
         ([PASS, PASS], [PASS, FAIL], "flaky"),
         ([FAIL, PASS], [FAIL, FAIL], "flaky"),
+        ([PASS, PASS], [KILLED, KILLED], "not_run"),
+        ([KILLED, PASS], [FAIL, FAIL], "not_run"),
         ([ScriptRun(0, "", seconds=9)] * 2, [HANG, HANG], "flaky"),
     ],
 )
@@ -105,3 +110,21 @@ def test_a_fail_on_that_the_user_set_is_the_whole_threshold(world):
     run = world.review()
     assert "regression" in json.dumps(run.result)
     assert (run.code, len(world.requests)) == (0, 1)
+
+
+def test_a_run_that_is_killed_is_repeated(monkeypatch):
+    runs = iter([KILLED, ScriptRun(-9, ""), FAIL])
+    monkeypatch.setattr(scripts, "_run", lambda *_, **__: next(runs))
+    assert scripts.run_once(None, "new", "", seconds=1, on_tick=None) == FAIL
+
+
+def test_a_medium_finding_does_not_pass_for_want_of_its_proof(world):
+    killed = review(finding(severity="medium", repro="kill -9 $$"))
+    world.script(killed, retry(), Reply({"rulings": [{"finding": "F1", "ruling": "can_wait", "reason": "Rare."}]}))
+    run = world.copair("review", COLUMNS="200")
+    assert run.code == 5
+    assert "1 finding whose script could not be run" in run.out
+
+    world.script(review(finding(severity="medium", repro="true")), REJECTED)
+    run = world.review("--fresh")
+    assert run.result["verdict"] == "inconclusive"

@@ -10,12 +10,11 @@ from copair.base import records
 from copair.base.errors import Failure
 from copair.base.text import one_line
 from copair.jobs.job import Job, Stop
-from copair.workflows.review.findings import Finding, Proof, ScriptRun
+from copair.workflows.review.findings import KEPT_BEING_KILLED, NO_WORKSPACE, Finding, Proof, ScriptRun
 from copair.workflows.review.proof import careless, scripts
 from copair.workspace.sides import Sides
 
 MAX_SCRIPT_CHARACTERS = 20_000
-NO_WORKSPACE = "no workspace could be made"
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,8 @@ def judge(*, old: list[ScriptRun], new: list[ScriptRun], seconds: float) -> Proo
     """Return what a script's runs show. `old` is empty where there is no earlier version."""
     before, after = _worst(old), _worst(new)
     assert after
+    if any(run.was_killed for run in (*old, *new)):
+        return Proof("not_run", before, after, reason=KEPT_BEING_KILLED)
     for runs, when in ((new, "after"), (old, "before")):
         if len({run.passed for run in runs}) > 1:
             return Proof("flaky", before, after, reason=f"it passed once and failed once {when} the change")

@@ -18,6 +18,7 @@ from copair.workflows.review.model import Request
 from copair.workspace.sides import Side, Sides, SideTree, workspaces_for_trials
 
 RUNS_ON_EACH_SIDE = 2
+TRIES_IF_KILLED = 3
 MAX_OUTPUT_CHARACTERS = 4000
 SECONDS_BETWEEN_TICKS = 0.1
 
@@ -73,6 +74,15 @@ def run_twice_on_each_side(sides: Sides, script: str, seconds: float, on_tick: T
 
 
 def run_once(sides: Sides, side: Side, script: str, *, seconds: float, on_tick: Tick) -> ScriptRun:
+    """Run a script. A run that is killed says nothing about the code, so it is repeated."""
+    for _ in range(TRIES_IF_KILLED):
+        run = _run(sides, side, script, seconds=seconds, on_tick=on_tick)
+        if not run.was_killed:
+            break
+    return run
+
+
+def _run(sides: Sides, side: Side, script: str, *, seconds: float, on_tick: Tick) -> ScriptRun:
     from copair.agents.tools.toolbox import OutputBuffer
 
     output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
