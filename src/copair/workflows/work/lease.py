@@ -17,6 +17,7 @@ from copair.jobs.job import Job, Outcome
 BEATS_PER_LEASE = 4
 SECONDS_TO_WAIT_FOR_A_SERVER = 600
 SECONDS_BETWEEN_TRIES = 2
+SECONDS_THAT_END_AN_OUTAGE = 60
 
 
 @contextmanager
@@ -40,9 +41,12 @@ def despite_lost_connections(job: Job, seconds: float, workflow: Callable[[], Ou
     """Run a workflow, and replay it as a resume would whenever its connection to the board breaks."""
     backoff = Backoff(job, "waiting", seconds)
     while True:
+        started = time.monotonic()
         try:
             return workflow()
         except ConnectionLost as lost:
+            if time.monotonic() - started > SECONDS_THAT_END_AN_OUTAGE:
+                backoff = Backoff(job, "waiting", seconds)
             if not backoff.wait(lost.message):
                 raise
         job.exchanges.clear()  # the replay adds them again
