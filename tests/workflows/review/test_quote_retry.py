@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import asdict
 
 from copair.agents import replies
-from copair.workflows.review.quote_retry import RetryReply, apply_retry
+from copair.workflows.review.quote_retry import apply_retry
+from copair.workflows.review.retry import RetryReply
 from tests.workflows.review.helpers import retry, stored_finding
 from tests.world import finding, review
 
@@ -40,6 +41,7 @@ def withdrawal(retry_id):
         pytest.param(retry(finding(id="Q1", quote="still()")), "unverified", "unverified", id="wrong again"),
         pytest.param(review(finding(title="Leak")), "unverified", "verified", id="no id and the same title"),
         pytest.param(retry(withdrawn=[withdrawal("Q1")]), "withdrawn", "unverified", id="one withdrawn"),
+        pytest.param(retry(withdrawn=[withdrawal("q1 ")]), "withdrawn", "unverified", id="an untidy id withdrawn"),
         pytest.param(retry(withdrawn=[withdrawal("Q9")]), "unverified", "unverified", id="an unknown id withdrawn"),
         pytest.param(
             retry(finding(id="Q1"), withdrawn=[withdrawal("Q1")]),

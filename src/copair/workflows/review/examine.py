@@ -10,15 +10,8 @@ from copair.git.frozen import real_name
 from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import ReviewReply
-from copair.workflows.review.quote_retry import (
-    RetryReply,
-    Verify,
-    apply_retry,
-    ask_again,
-    new_findings,
-    retry_prompt,
-    unverified_by_id,
-)
+from copair.workflows.review.quote_retry import apply_retry, retry_prompt, unverified_by_id
+from copair.workflows.review.retry import RetryReply, Verify, ask_again, new_findings
 
 R = TypeVar("R", bound=ReviewReply)
 

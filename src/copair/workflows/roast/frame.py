@@ -9,7 +9,7 @@ from copair.web import jev
 from copair.workflows.research.citations import CheckedCitation
 from copair.workflows.review.change.listing import numbered_file
 from copair.workflows.review.findings import Claim
-from copair.workflows.review.quote_retry import Verify
+from copair.workflows.review.retry import Verify
 from copair.workflows.roast.model import Fact, FactClaim, FrameReply, Request
 from copair.workflows.roast.prepare import REQUEST_FILE
 from copair.workflows.roast.prose import holds_code

@@ -6,12 +6,11 @@ No finding is ever cleared by its script: unless its reviewer withdraws it, it c
 from msgspec.structs import replace
 
 from copair.agents.prompt import Material, compose, instructions
-from copair.base.text import one_line
 from copair.jobs.conversation import Conversation
 from copair.workflows.review.findings import Finding, Proof
 from copair.workflows.review.proof import careless
 from copair.workflows.review.proof.proofs import Prover
-from copair.workflows.review.quote_retry import RetryReply, Verify, ask_again, id_of, new_findings
+from copair.workflows.review.retry import RetryReply, Verify, answers_to, ask_again, new_findings
 
 MISSED_THE_CODE = "it did not get as far as the code: a command, an import or a build failed"
 
@@ -55,18 +54,11 @@ def _prompt(sent_back: dict[str, Finding]) -> str:
 
 
 def _apply(sent_back: dict[str, Finding], reply: RetryReply, sound: list[Finding], verify: Verify) -> list[Finding]:
-    unanswered = dict(sent_back)
-    mended, others = [], []
-    for resent in reply.findings:
-        if retry_id := id_of(resent, unanswered):
-            mended.append(_with_script(unanswered.pop(retry_id), resent.script))
-        else:
-            others.append(resent)
-    for withdrawal in reply.withdrawn:
-        if finding := unanswered.pop(withdrawal.id, None):
-            mended.append(_withdrawn(finding, withdrawal.reason))
-    known = [*sound, *sent_back.values()]
-    return [*mended, *unanswered.values(), *new_findings(others, known, verify)]
+    answers = answers_to(sent_back, reply)
+    mended = [_with_script(finding, resent.script) for finding, resent in answers.resent]
+    withdrawn = [_withdrawn(finding, reason) for finding, reason in answers.withdrawn]
+    added = new_findings(answers.new, [*sound, *sent_back.values()], verify)
+    return [*mended, *withdrawn, *answers.unanswered, *added]
 
 
 def _with_script(finding: Finding, script: str | None) -> Finding:
@@ -77,7 +69,6 @@ def _with_script(finding: Finding, script: str | None) -> Finding:
 
 
 def _withdrawn(finding: Finding, reason: str) -> Finding:
-    reason = one_line(reason).rstrip(".") or "no reason was given"
     note = f"its script proved nothing, and the reviewer withdrew it: {reason}"
     return replace(finding, status="withdrawn", note=note)
 
