@@ -1,25 +1,21 @@
 """Reads a change: what the reviewer is shown of each file, and which files are skipped, and why."""
 
-import posixpath
-import re
 import sys
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from copair.base.errors import Refused
-from copair.base.secrets import is_secret_file, mask, mask_file
-from copair.base.text import count, listed, one_line, split_lines, storable
+from copair.base.secrets import mask_file
+from copair.base.text import count, listed, split_lines, storable
 from copair.git.change import ChangedFile, Version, renamed_secrets
 from copair.git.lines import Edit, LineDiffer
 from copair.git.snapshot import Skipped
-from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store
+from copair.git.store import Store
 from copair.git.trees import edited_tree
-from copair.workflows.review.change import deletions
+from copair.workflows.review.change import deletions, skip_rules
 from copair.workflows.review.change.generated import generated_files
 from copair.workflows.review.change.headings import shown_path, skipped_rows, what_happened
 from copair.workflows.review.change.listing import leaves_gaps, numbered_diff, numbered_file
@@ -31,19 +27,6 @@ from copair.workflows.review.evidence import Evidence, Touched
 
 # What a sign, a number and a bar add to each line of a diff.
 _ROW_BYTES = 6
-LOCK_FILES = {
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "bun.lockb",
-    "go.sum",
-    "go.work.sum",
-    "packages.lock.json",
-    "gradle.lockfile",
-    "Package.resolved",
-    ".terraform.lock.hcl",
-    "pylock.toml",
-}
 
 
 class FileDiff(NamedTuple):
@@ -105,7 +88,7 @@ def read_change(
 
     `trusted` is the version of the project that says which files are generated. Without one, none is.
     """
-    is_excluded = _matcher(excludes)
+    is_excluded = skip_rules.exclusion_matcher(excludes)
     contents = ChangeContents(with_inner_files(store, scope, is_excluded))
     if trusted == scope.base_tree:
         trusted = contents.scope.base_tree
@@ -120,7 +103,7 @@ def read_change(
         reader, differ = TextReader(store, blobs), LineDiffer(Path(scratch))
         sorting = _Sorting(store, scope.tree, reader, differ)
         for entry in entries:
-            sorting.add(entry, _skipped_by_name(entry, is_excluded, generated))
+            sorting.add(entry, skip_rules.skipped_by_name(entry, is_excluded, generated))
         only_listed = deletions.only_listed(sorting.deleted_sizes)
         edits = differ.edits()
         # Each file is read again, so that a large change is never in memory all at once.
@@ -140,7 +123,7 @@ def read_change(
         added += _list_deleted(store, contents, [entry for entry in sorting.readable if not entry.new], only_listed)
     contents.scope = replace(scope, tree=edited_tree(store, scope.tree, add=added))
     contents.skipped.sort(key=lambda skipped: skipped.file)
-    contents.skipped = [_reported(skipped, is_excluded) for skipped in contents.skipped]
+    contents.skipped = [skip_rules.as_reported(skipped, is_excluded) for skipped in contents.skipped]
     return contents
 
 
@@ -168,7 +151,7 @@ class _Sorting:
             self.replaced.append(texts.entry.new)
         if is_notebook(entry.path) and texts.entry.old == texts.entry.new and LEFT_OUT in new:
             self.skipped.append(Skipped(entry.path, "only its pictures changed"))
-        elif link := _skipped_link(self.store, self.tree, entry, target=new):
+        elif link := skip_rules.skipped_link(self.store, self.tree, entry, target=new):
             self.skipped.append(link)
         else:
             if entry.old and entry.new:
@@ -197,52 +180,6 @@ def _list_deleted(
     # Even a change that only deletes gets a reviewer, since what is left may depend on what is gone.
     contents.file_diffs.append(FileDiff(paths[0], f"{count(len(paths), 'deleted file')}, only listed", body))
     return [version._replace(path=f"{folder}/{version.path}") for version in versions]
-
-
-def _matcher(patterns: list[str]) -> Callable[[str], bool]:
-    if not patterns:
-        return lambda path: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except (ValueError, re.error) as error:
-        raise Refused(f"review.exclude takes patterns as in .gitignore. {error}.") from error
-
-
-def _reported(skipped: Skipped, is_excluded: Callable[[str], bool]) -> Skipped:
-    """Return a skipped file as the result lists it. An excluded nested repository or submodule need not be read."""
-    if not skipped.by_rule and is_excluded(skipped.file + "/"):
-        return Skipped(storable(skipped.file), "excluded")
-    return Skipped(storable(skipped.file), skipped.reason, skipped.by_rule)
-
-
-def _skipped_by_name(
-    entry: ChangedFile, is_excluded: Callable[[str], bool], generated: dict[str, str]
-) -> Skipped | None:
-    paths = [version.path for version in entry.versions]
-    if any(is_secret_file(path, tracked=True) for path in paths):
-        return Skipped(entry.path, "secret")
-    # To move a file into an excluded folder is still a change to the file that it was.
-    if all(map(is_excluded, paths)):
-        return Skipped(entry.path, "excluded")
-    if all(path.endswith(".lock") or posixpath.basename(path) in LOCK_FILES for path in paths):
-        return Skipped(entry.path, "lock file")
-    if entry.path in generated:
-        return Skipped(entry.path, generated[entry.path])
-    if any(version.mode == SUBMODULE_MODE for version in entry.versions):
-        return Skipped(entry.path, "submodule", by_rule=False)
-    return None
-
-
-def _skipped_link(store: Store, tree: str, entry: ChangedFile, *, target: str) -> Skipped | None:
-    """Skip a new link that leads nowhere in the project. The list of files shows its target, which is all it holds."""
-    if entry.old or not entry.new or entry.new.mode != LINK_MODE:
-        return None
-    destination = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
-    if not destination.startswith(("/", "..")) and store.git("ls-tree", tree, "--", destination):
-        return None
-    return Skipped(entry.path, f"link to {one_line(mask(target), 200)}, which is not in the project")
 
 
 def _add_file_diff(contents: ChangeContents, texts: FileTexts, *, edits: list[Edit]) -> None:
