@@ -1,11 +1,9 @@
-"""What a report says of an answer, and of checks."""
+"""What a report says of an answer, or of delegated work."""
 
-from copair.base.text import duration, listed, one_line
+from copair.base.text import listed, one_line
 from copair.workflows.ask.model import Result
 from copair.workflows.reports import wording
-from copair.workspace.checks import CheckResult
-
-OUTPUT_LINES = 15
+from copair.workflows.reports.checks import check_rows
 
 
 def facts(result: Result, job_id: str) -> list[tuple[str, str]]:
@@ -22,20 +20,6 @@ def facts(result: Result, job_id: str) -> list[tuple[str, str]]:
     if result.widened:
         rows.append(("Extra permissions", " ".join(result.widened)))
     return [*rows, ("Usage", wording.usage(result.usage)), ("Job", job_id)]
-
-
-def check_rows(checks: list[CheckResult], job_id: str) -> list[tuple[str, str]]:
-    rows = []
-    for check in checks:
-        if check.passed:
-            rows.append(("Check", f"passed in {duration(check.seconds)}: {check.command}"))
-        else:
-            output = check.output.splitlines()[-OUTPUT_LINES:]
-            rest = f"(`copair jobs log {job_id}` has all of it)"
-            rows.append(
-                ("Check", "\n".join([f"{check.verdict}, {check.exit_description}: {check.command}", *output, rest]))
-            )
-    return rows or [("Checks", "none: nothing was run")]
 
 
 def _work_rows(result: Result, job_id: str) -> list[tuple[str, str]]:

@@ -8,8 +8,7 @@ from copair.jobs.folder import Record
 from copair.workflows.build.model import ImplementerName, Result, Round, TrackedFinding
 from copair.workflows.build.stop_reasons import MEANINGS
 from copair.workflows.reports import wording
-from copair.workflows.reports.ask import check_rows
-from copair.workflows.reports.suite import suite_rows
+from copair.workflows.reports.checks import NONE_WAS_RUN, check_rows, suite_rows, tolerated_caveat
 from copair.workflows.reports.wording import Headline
 
 PATHS_SHOWN = 20
@@ -69,11 +68,8 @@ def _caveat_about_checks(result: Result) -> str:
     if result.stage != "build":
         return ""
     if not result.check_commands or (result.rounds and not result.checks):
-        return " No check was run."
-    tolerated = [f"`{one_line(check.command, 60)}`" for check in result.checks if check.tolerated]
-    if tolerated:
-        return f" {listed(tolerated)} still fails, which is tolerated."
-    return ""
+        return NONE_WAS_RUN
+    return tolerated_caveat([check.command for check in result.checks if check.tolerated])
 
 
 def _caveat_about_old_tests(result: Result) -> str:

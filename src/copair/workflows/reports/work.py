@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from copair.base.text import duration, listed, one_line
 from copair.jobs.folder import JobFolder, Record
 from copair.workflows.reports import wording
+from copair.workflows.reports.checks import NONE_WAS_RUN, suite_rows, tolerated_caveat
 from copair.workflows.reports.gates import commands_for
-from copair.workflows.reports.suite import suite_rows
 from copair.workflows.reports.wording import Headline
 from copair.workflows.review.model import Coverage
 from copair.workflows.work.model import Item, Result
@@ -31,11 +31,8 @@ def headline(result: Result, record: Record) -> Headline:
 
 def _check_warning(result: Result) -> str:
     if not result.has_checks:
-        return " No check was run."
-    if result.tolerated:
-        commands = [f"`{one_line(command, 60)}`" for command in result.tolerated]
-        return f" {listed(commands)} still fails, which is tolerated."
-    return ""
+        return NONE_WAS_RUN
+    return tolerated_caveat(result.tolerated)
 
 
 def summary_rows(result: Result, record: Record) -> list[tuple[str, str]]:
