@@ -1,1 +1,1 @@
-"""Fetching a page that a model chose, and looking for a quote in it."""
+"""What copair itself asks of the network: cited pages and their quotes, jev, and GitHub."""

@@ -29,7 +29,11 @@ def merged(findings: list[Finding], replies: Sequence[list[Finding]] = ()) -> li
                 break
         else:
             leaders.append(finding)
-    return [replace(finding, id=f"F{number}") for number, finding in enumerate(leaders, 1)]
+    return numbered(leaders)
+
+
+def numbered(findings: list[Finding], start: int = 1) -> list[Finding]:
+    return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, start)]
 
 
 def share_words(first: str, second: str, share: float = ALIKE_TITLES) -> bool:

@@ -136,7 +136,7 @@ class Finding(Struct, frozen=True):
     by: list[AgentName]
     id: str = ""
     note: str | None = None
-    """Why it is unverified, or why it was withdrawn when its quote was sent back."""
+    """Why it is unverified, withdrawn or fixed, or what else has become of its quote or its script."""
     excerpt: Excerpt | None = None
     debate: Debate | None = None
     also: tuple[Duplicate, ...] = ()

@@ -35,9 +35,8 @@ def trusted_commit(store: Store, scope: Scope) -> str | None:
 def settings_of(store: Store, files: ProjectFiles, changed: list[str]) -> tuple[Settings, list[str]]:
     """Return the base's settings, and any notice. A mistake in them must not stop the review of its fix."""
     try:
-        return layers.load_with(
-            store.project, files.read(PROJECT_FILE), f"{PROJECT_FILE} in the base of the change"
-        ), []
+        text = files.read(PROJECT_FILE)
+        return layers.load_with(store.project, text, f"{PROJECT_FILE} in the base of the change"), []
     except Refused as mistake:
         if PROJECT_FILE not in changed:
             raise
@@ -46,7 +45,7 @@ def settings_of(store: Store, files: ProjectFiles, changed: list[str]) -> tuple[
 
 @contextmanager
 def files_of(store: Store, commit: str | None) -> Iterator[ProjectFiles]:
-    """Yield a commit's files or, with no commit, of those on disk."""
+    """Yield a commit's files or, with no commit, those on disk."""
     if commit:
         with store.blobs() as blobs:
             yield CommitFiles(store, blobs, commit)

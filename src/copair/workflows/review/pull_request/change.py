@@ -16,12 +16,13 @@ from copair.web.github.model import Details
 from copair.web.github.pull_request import PullRequest
 from copair.workflows.review.change import scope
 from copair.workflows.review.change.scope import Scope
+from copair.workflows.review.duplicates import numbered
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Request
 from copair.workflows.review.prepare import Options
 from copair.workflows.review.pull_request import history, markers
 from copair.workflows.review.pull_request.pinned import Pinned
-from copair.workflows.review.recall import dismissals, earlier
+from copair.workflows.review.recall import dismissals
 
 MAX_DESCRIPTION_CHARACTERS = 16_000
 _GH_CREDENTIALS = "!gh auth git-credential"
@@ -47,7 +48,7 @@ class Change(NamedTuple):
                 "This pull request is from a fork. With --allow, --network or --unrestricted, given here or in your "
                 "settings, its code could reach beyond the sandbox. Leave them out, or add --run if you trust it."
             )
-        findings = earlier.numbered([*request.earlier, *self._known_only_there(request)])
+        findings = numbered([*request.earlier, *self._known_only_there(request)])
         return replace(request, in_checkout=False, has_shell=self.pinned.may_run, earlier=findings)
 
     def _known_only_there(self, request: Request) -> list[Finding]:

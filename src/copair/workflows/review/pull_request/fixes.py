@@ -1,9 +1,7 @@
 """Decides which posted findings are fixed. That takes evidence: a review's silence is not enough."""
 
-from msgspec.structs import replace
-
 from copair.git.store import Store
-from copair.workflows.review.evidence import Evidence, verify
+from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
 from copair.workflows.review.pull_request import markers
@@ -33,5 +31,4 @@ def _is_still_quotable(finding: Finding, store: Store, evidence: Evidence) -> bo
     with store.blobs() as blobs:
         if blobs.read_path(evidence.as_shown(finding.side), finding.file) is None:
             paths += evidence.touched
-    claims = [replace(finding.claim, file=path) for path in paths]
-    return any(found.is_confirmed for found in verify(store, evidence, claims, by=finding.by[0], folder=store.root))
+    return find_again(store, evidence, finding, paths) is not None

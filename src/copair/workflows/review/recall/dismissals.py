@@ -10,6 +10,7 @@ from copair.base.project import Project
 from copair.base.text import one_line
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
+from copair.workflows.review.duplicates import numbered
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
@@ -41,7 +42,7 @@ def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings
         reported.append(match)
     others = [finding for finding in in_force if finding not in reported and finding.file in evidence.touched]
     last = max((int(finding.id[1:]) for finding in findings), default=0)
-    return [*marked, *(replace(finding, id=f"F{number}") for number, finding in enumerate(others, last + 1))]
+    return [*marked, *numbered(others, start=last + 1)]
 
 
 def result_as_of_now(project: Project, review: JobFolder) -> Result:

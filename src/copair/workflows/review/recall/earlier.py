@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from copair.agents.prompt import Material, compose, instructions
 from copair.config.model import SEVERITIES, AgentName
 from copair.git.store import Store
-from copair.workflows.review import duplicates
+from copair.workflows.review.duplicates import numbered, with_weakness_of, with_wording_of
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import QUOTE_IS_GONE, Finding, Proof, Withdrawal
 from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
@@ -40,10 +40,6 @@ def worth_carrying(result: Result) -> list[Finding]:
     still_open = [finding for finding in result.findings if finding.has_failing_script and finding.is_open]
     fixed = [finding for finding in result.fixed if finding.note == SCRIPT_PASSES]
     return [*still_open, *numbered(fixed, start=len(result.findings) + 1)]
-
-
-def numbered(findings: list[Finding], start: int = 1) -> list[Finding]:
-    return [replace(finding, id=f"F{number}") for number, finding in enumerate(findings, start)]
 
 
 def locate(store: Store, evidence: Evidence, finding: Finding) -> Finding | None:
@@ -121,11 +117,8 @@ class EarlierFindings:
         withdrawals = [*reply.withdrawn, *(Withdrawal(name, fixes[name]) for name in called_fixed & unedited)]
         still_open = []
         for finding in rulings.after_withdrawals(self.open, agent, withdrawals):
-            if (
-                finding.id in called_fixed - unedited
-                and finding.status != "withdrawn"
-                and self._concerns(agent, finding)
-            ):
+            has_a_say = finding.status != "withdrawn" and self._concerns(agent, finding)
+            if has_a_say and finding.id in called_fixed - unedited:
                 self.fixed.append(_fixed(finding, f"the reviewer says so: {fixes[finding.id]}"))
             else:
                 still_open.append(finding)
@@ -246,4 +239,4 @@ def _updated(known: Finding, report: Finding) -> Finding:
         seconded=known.seconded,
         progress=known.progress,
     )
-    return duplicates.with_wording_of(duplicates.with_weakness_of(finding, known), report)
+    return with_wording_of(with_weakness_of(finding, known), report)

@@ -13,6 +13,7 @@ from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
 from copair.workflows.review.change.scope import Scope
+from copair.workflows.review.duplicates import numbered
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Recall, Request, Result
 from copair.workflows.review.prepare import Prepared
@@ -149,7 +150,7 @@ def _carried(store: Store, request: Request, entries: list[Remembered]) -> list[
         if entry.base != request.base and _is_in_base(entry, locate(finding), request):
             finding = replace(finding, preexisting=True)
         findings.append(finding)
-    return earlier.numbered(findings)
+    return numbered(findings)
 
 
 def _is_in_base(entry: Remembered, located: Finding | None, request: Request) -> bool:

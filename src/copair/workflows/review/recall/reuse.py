@@ -9,7 +9,6 @@ from copair import __version__
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project, private_folder
-from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match
@@ -28,7 +27,7 @@ def earlier_results(job: Job, request: Request) -> list[Result]:
     if request.fresh or not request.assignments:
         return []
     try:
-        earlier = JobFolder(job.folder.path.with_name(records.read(_pointer(job, request), str)))
+        earlier = job.folder.sibling(records.read(_pointer(job, request), str))
         result = records.read(earlier.result_file, Result)
         of_its_request = records.read(earlier.request_file, Request).notices
     except (FileNotFoundError, Failure):
