@@ -138,9 +138,8 @@ class _Post:
     def _as_dismissed_now(self, result: Result, by_threads: list[Finding]) -> Result:
         """Return the result under today's dismissals, since threads are resolved and reopened after a review too."""
         in_base = [finding for finding in self._request.dismissed if history.is_from_shared_file(finding)]
-        own = [entry.as_finding(shared=False) for entry in dismissal_files.own(self._store.project)]
-        by_id = {finding.dismissal.id: finding for finding in (*own, *in_base, *by_threads) if finding.dismissal}
-        findings = dismissals.applied(self._store, self._request.evidence, list(by_id.values()), result.findings)
+        dismissed = dismissal_files.own_and(self._store.project, [*in_base, *by_threads])
+        findings = dismissals.applied(self._store, self._request.evidence, dismissed, result.findings)
         return result.with_findings(findings)
 
     def _places(self, posted: list[Posted]) -> dict[str, Posted]:

@@ -77,9 +77,14 @@ def in_force(project: Project, base: ProjectFiles, changed: list[str]) -> tuple[
     except Refused as mistake:
         shared = []
         notices.append(f"{mistake.message} No shared dismissal was honoured.")
-    by_id = {entry.id: entry.as_finding(shared=False) for entry in own(project)}
-    by_id |= {entry.id: entry.as_finding(shared=True) for entry in shared}
-    return list(by_id.values()), notices
+    return own_and(project, [entry.as_finding(shared=True) for entry in shared]), notices
+
+
+def own_and(project: Project, shared: list[Finding]) -> list[Finding]:
+    """Return the user's own dismissed findings and the shared ones. One that is both counts once, as shared."""
+    findings = [*(entry.as_finding(shared=False) for entry in own(project)), *shared]
+    by_id = {finding.dismissal.id: finding for finding in findings if finding.dismissal}
+    return list(by_id.values())
 
 
 def own(project: Project) -> list[Entry]:

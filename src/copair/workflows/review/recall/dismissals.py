@@ -48,10 +48,10 @@ def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings
 def result_as_of_now(project: Project, review: JobFolder) -> Result:
     """Return a finished review's result under the dismissals that the user has made or undone since."""
     request, result = records.read(review.request_file, Request), records.read(review.result_file, Result)
-    own = [entry.as_finding(shared=False) for entry in dismissal_files.own(project)]
     shared = [finding for finding in result.findings if finding.dismissal and finding.dismissal.shared]
+    dismissed = dismissal_files.own_and(project, shared)
     store = Store(project, review.store)
-    return result.with_findings(applied(store, request.evidence, [*own, *shared], result.findings))
+    return result.with_findings(applied(store, request.evidence, dismissed, result.findings))
 
 
 def covering(finding: Finding, in_force: list[Finding]) -> Finding | None:
