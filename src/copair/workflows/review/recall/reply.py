@@ -147,9 +147,10 @@ def _prompt(agent: AgentName, result: Result, message: Message, unseen: Assignme
         {"reply": exchange.text, "answers": {answer.agent: answer.text for answer in exchange.answers}}
         for exchange in result.replies
     ]
+    code = unseen.code if unseen else ""
     return compose(
         instructions(__file__, "reply"),
-        Material("code", unseen.code if unseen else "", "Before a line's number, `-` is removed and `+` added:"),
+        Material("code", code, "What was reviewed. Before a line's number, `-` means removed and `+` added:"),
         Material("findings", _as_json([_row(finding, agent) for finding in result.findings]), "The report's findings:"),
         Material("replies", _as_json(so_far), "The replies so far, with their answers:"),
         words,
