@@ -82,3 +82,19 @@ def test_a_build_gets_the_pass_too(world):
     world.script(lambda request: review(STALE_CALL) if is_between(request) else others(request))
     run = world.copair("build", "Add a currency", "--json", "--no-plan", "--scope", "*.py", "--rounds", "1")
     assert [found["title"] for found in run.result["findings"]] == [STALE_CALL["title"]]
+
+
+def test_the_guard_needs_the_pass_and_blocks_on_what_it_finds(world):
+    edits = {name: world.path(name).read_text() for name in ("bank.py", "shop.py")}
+    world.git("checkout", "--", ".")
+    world.copair("guard", "on")
+    world.hook("SessionStart", source="startup")
+    for name, text in edits.items():
+        world.write(name, text)
+
+    world.script(lambda request: REJECTED if is_between(request) else review())
+    assert "inconclusive, which is not a pass" in world.hook()["systemMessage"]
+
+    world.write("shop.py", edits["shop.py"] + "pass\n")
+    world.script(lambda request: review(STALE_CALL) if is_between(request) else review())
+    assert STALE_CALL["title"] in world.hook()["reason"]
