@@ -10,6 +10,7 @@ from copair.base.project import Project
 from copair.base.text import one_line
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
+from copair.workflows.review.duplicates import numbered
 from copair.workflows.review.evidence import Evidence, find_again
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match, is_another_copy, quotes_overlap
@@ -41,16 +42,16 @@ def applied(store: Store, evidence: Evidence, dismissed: list[Finding], findings
         reported.append(match)
     others = [finding for finding in in_force if finding not in reported and finding.file in evidence.touched]
     last = max((int(finding.id[1:]) for finding in findings), default=0)
-    return [*marked, *(replace(finding, id=f"F{number}") for number, finding in enumerate(others, last + 1))]
+    return [*marked, *numbered(others, start=last + 1)]
 
 
 def result_as_of_now(project: Project, review: JobFolder) -> Result:
     """Return a finished review's result under the dismissals that the user has made or undone since."""
     request, result = records.read(review.request_file, Request), records.read(review.result_file, Result)
-    own = [entry.as_finding(shared=False) for entry in dismissal_files.own(project)]
     shared = [finding for finding in result.findings if finding.dismissal and finding.dismissal.shared]
+    dismissed = dismissal_files.own_and(project, shared)
     store = Store(project, review.store)
-    return result.with_findings(applied(store, request.evidence, [*own, *shared], result.findings))
+    return result.with_findings(applied(store, request.evidence, dismissed, result.findings))
 
 
 def covering(finding: Finding, in_force: list[Finding]) -> Finding | None:
