@@ -9,6 +9,7 @@ def test_each_failure_is_explained_by_its_cause(world):
     world.commit({".gitignore": ".env\n"})
     for name in (".env", "~/sibling/lib.txt", "~/notes/list.txt"):
         world.write(name, "x\n")
+    world.write("~/tools/cat", "#!/bin/sh\n").chmod(0o755)
     (world.root / "elsewhere.txt").touch()
     world.env["SECRET_KEY"] = "made-up"
     causes = {
@@ -17,6 +18,8 @@ def test_each_failure_is_explained_by_its_cause(world):
         f"cat '{world.home}/notes/list.txt'": "which the sandbox hides",
         "cat ~/notes/list.txt": "notes/list.txt, which the sandbox hides",
         f"cat '{world.root}/elsewhere.txt'": "elsewhere.txt, which the sandbox hides",
+        f"'{world.home}/tools/cat'": "tools/cat, which the sandbox hides. Pass its folder with --add-dir",
+        "node_modules/.bin/cat": "Install the project's dependencies",
         "printenv SECRET_KEY": "the variable SECRET_KEY",
         "/bin/cat nowhere.txt": "Nothing in its output points",
         "no-such-program": "is not installed, or is not on PATH",

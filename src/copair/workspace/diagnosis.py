@@ -25,7 +25,7 @@ _NEEDS_THE_NETWORK = (
     r"|network is unreachable|network (?:connectivity is|was) disabled|UnknownHostException|in offline mode|--offline"
 )
 _NEEDS_A_SERVICE = r"(?i)ECONNREFUSED|connection refused|could not connect to|cannot connect to the docker daemon"
-_MISSING_PROGRAM = r"(?m)([\w.+-]+): (?:command )?not found$|^make\S*: ([\w.+-]+): No such file"
+_MISSING_PROGRAM = r"([\w./+-]+): (?:command )?not found$|^make\S*: ([\w.+-]+): No such file"
 _MISSING_PACKAGE = r"No module named|Cannot find (?:module|package)"
 _NOT_THERE = r"(?:no such file|not found|can.?t open|cannot open)"
 _INSTALL_FIRST = "Install the project's dependencies in your checkout first, or give --setup the command for that."
@@ -68,15 +68,25 @@ def _headline(results: list[CheckResult]) -> str:
 
 def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:
     yield from _missing_files(workspaces, text)
-    for found in re.finditer(_MISSING_PROGRAM, text):
-        program = found[1] or found[2]
-        if path := shutil.which(program):
-            yield f"`{program}` needs files that the sandbox hides. Add their folder with --add-dir; it is at {path}."
-        yield f"`{program}` is not installed, or is not on PATH. {_INSTALL_FIRST}"
+    for line in text.split("\n"):
+        if found := re.search(_MISSING_PROGRAM, line):
+            yield _missing_program(workspaces, found[1] or found[2], line)
     if not workspaces.checks.outside_sandbox:
         yield from _sandbox_limits(workspaces, text)
     if re.search(_MISSING_PACKAGE, text):
         yield f"A package that it imports is not installed. {_INSTALL_FIRST}"
+
+
+def _missing_program(workspaces: Workspaces, program: str, line: str) -> str:
+    """Return why the shell could not find a program, which it has said in `line`."""
+    is_sandboxed = not workspaces.checks.outside_sandbox
+    if "/" in program:
+        if is_sandboxed and (hidden := next(_hidden_paths(workspaces, line), None)):
+            return f"It runs {hidden}, which the sandbox hides. Pass its folder with --add-dir."
+        return f"`{program}` is not installed. {_INSTALL_FIRST}"
+    if is_sandboxed and (path := shutil.which(program)):
+        return f"`{program}` needs files that the sandbox hides. Add their folder with --add-dir; it is at {path}."
+    return f"`{program}` is not installed, or is not on PATH. {_INSTALL_FIRST}"
 
 
 def _missing_files(workspaces: Workspaces, text: str) -> Iterator[str]:
@@ -119,6 +129,7 @@ def _hidden_paths(workspaces: Workspaces, text: str) -> Iterator[Path]:
     """Yield the files that a check could not find, though they exist outside the sandbox."""
     home, project = Path.home(), workspaces.project
     visible = [project.root, *defaults.readable_paths(os.environ.get("PATH", ""), project.checkouts())]
+    visible += map(Path, workspaces.context.permissions.add_dirs)
     lines = [line for line in text.split("\n") if re.search(_NOT_THERE, line, re.IGNORECASE)]
     for named in re.findall(rf"(?<![\w.~-])(?:{re.escape(str(home))})?/[^\s:'\"]+", "\n".join(lines)):
         in_private_home = re.search(r"/home/(?!.*/home/)(.+)", named)
