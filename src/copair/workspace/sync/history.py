@@ -1,6 +1,5 @@
 """Gives a workspace a `.git` of its own: the user's history, branches and tags, but no remote and no credential."""
 
-import json
 import os
 import re
 import shutil
@@ -111,8 +110,14 @@ def config_line(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
     if subsection:
-        section += " " + json.dumps(subsection, ensure_ascii=False)
-    return f"[{section}]\n{name} = {json.dumps(value, ensure_ascii=False)}\n"
+        section += f" {_quoted(subsection)}"
+    return f"[{section}]\n{name} = {_quoted(value)}\n"
+
+
+def _quoted(text: str) -> str:
+    """Quote text for a configuration file. Control characters stay as they are: git rejects JSON's escapes."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
 
 
 def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> None:
