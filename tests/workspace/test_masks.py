@@ -42,6 +42,7 @@ def test_ignored_files_of_the_checkout_keep_their_secrets_too(world):
     world.commit({".gitignore": "*.local\n"})
     for name in ("edited.local", "renamed.local"):
         world.write(name, ORIGINAL)
+    world.path("loop.local").symlink_to("loop.local")
     edits = {"edited.local": WRITTEN_BACK["app.py"], "renamed.local": RENAMED["app.py"]}
     world.script(Shell(write(edits)), Say("Done."))
     assert "renamed.local was put back" in " ".join(delegate(world).result["notices"])

@@ -1,4 +1,4 @@
-"""Copes with folders that are read-only, as Go leaves them, or another user's, as Docker does."""
+"""Tests, finds and deletes paths, also among links and in folders that are read-only or another user's."""
 
 import glob
 import os
@@ -17,6 +17,22 @@ is_link = os.path.islink
 def can_read(folder: str | Path) -> bool:
     """Tell whether a folder can be both listed and entered."""
     return os.access(folder, os.R_OK | os.X_OK)
+
+
+def has_no_links(path: Path) -> bool:
+    """Tell whether an absolute path is reached without a link, which a model could have made to anywhere."""
+    # `realpath` leaves a loop of links as it is. Before Python 3.13, `Path.resolve` raises at one.
+    return os.path.realpath(path) == str(path) and not any(map(is_link, (path, *path.parents)))
+
+
+def is_plain_file(path: Path) -> bool:
+    """Tell whether an absolute path is a regular file's, with no link on the way."""
+    return is_file(path) and has_no_links(path)
+
+
+def can_read_file(path: Path) -> bool:
+    """Tell whether a path is a regular file that may be read, and not a link to one."""
+    return os.access(path, os.R_OK) and is_file(path) and not is_link(path)
 
 
 def find(folder: Path, pattern: str) -> list[Path]:

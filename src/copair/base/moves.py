@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from copair.base import records
+from copair.base.folders import is_plain_file
 from copair.base.identity import Move, moved
 from copair.base.process.locks import try_lock
 
@@ -98,13 +99,13 @@ class _Paths:
         return bool(self.inside(record) != record)
 
     def update_records(self, files: Iterable[Path]) -> None:
-        for file in filter(_is_plain_file, files):
+        for file in filter(is_plain_file, files):
             if self.changes(file):
                 records.write(file, self.inside(records.read(file, _Record)))
 
     def update_alternates(self, repository: Path) -> None:
         file = repository / _ALTERNATES
-        if not _is_plain_file(file):
+        if not is_plain_file(file):
             return
         before = os.fsdecode(file.read_bytes()).split("\n")
         after = [moved(line, self._moves) for line in before]
@@ -114,8 +115,3 @@ class _Paths:
 
 def _is_text(name: str, value: object) -> bool:
     return name in _TEXT_FIELDS and isinstance(value, str)
-
-
-def _is_plain_file(path: Path) -> bool:
-    """Tell whether a file is reached without a link, which a model could have made to any other file."""
-    return path.is_file() and path.resolve() == path

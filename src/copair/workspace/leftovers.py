@@ -12,10 +12,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from copair.base import records
-from copair.base.folders import can_read, find, is_dir
+from copair.base.folders import can_read, can_read_file, find, is_dir
 from copair.base.project import SHARED_FOLDER
 from copair.base.secrets import is_secret_file
-from copair.base.text import is_binary, storable
+from copair.base.text import SAMPLE_BYTES, is_binary, storable
 from copair.git import snapshot
 from copair.git.store import Store, split_paths
 from copair.workspace.sync import files
@@ -208,10 +208,10 @@ def _is_named_like_output(path: str) -> bool:
 
 
 def _is_program(path: Path) -> bool:
-    if not os.access(path, os.R_OK | os.X_OK) or path.is_symlink() or not path.is_file():
+    if not os.access(path, os.X_OK) or not can_read_file(path):
         return False
     with path.open("rb") as file:
-        return is_binary(file.read(8000).decode("latin-1"))
+        return is_binary(file.read(SAMPLE_BYTES).decode("latin-1"))
 
 
 def _stats_below(top: Path) -> Iterator[os.stat_result]:

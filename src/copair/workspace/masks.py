@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from copair.base.folders import can_read_file, is_plain_file
 from copair.base.secrets import MASK, is_secret_source, mask, mask_file
 from copair.base.text import decode, storable
 from copair.git import snapshot
@@ -30,7 +31,7 @@ def with_secret_values(files: list[Path]) -> list[str]:
 
 
 def _holds_secret_values(file: Path) -> bool:
-    if not os.access(file, os.R_OK) or file.is_symlink() or not file.is_file():
+    if not can_read_file(file):
         return False
     text = decode(file.read_bytes())
     return mask_file(text, file.name) != text
@@ -117,7 +118,7 @@ def _with_original_lines(old: bytes, new: bytes, secrets: Sequence[str]) -> byte
 def _text_of(file: Path) -> bytes:
     """Return the contents of a small text file, and nothing for anything else."""
     with suppress(OSError):
-        if file.resolve() == file and file.is_file() and file.stat().st_size <= _MAX_GUARDED_BYTES:
+        if is_plain_file(file) and file.stat().st_size <= _MAX_GUARDED_BYTES:
             data = file.read_bytes()
             if b"\0" not in data:
                 return data

@@ -1,6 +1,5 @@
 """Keeps a job's patch readable, whatever becomes of the user's history."""
 
-import os
 from pathlib import Path
 
 from copair.base import folders, records
@@ -41,4 +40,4 @@ def _lacks_objects(store: Store, tree: str) -> bool:
 
 
 def _is_file_or_link(path: Path) -> bool:
-    return (folders.is_file(path) or folders.is_link(path)) and os.path.realpath(path.parent) == str(path.parent)
+    return (folders.is_file(path) or folders.is_link(path)) and folders.has_no_links(path.parent)

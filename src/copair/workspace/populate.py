@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from copair.base.errors import Failure
-from copair.base.folders import delete
+from copair.base.folders import delete, has_no_links
 from copair.base.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, storable
@@ -76,7 +76,7 @@ def repair_links(workspace: Workspace) -> None:
     contents, project = workspace.contents, workspace.context.project
     for path in contents.lent:
         link = workspace.root / path
-        if link.is_symlink() and not link.exists() and link.parent.resolve() == link.parent:
+        if link.is_symlink() and not link.exists() and has_no_links(link.parent):
             link.unlink()
             link.symlink_to(contents.origin.root / path)
     for path in contents.repositories:
@@ -248,7 +248,7 @@ def _link_added_folders(workspace: Workspace) -> None:
         link = Path(os.path.normpath(workspace.root / os.path.relpath(folder, checkout)))
         is_in_slot = link.is_relative_to(workspace.slot.folder / "files")
         is_beside_copy = is_in_slot and not link.is_relative_to(workspace.root)
-        if is_beside_copy and link.parent.resolve() == link.parent:
+        if is_beside_copy and has_no_links(link.parent):
             with suppress(FileExistsError):
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(folder)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from copair.base.folders import has_no_links, is_plain_file
 from copair.workspace.sync.inventory import Inventory, Role
 from copair.workspace.toolchains import names
 from copair.workspace.workspace import delete_bytecode
@@ -21,7 +22,7 @@ _NATIVE_CODE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 def remove(root: Path, inventory: Inventory, changed: Collection[str]) -> list[str]:
     """Make sure that whatever depends on the `changed` files is built again. Return the output that was removed."""
     for file in (root / path for path in changed):
-        if file.parent.resolve() == file.parent:  # on this side, a link may have taken the place of its folder
+        if has_no_links(file.parent):  # on this side, a link may have taken the place of its folder
             with suppress(FileNotFoundError, NotADirectoryError):
                 os.utime(file, follow_symlinks=False)
             if file.suffix == ".py":
@@ -34,7 +35,7 @@ def remove(root: Path, inventory: Inventory, changed: Collection[str]) -> list[s
     removed = []
     for path in _output(inventory):
         file = root / path
-        if path in changed or file.resolve() != file or not file.is_file():
+        if path in changed or not is_plain_file(file):
             continue
         if is_product(file.name) or (makes_programs and _is_native_code(file)):
             file.unlink()

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+from copair.base.folders import has_no_links
 from copair.base.text import listed, storable
 from copair.git.change import changed_files
 from copair.git.store import SUBMODULE_MODE
@@ -106,7 +107,7 @@ class Trials:
         carried = {*map(posixpath.normpath, self._workspaces.checks.carry)} - inventory.source_files
         for path in (*self._withheld, *carried, *other_sides):
             file = workspace.root / path
-            is_inside = file.is_relative_to(workspace.root) and file.parent.resolve() == file.parent
+            is_inside = file.is_relative_to(workspace.root) and has_no_links(file.parent)
             if is_inside and (file.is_symlink() or file.is_file()):
                 remove_file(workspace.root, path)
 

@@ -1,5 +1,6 @@
 """A workspace: a copy of the user's checkout, whose source files can be set to any tree and read back."""
 
+import glob
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -186,7 +187,7 @@ class Workspace:
 
 def delete_bytecode(module: Path) -> None:
     """Delete a module's .pyc files, which record its time in whole seconds and so can miss a quick edit."""
-    for compiled in module.parent.glob(f"__pycache__/{module.stem}.*.pyc"):
+    for compiled in module.parent.glob(f"__pycache__/{glob.escape(module.stem)}.*.pyc"):
         with suppress(PermissionError):  # Python in a container wrote it, as another user
             compiled.unlink()
 

@@ -119,7 +119,7 @@ class Workspaces:
                 if granted:
                     workspace.unlock_folders()
                 for path in (workspace.root / name for name in granted):  # the pool outlives the job
-                    if path.parent.resolve() == path.parent:  # never through a link that a check has made
+                    if folders.has_no_links(path.parent):  # a check may have made one
                         files.remove(path)
 
     def held(self, purpose: Purpose) -> Workspace | None:

@@ -87,7 +87,7 @@ def borrow_objects(folder: Path, project: Project) -> None:
 def has_lost_its_objects(folder: Path) -> bool:
     """Tell whether `folder/.git` borrows from a place that no longer exists. One behind a link is left alone."""
     file = folder / _ALTERNATES
-    return file.is_file() and file.resolve() == file and not Path(os.fsdecode(file.read_bytes().strip())).is_dir()
+    return folders.is_plain_file(file) and not Path(os.fsdecode(file.read_bytes().strip())).is_dir()
 
 
 def own_git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:

@@ -4,12 +4,12 @@ Moving a project makes it rebuild once. Only files that the checkout has too, an
 checks for itself, are kept: any other output of an earlier check could hide a break.
 """
 
-import os
 import posixpath
 import re
 from pathlib import Path
 
 from copair.base import records
+from copair.base.folders import can_read_file
 from copair.workspace.sync import files, inventory
 from copair.workspace.sync.inventory import Folder, Inventory, Role
 from copair.workspace.sync.mirror import Mirror
@@ -39,7 +39,7 @@ class Prebuilt:
         self._digest_file.unlink(missing_ok=True)
         for path in built:
             source, target = mirror.root / path, self.files / path
-            if source.is_file() and not source.is_symlink() and os.access(source, os.R_OK):
+            if can_read_file(source):
                 files.remove(target)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 files.copy(str(source), str(target))
@@ -71,7 +71,7 @@ def digest_of(origin: Inventory) -> str:
         if folder.role == Role.SOURCE:
             prefix = f"{path}/" if path else ""
             values += [one for name, one in folder.entries.items() if prefix + name not in origin.source_files]
-        elif not names.is_tool_folder(os.path.basename(path)) or path.endswith("CMakeFiles"):  # noqa: PTH119
+        elif not names.is_tool_folder(posixpath.basename(path)) or path.endswith("CMakeFiles"):
             values += folder.entries.values()
     return f"{origin.root} {sum(value for value in values if value > 0)}"
 
