@@ -32,9 +32,9 @@ class JobChecks(Checks, frozen=True):
     """Where the checks run, from the project's top."""
     detected: bool = False
     tolerated: list[str] = []
-    """The commands that failed before any edit, and do not block."""
+    """The commands that failed before any edit, and do not block. They are masked, as in a result."""
     failed_at_start: list[str] = []
-    """The commands that failed before any edit, whether they block or not."""
+    """The same, with those that block."""
     detects_install: bool = False
     allows_mask: bool = True
     """Whether the user's own words hold the text that stands for a masked secret."""

@@ -3,6 +3,7 @@
 from copair.agents.claude import setup as claude_setup
 from copair.agents.prompt import Material, instructions
 from copair.base.project import Project
+from copair.base.secrets import mask
 from copair.config import guidance
 from copair.config.model import ExtraPermissions
 from copair.workspace.check_options import JobChecks
@@ -21,7 +22,7 @@ def commands_for_prompt(checks: JobChecks) -> Material:
     where = f"in the folder {checks.folder}/" if checks.folder else "at the top of the project"
     lines = []
     for command in checks.commands:
-        if command in checks.tolerated:
+        if mask(command) in checks.tolerated:
             lines.append(f"{command}  # this failed before any edit, and need not pass")
         else:
             lines.append(command)
