@@ -8,7 +8,7 @@ from copair.base import records
 from copair.base.project import cache_home, state_home
 from copair.git.frozen import frozen_checkout
 from copair.jobs.folder import JobFolder, Limits, Record
-from copair.workspace import pool, pruning
+from copair.workspace import pool, pruning, secret_values
 from tests.git.repositories import commit, isolate, job_store, write
 from tests.world import eventually
 
@@ -88,11 +88,14 @@ def test_a_waiting_jobs_workspace_stays(store, project_moved):
 
 def test_old_scratch_goes_but_not_a_boards_history_or_what_a_link_leads_to(store):
     write(cache_home(), {"agents/old.json": "", "key/shell-1/tmp/file": "", "boards/one.db": ""})
+    secret_values.of_project(store, store.tree_of("HEAD"), carried=[])
+    (secret_versions,) = store.project.cache.glob("secret-*")
     (use_workspace(store) / "sibling").symlink_to(store.root)
     let_time_pass(cache_home())
     pruning.prune_all()
     assert not (cache_home() / "agents/old.json").exists()
     assert not (cache_home() / "key/shell-1").exists()
+    assert not secret_versions.exists()
     assert (cache_home() / "boards/one.db").exists()
     assert (store.root / "a.py").exists()
 

@@ -16,7 +16,7 @@ from copair.workspace.sync import files
 IDLE_SECONDS = 14 * 24 * 3600
 # Answers that are quick to find again, and the scratch folders that a killed process leaves.
 # `boards/` is not among them: it holds the only history of other tools' boards.
-_SMALL_CACHES = ("agents/*", "sandbox/*", "probe-*", "stage-*", "*/shell-*", "*/trials/*", "*/secret-blobs.json")
+_SMALL_CACHES = ("agents/*", "sandbox/*", "probe-*", "stage-*", "*/shell-*", "*/trials/*", "*/secret-versions.json")
 
 
 def prune_all() -> None:
