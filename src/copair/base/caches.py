@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from copair.base import records
-from copair.base.errors import Failure
 from copair.base.project import Project, private_folder
 
 _PROJECT_FILE = "project.json"
@@ -25,7 +24,4 @@ def project_is_gone(cache: Path) -> bool:
 
 
 def _location(cache: Path) -> Path | None:
-    try:
-        return records.read_optional(cache / _PROJECT_FILE, Path)
-    except Failure:  # the next use writes it again
-        return None
+    return records.read_if_intact(cache / _PROJECT_FILE, Path)

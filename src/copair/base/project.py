@@ -177,7 +177,7 @@ def find_project(folder: Path | None = None) -> Project:
     _known_identity.cache_clear()
     project = _project_around(repository_at(folder or Path.cwd()))
     is_copy = _known_identity(project.common_dir, project.root, state_home()).is_copy
-    if is_copy or os.path.isdir(project.state):  # noqa: PTH112 (Path.is_dir raises in a folder that cannot be read)
+    if is_copy or folders.is_dir(project.state):
         project.register()
     return project
 

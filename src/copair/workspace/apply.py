@@ -79,9 +79,7 @@ def checkout_state(store: Store, tree: str | None = None, plan_file: str | None 
     """Return the checkout's present state. Pass `tree` if a snapshot has just been taken."""
     tree = tree or snapshot.of_files(store).tree
     head = revisions.head(store)
-    branch = store.query("symbolic-ref", "--quiet", "HEAD")
-    if branch:
-        branch = branch.removeprefix("refs/heads/")
+    branch = revisions.current_branch(store)
     clean = not _has_operation_in_progress(store) and _uncommitted(store, store.tree_of(head), tree) <= {plan_file}
     return CheckoutState(tree, head, branch, clean=clean, plan_file=plan_file)
 

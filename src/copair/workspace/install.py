@@ -50,9 +50,7 @@ def run_setup(workspaces: Workspaces, tree: str) -> None:
         return
 
     def run(step_folder: Path) -> list[str]:
-        _require_success(
-            workspaces, _run(workspaces, "setup", step_folder, command=command, tree=tree, keeps_lock_files=False)
-        )
+        _set_up(workspaces, step_folder, command=command, tree=tree)
         return workspaces.state.generated
 
     generated = job.step("setup", list[str], run, [command, tree])
@@ -106,17 +104,13 @@ def install(writer: WorkspaceWriter, step: str, command: str, tree: str) -> Inst
 
 def _repeat_if_needed(workspaces: Workspaces, command: str, tree: str) -> None:
     """Arrange for the command to run again if the job is resumed after it gave its workspaces back."""
-
-    def repeat() -> None:
-        step_folder = workspaces.job.folder.steps / "setup-again"
-        _require_success(
-            workspaces, _run(workspaces, "setup", step_folder, command=command, tree=tree, keeps_lock_files=False)
-        )
-
-    workspaces.restore_base = repeat
+    step_folder = workspaces.job.folder.steps / "setup-again"
+    workspaces.restore_base = lambda: _set_up(workspaces, step_folder, command=command, tree=tree)
 
 
-def _require_success(workspaces: Workspaces, installed: InstallResult) -> None:
+def _set_up(workspaces: Workspaces, step_folder: Path, *, command: str, tree: str) -> None:
+    """Run a command without which the job cannot go on. The tree stays as it is."""
+    installed = _run(workspaces, "setup", step_folder, command=command, tree=tree, keeps_lock_files=False)
     if installed.problem:
         raise Failure("command", installed.problem, advice=f"`copair jobs resume {workspaces.job.id}` tries again.")
 

@@ -68,9 +68,7 @@ def _versions_of(store: Store, paths: list[str], trees: Sequence[str]) -> Iterat
 def _secret_blobs(store: Store) -> dict[str, str]:
     """Return every version of a secret file in the history and the stash. Only new commits are searched."""
     file = private_folder(store.project.cache) / "secret-versions.json"
-    known = _History()
-    with suppress(FileNotFoundError, Failure):
-        known = records.read(file, _History)
+    known = records.read_if_intact(file, _History) or _History()
     stashes = store.line("log", "--walk-reflogs", "--format=%H", "--ignore-missing", "refs/stash", "--").split()
     tips = sorted({*store.line("rev-list", "--no-walk", "--all").split(), *stashes})
     if tips == known.tips:

@@ -10,6 +10,7 @@ from pathlib import Path
 from copair.base import records
 from copair.base.folders import delete
 from copair.base.secrets import mask
+from copair.base.text import SAMPLE_BYTES
 from copair.workspace.sync import files
 from copair.workspace.sync.inventory import Folder, Inventory, Role, signature
 from copair.workspace.sync.relocation import Relocation
@@ -185,7 +186,7 @@ class Copier:
         is_searched = role not in (Role.SOURCE, Role.PREBUILT) and not path.endswith(".pyc")
         data = os.read(opened, info.st_size) if info.st_size <= READ_WHOLE_UP_TO_BYTES else None
         holds_path = is_searched and self._holds_path(path, role, opened, data)
-        if data is None and holds_path and b"\0" not in os.read(opened, 8000):
+        if data is None and holds_path and b"\0" not in os.read(opened, SAMPLE_BYTES):
             data = Path(source).read_bytes()
         text = data
         mtime = info.st_mtime_ns
