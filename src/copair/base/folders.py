@@ -21,8 +21,8 @@ def can_read(folder: str | Path) -> bool:
 
 def has_no_links(path: Path) -> bool:
     """Tell whether an absolute path is reached without a link, which a model could have made to anywhere."""
-    # `realpath` leaves a loop of links as it is. Before Python 3.13, `Path.resolve` raises at one.
-    return os.path.realpath(path) == str(path) and not any(map(is_link, (path, *path.parents)))
+    # Before Python 3.13, `Path.resolve` raises at a loop of links.
+    return ".." not in path.parts and not any(map(is_link, (path, *path.parents)))
 
 
 def is_plain_file(path: Path) -> bool:
