@@ -1,6 +1,5 @@
 """Gives a workspace a `.git` of its own: the user's history, branches and tags, but no remote and no credential."""
 
-import json
 import os
 import re
 import shutil
@@ -88,7 +87,7 @@ def borrow_objects(folder: Path, project: Project) -> None:
 def has_lost_its_objects(folder: Path) -> bool:
     """Tell whether `folder/.git` borrows from a place that no longer exists. One behind a link is left alone."""
     file = folder / _ALTERNATES
-    return file.is_file() and file.resolve() == file and not Path(os.fsdecode(file.read_bytes().strip())).is_dir()
+    return folders.is_plain_file(file) and not Path(os.fsdecode(file.read_bytes().strip())).is_dir()
 
 
 def own_git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
@@ -111,8 +110,14 @@ def config_line(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
     if subsection:
-        section += " " + json.dumps(subsection, ensure_ascii=False)
-    return f"[{section}]\n{name} = {json.dumps(value, ensure_ascii=False)}\n"
+        section += f" {_quoted(subsection)}"
+    return f"[{section}]\n{name} = {_quoted(value)}\n"
+
+
+def _quoted(text: str) -> str:
+    """Quote text for a configuration file. Control characters stay as they are: git rejects JSON's escapes."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'
 
 
 def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> None:
