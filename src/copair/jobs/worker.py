@@ -193,7 +193,10 @@ def _no_question(record: Record) -> Refused:
     if state == "running":  # the caller holds the worker's lock, so there is no worker
         state = "crashed"
     command = "show" if record.complete else "resume"
-    return Refused(f"Job {record.id} is {state}, and has no question for you. See `copair jobs {command} {record.id}`.")
+    advice = f"See `copair jobs {command} {record.id}`."
+    if record.error and record.error.kind == "budget":  # a plain resume would stop at the same place
+        advice = record.error.message
+    return Refused(f"Job {record.id} is {state}, and has no question for you. {advice}")
 
 
 def _repeats_an_approval(record: Record, given: GateAnswer, gate_id: str | None) -> bool:

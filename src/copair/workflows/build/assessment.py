@@ -59,10 +59,16 @@ def _offer_to_install(build: BuildState, step: str) -> bool:
     offer = install.offer_for(build.workspaces, build.installed_for, build.tree)
     if not offer:
         return True
+    is_manual = build.request.roles.is_manual
+    question = offer.question
+    if is_manual:
+        question += " A reply with no edits goes on without it."
     problem = ""
     attempt_step = f"{step}/setup"
     for next_attempt in count(2):
-        answer = build.ask_user(f"{attempt_step}-gate", problem + offer.question)
+        answer = build.ask_user(f"{attempt_step}-gate", problem + question)
+        if build.early_turn:  # The offer is made again if the new edits still call for it.
+            return False
         build.update_round(tree=build.tree)
         build.installed_for = build.tree
         # Any edits at this gate are part of the latest round, so that round can still be offered.
@@ -78,5 +84,8 @@ def _offer_to_install(build: BuildState, step: str) -> bool:
         problem = f"{installed.problem}\n"
         attempt_step = f"{step}/setup-{next_attempt}"
     build.news += ["The dependencies were not installed.", Material("install", problem, "The attempt failed:")]
+    if is_manual:  # The reply is the writer's own, so there is nobody to send the work back to.
+        build.update_round(summary=f"{build.rounds[-1].summary}\n\n{answer.text}".strip())
+        return True
     build.tell(answer.text)
     return False

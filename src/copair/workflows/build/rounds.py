@@ -48,6 +48,9 @@ class Rounds(BuildState):
         edits = Round(len(self.rounds) + 1, self.tree, summary="", edited_at_gate=True, unfinished=list(unfinished))
         self.rounds.append(edits)
         stop_reason = check_and_review(self, f"round-{edits.number}")
+        if self.early_turn:  # It came at the offer to install.
+            self.run(self.request.settings.rounds)
+            return
         self.outcome = stop_reason or stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)
 
     def review_rewrite(self, step: str, tree: str) -> None:

@@ -91,11 +91,11 @@ class BuildState:
 
     def ask_user(self, step: str, question: str) -> GateAnswer:
         """Wait at a gate in the middle of a round, and take in what was edited meanwhile."""
-        answer = self.job.gate(step, question, tree=self.tree, so_far=outcome_of(self.result(next_step=step)))
-        if self.take_as_turn(step, answer):
-            return replace(answer, text="")
-        self.record_users_edits(f"{step}/edits")
-        self.files.set_aside_users_files(step)
+        so_far = outcome_of(self.result(next_step=step))
+        answer = self.job.gate(step, question, tree=self.tree, so_far=so_far, takes_edits=self.request.roles.is_manual)
+        if not self.take_as_turn(step, answer):
+            self.record_users_edits(f"{step}/edits")
+            self.files.set_aside_users_files(step)
         return answer
 
     def take_as_turn(self, step: str, answer: GateAnswer) -> bool:

@@ -97,6 +97,51 @@ def test_a_confined_host_disputes_and_writes_but_never_approves(world):
     assert "Written-by: Claude Code (the user's own session)" in world.git("log", "-1")
 
 
+def test_at_the_offer_to_install_a_reply_is_the_writers_own(world):
+    world.commit({"requirements.txt": "", ".gitignore": "installed.txt\n"})
+    world.script(pair())
+    commands = ("--setup", "cp requirements.txt installed.txt", "--check", "cmp requirements.txt installed.txt")
+    run = build(world, *MANUAL, "--scope", "requirements.txt", *commands)
+    job, workspace = run.job, Path(run.result["worktree"])
+    (workspace / "requirements.txt").write_text("price\n")
+    assert "Run `cp" in question(reply(world, job))
+
+    (workspace / "app.py").write_text(GUARDED)
+    assert "Run `cp" in question(reply(world, job))  # Edits decline nothing.
+    run = approve(world, job)
+    assert run.result["outcome"] == "converged"
+    assert (workspace / "installed.txt").read_text() == "price\n"
+
+    (workspace / "requirements.txt").write_text("price\ntax\n")
+    assert "Run `cp" in question(approve(world, job))
+    (workspace / "requirements.txt").write_text("price\n")
+    assert reply(world, job, "No tax after all.").result["outcome"] == "converged"
+
+    (workspace / "requirements.txt").write_text("price\ncoupon\n")
+    assert "Run `cp" in question(reply(world, job))
+    run = reply(world, job, "Do not install that.")
+    assert "These checks fail on your work" in task_of(run)
+    assert run.result["rounds"][-1]["summary"] == "Do not install that."
+
+
+def test_a_budget_stops_the_review_and_loses_no_edit(world):
+    world.script(pair(reviewer=[review(BUG), rule(F1="confirm")]))
+    run = build(world, *MANUAL, "--budget-tokens", "1")
+    job, workspace = run.job, Path(run.result["worktree"])
+    (workspace / "app.py").write_text(BUGGY)
+    assert "Division by zero" in task_of(reply(world, job))
+    (workspace / "app.py").write_text(GUARDED)
+    assert reply(world, job).error["kind"] == "budget"
+
+    (workspace / "app.py").write_text(f"{GUARDED}# Written while the job was stopped.\n")
+    assert "--budget-tokens" in reply(world, job).error["message"]
+    run = world.jobs("resume", job, "--budget-tokens", "1000000")
+    assert fates(run) == {"F1": "fixed"}
+    assert "checked and reviewed again" in question(approve(world, job))
+    assert approve(world, job).code == 0
+    assert "while the job was stopped" in world.path("app.py").read_text()
+
+
 def test_a_run_has_no_manual_implementer(world):
     run = world.copair("work", *MANUAL)
     assert run.code == 2
