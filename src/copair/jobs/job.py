@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Generic, NamedTuple, TypeVar
+from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -170,22 +170,12 @@ class Job:
             values.append(result)
         return values
 
-    def gate(
-        self,
-        step: str,
-        question: str,
-        tree: str,
-        so_far: Outcome,
-        objection: str | None = None,
-        takes_rounds: bool = False,
-        takes_tolerate: bool = False,
-        takes_message: bool = False,
-        is_last: bool = False,
-        takes_edits: bool = False,
-        takes_approval: bool = True,
-        takes_reply: bool = True,
-    ) -> GateAnswer:
-        """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
+    def gate(self, step: str, question: str, tree: str, so_far: Outcome, **options: Any) -> GateAnswer:
+        """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result.
+
+        `options` are fields of `Gate`.
+        """
+        gate = Gate(id=records.digest([self.id, step, tree])[:8], step=step, question=question, **options)
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
         if self._repair_file.exists() and records.read_if_intact(tree_file, str) != tree:
             answer_file.unlink(missing_ok=True)  # it was given for other work than the repair has come to
@@ -194,19 +184,6 @@ class Job:
         tree_file.parent.mkdir(parents=True, exist_ok=True)
         records.write(tree_file, tree)
         self._sync_parents(step)
-        gate = Gate(
-            id=records.digest([self.id, step, tree])[:8],
-            step=step,
-            question=question,
-            objection=objection,
-            takes_rounds=takes_rounds,
-            takes_tolerate=takes_tolerate,
-            takes_message=takes_message,
-            is_last=is_last,
-            takes_edits=takes_edits,
-            takes_approval=takes_approval,
-            takes_reply=takes_reply,
-        )
         raise AtGate(gate, so_far)
 
     def lock(self, path: Path, holder: str) -> BinaryIO:
