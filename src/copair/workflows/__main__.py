@@ -4,7 +4,7 @@ import sys
 
 from copair.agents import drivers
 from copair.config.model import AGENTS
-from copair.jobs import worker
+from copair.jobs import worker_process
 from copair.workflows import registry
 
 kind, connection = sys.argv[1:]
@@ -15,7 +15,7 @@ for known_kind in registry.KINDS:
 for name in AGENTS:
     drivers.agent(name)
 
-had_a_job = worker.main(int(connection), registry.workflow_of)
+had_a_job = worker_process.main(int(connection), registry.workflow_of)
 if had_a_job:
     # The job's lock is free by now, so nobody waits for this, or for its import.
     from copair.workspace import pruning

@@ -12,7 +12,7 @@ from copair.board.model import Filter, Task
 from copair.config.model import BuildSettings, ExtraPermissions, Timeouts
 from copair.git.change import patch
 from copair.git.store import Store
-from copair.jobs import worker
+from copair.jobs import worker, worker_process
 from copair.jobs.folder import GateAnswer, JobFolder, Limits, Record, WorkSoFar
 from copair.jobs.job import Job
 from copair.workflows.build import model as build
@@ -79,7 +79,7 @@ class Run:
 
     def work(self):
         """Do what a worker would, but let an exception through, as if the worker had died of it."""
-        worker._run(Job(self.folder, self.project), WORK)
+        worker_process.run_workflow(Job(self.folder, self.project), WORK)
 
     def resume(self):
         worker.resume(self.folder, self.project, Limits())

@@ -6,7 +6,8 @@ from unittest.mock import Mock
 import pytest
 
 from copair.base.errors import Failure
-from copair.workflows.work import approval, branch, workflow
+from copair.jobs import worker_process
+from copair.workflows.work import approval, branch
 from copair.workspace import apply
 from tests.workflows.work.helpers import PRUNE, Run, sh, waiting_run
 
@@ -135,7 +136,7 @@ def test_an_update_of_the_checkout_that_has_begun_is_finished(repo, monkeypatch)
 
 def test_a_replay_reports_the_tasks_that_were_closed_before_it(repo, monkeypatch):
     run = waiting_run()
-    die_in(monkeypatch, workflow.worker, "_finish", run.approve)
+    die_in(monkeypatch, worker_process, "_finish", run.approve)
     run.resume()
     assert run.result.closed == ["A", "B"]
 

@@ -13,7 +13,7 @@ from copair.board.board import Board
 from copair.board.model import Filter, Task
 from copair.git.store import Store
 from copair.jobs import control, usage_log, worker
-from copair.jobs.folder import JobFolder, Limits, Problem, Progress, Record
+from copair.jobs.folder import JobFolder, Limits, Problem, Record
 from copair.jobs.job import Job, is_waiting
 from copair.workflows.build import board_tasks
 from copair.workflows.build.model import Result as BuildResult
@@ -22,6 +22,7 @@ from copair.workflows.work.attempts import attempts_of, build_result, is_blocked
 from copair.workflows.work.child import TASK_BUILD
 from copair.workflows.work.lease import board_as
 from copair.workflows.work.model import Attempt, Request, TaskRequest
+from copair.workflows.work.progress import RunProgress
 from copair.workspace.apply import CheckoutState
 
 SECONDS_BETWEEN_BOARD_POLLS = 2
@@ -58,9 +59,7 @@ class Scheduler:
         self.attempts = attempts_of(job.folder)
         self.stopped: Failure | None = None
         self._failures_in_a_row = 0
-        self._progress: dict[str, tuple[int, str]] = {}
-        """For each build, how much of its progress has been read, and its latest step."""
-        self._last_line = ""
+        self._progress = RunProgress(job)
 
     def drain(self) -> None:
         """Build tasks until none can be started, and no build that is running could change that."""
@@ -96,7 +95,7 @@ class Scheduler:
                 if not running and not self._should_wait_for_others():
                     return
                 next_poll = time.monotonic() + SECONDS_BETWEEN_BOARD_POLLS
-            self._show_progress(running)
+            self._progress.relay(running)
             if running and all(is_waiting(self._folder(attempt)) for attempt in running):
                 self.job.sleep(SECONDS_BETWEEN_BUILD_POLLS)
             else:
@@ -111,9 +110,9 @@ class Scheduler:
             return False
         attempt.state, attempt.reason, attempt.paused = "building", "", False
         self._save()
-        self._progress.pop(attempt.job, None)  # a new worker begins a new progress file
+        self._progress.start_again(attempt)
         self._resume_build(attempt)
-        self._announce(attempt.task, "continues with your answer")
+        self._progress.announce(attempt.task, "continues with your answer")
         return True
 
     def _abandon(self, attempt: Attempt, reason: str) -> None:
@@ -123,7 +122,7 @@ class Scheduler:
             worker.cancel(folder, TASK_BUILD)
         attempt.state, attempt.reason, attempt.paused = "lost", reason, False
         self._save()
-        self._announce(attempt.task, f"lost. {reason}")
+        self._progress.announce(attempt.task, f"lost. {reason}")
 
     def _start_next(self, running: list[Attempt]) -> Attempt | None:
         job, request = self.job, self.request
@@ -151,7 +150,7 @@ class Scheduler:
         finally:
             if not folder.record_file.exists():
                 shutil.rmtree(folder.path)
-        self._announce(task.id, f"started as job {folder.id}: {attempt.title}")
+        self._progress.announce(task.id, f"started as job {folder.id}: {attempt.title}")
         return attempt
 
     def _task_request(self, store: Store, task: Task, slot: int) -> TaskRequest:
@@ -200,7 +199,7 @@ class Scheduler:
             others = board.being_built(name)
             waits = bool(others or board.first_startable(Filter(self.request.areas), None, name))
         if others:
-            self._show_status("waiting", f"for other workers on {', '.join(task.id for task in others)}")
+            self._progress.show_status("waiting", f"for other workers on {', '.join(task.id for task in others)}")
         return waits
 
     def _resume_build(self, attempt: Attempt) -> None:
@@ -215,7 +214,7 @@ class Scheduler:
         with board_as(self.job, attempt.job) as board, board.writing():
             record = folder.status() if folder.record_file.exists() else None
             if record and record.state == "running":  # its question was answered at once
-                self._progress.pop(attempt.job, None)
+                self._progress.start_again(attempt)
                 return False
             task, result = board.find(attempt.task), build_result(folder)
             if task and _is_integrated(task, attempt, result):
@@ -237,9 +236,9 @@ class Scheduler:
             patch.record_branch(self.job.folder, self.request)
         self._save()
         if attempt.paused:
-            self._announce(attempt.task, f"has a question. `copair jobs show {attempt.job}` prints it.")
+            self._progress.announce(attempt.task, f"has a question. `copair jobs show {attempt.job}` prints it.")
         else:
-            self._announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
+            self._progress.announce(attempt.task, f"{attempt.state}. {attempt.reason}".strip(" ."))
         return True
 
     def _failure_of_run(self, error: Problem) -> Failure:
@@ -273,32 +272,6 @@ class Scheduler:
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
             cause = f"{MAX_FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
             self.stopped = Failure(record.error.kind, cause)
-
-    def _show_progress(self, running: list[Attempt]) -> None:
-        for attempt in running:
-            position, step = self._progress.get(attempt.job, (0, "starting"))
-            batch, position = records.read_lines(self._folder(attempt).progress_file, Progress, position)
-            for progress in batch:
-                step = progress.step
-                if progress.milestone:
-                    self._announce(f"{attempt.task} {step}", progress.text)
-            self._progress[attempt.job] = position, step
-        if running:
-            self._show_status("building", " | ".join(map(self._short_status, running)))
-
-    def _short_status(self, attempt: Attempt) -> str:
-        _, step = self._progress[attempt.job]
-        return f"{attempt.task} {'/'.join(step.split('/')[:2])}"
-
-    def _announce(self, step: str, text: str) -> None:
-        self.job.report(step, text, milestone=True)
-        self._last_line = text
-
-    def _show_status(self, step: str, text: str) -> None:
-        """Report what the run is doing. A live display shows one line, so this repeats after each announcement."""
-        if text != self._last_line:
-            self.job.report(step, text)
-            self._last_line = text
 
     def _limits(self) -> Limits:
         return replace(self.job.limits, timeout=None, wait_for_limit=True)
