@@ -90,7 +90,7 @@ def prune(project: Project, older_than: float) -> list[str]:
     """Remove the jobs that ended more than `older_than` seconds ago, and that nobody is reading."""
     removed = []
     for name in job_ids(project):
-        folder = JobFolder(project.state / "jobs" / name)
+        folder = JobFolder.of(project, name)
         with ExitStack() as held, suppress(FileNotFoundError, NotADirectoryError, Failure):
             if not _has_expired(folder, older_than):
                 continue

@@ -157,6 +157,11 @@ class JobFolder:
         self.reminders_file = path / "reminders.json"
 
     @classmethod
+    def of(cls, project: Project, job_id: str) -> "JobFolder":
+        """Return the folder that a job with this id has, or would have."""
+        return cls(project.state / "jobs" / job_id)
+
+    @classmethod
     def create(cls, project: Project, inside: Path | None = None) -> "JobFolder":
         """Create an empty job folder. It counts as a job once it has a record."""
         seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
@@ -301,7 +306,7 @@ def find_job(project: Project, name: str | None) -> JobFolder:
     if len(matches) > 1:
         raise Refused(f"{name!r} could be {listed(matches)}. Give more of the id.")
     if matches:
-        folder = JobFolder(project.state / "jobs" / matches[0])
+        folder = JobFolder.of(project, matches[0])
         if folder.record_file.exists():
             return folder
     job = f"job {name}" if name else "job"

@@ -80,6 +80,10 @@ def total(turns: Sequence[TurnUsage]) -> Spending:
     )
 
 
+def spent_by(folder: JobFolder) -> Spending:
+    return total(entries(folder))
+
+
 def _any_billed(turns: Sequence[TurnUsage]) -> bool | None:
     """Tell whether any turn was billed to an API key, or return None if that is not known."""
     if any(turn.api_key_billed for turn in turns):

@@ -119,7 +119,7 @@ def _agent_and_thread(setup: JobSetup, options: Options) -> tuple[AgentName, str
 def _refuse_to_leave_work_behind(project: Project, thread: str) -> None:
     """Refuse a thread whose last job still waits. A new workspace would lack the edits that it remembers making."""
     if known := threads.find(project, thread):
-        earlier = JobFolder(project.state / "jobs" / known.last_job)
+        earlier = JobFolder.of(project, known.last_job)
         if earlier.record_file.exists() and earlier.stored().gate:
             raise Refused(
                 f"This thread's work waits in job {earlier.id}. Continue it with `copair reply {earlier.id} TEXT`, "

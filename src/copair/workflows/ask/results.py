@@ -54,7 +54,7 @@ def result_of(job: Job, request: Request, conversation: Conversation) -> Result:
         opened=sorted({real_name(path) for path in conversation.opened}),
         widened=widened(request.permissions, request.checks),
         notices=request.notices,
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
         refused=[command for turn in conversation.turns for command in turn.refused],
     )
 

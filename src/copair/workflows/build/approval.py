@@ -142,7 +142,7 @@ class Approval:
         undone = [finding.id for finding in self.rounds.reruns.failing(step, merged, fixes)]
         if not undone:
             return None
-        return f"the script of {listed(undone)} fails again. Mend or stash those changes, then approve."
+        return f"the script of {listed(undone)} fails again. Fix or stash those changes, then approve."
 
     def _outcome(self, applied: ApplyResult, commit_wanted: bool) -> Outcome:
         notices = []

@@ -20,8 +20,7 @@ def file_findings(
     filed = []
     with board.writing():
         for finding in findings:
-            source = f"{job_id}/{finding.id}"
-            if board.filed_from(source):
+            if task_filed_for(board, job_id, finding):
                 continue
             task = Task(
                 id="",
@@ -31,10 +30,14 @@ def file_findings(
                 severity=finding.severity,
                 area=area,
                 parent_task=parent,
-                source=source,
+                source=_source(job_id, finding),
             )
             filed.append(edits.add(board, task))
     return filed
+
+
+def task_filed_for(board: Board, job_id: str, finding: Finding) -> Task | None:
+    return board.filed_from(_source(job_id, finding))
 
 
 def as_request(task: Task) -> str:
@@ -81,6 +84,10 @@ def unfinished(findings: Sequence[TrackedFinding]) -> list[TrackedFinding]:
     """Return the findings that still need work: those left open and those deferred."""
     standing = [finding for finding in findings if finding.status != "withdrawn" and not finding.dismissal]
     return [finding for finding in standing if finding.fate in ("open", "deferred")]
+
+
+def _source(job_id: str, finding: Finding) -> str:
+    return f"{job_id}/{finding.id}"
 
 
 def _open_as_job(project: Project, job_id: str) -> AbstractContextManager[Board]:

@@ -106,18 +106,20 @@ class Critic:
 
     def quotes_from(self, finding: Finding, tree: str) -> bool:
         """Return whether a finding's quote is also in another version of the work."""
+        return self._verified_in(finding, tree).is_confirmed
+
+    def _verified_in(self, finding: Finding, tree: str) -> Finding:
         assert self._evidence
-        return self._verified(finding, [replace(self._evidence, tree=tree, touched={})]).is_confirmed
+        return self._verified(finding, [replace(self._evidence, tree=tree, touched={})])
 
     def _verified(self, finding: Finding, evidence: list[Evidence]) -> Finding:
         return pipeline.verify_against(self.store, evidence, self.reviewer, self.store.root, [finding.claim])[0]
 
     def _record(self, round_number: int, review: pipeline.Review, whole: ReviewRequest, latest: ReviewRequest) -> None:
         def reverify(finding: Finding, other_tree: str | None) -> Finding:
-            evidence = [whole.evidence, latest.evidence]
             if other_tree:
-                evidence = [replace(whole.evidence, tree=other_tree, touched={})]
-            return self._verified(finding, evidence)
+                return self._verified_in(finding, other_tree)
+            return self._verified(finding, [whole.evidence, latest.evidence])
 
         tree = whole.evidence.tree
         self._evidence = whole.evidence

@@ -41,7 +41,7 @@ def publish(
         check_commands=[mask(command) for command in request.checks.commands],
         widened=widened(request.permissions, request.checks),
         notices=list(dict.fromkeys([*request.notices, *notices])),
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
         **details,
     )
     is_replay = next_step is not None and (job.folder.steps / next_step).exists()

@@ -5,7 +5,7 @@ import shlex
 from msgspec import Struct
 
 from copair.base.text import listed
-from copair.git import revisions
+from copair.git import branches, revisions
 from copair.git.change import changed_paths
 from copair.git.store import Store
 from copair.git.update import merge
@@ -45,7 +45,7 @@ def apply_branch(workspaces: Workspaces, step: str, request: Request, report: Re
         if not has_begun and (problem := _change_to_branch(store, request, report)):
             return ApplyResult(problem=problem)
         current = CheckoutState(
-            store.tree_of(route.head), route.head, branch.name_now(store, request.build.start.branch)
+            store.tree_of(route.head), route.head, branches.name_now(store, request.build.start.branch)
         )
         return fast_forward(workspaces, f"{step}/land", start=current, commit=route.commit)
 
@@ -79,7 +79,7 @@ def _change_to_branch(store: Store, request: Request, report: Result) -> str | N
         return None
     if now:
         return f"{name} has changed since the report that you approved. This one is of the branch as it is now."
-    if renamed := branch.renamed_to(store, name):
+    if renamed := branches.renamed_to(store, name):
         return f"{name} has been renamed. Run `{shlex.join(['git', 'branch', '-m', renamed, name])}`, then approve."
     return (
         f"{name} has been deleted. To have its work after all, make the branch again, or apply the patch that "
@@ -88,10 +88,10 @@ def _change_to_branch(store: Store, request: Request, report: Result) -> str | N
 
 
 def _wrong_checkout(store: Store, start: CheckoutState) -> str | None:
-    wanted = branch.name_now(store, start.branch)
-    if branch.checked_out(store) == wanted:
+    wanted = branches.name_now(store, start.branch)
+    if revisions.current_branch(store) == wanted:
         return None
-    if wanted and not branch.local_tip(store, wanted):
+    if wanted and not branches.tip(store, wanted):
         advice = f"Run `git switch -c {shlex.quote(wanted)}` where the work is to go, then approve."
         return f"The run began on {wanted}, which no longer exists. {advice}"
     return f"The run began on {wanted or 'a detached HEAD'}, and the checkout is elsewhere. Switch back."
@@ -126,7 +126,7 @@ def _merge_and_check(workspaces: Workspaces, step: str, request: Request, report
         advice = f"Run `git merge {name}` and the checks yourself, then approve."
         return _Route(problem=f"Merged with your commits, {failure} {advice}")
     if tree != store.tree_of(tip) and (undone := _undone_fixes(workspaces, step, request, report, merged=tree)):
-        advice = f"Mend that, or run `git merge {name}` yourself, then approve."
+        advice = f"Fix that, or run `git merge {name}` yourself, then approve."
         return _Route(problem=f"Merged with your commits, the script of {listed(undone)} fails again. {advice}")
     return _Route(head, branch.make_commit(store, tree, parents=[head, tip], message=f"Merge {name}\n"))
 

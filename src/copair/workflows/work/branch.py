@@ -5,7 +5,7 @@ import time
 
 from copair.base.errors import Failure, Refused
 from copair.base.process.command import CommandFailed
-from copair.git import revisions
+from copair.git import branches, revisions
 from copair.git.store import Store
 from copair.workflows.work.model import Target
 from copair.workspace.repository import adopt_commit, user_git
@@ -42,7 +42,7 @@ def tip(store: Store, target: Target) -> str:
 
 def existing_tip(store: Store, target: Target) -> str | None:
     if not target.remote:
-        return local_tip(store, target.name)
+        return branches.tip(store, target.name)
     ref = _ref(target)
     rows = user_git(store.project, "ls-remote", "--", target.remote, ref).decode().splitlines()
     commit = {name: commit for commit, name in map(str.split, rows)}.get(ref)
@@ -59,40 +59,10 @@ def has_moved(store: Store, target: Target, commit: str) -> bool:
     return existing_tip(store, target) not in (None, commit)
 
 
-def local_tip(store: Store, name: str) -> str | None:
-    return store.query("rev-parse", "--quiet", "--verify", f"refs/heads/{name}")
-
-
-def checked_out(store: Store) -> str | None:
-    """Return the name of the checkout's branch, or None for a detached HEAD."""
-    ref = store.query("symbolic-ref", "--quiet", "HEAD")
-    return ref and ref.removeprefix("refs/heads/")
-
-
 def users_tip(store: Store, began_on: str | None) -> str | None:
     """Return the last commit of the branch on which a run began or, if there is no such branch, of the checkout."""
-    name = name_now(store, began_on)
-    return (name and local_tip(store, name)) or revisions.head(store)
-
-
-def name_now(store: Store, name: str | None) -> str | None:
-    """Return what a branch is called now. One that was deleted keeps its name."""
-    if not name or local_tip(store, name):
-        return name
-    if renamed := renamed_to(store, name):
-        return renamed
-    current = checked_out(store)
-    if current and local_tip(store, current) and not store.line("rev-list", "-g", "-1", f"refs/heads/{current}", "--"):
-        return current  # without a reflog, a rename leaves no trace
-    return name
-
-
-def renamed_to(store: Store, name: str) -> str | None:
-    """Return the branch that once had this name. `git branch -m` says so in the reflog, which moves with it."""
-    entry = f"--grep-reflog=Branch: renamed refs/heads/{name} to "
-    options = ("--walk-reflogs", "--no-show-signature", "--fixed-strings", "--format=%gD")
-    selector = store.line("log", "-1", *options, entry, "--branches", "--")
-    return selector.partition("@{")[0].removeprefix("refs/heads/") or None
+    name = branches.name_now(store, began_on)
+    return (name and branches.tip(store, name)) or revisions.head(store)
 
 
 def advance(store: Store, target: Target, old: str, new: str) -> bool:

@@ -14,6 +14,7 @@ from copair.git.store import Store
 from copair.jobs import usage_log
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
+from copair.workflows.build.board_tasks import task_filed_for
 from copair.workflows.build.model import Result as BuildResult
 from copair.workflows.work import board_sync, branch, history, patch, questions
 from copair.workflows.work.attempts import attempts_of, build_result
@@ -57,7 +58,7 @@ def write_report(job: Job, request: Request, stopped: Failure | None) -> Result:
         stopped=stopped.message if stopped else None,
         stopped_by=stopped.kind if stopped else None,
         seconds=job.worked(),
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
         notices=[*_notices(request, builds, tasks_by_build), *_unread_replies(job.folder, attempts)],
         removed=state.removed,
         skipped=_skipped(builds),
@@ -134,7 +135,7 @@ def _item(board: Board, attempt: Attempt, run: JobFolder) -> Item:
     seconds = 0.0
     if folder.record_file.exists():
         seconds = folder.stored().worked
-    usage = usage_log.total(usage_log.entries(folder))
+    usage = usage_log.spent_by(folder)
     result = build_result(folder)
     if not result:
         return Item(attempt, findings=[], seconds=seconds, usage=usage)
@@ -152,7 +153,7 @@ def _item(board: Board, attempt: Attempt, run: JobFolder) -> Item:
 def _findings(board: Board, attempt: Attempt, result: BuildResult) -> list[FindingSummary]:
     summaries = []
     for finding in result.findings:
-        task = board.filed_from(f"{attempt.job}/{finding.id}")
+        task = task_filed_for(board, attempt.job, finding)
         summary = FindingSummary(
             id=finding.id,
             title=finding.title,
