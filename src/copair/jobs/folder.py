@@ -198,6 +198,11 @@ class JobFolder:
     def answer_file(self, step: str) -> Path:
         return self.steps / step / "answer.json"
 
+    def has_patch(self) -> bool:
+        """Tell whether a writer has changed anything, so that `jobs show --diff` has something to print."""
+        work = records.read_optional(self.work_file, WorkSoFar)
+        return work is not None and work.tree != work.base
+
     def sent_replies(self) -> list[str]:
         """Return the replies that were sent while the job ran."""
         return records.read_lines(self.inbox_file, str)[0]

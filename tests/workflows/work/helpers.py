@@ -36,7 +36,7 @@ class Run:
     def __init__(self, check=None):
         self.project = find_project()
         lifecycle.create(self.project)
-        self.folder = self._new_job("work")
+        self.folder = self.new_job("work")
         self.store = Store.create(self.project, self.folder.store)
         model = ModelChoice("codex", None, "low")
         common = build.Request(
@@ -64,7 +64,7 @@ class Run:
 
     def integrate(self, name, script=None, **result_fields):
         """Put a task's commit on the branch, as its build would. By default it writes NAME.txt."""
-        folder = self._new_job("build", parent=self.folder.id)
+        folder = self.new_job("build", parent=self.folder.id)
         script = script or f"echo {name} > {name}.txt"
         sh(f"git switch -q night 2>/dev/null || git switch -qc night; {script}; git add -A")
         commit = sh(f"git commit -qm 'Task {name}' -m '{history.job_trailer(folder.id)}'; git rev-parse HEAD")
@@ -114,7 +114,7 @@ class Run:
     def statuses(self):
         return {task.id: task.status for task in self.tasks}
 
-    def _new_job(self, kind, **fields):
+    def new_job(self, kind, **fields):
         folder = JobFolder.create(self.project)
         records.write(folder.record_file, Record(folder.id, kind, "", str(self.project.root), 0, Limits(), **fields))
         return folder

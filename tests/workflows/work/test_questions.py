@@ -2,8 +2,13 @@
 
 import shlex
 
+import pytest
+
+from copair.base import records
+from copair.base.errors import Failure
 from copair.board import edits, leases
 from copair.board.model import Task
+from copair.jobs.job import Job
 from copair.workflows.work import questions
 from copair.workflows.work.attempts import reference_to
 from copair.workflows.work.model import Attempt
@@ -51,6 +56,15 @@ def test_questions_are_answered_during_the_run_and_after_it_and_one_is_left(worl
     assert "is cancelled" in world.copair("approve", third).err
     assert f"The run {run.job} is done" in world.copair("jobs", "resume", third).err
     eventually(lambda: not world.processes())
+
+
+def test_a_build_that_was_left_at_its_plan_offers_no_diff(repo):
+    run = Run()
+    build = run.new_job("build", parent=run.folder.id)
+    records.write(run.folder.attempts_file, [Attempt("A", "A task", build.id, slot=1, state="blocked", paused=True)])
+    run.folder.update(state="done")
+    with pytest.raises(Failure, match="had written nothing"):
+        questions.wait_while_paused(Job(build, run.project))
 
 
 def test_a_task_is_reclaimed_only_from_the_block_of_its_own_build(repo):

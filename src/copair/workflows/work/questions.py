@@ -60,7 +60,9 @@ def wait_while_paused(job: Job) -> None:
         if not _is_paused(run, job.id):
             return
         if record.state in ("done", "cancelled"):
-            advice = f"`copair jobs show {job.id} --diff` prints what this build wrote."
+            advice = "This build had written nothing."
+            if job.folder.has_patch():
+                advice = f"`copair jobs show {job.id} --diff` prints what this build wrote."
             raise Failure("refused", f"The run {run.id} is {record.state}. {advice}")
         if record.gate and not has_resumed:
             with suppress(Refused):  # another answer was quicker
