@@ -12,7 +12,7 @@ from copair.board.model import Filter, Task
 from copair.config.model import BuildSettings, ExtraPermissions, Timeouts
 from copair.git.change import patch
 from copair.git.store import Store
-from copair.jobs import worker
+from copair.jobs import worker, worker_process
 from copair.jobs.folder import GateAnswer, JobFolder, Limits, Record, WorkSoFar
 from copair.jobs.job import Job
 from copair.workflows.build import model as build
@@ -36,7 +36,7 @@ class Run:
     def __init__(self, check=None):
         self.project = find_project()
         lifecycle.create(self.project)
-        self.folder = self._new_job("work")
+        self.folder = self.new_job("work")
         self.store = Store.create(self.project, self.folder.store)
         model = ModelChoice("codex", None, "low")
         common = build.Request(
@@ -64,7 +64,7 @@ class Run:
 
     def integrate(self, name, script=None, **result_fields):
         """Put a task's commit on the branch, as its build would. By default it writes NAME.txt."""
-        folder = self._new_job("build", parent=self.folder.id)
+        folder = self.new_job("build", parent=self.folder.id)
         script = script or f"echo {name} > {name}.txt"
         sh(f"git switch -q night 2>/dev/null || git switch -qc night; {script}; git add -A")
         commit = sh(f"git commit -qm 'Task {name}' -m '{history.job_trailer(folder.id)}'; git rev-parse HEAD")
@@ -79,7 +79,7 @@ class Run:
 
     def work(self):
         """Do what a worker would, but let an exception through, as if the worker had died of it."""
-        worker._run(Job(self.folder, self.project), WORK)
+        worker_process.run_workflow(Job(self.folder, self.project), WORK)
 
     def resume(self):
         worker.resume(self.folder, self.project, Limits())
@@ -114,7 +114,7 @@ class Run:
     def statuses(self):
         return {task.id: task.status for task in self.tasks}
 
-    def _new_job(self, kind, **fields):
+    def new_job(self, kind, **fields):
         folder = JobFolder.create(self.project)
         records.write(folder.record_file, Record(folder.id, kind, "", str(self.project.root), 0, Limits(), **fields))
         return folder
