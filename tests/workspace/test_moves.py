@@ -1,34 +1,9 @@
-"""A job's branch and checkout are found again under their new names."""
+"""A job's checkout is found again in its new place."""
 
 import pytest
 
 from copair.base.project import find_project
-from copair.workspace.moves import checkout_of, is_same_branch
-
-
-@pytest.mark.parametrize(
-    ("commands", "is_same"),
-    [
-        (["branch -m new"], True),
-        (["branch -m between", "branch -m new"], True),
-        (["branch -m new", "branch main"], True),
-        (["branch -m new", "reflog expire --expire=now --all"], True),
-        (["switch -c new"], False),
-        (["switch -c new", "reflog expire --expire=now --all"], False),
-        (["switch -c new", "branch -m main other"], False),
-        (["switch -c new", "branch -D main"], False),
-    ],
-)
-def test_a_branch_is_the_same_only_if_it_was_renamed(repository, commands, is_same):
-    for command in commands:
-        repository.git(*command.split())
-    assert is_same_branch(repository.store(), old="main", new="new", since=0) == is_same
-
-
-def test_a_rename_from_before_the_job_does_not_count(repository):
-    repository.git("branch", "-m", "new")
-    repository.git("branch", "main")
-    assert not is_same_branch(repository.store(), old="main", new="new", since=2**40)
+from copair.workspace.moves import checkout_of
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from copair.base.text import one_line
 from copair.cli.output import print_error, print_json, tell
 from copair.cli.views.gates import print_gate
 from copair.cli.views.results import print_result
-from copair.jobs.folder import JobFolder, Problem, Progress, Record, WorkSoFar, envelope
+from copair.jobs.folder import JobFolder, Problem, Progress, Record, envelope
 
 
 def kept_from_pruning(folder: JobFolder) -> AbstractContextManager[object]:
@@ -54,8 +54,7 @@ def report_error(folder: JobFolder, record: Record, error: Problem) -> None:
         print_error(f"{record.state} ({error.kind}). {error.message}")
     if record.kind != "ask":
         return
-    work = records.read_optional(folder.work_file, WorkSoFar)
-    if work and work.tree != work.base:
+    if folder.has_patch():
         request = records.read(folder.request_file, dict[str, Any])
         place = "its workspace" if request["worktree"] else "your checkout"
         tell(f"The agent had edited {place} by then. `copair jobs show {record.id} --diff` prints the changes.")

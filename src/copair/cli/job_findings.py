@@ -9,7 +9,7 @@ from copair.base.text import listed
 from copair.board.board import Board
 from copair.board.model import Task
 from copair.jobs.folder import JobFolder, find_job
-from copair.workflows.build.board_tasks import file_findings, unfinished
+from copair.workflows.build.board_tasks import file_findings, task_filed_for, unfinished
 from copair.workflows.build.model import TrackedFinding
 from copair.workflows.roast import record
 
@@ -58,7 +58,7 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
     undecided = [finding for finding in findings if not (roast and finding.id in roast.fates)]
     filed = file_findings(board, result.reused_from or folder.id, undecided, parent, area)
     if roast:
-        tasks = {finding.id: board.filed_from(f"{folder.id}/{finding.id}") for finding in undecided}
+        tasks = {finding.id: task_filed_for(board, folder.id, finding) for finding in undecided}
         fates = {finding_id: f"filed as {task.id}" for finding_id, task in tasks.items() if task}
         record.add_fates(project, folder.id, fates)
     return filed

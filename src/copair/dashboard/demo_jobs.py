@@ -119,7 +119,7 @@ def _run(project: Project) -> None:
         left=[],
         stopped=None,
         seconds=sum(item.seconds for item in items),
-        usage=usage_log.total(usage_log.entries(run)),
+        usage=usage_log.spent_by(run),
         notices=[],
     )
     records.write(run.handoff_file, report)
@@ -142,14 +142,14 @@ def _build_result(folder: JobFolder, summary: str) -> build.Result:
         offered_round=2,
         checks=[check],
         check_commands=[check.command],
-        usage=usage_log.total(usage_log.entries(folder)),
+        usage=usage_log.spent_by(folder),
     )
 
 
 def _job(project: Project, kind: str, title: str, *, hours_ago: int, parent: str | None = None) -> JobFolder:
     created = time.time() - hours_ago * _HOUR
     name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(created))}-000demo"
-    folder = JobFolder(project.state / "jobs" / name)
+    folder = JobFolder.of(project, name)
     folder.path.mkdir(parents=True)
     record = Record(id=name, kind=kind, title=title, root=str(project.root), created=created, limits=Limits())
     records.write(folder.record_file, replace(record, state="done", parent=parent, worked=740))

@@ -169,7 +169,7 @@ def _run(result: RunResult, record: Record, folder: JobFolder) -> Report:
             "attempt": item.attempt,
             "badge": work.badge(item, result),
             "rows": work.item_rows(item),
-            "commands": work.item_commands(item, record),
+            "commands": work.item_commands(item, record, folder),
         }
         for item in work.items_now(result, folder)
     ]

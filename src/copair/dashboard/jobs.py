@@ -90,7 +90,7 @@ def _needing_the_user(project: Project) -> Fields:
 def _job_details(project: Project, job_id: str) -> Fields:
     if job_id not in job_ids(project):
         raise NotFound("job", job_id)
-    return _in_full(project, JobFolder(project.state / "jobs" / job_id))
+    return _in_full(project, JobFolder.of(project, job_id))
 
 
 def _in_full(project: Project, folder: JobFolder) -> Fields:
@@ -113,7 +113,7 @@ def _summary(folder: JobFolder) -> Fields:
         steps = _steps(folder) if record.state == "running" else []
         result = _result(folder, record)
         left_open = outcomes.open_findings(folder, record)
-        spent = usage_log.total(usage_log.entries(folder))
+        spent = usage_log.spent_by(folder)
         is_reviewed = _is_reviewed(record, result) and not job_page.is_ahead_of_report(folder, record)
     except Failure as failure:
         return _unreadable(folder, failure)

@@ -47,22 +47,6 @@ def current_branch(store: Store) -> str | None:
     return ref and ref.removeprefix("refs/heads/")
 
 
-def created_at(store: Store, branch: str) -> int:
-    """Return the time at which a branch was last created, or 0 if its reflog does not say."""
-    creation = re.search(r"(?m)^\S+@\{(\d+)\} branch: (?:Created from|Reset to) ", _reflog(store, branch))
-    return int(creation[1]) if creation else 0
-
-
-def former_names(store: Store, branch: str) -> list[str]:
-    """Return the names from which a branch was renamed, latest first."""
-    return re.findall(r"(?m)^\S+ Branch: renamed refs/heads/(\S+) to ", _reflog(store, branch))
-
-
-def _reflog(store: Store, branch: str) -> str:
-    options = ["--walk-reflogs", "--ignore-missing", "--no-show-signature", "--date=unix", "--format=%gd %gs"]
-    return store.line("log", *options, f"refs/heads/{branch}", "--")
-
-
 def commit_of(store: Store, revision: str) -> str:
     commit = store.query("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     if not commit or commit.startswith("^"):

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from copair.base import folders
 from copair.base.text import listed, storable
-from copair.git import revisions, snapshot
+from copair.git import branches, revisions, snapshot
 from copair.git.change import changed_files, changed_paths
 from copair.git.store import Store, split_paths
 from copair.git.update import merge, obstacles, update_files
-from copair.workspace import moves, repository
+from copair.workspace import repository
 from copair.workspace.checks import CheckResult, check_tree, checked_tree, describe_failures, find_masks
 from copair.workspace.commit import CommitResult, make_commit
 from copair.workspace.workspaces import Workspaces
@@ -146,10 +146,10 @@ def fast_forward(workspaces: Workspaces, step: str, *, start: CheckoutState, com
 def branch_problem(workspaces: Workspaces, start: CheckoutState, branch: str | None) -> str | None:
     """Return why work that began at `start` cannot be applied to `branch`, unless that is its own, renamed or not."""
     store, since = workspaces.store, workspaces.job.folder.stored().created
-    if moves.is_same_branch(store, old=start.branch, new=branch, since=since):
+    if branches.is_same_branch(store, old=start.branch, new=branch, since=since):
         return None
     advice = "Switch back."
-    if start.branch and not moves.has_branch(store, start.branch):
+    if start.branch and not branches.tip(store, start.branch):
         if branch and not start.head:  # a branch that has no commit leaves no trace of being renamed
             return None
         advice = f"Switch to that branch if you have renamed it, or run `git switch -c {shlex.quote(start.branch)}`."

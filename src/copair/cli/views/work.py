@@ -23,7 +23,7 @@ def _blocks(result: Result, record: Record, folder: JobFolder) -> Iterator[Rende
     yield terminal.headline_block(work.headline(result, record))
     for item in work.items_now(result, folder):
         yield from _item(item, result)
-        for command in work.item_commands(item, record):
+        for command in work.item_commands(item, record, folder):
             yield Text(f"    {command}")
     yield Padding(terminal.labelled(work.summary_rows(result, record)), (1, 0, 0, 0))
     yield from terminal.notice_blocks(result.notices)

@@ -31,7 +31,7 @@ def with_reminder(output: Output, event_name: object, reminders: dict[str, str])
 
 def _take(reminder: Path, root: Path) -> list[str]:
     """Remove the reminder of a job that has stopped, and return what there is to say of it."""
-    folder = JobFolder(find_project(root).state / "jobs" / reminder.stem)
+    folder = JobFolder.of(find_project(root), reminder.stem)
     if not folder.record_file.exists():
         reminder.unlink()
         return []

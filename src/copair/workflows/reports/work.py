@@ -74,11 +74,11 @@ def badge(item: Item, result: Result) -> tuple[str, str]:
     return label, style
 
 
-def item_commands(item: Item, record: Record) -> list[str]:
+def item_commands(item: Item, record: Record, run: JobFolder) -> list[str]:
     """Return the commands that answer a build's question or, if it is too late for that, print what it wrote."""
     if item.gate and record.state != "cancelled":
         return commands_for(item.attempt.job, item.gate)
-    if item.attempt.paused:
+    if item.attempt.paused and run.sibling(item.attempt.job).has_patch():
         return [f"copair jobs show {item.attempt.job} --diff"]
     return []
 

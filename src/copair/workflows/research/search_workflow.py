@@ -59,7 +59,7 @@ def run(job: Job, request: Request) -> Outcome:
         effort=request.model_choice.effort,
         widened=permissions.as_flags(request.permissions),
         notices=notices,
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
     )
     return Outcome(result, Exit.DONE, "answered")
 

@@ -207,7 +207,7 @@ def _result_so_far(job: Job, request: Request, questions: list[str]) -> Result:
         question=request.question,
         sub_questions=questions,
         plan_file=_output_file(job, request, "-plan.md"),
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
         widened=permissions.as_flags(request.permissions),
         notices=request.notices,
     )

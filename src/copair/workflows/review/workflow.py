@@ -38,7 +38,7 @@ def run(job: Job, request: Request) -> Outcome:
         result,
         scope=request.scope,
         moved_on=_changed_since(result, Store(request.source, job.folder.store)) if request.in_checkout else [],
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
     )
     return Outcome(result, EXIT_CODES[result.verdict], result.verdict, shortfall)
 

@@ -69,7 +69,7 @@ def run(job: Job, request: Request) -> Outcome:
         record=record.file_of(request.source, job.id),
         widened=permissions.as_flags(request.permissions),
         notices=notices,
-        usage=usage_log.total(usage_log.entries(job.folder)),
+        usage=usage_log.spent_by(job.folder),
     )
     record.save(result)
     return Outcome(result, EXIT_CODES[result.verdict], result.verdict)

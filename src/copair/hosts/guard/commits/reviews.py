@@ -40,7 +40,7 @@ class BranchReview(Struct, frozen=True):
         record = self._record(project)
         if not record or record.state == "running":
             return None
-        job = _job_folder(project, record.id)
+        job = JobFolder.of(project, record.id)
         if not job.result_file.exists():
             return None
         return dismissals.result_as_of_now(project, job)
@@ -52,9 +52,9 @@ class BranchReview(Struct, frozen=True):
         return not self.is_running(project) and not self.failure(project)
 
     def _record(self, project: Project) -> Record | None:
-        if not self.job or not _job_folder(project, self.job).record_file.exists():
+        if not self.job or not JobFolder.of(project, self.job).record_file.exists():
             return None
-        return _job_folder(project, self.job).status()
+        return JobFolder.of(project, self.job).status()
 
 
 def folder(project: Project) -> Path:
@@ -97,10 +97,6 @@ def told_among(project: Project, session_id: str, name: str, findings: list[Find
 def save_told(project: Project, session_id: str, name: str, findings: list[Finding]) -> None:
     keys = [memory.key_of(finding) for finding in findings]
     records.write(private_folder(_told_folder(project, session_id)) / _file_name(name), keys)
-
-
-def _job_folder(project: Project, job: str) -> JobFolder:
-    return JobFolder(project.state / "jobs" / job)
 
 
 def _file_name(name: str) -> str:

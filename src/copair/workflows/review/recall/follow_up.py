@@ -9,7 +9,7 @@ from copair.agents.prompt import Material
 from copair.base import records
 from copair.base.errors import Failure, NewerFormat
 from copair.base.project import is_confined
-from copair.git import revisions
+from copair.git import branches, revisions
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder
 from copair.workflows.review.change.scope import Scope
@@ -95,7 +95,7 @@ def _is_of_other_work(store: Store, scope: Scope, known: Memory) -> bool:
     """Tell whether the branch has been created anew since its last review, and without the commits that it had."""
     if not known.last_job or not scope.branch or not scope.head:
         return False
-    if revisions.created_at(store, scope.branch) < int(known.updated):
+    if branches.created_at(store, scope.branch) < int(known.updated):
         return False
     return not (known.head and revisions.contains(store, scope.head, known.head))
 

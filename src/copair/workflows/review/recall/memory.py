@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from copair.base import records
 from copair.base.process.locks import wait_for_lock
 from copair.base.project import Project, private_folder
-from copair.git import revisions
+from copair.git import branches
 from copair.git.store import Store
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import Finding
@@ -63,7 +63,7 @@ def follow_rename(store: Store, branch: str) -> None:
     file = _file(store.project, branch)
     if file.exists() or not file.parent.exists():
         return
-    for name in revisions.former_names(store, branch):
+    for name in branches.former_names(store, branch):
         if former := records.read_if_intact(_file(store.project, name), Memory):
             with _locked(store.project, branch):
                 if not file.exists():
