@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
+from typing import BinaryIO, Generic, NamedTuple, TypedDict, TypeVar, Unpack
 
 import msgspec
 
@@ -85,6 +85,19 @@ def is_waiting(folder: JobFolder) -> bool:
 
 def _waiting_file(folder: JobFolder) -> Path:
     return folder.path / "paused"
+
+
+class _GateOptions(TypedDict, total=False):
+    """The fields of `Gate` that a workflow may set."""
+
+    objection: str | None
+    takes_rounds: bool
+    takes_tolerate: bool
+    takes_message: bool
+    takes_edits: bool
+    takes_approval: bool
+    takes_reply: bool
+    is_last: bool
 
 
 class Job:
@@ -170,11 +183,8 @@ class Job:
             values.append(result)
         return values
 
-    def gate(self, step: str, question: str, tree: str, so_far: Outcome, **options: Any) -> GateAnswer:
-        """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result.
-
-        `options` are fields of `Gate`.
-        """
+    def gate(self, step: str, question: str, tree: str, so_far: Outcome, **options: Unpack[_GateOptions]) -> GateAnswer:
+        """Return the user's answer to a question. Until there is one, the job waits, with `so_far` as its result."""
         gate = Gate(id=records.digest([self.id, step, tree])[:8], step=step, question=question, **options)
         answer_file, tree_file = self.folder.answer_file(step), self.folder.steps / step / "tree.json"
         if self._repair_file.exists() and records.read_if_intact(tree_file, str) != tree:
