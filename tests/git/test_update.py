@@ -6,7 +6,7 @@ import pytest
 
 from copair.base.project import Project
 from copair.git.store import Store, join_paths, split_paths
-from copair.git.update import merge, obstacles, update_files
+from copair.git.update import merge, obstacles, update_files, without_changes_to
 
 
 class File(NamedTuple):
@@ -167,3 +167,12 @@ def test_a_file_that_an_update_would_destroy_is_an_obstacle(store, on_disk, want
     current = check_out(store, {"a": "1"})
     (store.root / on_disk).write_text("the user's own")
     assert obstacles(store, current, write_tree(store, wanted)) == paths
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [([], {"a/b": "2", "c": "3"}), (["c"], {"a/b": "2"}), (["a"], {"a": "1", "c": "3"})],
+)
+def test_only_the_named_paths_are_put_back(store, paths, expected):
+    base, tree = write_tree(store, {"a": "1"}), write_tree(store, {"a/b": "2", "c": "3"})
+    assert read_tree(store, without_changes_to(store, base, tree, paths)) == expected

@@ -1,15 +1,14 @@
 """Fetches commits into a job's store, so that the user's refs, objects and configuration stay as they are."""
 
-import os
 import shutil
 from pathlib import Path
 
 from copair.base.errors import Failure
-from copair.base.process.command import CommandFailed, run
-from copair.base.project import Project, git_environment
+from copair.base.process.command import CommandFailed
+from copair.base.project import Project
 from copair.base.secrets import mask
-from copair.git.settings import Settings, settings_matching
-from copair.git.store import GIT_OVERRIDES, Store
+from copair.git.settings import as_only_configuration, settings_matching
+from copair.git.store import GIT_OVERRIDES, Store, init_bare
 
 _REPOSITORY = "fetched"
 _CONNECTION_SETTINGS = r"^(credential|http|url|ssh|protocol)\.|^core\.(sshcommand|askpass|gitproxy)$"
@@ -23,7 +22,7 @@ def fetch(store: Store, url: str, commits: list[str], *, depth: int, credential_
     """
     assert store.project.common_dir
     git_dir = store.folder / _REPOSITORY
-    run(["git", "init", "--quiet", "--bare", "--template=", str(git_dir)], env=git_environment())
+    init_bare(git_dir)
     view = Store(Project(store.root, git_dir, git_dir), store.folder)
     settings = [
         *settings_matching(store, _CONNECTION_SETTINGS),
@@ -37,7 +36,8 @@ def fetch(store: Store, url: str, commits: list[str], *, depth: int, credential_
         settings.append(("core.alternateRefsCommand", "true"))
         options.append(f"--depth={depth}")
     try:
-        view.git("fetch", *options, "source", *commits, env=_as_only_configuration(settings))
+        # With the user's files read as well, a header would be set twice, and so sent twice.
+        view.git("fetch", *options, "source", *commits, env=as_only_configuration(settings))
     except CommandFailed as error:
         cause = f"git could not fetch the commits: {mask(error.said)}"
         raise Failure("command", f"{cause}\nCheck that `git fetch` works here without a prompt.") from error
@@ -53,11 +53,3 @@ def copy_to(store_folder: Path, git_dir: Path) -> None:
     if (repository / "shallow").exists():
         with (git_dir / "shallow").open("ab") as shallow:
             shallow.write((repository / "shallow").read_bytes())
-
-
-def _as_only_configuration(settings: Settings) -> dict[str, str]:
-    """Return the variables that give git these settings and no others. A header that is set twice is sent twice."""
-    variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_PARAMETERS": ""}
-    for number, (key, value) in enumerate(settings):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables | {"GIT_CONFIG_COUNT": str(len(settings))}

@@ -14,7 +14,8 @@ from pathlib import Path
 from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed, run
 from copair.base.project import Project, git_environment, repository_at
-from copair.git.store import Store, split_paths
+from copair.git.settings import parse_settings
+from copair.git.store import Store, init_bare
 
 # The only settings that are taken over. They say how its files are stored on disk, and which are ignored.
 _HARMLESS_SETTINGS = r"^core\.(autocrlf|eol|excludesfile|filemode|ignorecase|precomposeunicode|symlinks)$"
@@ -44,10 +45,8 @@ def unconfigured(store: Store, root: Path) -> Iterator[Store]:
         folder = Path(scratch)
         (folder / "objects").symlink_to(store.folder / "objects")
         object_format = "sha256" if len(store.empty_tree) == 64 else "sha1"
-        options = ["--quiet", "--bare", "--template=", f"--object-format={object_format}"]
-        run(["git", "init", *options, scratch], env=git_environment())
-        # As where an agent wrote, git must not look inside the repositories that this one holds in turn.
-        yield Store(Project(root), folder, own_index=folder / "index", agent_wrote_here=True)
+        init_bare(folder, f"--object-format={object_format}")
+        yield Store(Project(root), folder, own_index=folder / "index")
 
 
 @contextmanager
@@ -65,11 +64,11 @@ def inner_store(store: Store, path: str) -> Iterator[Store]:
             _copy_if_present(repository.common_dir / "info" / name, inner.folder / "info")
         if head := _look_up(repository, "rev-parse", "--quiet", "--verify", "HEAD"):
             (inner.folder / "HEAD").write_bytes(head)
+        settings = _look_up(repository, "config", "--null", "--get-regexp", _HARMLESS_SETTINGS)
         with (inner.folder / "config").open("ab") as config:
-            for setting in split_paths(_look_up(repository, "config", "-z", "--get-regexp", _HARMLESS_SETTINGS)):
-                key, has_value, value = setting.removeprefix("core.").partition("\n")
-                quoted = json.dumps(value if has_value else "true", ensure_ascii=False)
-                config.write(os.fsencode(f"[core]\n{key} = {quoted}\n"))
+            for key, value in parse_settings(os.fsdecode(settings)):
+                quoted = json.dumps(value, ensure_ascii=False)
+                config.write(os.fsencode(f"[core]\n{key.removeprefix('core.')} = {quoted}\n"))
         yield inner
 
 

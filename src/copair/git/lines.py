@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from copair.base.process.command import CommandFailed, run
 from copair.base.project import git_environment
+from copair.git.settings import as_only_configuration
 
 
 class Edit(NamedTuple):
@@ -30,8 +31,7 @@ class LineDiffer:
 
     def edits(self) -> dict[int, list[Edit]]:
         """Return the edits of each pair that differs, by its number."""
-        no_config = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
-        no_config |= {"GIT_CONFIG_COUNT": "0", "GIT_CONFIG_PARAMETERS": ""}
+        no_config = as_only_configuration([]) | {"GIT_DIR": os.devnull}
         options = ["--no-index", "--text", "--unified=0", "--no-renames", "--no-ext-diff", "--no-color"]
         try:
             output = run(["git", "diff", *options, "old", "new"], cwd=self._folder, env=git_environment() | no_config)

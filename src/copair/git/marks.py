@@ -54,6 +54,6 @@ def _existing(root: Path, paths: list[str]) -> list[str]:
 
 
 def _is_enabled(store: Store, setting: str) -> bool:
-    """Tell whether the user has enabled a setting that the store overrides, and so gives its last value."""
+    """Tell whether the user has enabled a setting that the store overrides. The last value is the store's own."""
     values = store.line("config", "--type=bool", "--get-all", setting).split()
     return values[-2:-1] == ["true"]

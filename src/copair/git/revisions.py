@@ -239,7 +239,7 @@ def _remote_head_names(branches: list[_Branch]) -> list[str]:
     """Return the branch that each remote's HEAD points to, origin's first."""
     heads = [branch for branch in branches if branch.points_to]
     heads.sort(key=lambda branch: branch.ref != "refs/remotes/origin/HEAD")
-    return [branch.points_to.split("/", 3)[-1] for branch in heads]
+    return [_branch_name(branch.points_to) for branch in heads]
 
 
 def _fetches_every_branch(store: Store) -> bool:
@@ -252,4 +252,4 @@ def _first_branch(store: Store) -> str:
     moves = [entry.split()[3] for entry in entries if entry.startswith("checkout: moving from ")]
     if moves:
         return moves[-1]
-    return store.query("symbolic-ref", "--quiet", "--short", "HEAD") or ""
+    return current_branch(store) or ""

@@ -1,4 +1,6 @@
-"""Reads git's own settings."""
+"""Reads git's own settings, and gives it others."""
+
+import os
 
 from copair.git.store import Store
 
@@ -14,3 +16,11 @@ def parse_settings(output: str) -> Settings:
     """Parse what `git config --null` prints. A key without a value means true."""
     parts = (entry.partition("\n") for entry in output.split("\0")[:-1])
     return [(key, value if has_value else "true") for key, has_value, value in parts]
+
+
+def as_only_configuration(settings: Settings) -> dict[str, str]:
+    """Return the variables that give git these settings and no others."""
+    variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_PARAMETERS": ""}
+    for number, (key, value) in enumerate(settings):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables | {"GIT_CONFIG_COUNT": str(len(settings))}

@@ -64,6 +64,7 @@ class Store:
         self, project: Project, folder: Path, own_index: Path | None = None, agent_wrote_here: bool = False
     ) -> None:
         self.agent_wrote_here = agent_wrote_here
+        """Whether an agent may have made the files on disk, so that an ignored one is not the user's guidance."""
         self.own_index = own_index
         """An index that snapshots keep up to date, so that a file stays in them when a writer makes git ignore it."""
         self.leaves_out: Callable[[str, bool], bool] = lambda path, untracked: False
@@ -86,7 +87,7 @@ class Store:
             alternates = b"".join(bytes(repository / "objects") + b"\n" for repository in repositories)
             records.write_bytes(info / "alternates", alternates)
         else:
-            run(["git", "init", "--quiet", "--bare", "--template=", str(folder)], env=git_environment())
+            init_bare(folder)
         return cls(project, folder)
 
     @cached_property
@@ -294,6 +295,11 @@ class Blobs:
             if not chunk:
                 return
             size -= len(chunk)
+
+
+def init_bare(folder: Path, *options: str) -> None:
+    """Create a bare repository, without the hooks and settings of the user's template."""
+    run(["git", "init", "--quiet", "--bare", "--template=", *options, str(folder)], env=git_environment())
 
 
 def _lines(object_ids: Iterable[str]) -> bytes:

@@ -13,6 +13,7 @@ from copair.base.folders import can_read
 from copair.base.process.command import CommandFailed
 from copair.git.change import ChangedFile, changed_files, modified_on_disk
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths
+from copair.git.trees import edited_tree
 
 _FIXED_IDENTITY = {
     f"GIT_{role}_{field}": value
@@ -80,15 +81,12 @@ def with_file(store: Store, tree: str, path: str, content: bytes) -> str:
 
 def without_changes_to(store: Store, base: str, tree: str, paths: list[str]) -> str:
     """Return `tree` with these paths as they are in `base`."""
-    lines = []
-    for entry in changed_files(store, base, tree, paths, renames=False):
-        if entry.old:
-            lines.append(f"{entry.old.mode} {entry.old.object_id}\t{entry.path}")
-        else:
-            lines.append(f"0 {'0' * len(base)}\t{entry.path}")  # mode 0 removes the path
-    with store.index_of(tree) as index:
-        store.git("update-index", "-z", "--index-info", stdin=join_paths(lines), env=index)
-        return store.line("write-tree", env=index)
+    if not paths:  # to git, no paths are all paths
+        return store.tree_of(tree)
+    entries = changed_files(store, base, tree, paths, renames=False)
+    restored = [entry.old for entry in entries if entry.old]
+    added = [entry.path for entry in entries if not entry.old]
+    return edited_tree(store, store.tree_of(tree), add=restored, remove=added)
 
 
 def obstacles(store: Store, current: str, wanted: str) -> list[str]:
