@@ -1,6 +1,6 @@
 """Codex as an `Agent`."""
 
-from copair.agents.codex import command, events, setup
+from copair.agents.codex import command, events, models, setup
 from copair.agents.turn import Agent
 
 CODEX = Agent(
@@ -25,8 +25,8 @@ CODEX = Agent(
     denied_commands=setup.denied_commands,
     key_variables=setup.key_variables,
     check_permissions=command.check_permissions,
-    model_choice=setup.model_choice,
-    largest_window=setup.largest_window,
+    model_choice=models.model_choice,
+    largest_window=models.largest_window,
     max_prompt_characters=command.MAX_PROMPT_CHARACTERS,
     launch=command.launch,
     read_event=events.read_event,

@@ -1,41 +1,21 @@
-"""What copair needs to know about the user's own Codex: its configuration, its models and where it is installed."""
+"""What copair needs to know about the user's own Codex: its configuration, its sign-in and where it is installed."""
 
 import ast
 import os
 import re
 import tomllib
 from contextlib import suppress
-from functools import cache
 from itertools import product
 from pathlib import Path
 
-import msgspec
-
 from copair.agents.installed import cached, run_cli
-from copair.agents.turn import Json, ModelChoice, SignIn
+from copair.agents.turn import Json, SignIn
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.process.command import CommandFailed
 from copair.base.text import read_text
-from copair.config.model import EFFORTS, Effort
 
 SYSTEM_FOLDER = Path("/etc/codex")
-
-
-class _Level(msgspec.Struct):
-    effort: str
-
-
-class _Model(msgspec.Struct):
-    slug: str
-    visibility: str = "list"
-    supported_reasoning_levels: list[_Level] = []
-    context_window: int | None = None
-    max_context_window: int | None = None
-
-
-class _Catalog(msgspec.Struct):
-    models: list[_Model]
 
 
 def home() -> Path:
@@ -47,9 +27,14 @@ def configured(key: str) -> Json:
     return {name: value for layer in _layers() for name, value in layer.get(key, {}).items()}
 
 
+def top_level_settings() -> Json:
+    """Return the configuration's top-level values, each from the strongest file that sets it."""
+    return {key: value for layer in _layers() for key, value in layer.items()}
+
+
 def custom_provider() -> Json | None:
     """Return the settings of the user's model provider, or None if that is OpenAI."""
-    name = _top_level_settings().get("model_provider", "openai")
+    name = top_level_settings().get("model_provider", "openai")
     if name == "openai":
         return None
     provider: Json = configured("model_providers").get(name, {})
@@ -58,7 +43,7 @@ def custom_provider() -> Json | None:
 
 def own_permissions() -> Json:
     """Return the user's usual sandbox as a setting. A thread that began in our profile will not resume without one."""
-    merged = _top_level_settings()
+    merged = top_level_settings()
     mode = merged.get("sandbox_mode", "workspace-write").removesuffix("-write")
     return {"default_permissions": merged.get("default_permissions", f":{mode}")}
 
@@ -90,58 +75,6 @@ def _forbidden_by(rule: ast.Call) -> list[str]:
             choices = [[word] if isinstance(word, str) else word for word in ast.literal_eval(arguments["pattern"])]
             return [f"{' '.join(words)} *" for words in product(*choices)]
     return []
-
-
-def model_choice(executable: str, model: str | None, effort: Effort, chosen: bool) -> ModelChoice:
-    """Return the model to ask for, at the highest effort up to `effort` that it supports."""
-    if model is None or (custom_provider() is not None and not chosen):
-        return _own_model(effort)
-    catalog = _catalog(executable)
-    if not catalog:
-        if not chosen and "model" in _top_level_settings():  # the user's plan may lack what the binary lists
-            return _own_model(effort)
-        catalog = _bundled_catalog(executable)
-    entry = _find_model(catalog, model)
-    if entry is None:
-        return ModelChoice("codex", model if chosen else None, effort)
-    supported = {level.effort for level in entry.supported_reasoning_levels}
-    candidates = reversed(EFFORTS[: EFFORTS.index(effort) + 1])
-    return ModelChoice("codex", entry.slug, next((level for level in candidates if level in supported), effort))
-
-
-def largest_window(executable: str, model: str | None) -> int | None:
-    """Return the window that the user has configured, or else the largest that the catalog allows the model."""
-    settings = _top_level_settings()
-    if isinstance(tokens := settings.get("model_context_window"), int):
-        return tokens
-    entry = _find_model(_catalog(executable) or _bundled_catalog(executable), model or settings.get("model", ""))
-    if entry is None:
-        return None
-    return entry.max_context_window or entry.context_window
-
-
-def _catalog(executable: str) -> list[_Model]:
-    return cached(f"models of {home()}", executable, list[_Model], lambda: _current_catalog(executable))
-
-
-def _bundled_catalog(executable: str) -> list[_Model]:
-    return _models_in(_catalog_text(executable, "--bundled"))
-
-
-def _own_model(effort: Effort) -> ModelChoice:
-    """Return the choice that leaves the model to the user's own set-up."""
-    if effort == "max":  # not every model has it
-        effort = "xhigh"
-    return ModelChoice("codex", None, effort)
-
-
-def _find_model(catalog: list[_Model], name: str) -> _Model | None:
-    """Return the model of this name or, for the name of a family, its newest listed model."""
-    for model in catalog:
-        if model.slug == name:
-            return model
-    family = [model for model in catalog if model.visibility == "list" and model.slug.endswith(f"-{name}")]
-    return max(family, key=lambda model: [int(number) for number in re.findall(r"\d+", model.slug)], default=None)
 
 
 def own_files(executable: str) -> list[str]:
@@ -208,10 +141,6 @@ def _require_valid_configuration(executable: str) -> None:
     cached(f"loads {records.digest(repr(_layers()))}", executable, bool, loads)
 
 
-def _top_level_settings() -> Json:
-    return {key: value for layer in _layers() for key, value in layer.items()}
-
-
 def _layers() -> list[Json]:
     """Return the configuration files that exist, the weakest first."""
     layers = []
@@ -223,33 +152,6 @@ def _layers() -> list[Json]:
         except tomllib.TOMLDecodeError as error:
             raise Failure("agent_error", f"Codex's configuration in {path} is not valid: {error}.") from error
     return layers
-
-
-@cache
-def _current_catalog(executable: str) -> list[_Model]:
-    """Return the models that the user can call, or none if the service did not say.
-
-    A subscription has a catalog of its own. When that cannot be fetched, Codex silently lists the one in its binary.
-    """
-    output = _catalog_text(executable)
-    has_own_catalog = custom_provider() is None and not sign_in_status(executable).api_key
-    if has_own_catalog and output == _catalog_text(executable, "--bundled"):
-        return []
-    return _models_in(output)
-
-
-def _catalog_text(executable: str, *options: str) -> bytes:
-    try:
-        return run_cli(executable, "debug", "models", *options, timeout=5)
-    except Failure:
-        return b""
-
-
-def _models_in(catalog: bytes) -> list[_Model]:
-    try:
-        return msgspec.json.decode(catalog, type=_Catalog).models
-    except msgspec.DecodeError:
-        return []
 
 
 def _real_binary(executable: str) -> str:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from copair.agents.codex import setup
+from copair.agents.codex import models, setup
 
 SCRIPT = """#!/bin/sh
 cd "$(dirname "$0")"
@@ -31,8 +31,8 @@ def codex(tmp_path, monkeypatch):
 
 
 def model_of_new_command(codex, chosen=False):
-    setup._current_catalog.cache_clear()
-    return setup.model_choice(str(codex / "codex"), "sol", "high", chosen).model
+    models._current_catalog.cache_clear()
+    return models.model_choice(str(codex / "codex"), "sol", "high", chosen).model
 
 
 def test_the_built_in_catalog_is_not_remembered(codex):
