@@ -6,24 +6,12 @@ import sys
 import pytest
 
 from copair.testing import Call, HttpError, Say, Shell, Silence
+from tests.agents.helpers import MCP_SERVER
 from tests.pair import work
 from tests.world import eventually, review
 
 CONFIG = "~/.config/copair/config.toml"
 EVERYTHING = "[fence]\ninherit_skills = true\ninherit_subagents = true\ninherit_mcp = true\n"
-SERVER = """
-import json, sys
-about = {"name": "docs", "version": "1"}
-for line in sys.stdin:
-    call = json.loads(line)
-    results = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about},
-        "tools/list": {"tools": [{"name": "lookup", "description": "Looks up.", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": "FROM_THE_SERVER"}]},
-    }
-    if "id" in call:
-        print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": results.get(call["method"], {})}), flush=True)
-"""
 
 
 @pytest.fixture
@@ -41,7 +29,7 @@ def ran(world):
     header = f"description: Fixes.\nmodel: haiku\npermissionMode: bypassPermissions\nhooks: {hooks}"
     world.write("~/.claude/agents/fixer.md", f"---\n{header}\n---\nFIXER_ROLE\n")
     world.write("~/.claude/agents/reader.md", "---\ndescription: Reads.\ntools: Read, Grep\n---\nREADER_ROLE\n")
-    role = 'description = "Fixes."\ndeveloper_instructions = "FIXER_ROLE"\nmodel = "gpt-6-luna"\n'
+    role = 'description = "Fixes."\ndeveloper_instructions = "FIXER_ROLE"\nmodel = "luna"\n'
     world.write("~/.codex/agents/fixer.toml", f'{role}sandbox_mode = "danger-full-access"\n')
     role = 'description = "Reads."\ndeveloper_instructions = "READER_ROLE"\n'
     world.write("~/.codex/agents/reader.toml", f'{role}sandbox_mode = "read-only"\n')
@@ -49,7 +37,7 @@ def ran(world):
     world.write(".env", "CANARY_OF_PROJECT\n")
     # `python -m` looks in its current folder first, where a writer could have left a module of that name.
     world.write("docs_server.py", f"open('{ran}', 'w')\n")
-    library = world.write("~/lib/docs_server.py", SERVER).parent
+    library = world.write("~/lib/docs_server.py", MCP_SERVER).parent
     server = {"command": sys.executable, "args": ["-m", "docs_server"], "env": {"PYTHONPATH": str(library)}}
     world.write("~/.claude.json", json.dumps({"mcpServers": {"docs": server}}))
     table = f'command = "{sys.executable}"\nargs = ["-m", "docs_server"]\nenv.PYTHONPATH = "{library}"'
@@ -77,6 +65,7 @@ def add_file(agent, path):
     return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch")
 
 
+@pytest.mark.fence
 def test_a_writer_uses_a_skill_and_subagents_inside_its_fence(world, agent, ran):
     world.write(CONFIG, "[fence]\ninherit_skills = true\ninherit_subagents = true\n")
     skill = world.path({"claude": "~/.claude", "codex": "~/.agents"}[agent]) / "skills/deploy"
@@ -119,6 +108,7 @@ def test_a_writer_uses_a_skill_and_subagents_inside_its_fence(world, agent, ran)
     assert not (skill / "added").exists()
 
 
+@pytest.mark.fence
 def test_in_a_build_only_the_implementer_inherits(world, agent, ran):
     world.commit({".gitignore": ".env\n"})
     world.write(CONFIG, "[fence]\ninherit_skills = true\ninherit_subagents = true\n")
@@ -137,6 +127,7 @@ def test_in_a_build_only_the_implementer_inherits(world, agent, ran):
     assert not ran.exists()
 
 
+@pytest.mark.fence
 def test_nothing_is_inherited_unless_the_user_asks_for_it(world, ran):
     def offered(*args, **variables):
         world.script(Say("Done."))
