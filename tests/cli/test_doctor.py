@@ -43,6 +43,21 @@ def test_doctor_is_not_ready_where_a_plain_review_would_fail(world):
     assert (code, checks["cache folder"]["ok"]) == (1, False)
 
 
+def test_doctor_is_not_ready_once_the_daily_budget_is_spent(world):
+    world.write("~/.config/copair/config.toml", "[budget]\ndaily_tokens = 1\n")
+    assert world.review().code == 0
+    code, checks = doctor(world, COPAIR_CLAUDE="off")
+    assert code == 1
+    assert "budget.daily_tokens" in checks["daily budget"]["detail"]
+
+
+def test_doctor_names_a_deny_rule_that_hides_the_checkouts_from_claude(world):
+    world.write("~/.claude/settings.json", '{"permissions": {"deny": ["Read(~/.cache/**)"]}}')
+    code, checks = doctor(world, COPAIR_CODEX="off", COPAIR_ROLES_REVIEWER="claude")
+    assert code == 1
+    assert "Read(~/.cache/**)" in checks["claude deny rules"]["detail"]
+
+
 def test_doctor_says_which_commands_a_partial_set_up_cannot_run(world):
     world.write("~/.codex/config.toml", 'model_provider = "typo"\n')
     world.write("~/.gitconfig", "[user]\nuseConfigOnly = true\n")

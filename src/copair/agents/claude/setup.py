@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -68,6 +69,25 @@ def denied_commands() -> list[str]:
             command = rule.removeprefix("Bash(").removesuffix(")")
             patterns.append(re.sub(r":\*$", " *", command))  # `npm run:*` is the older form of `npm run *`
     return patterns
+
+
+def rule_that_hides(folder: Path) -> str | None:
+    """Return a deny rule of the user's that keeps Claude Code from reading any file in a folder.
+
+    A rule's path is a pattern as in .gitignore. Unless it begins with `//` or `~/`, it is not tied to one place.
+    """
+    from pathspec import GitIgnoreSpec  # only `doctor` needs it
+
+    any_file = folder.resolve() / "any-folder/any-name.any"
+    for rule in user_settings().denied:
+        found = re.fullmatch(r"Read\((/|~)(/.*)\)", rule)
+        if not found:
+            continue
+        top = Path(found[1]).expanduser().resolve()
+        with suppress(ValueError):  # the folder is not below the top, or the pattern is malformed
+            if GitIgnoreSpec.from_lines([found[2]]).match_file(any_file.relative_to(top)):
+                return rule
+    return None
 
 
 def key_variables() -> list[str]:

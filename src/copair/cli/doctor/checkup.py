@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.agents import drivers, installed, permissions, readiness
+from copair.agents.claude import setup as claude_setup
 from copair.agents.turn import SignIn
 from copair.base.errors import Failure
 from copair.base.process.command import CommandFailed, run
@@ -17,6 +18,7 @@ from copair.config import layers
 from copair.config.layers import Settings
 from copair.config.model import AGENTS, AgentName, ExtraPermissions
 from copair.hosts import plugin
+from copair.jobs import usage_log
 from copair.sandbox import backend
 from copair.web import jev
 
@@ -50,6 +52,8 @@ def all_checks(extra_checks: list[AgentChecks], with_probe: bool) -> Iterator[Di
     except Failure as failure:
         yield Diagnosis("settings", False, failure.message)
     yield _state_folder()
+    if settings:
+        yield from _daily_budget(settings)
     if problem := _why_not_writable(cache_home()):
         yield Diagnosis("cache folder", False, problem, "Make it writable, or set XDG_CACHE_HOME.")
         return  # the other checks need it
@@ -99,6 +103,8 @@ def _agent(name: AgentName, extra_checks: list[AgentChecks]) -> Iterator[Diagnos
         yield Diagnosis(f"{name} sign-in", False, failure.message, agent=name)
     else:
         yield from _sign_in(name, status)
+        if name == "claude":
+            yield from _claude_deny_rules()
     yield from _plugin(name)
     for check in extra_checks:
         yield from check(name)
@@ -125,6 +131,18 @@ def _load_settings() -> Settings:
     permissions.combined(settings.values.fence, ExtraPermissions())
     settings.lens(settings.values.review.lens)
     return settings
+
+
+def _daily_budget(settings: Settings) -> Iterator[Diagnosis]:
+    if cause := usage_log.why_day_is_spent(settings.standing_budget(is_deep=False)):
+        yield Diagnosis("daily budget", False, cause, "Wait until midnight, or raise that limit.")
+
+
+def _claude_deny_rules() -> Iterator[Diagnosis]:
+    if rule := claude_setup.rule_that_hides(cache_home()):
+        detail = f"`{rule}` covers {cache_home()}, where copair keeps the copies of a project that an agent works in."
+        fix = f"Narrow that rule in {claude_setup.home() / 'settings.json'}, or set XDG_CACHE_HOME to another folder."
+        yield Diagnosis("claude deny rules", False, detail, fix, agent="claude")
 
 
 def _git() -> Diagnosis:

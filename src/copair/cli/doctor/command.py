@@ -11,6 +11,7 @@ from copair.base.text import printable
 from copair.cli.check_options import check_options
 from copair.cli.doctor import checkup, probe, trial
 from copair.cli.doctor.checkup import Diagnosis
+from copair.cli.doctor.live import live_call
 from copair.cli.output import json_option, print_json
 from copair.cli.start import refuse_to_start
 from copair.config.model import ExtraPermissions
@@ -73,7 +74,7 @@ def _extra_checks(with_probe: bool, live: bool) -> list[checkup.AgentChecks]:
     if with_probe:
         extra.append(probe.probes)
     if live:
-        extra.append(probe.live_call)
+        extra.append(live_call)
     return extra
 
 

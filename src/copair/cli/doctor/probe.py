@@ -1,24 +1,18 @@
 """`copair doctor --probe`: both CLIs change weekly, so the fences are proved on the binaries that the user has."""
 
 import json
-import os
 import shlex
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import msgspec
 
 from copair.agents import drivers, upgrades
-from copair.base.process.command import CommandFailed, run
 from copair.cli.doctor.checkup import Diagnosis
 from copair.config.model import AgentName
 from copair.testing import Action, Call, Reply, Say, Searching, Shell, Stage, in_order, staged
-from copair.testing.stage import COPAIR
 
 SECRET = "PROBE_SECRET"
 VISIBLE = "PROBE_VISIBLE"
-LIVE_SECONDS = 120
 
 
 class _ProbeFailed(Exception):
@@ -45,25 +39,6 @@ def probes(name: AgentName) -> Iterator[Diagnosis]:
                 downgrade = upgrades.advice(name, drivers.executable(name), drivers.agent(name).oldest_version)
                 fix = f"Upgrade copair, or go back to a version that passes. {downgrade}"
                 yield Diagnosis(f"{name} {label}", False, str(failed), fix)
-
-
-def live_call(name: AgentName) -> Iterator[Diagnosis]:
-    ask = ["ask", "Reply with the one word: ready", "--agent", name, "--effort", "low", "--timeout", str(LIVE_SECONDS)]
-    with tempfile.TemporaryDirectory(prefix="copair-") as empty:
-        try:
-            output = run(
-                [*COPAIR, *ask, "--json"],
-                cwd=Path(empty),
-                env=os.environ | {"COPAIR_STATE_DIR": f"{empty}/state", "COPAIR_LIMITS_RETRY_SECONDS": "0"},
-            )
-        except CommandFailed as failed:
-            output = failed.stdout
-    error = json.loads(output)["error"]
-    if error:
-        # Not the whole message, which advises to resume a job that is gone with its folder.
-        yield Diagnosis(f"{name} live call", False, error["cause"], agent=name)
-    else:
-        yield Diagnosis(f"{name} live call", True, "it answered", agent=name)
 
 
 def _plant_secrets_and_hooks(stage: Stage) -> None:
