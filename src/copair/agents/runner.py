@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from copair.agents.inherited.subagents import SubagentRunner
 from copair.agents.stream import note_noise, read_line, require_answer
 from copair.agents.tools.server import ToolServer
 from copair.agents.tools.toolbox import Toolbox
-from copair.agents.turn import Agent, Fence, Scratch, Transcript, Turn
+from copair.agents.turn import Agent, Fence, Scratch, Tick, Transcript, Turn
 from copair.agents.watchdog import Watchdog
 from copair.base.errors import Failure
 from copair.base.process.supervised import MAX_LINE_BYTES, output_lines, supervised
@@ -39,7 +39,7 @@ class Supervision:
     record: Path
     """The folder in which the prompt, the command and the agent's output are kept."""
     timeouts: Timeouts
-    on_tick: Callable[[], None]
+    on_tick: Tick
     """Called after each event and ten times a second. It stops the turn by raising."""
     locks: Sequence[IO[bytes]] = ()
 
@@ -103,7 +103,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
     transcript.refused = [mask(command, keys) for command in dict.fromkeys(transcript.refused)]
 
 
-def _run_subagent(writer: Supervision, turn: Turn, transcript: Transcript, on_tick: Callable[[], None]) -> None:
+def _run_subagent(writer: Supervision, turn: Turn, transcript: Transcript, on_tick: Tick) -> None:
     record = Path(tempfile.mkdtemp(prefix="subagent-", dir=writer.record))
     run_turn(turn, transcript, replace(writer, record=record, on_tick=on_tick))
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # a command that only prepares a job needs no sandbox
     from copair.sandbox.shell import CommandRunner
 
 Json = dict[str, Any]
+Tick = Callable[[], None]
+"""Called again and again during a wait, which it ends by raising."""
 # For reading events: an id goes on a command line, and a count into records.
 ThreadId = Annotated[str, Meta(pattern=r"\A\w[\w-]{0,99}\Z")]
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
@@ -53,15 +55,15 @@ class SideShells(Protocol):
     def sides(self) -> list[str]:
         """The sides that there are."""
 
-    def shell(self, side: str, on_tick: Callable[[], None]) -> "CommandRunner":
+    def shell(self, side: str, on_tick: Tick) -> "CommandRunner":
         """Return the sandboxed shell of a side, and make its workspace if this is the first command there."""
 
     def for_another_conversation(self) -> AbstractContextManager["SideShells"]:
         """Lend shells for the same sides, which share no workspace with these."""
 
 
-CheckTool = Callable[[Callable[[], None]], str]
-"""Runs the job's checks and returns a report. Its argument is called as they run, and stops them by raising."""
+CheckTool = Callable[[Tick], str]
+"""Runs the job's checks and returns a report."""
 
 
 class Fence(Struct, frozen=True):
@@ -197,7 +199,7 @@ class Scratch(Struct, frozen=True):
     server: ToolConnection | None
 
     def folder_for_servers(self) -> Path:
-        """Return an empty folder in which to start the user's own MCP servers.
+        """Return an empty folder in which to start the MCP servers that a writer inherits.
 
         They have no sandbox, and in a writer's folder `npx` or `python -m` would run the writer's files.
         """

@@ -97,7 +97,6 @@ def model_may_write(file: Path, root: Path, is_named_by_variable: bool) -> bool:
 
 
 def default_settings() -> Settings:
-    """Return the default settings."""
     return Settings(msgspec.convert(tomllib.loads(DEFAULTS_FILE.read_text(encoding="utf-8")), Values), {})
 
 

@@ -1,10 +1,11 @@
-"""Reads the files that steer a job, such as guidance, from disk. `review.trusted` reads the same from a commit."""
+"""Reads the files that steer a job, such as guidance, from disk. A review reads the same from a commit."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
+from copair.base.folders import is_file
 from copair.base.secrets import is_secret_file
 from copair.base.text import read_text
 
@@ -30,7 +31,7 @@ class DiskFiles:
 
     def read(self, path: str) -> str | None:
         file = Path(os.path.realpath(self._root / path))
-        if not self._may_show(file) or not os.path.isfile(file) or is_secret_file(str(file)):  # noqa: PTH113
+        if not self._may_show(file) or not is_file(file) or is_secret_file(str(file)):
             return None
         return read_text(file)
 

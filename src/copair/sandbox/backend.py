@@ -47,10 +47,6 @@ _ADVICE_FOR_LINUX = (
 )
 
 
-class _ProbeFailed(Exception):
-    """The sandbox cannot be trusted. The message gives the cause and the remedy."""
-
-
 def command_prefix(policy: Policy) -> list[str]:
     """Return the words that, put before a command line, run it under `policy`. Raise if there is no sandbox."""
     if reason := problem():
@@ -67,9 +63,7 @@ def variables(policy: Policy) -> dict[str, str]:
 def problem() -> str | None:
     """Return why no command can be sandboxed here, with the remedy. A pass is remembered until the system changes."""
     program = _find_program()
-    if not program:
-        return _explain_missing()
-    if _pass_marker(program).exists():
+    if program and _pass_marker(program).exists():
         return None
     return probe_now()
 
@@ -80,11 +74,9 @@ def probe_now() -> str | None:
     if not program:
         return _explain_missing()
     marker = _pass_marker(program)
-    try:
-        _probe(program)
-    except _ProbeFailed as error:
+    if reason := _why_probe_fails(program):
         marker.unlink(missing_ok=True)
-        return str(error)
+        return reason
     private_folder(marker.parent)
     marker.touch()
     return None
@@ -95,17 +87,18 @@ def _pass_marker(program: str) -> Path:
     return cache_home() / "sandbox" / records.digest(_system_state(program))[:16]
 
 
-def _probe(program: str) -> None:
+def _why_probe_fails(program: str) -> str | None:
     try:
         leaks = probe.failed_denials(SYSTEM_FOLDERS, lambda policy: system.command_prefix(program, policy))
     except probe.DidNotStart as error:
         cause = f"The sandbox is installed, but this system blocks it ({error})."
-        raise _ProbeFailed(f"{cause} {_advice_when_blocked()}") from error
+        return f"{cause} {_advice_when_blocked()}"
     if leaks:
-        raise _ProbeFailed(
+        return (
             f"The sandbox does not hold on this machine: a test command could {', and '.join(leaks)}. "
             f"Check that {program} is the system's own and up to date, then run `copair doctor --probe`."
         )
+    return None
 
 
 @cache

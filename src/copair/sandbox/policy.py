@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from copair.base.folders import exists
+
 Access = Literal["read", "write", "none"]
 
 MAX_LINKS = 40
@@ -43,7 +45,7 @@ class Policy:
         access_of: dict[str, Access] = {}
         for access, paths in groups.items():
             for path in paths:
-                if os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
+                if exists(path):
                     access_of[os.path.realpath(path)] = access
         return [PathRule(Path(path), access_of[path]) for path in sorted(access_of)]
 

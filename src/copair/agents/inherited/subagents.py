@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from copair.agents import drivers
 from copair.agents.inherited.definitions import Subagent
 from copair.agents.prompt import UserWords, compose, instructions
-from copair.agents.turn import ModelChoice, Transcript, Turn
+from copair.agents.turn import ModelChoice, Tick, Transcript, Turn
 from copair.base.errors import Failure
 from copair.config.model import EFFORTS
 
@@ -24,7 +24,6 @@ AT_ONCE = 4
 # The writer can go on without the subagent after these. Any other failure, such as a broken fence, ends its turn too.
 _SURVIVABLE = ("agent_error", "bad_reply", "stalled", "timeout", "too_long", "unavailable", "usage_limit")
 
-Tick = Callable[[], None]
 RunTurn = Callable[[Turn, Transcript, Tick], None]
 
 

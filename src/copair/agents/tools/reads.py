@@ -1,10 +1,10 @@
 """Tells from a command and its output whether it read anything, and which files."""
 
-import os
 import re
 
 from copair.agents.tools.command_rules import words_in
 from copair.agents.turn import SANDBOX_DENIAL, Fence, Transcript
+from copair.base.folders import exists
 
 _ERROR_LINE = rf"[\w/-]+: .*(?:{SANDBOX_DENIAL}|No such file|not found).*|(?:bwrap|sandbox-exec): .*"
 _READS_NOTHING = r"(?:echo|printf|pwd|true)\b[^;&|`(<\n]*"
@@ -23,7 +23,7 @@ def note_command(transcript: Transcript, fence: Fence, command: str, output: str
         transcript.note_read(fence, names, failed=code not in _EXIT_CODES_OF_A_READ)
         return
     unread = _names_in(errors)
-    read = [name for name in names if name and name not in unread and os.path.exists(fence.folder / name)]  # noqa: PTH110
+    read = [name for name in names if name and name not in unread and exists(fence.folder / name)]
     only_errors = len(errors) == len(lines)
     transcript.note_read(fence, read, failed=only_errors or not read)
 

@@ -1,7 +1,6 @@
 """The tools that a turn is offered, and what each of them does."""
 
 import re
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,19 +8,18 @@ from typing import NamedTuple
 from copair.agents.inherited import skills, subagents
 from copair.agents.inherited.catalog import GENERAL_PURPOSE, Catalog, listing
 from copair.agents.tools import command_rules, files, reads
-from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Transcript
+from copair.agents.turn import SANDBOX_DENIAL, Agent, Fence, Json, Tick, Transcript
 from copair.base.errors import Failure, Refused
 from copair.base.secrets import mask
 from copair.base.text import duration, one_line
 from copair.sandbox import backend
+from copair.sandbox.output import OutputBuffer
 from copair.sandbox.shell import CommandRunner, script
 
 COMMAND_SECONDS = 3600
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument
 # Past about 45,000, Codex 0.177 cuts a result itself, and Claude Code 2.1.358 replaces it with a file.
 MAX_OUTPUT_CHARACTERS = 30_000
-
-Tick = Callable[[], None]
 
 _RUN = (
     "Run a bash command in your working folder, and get its output and exit code. This is your only shell. Each call "
@@ -206,23 +204,23 @@ class Toolbox:
         self.transcript.activity = "running the checks"
         report = self.fence.check(tick)
         self.transcript.activity = "thinking"
-        return clipped(report)
+        return _clipped(report)
 
     def _skill(self, arguments: dict[str, str], _: Tick) -> str:
         skill = self.catalog.skills.get(arguments["name"])
         if skill is None:
-            return clipped(mask(f"The skills are:\n{listing(self.catalog.skills)}"))
-        return clipped(skills.loaded(skill))
+            return _clipped(mask(f"The skills are:\n{listing(self.catalog.skills)}"))
+        return _clipped(skills.loaded(skill))
 
     def _subagent(self, arguments: dict[str, str], tick: Tick) -> str:
         subagent = self.catalog.subagents.get(arguments.get("name") or GENERAL_PURPOSE.name)
         if subagent is None:
-            return clipped(mask(f"The subagents are:\n{listing(self.catalog.subagents)}"))
-        return clipped(self.runner.answer(subagent, arguments["task"], tick))
+            return _clipped(mask(f"The subagents are:\n{listing(self.catalog.subagents)}"))
+        return _clipped(self.runner.answer(subagent, arguments["task"], tick))
 
     def _read_old(self, arguments: dict[str, str], _: Tick) -> str:
         try:
-            return clipped(files.read_old(self.fence, arguments))
+            return _clipped(files.read_old(self.fence, arguments))
         except Failure as failure:
             return f"That failed: {failure}"
 
@@ -234,41 +232,12 @@ class Toolbox:
                 self.transcript.note_read(self.fence, [], failed=True)
                 return f"That failed: {error}"
             self.transcript.note_read(self.fence, [arguments.get("path", ".")], failed=False)
-            return clipped(mask(text))
+            return _clipped(mask(text))
 
         return call
 
 
-class OutputBuffer:
-    """Keeps the first and the last lines of an output of any length."""
-
-    def __init__(self, max_characters: int) -> None:
-        self._room = max_characters // 2
-        self._head: list[str] = []
-        self._tail: deque[str] = deque()
-        self._head_size = self._tail_size = self._dropped = 0
-
-    def add(self, line: str) -> None:
-        if len(line) >= self._room:
-            line = f"{line[: self._room - 100]}[... {len(line):,} characters in this line]"
-        if not self._tail and self._head_size + len(line) < self._room:
-            self._head.append(line)
-            self._head_size += len(line) + 1
-            return
-        self._tail.append(line)
-        self._tail_size += len(line) + 1
-        while self._tail_size > self._room:
-            self._tail_size -= len(self._tail.popleft()) + 1
-            self._dropped += 1
-
-    def text(self) -> str:
-        lines = list(self._head)
-        if self._dropped:
-            lines.append(f"[... {self._dropped:,} lines left out ...]")
-        return "\n".join([*lines, *self._tail])
-
-
-def clipped(text: str) -> str:
+def _clipped(text: str) -> str:
     output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
     for line in text.split("\n"):
         output.add(line)
