@@ -109,7 +109,9 @@ def check_budget(folder: JobFolder, limits: Limits) -> None:
     """Fail if the job, or the day, has used up its tokens or its money."""
     folder, limits = _budget_holder(folder, limits)
     job, turns = folder.stored(), entries(folder)
-    _check_day(job)
+    if cause := why_day_is_spent(job.budget):
+        advice = f"After midnight, or once you have raised it, `copair jobs resume {job.id}` continues the job."
+        raise Failure("budget", cause, advice=advice)
     for unit in _UNITS:
         if failure := _over_budget(job, turns, limits, unit):
             raise failure
@@ -135,18 +137,18 @@ def _budget_holder(folder: JobFolder, limits: Limits) -> tuple[JobFolder, Limits
     return folder, limits
 
 
-def _check_day(job: Record) -> None:
-    daily = {"tokens": job.budget.limits.daily_tokens, "usd": job.budget.limits.daily_usd}
+def why_day_is_spent(budget: StandingBudget) -> str | None:
+    """Return which daily limit has been used up, as a sentence, if one has."""
+    daily = {"tokens": budget.limits.daily_tokens, "usd": budget.limits.daily_usd}
     if not any(daily.values()):
-        return
+        return None
     today = time.localtime()[:3]
     turns = [turn for turn in ledger(None) if time.localtime(turn.time)[:3] == today]
     for unit, limit in daily.items():
         if limit and (used := _exhausted(turns, limit, unit)):
             name = f"daily_{unit}"
-            advice = f"After midnight, or once you have raised it, `copair jobs resume {job.id}` continues the job."
-            cause = f"Today's jobs, in all projects, have used {used} that {_setting(job, name)} allows."
-            raise Failure("budget", cause, advice=advice)
+            return f"Today's jobs, in all projects, have used {used} that {_setting(budget, name)} allows."
+    return None
 
 
 def _over_budget(job: Record, turns: Sequence[TurnUsage], limits: Limits, unit: str) -> Failure | None:
@@ -159,7 +161,7 @@ def _over_budget(job: Record, turns: Sequence[TurnUsage], limits: Limits, unit: 
         return None
     for name in _limits_on_a_job(job.budget, unit):
         if used := _exhausted(_counted_by(name, turns), getattr(job.budget.limits, name), unit):
-            cause = f"The job has used {used} that {_setting(job, name)} allows."
+            cause = f"The job has used {used} that {_setting(job.budget, name)} allows."
             return Failure("budget", cause, advice=f"{advice} Only the user may do that, without --confined.")
     return None
 
@@ -199,5 +201,5 @@ def _amount(number: float, unit: str) -> str:
     return f"{number:,} tokens"
 
 
-def _setting(job: Record, name: str) -> str:
-    return f"budget.{name} ({job.budget.sources[name]})"
+def _setting(budget: StandingBudget, name: str) -> str:
+    return f"budget.{name} ({budget.sources[name]})"

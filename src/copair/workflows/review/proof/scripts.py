@@ -12,6 +12,7 @@ from copair.git.store import Store
 from copair.git.update import without_changes_to
 from copair.jobs.job import Job
 from copair.sandbox import backend, shell
+from copair.sandbox.output import OutputBuffer
 from copair.workflows.review.evidence import Evidence
 from copair.workflows.review.findings import ScriptRun
 from copair.workflows.review.model import Request
@@ -83,8 +84,6 @@ def run_once(sides: Sides, side: Side, script: str, *, seconds: float, on_tick: 
 
 
 def _run(sides: Sides, side: Side, script: str, *, seconds: float, on_tick: Tick) -> ScriptRun:
-    from copair.agents.tools.toolbox import OutputBuffer
-
     output = OutputBuffer(MAX_OUTPUT_CHARACTERS)
     with sides.fresh_shell(side, on_tick) as runner, _ports_to_itself(runner, on_tick):
         started = time.monotonic()
