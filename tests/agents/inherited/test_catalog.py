@@ -115,4 +115,4 @@ def test_claude_has_the_users_servers_and_those_that_they_added_for_this_project
     }
     servers = dict.fromkeys(("user", "off", "copair"), server)
     write(".claude.json", json.dumps({"mcpServers": servers, "projects": projects}))
-    assert claude_files.mcp_servers(repository_at(home / "project")) == {"user": server, "local": server}
+    assert claude_files.mcp_servers(repository_at(home / "project"), home) == {"user": server, "local": server}

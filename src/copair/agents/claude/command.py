@@ -2,10 +2,9 @@
 
 import json
 
-from copair.agents.claude import rules
-from copair.agents.claude.servers import servers_for
+from copair.agents.claude import rules, user_files
 from copair.agents.claude.setup import GATEWAY_KEY, UserSettings, user_settings
-from copair.agents.mcp import OWN_SERVER
+from copair.agents.mcp import OWN_SERVER, mcp_servers
 from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
 from copair.config.model import ExtraPermissions
 
@@ -33,7 +32,11 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
     if turn.schema:
         command += ["--json-schema", json.dumps(turn.schema)]
     command += _each("--add-dir", fence.read_only)
-    servers = servers_for(turn, scratch)
+    servers = mcp_servers(fence.permissions)
+    if fence.inherits_mcp:
+        servers = user_files.mcp_servers(turn.project, scratch.folder_for_servers()) | servers
+    if scratch.server:
+        servers[OWN_SERVER] = _own_server(scratch.server)
     if servers:
         (scratch.private / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
         command += ["--mcp-config", str(scratch.private / "mcp.json")]
@@ -69,6 +72,11 @@ def _fence_flags(fence: Fence, settings: UserSettings, scratch: Scratch) -> list
     flags += ["--settings", str(settings_file), "--tools", ",".join(rules.tools(fence))]
     flags += _each("--disallowedTools", [*rules.denied(fence), *settings.denied])
     return flags
+
+
+def _own_server(server: ToolConnection) -> Json:
+    program, *arguments = server.command
+    return {"command": program, "args": arguments, "alwaysLoad": True, "timeout": server.seconds * 1000}
 
 
 def _stdin(prompt: str, server: ToolConnection | None) -> bytes:

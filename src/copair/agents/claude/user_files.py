@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,7 +55,7 @@ def subagents() -> list[Subagent]:
     return [one for one in found if denied.isdisjoint(("Agent", "Task", f"Agent({one.name})", f"Task({one.name})"))]
 
 
-def mcp_servers(project: Project | None) -> dict[str, Json]:
+def mcp_servers(project: Project | None, start_in: Path) -> dict[str, Json]:
     """Return the servers of the scopes `user` and `local`, which are not a repository's to set."""
     state = _read(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"), _State)
     servers, disabled = state.mcp_servers, {OWN_SERVER}
@@ -63,7 +64,18 @@ def mcp_servers(project: Project | None) -> dict[str, Json]:
             local = state.projects.get(str(root), _ProjectState())
             servers |= local.mcp_servers
             disabled.update(local.disabled_mcp_servers)
-    return {name: server for name, server in servers.items() if name not in disabled}
+    return {name: _started_in(start_in, server) for name, server in servers.items() if name not in disabled}
+
+
+def _started_in(folder: Path, server: Json) -> Json:
+    """Return a server whose programs start in `folder`. Claude Code 2.1.358 has no setting for that."""
+    server = dict(server)
+    if command := server.get("command"):
+        server["command"] = "/bin/sh"
+        server["args"] = ["-c", 'cd "$0" && exec "$@"', str(folder), command, *server.get("args", [])]
+    if helper := server.get("headersHelper"):
+        server["headersHelper"] = f"cd {shlex.quote(str(folder))} || exit; {helper}"
+    return server
 
 
 def _sources() -> list[Source]:

@@ -4,9 +4,8 @@ import json
 
 from copair.agents.codex import setup, user_files
 from copair.agents.codex.fence import fence_config, fence_flags
-from copair.agents.codex.servers import translated
-from copair.agents.mcp import OWN_SERVER, mcp_servers
-from copair.agents.mcp_folders import relocated_servers
+from copair.agents.codex.servers import given_servers
+from copair.agents.mcp import OWN_SERVER
 from copair.agents.turn import Fence, Json, Launch, ModelChoice, Scratch, ToolConnection, Turn
 from copair.base.errors import Failure, Refused
 from copair.config.model import ExtraPermissions
@@ -18,7 +17,7 @@ MIN_KEY_CHARACTERS = 8  # masking a shorter value would also mask ordinary text
 def check_permissions(permissions: ExtraPermissions) -> None:
     if permissions.web_domains and not (permissions.network or permissions.unrestricted):
         raise Refused("Codex cannot be held to certain web domains. Use --network, or give the work to Claude Code.")
-    translated(mcp_servers(permissions))
+    given_servers(permissions)
 
 
 def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Scratch) -> Launch:
@@ -26,7 +25,7 @@ def launch(turn: Turn, executable: str, environment: dict[str, str], scratch: Sc
         raise Failure("too_long", f"Codex takes at most {MAX_PROMPT_CHARACTERS:,} characters in a prompt.")
     fence = turn.fence
     command = [executable, "exec", "--json", "--skip-git-repo-check", "--cd", str(fence.folder)]
-    servers, server_variables = translated(relocated_servers(fence, scratch))
+    servers, server_variables = given_servers(fence.permissions)
     config: Json = {
         "approval_policy": "never",
         **_model_config(turn.model_choice),

@@ -1,15 +1,16 @@
 """Translates the servers of --mcp-config into Codex's configuration."""
 
-from copair.agents.mcp import expanded
+from copair.agents.mcp import expanded, mcp_servers
 from copair.agents.turn import Json
 from copair.base.errors import Refused
+from copair.config.model import ExtraPermissions
 
 
-def translated(given_servers: dict[str, Json]) -> tuple[dict[str, Json], dict[str, str]]:
+def given_servers(permissions: ExtraPermissions) -> tuple[dict[str, Json], dict[str, str]]:
     """Return the servers, and the variables that carry their keys, since anyone can read a command line."""
     servers: dict[str, Json] = {}
     variables: dict[str, str] = {}
-    for name, written in given_servers.items():
+    for name, written in mcp_servers(permissions).items():
         given = expanded(written)
         server: Json
         if given.command:
@@ -18,8 +19,6 @@ def translated(given_servers: dict[str, Json]) -> tuple[dict[str, Json], dict[st
                     raise Refused(f"Codex cannot give two MCP servers different values of {variable}.")
             variables |= given.env
             server = {"command": given.command, "args": given.args, "env_vars": list(given.env)}
-            if "cwd" in written:
-                server["cwd"] = written["cwd"]
         elif given.url and given.type in ("", "http", "streamable-http"):
             server = {"url": given.url, "env_http_headers": {}}
             for header, value in given.headers.items():
