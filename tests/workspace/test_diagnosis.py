@@ -48,3 +48,18 @@ def test_the_detected_check_passes_once_its_sibling_is_added(world):
     run = world.copair("doctor", "--checks", "--add-dir", "../sibling")
     assert run.code == 0
     assert "`make test` passed" in run.out
+
+
+def test_a_virtual_environment_is_named_when_inactive_and_used_when_a_login_shell_has_reset_path(world):
+    world.commit({".gitignore": ".venv\n"})
+    virtualenv = world.path(".venv")
+    assert world.run("python3", "-m", "venv", "--without-pip", virtualenv).code == 0
+    world.write(".venv/bin/run-tests", "#!/bin/sh\n").chmod(0o755)
+    world.write(next(virtualenv.glob("lib/*/site-packages")) / "installed/__init__.py", "")
+    doctor = ("doctor", "--checks", "--json", "--check=run-tests", "--check=python3 -c 'import installed'")
+
+    fixes = [row["fix"] for row in world.copair(*doctor).json["checks"] if row["name"] == "check"]
+    assert "`run-tests` is in .venv, which is not active. Run `. .venv/bin/activate`" in fixes[0]
+    assert "`installed` is in .venv, which is not active" in fixes[1]
+
+    assert world.copair(*doctor, VIRTUAL_ENV=str(virtualenv)).code == 0

@@ -147,6 +147,7 @@ def command_environment(sandboxed: bool) -> dict[str, str]:
     for name in AGENTS:
         for variable in agent(name).key_variables():
             environment.pop(variable, None)
+    environment = defaults.with_active_virtualenv(environment)
     return defaults.with_ripgrep(defaults.safe_variables(environment))
 
 

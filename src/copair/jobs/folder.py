@@ -14,7 +14,7 @@ from msgspec import Struct
 from copair.base import records
 from copair.base.errors import ErrorKind, Exit, Failure, Refused
 from copair.base.process.locks import is_locked
-from copair.base.project import SHARED_FOLDER, Project, private_folder
+from copair.base.project import SHARED_FOLDER, Project, can_write, find_project, private_folder, shared_folder
 from copair.base.text import listed
 from copair.config.model import StandingBudget
 
@@ -246,10 +246,15 @@ class JobFolder:
                 file.touch()
 
     def mark_collected(self) -> None:
-        """Remove the job's reminders. A sandbox may let a command read the job, and not write to it."""
-        with suppress(OSError):
+        """Remove the job's reminders. Codex's sandbox keeps `.git` read-only, so there each gets a receipt instead."""
+        with suppress(Failure, OSError):
             for file in records.read_if_intact(self.reminders_file, list[Path]) or []:
-                file.unlink(missing_ok=True)
+                if can_write(file.parent):
+                    file.unlink(missing_ok=True)
+                elif file.exists():
+                    root = find_project().root
+                    shared_folder(root)
+                    receipt_for(file, root).touch(exist_ok=False)  # which follows no link
 
     def sibling(self, job_id: str) -> "JobFolder":
         return JobFolder(self.path.with_name(job_id))
@@ -284,6 +289,11 @@ def reminders_folder(project: Project) -> Path:
     if project.common_dir:
         return project.common_dir / "copair/uncollected"
     return project.root / SHARED_FOLDER / "uncollected"
+
+
+def receipt_for(reminder: Path, root: Path) -> Path:
+    """Return the file which says that a job was collected by a command that could not remove its reminder."""
+    return root / SHARED_FOLDER / f"collected-{reminder.name}"
 
 
 def job_ids(project: Project) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from copair.base.folders import can_read, is_link
+from copair.base.folders import can_read, is_file, is_link
 from copair.base.project import cache_home, config_home, state_home
 from copair.base.secrets import is_secret_file, looks_secret
 from copair.sandbox import backend, programs
@@ -65,6 +65,17 @@ def safe_variables(environment: Mapping[str, str]) -> dict[str, str]:
         for name, value in environment.items()
         if not (looks_secret(name, value) or name.startswith(_HOST_VARIABLES) or name in _HOST_TEMPORARY_FOLDERS)
     }
+
+
+def with_active_virtualenv(environment: dict[str, str]) -> dict[str, str]:
+    """Put the active virtual environment back on PATH. Codex runs commands in a login shell, which may reset PATH."""
+    virtualenv = Path(environment.get("VIRTUAL_ENV", ""))
+    if not (virtualenv.is_absolute() and is_file(virtualenv / "pyvenv.cfg")):
+        return environment
+    folder, search_path = str(virtualenv / "bin"), os.get_exec_path(environment)
+    if folder in search_path:
+        return environment
+    return {**environment, "PATH": os.pathsep.join([folder, *search_path])}
 
 
 def with_ripgrep(environment: dict[str, str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +17,7 @@ from copair.base.secrets import is_secret_file
 from copair.base.text import listed, one_line
 from copair.sandbox import defaults
 from copair.workspace.checks import CheckResult, describe_failures
-from copair.workspace.toolchains import names
+from copair.workspace.toolchains import names, python
 from copair.workspace.workspaces import Workspaces
 
 MAX_LOG_BYTES = 500_000
@@ -68,6 +69,7 @@ def _headline(results: list[CheckResult]) -> str:
 
 def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:
     yield from _missing_files(workspaces, text)
+    yield from _inactive_virtualenv(workspaces, text)
     for line in text.split("\n"):
         if found := re.search(_MISSING_PROGRAM, line):
             yield _missing_program(workspaces, found[1] or found[2], line)
@@ -87,6 +89,21 @@ def _missing_program(workspaces: Workspaces, program: str, line: str) -> str:
     if is_sandboxed and (path := shutil.which(program)):
         return f"`{program}` needs files that the sandbox hides. Add their folder with --add-dir; it is at {path}."
     return f"`{program}` is not installed, or is not on PATH. {_INSTALL_FIRST}"
+
+
+def _inactive_virtualenv(workspaces: Workspaces, text: str) -> Iterator[str]:
+    virtualenv = python.own_virtualenv(workspaces.project.root / workspaces.checks.folder)
+    if not virtualenv or "VIRTUAL_ENV" in os.environ:
+        return
+    activate = shlex.join([".", os.path.relpath(virtualenv / "bin/activate")])
+    advice = f"Run `{activate}` before you start copair or its host."
+    for found in re.finditer(_MISSING_PROGRAM, text):
+        program = found[1] or found[2]
+        if is_file(virtualenv / "bin" / program):
+            yield f"`{program}` is in {virtualenv.name}, which is not active. {advice}"
+    for module in re.findall(r"No module named '?(\w+)", text):
+        if find(virtualenv, f"lib/python*/site-packages/{module}") and f"{virtualenv.name}/bin/" not in text:
+            yield f"`{module}` is in {virtualenv.name}, which is not active. {advice}"
 
 
 def _missing_files(workspaces: Workspaces, text: str) -> Iterator[str]:

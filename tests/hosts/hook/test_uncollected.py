@@ -1,11 +1,13 @@
 """A session is told once of a job that it left behind."""
 
+from pathlib import Path
 from threading import Event
 
 from copair.hosts.hook import uncollected
 from copair.jobs.folder import JobFolder
-from tests.world import eventually, review
+from tests.world import COPAIR, eventually, review
 
+AS_USER = Path(__file__).parents[3] / ".ci/as-user"
 OWNER = {"CLAUDE_CODE_SESSION_ID": "owner"}
 
 
@@ -22,6 +24,19 @@ def test_only_the_session_that_left_a_job_is_told_and_only_once(world):
 
     assert world.review("--no-run", "--by", "codex", **OWNER).code == 0
     assert not list(world.path(".git/copair/uncollected").iterdir())
+
+
+def test_a_job_that_was_collected_where_git_is_read_only_is_not_mentioned(world):
+    job = world.review("--background", "--no-run", "--by", "codex", **OWNER).job
+    reminders = world.path(".git/copair/uncollected")
+    reminders.chmod(0o555)
+    assert world.run(AS_USER, COPAIR, "jobs", "wait", job).code == 0
+    reminders.chmod(0o755)
+    assert list(reminders.iterdir())
+    assert world.git("status", "--short") == "M app.py"
+    assert world.hook() == {}
+    assert not list(reminders.iterdir())
+    assert not list(world.path(".copair").glob("collected-*"))
 
 
 def test_a_reminder_comes_after_the_loops_prompt_and_its_law(monkeypatch):

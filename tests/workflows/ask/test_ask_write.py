@@ -37,7 +37,10 @@ def test_an_agent_that_wrote_nothing_is_reported_as_such(world):
 def test_the_author_does_not_review_its_own_work(world):
     world.script(EDIT, Say("Done."))
     world.ask("Do it.", "--write", "--agent", "codex")
-    assert world.review("--dry-run", "--host", "claude").result["by"] == ["claude"]
+    in_claude = world.review("--dry-run", "--host", "claude")
+    assert in_claude.result["by"] == ["claude"]
+    assert "since Codex wrote at least half" in in_claude.out
+    assert "wrote at least half" not in world.review("--dry-run", "--host", "codex").out
 
 
 def test_guidance_goes_once_to_a_thread_when_it_first_writes(world):

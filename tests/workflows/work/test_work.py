@@ -38,6 +38,7 @@ def test_a_run_builds_on_its_own_branch_and_approval_applies_it(world):
     world.write("unsaved.txt", "kept\n")
     approved = world.copair("approve", run.job, "--json")
     assert (approved.code, sorted(approved.result["closed"])) == (0, ["A", "B"])
+    assert "The commits are on your branch." in world.copair("jobs", "show", run.job).out
     assert statuses(world) == {"A": "done", "B": "done", "IDLE": "backlog", "AFTER": "backlog", filed["id"]: "backlog"}
     assert world.path("b.txt").exists()
     assert world.git("status", "--porcelain") == "?? unsaved.txt"

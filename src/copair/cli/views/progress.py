@@ -45,8 +45,8 @@ def _plain_lines(batches: Iterable[list[Progress]], started: float, every_line: 
         for progress in batch:
             latest = progress
             if progress.milestone or every_line:
-                printed_at = progress.time
-                _print_line(progress, printed_at - started)
+                printed_at = time.time()
+                _print_line(progress, progress.time - started)
         if latest and time.time() - printed_at > SECONDS_BETWEEN_PLAIN_LINES:
             printed_at = time.time()
             _print_line(latest, printed_at - started)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from copair.base.errors import Failure
 from copair.base.project import find_project
-from copair.jobs.folder import JobFolder
+from copair.jobs.folder import JobFolder, receipt_for
 
 Output = dict[str, object]
 
@@ -31,6 +31,11 @@ def with_reminder(output: Output, event_name: object, reminders: dict[str, str])
 
 def _take(reminder: Path, root: Path) -> list[str]:
     """Remove the reminder of a job that has stopped, and return what there is to say of it."""
+    receipt = receipt_for(reminder, root)
+    if receipt.exists():
+        reminder.unlink()
+        receipt.unlink()
+        return []
     folder = JobFolder.of(find_project(root), reminder.stem)
     if not folder.record_file.exists():
         reminder.unlink()

@@ -25,6 +25,8 @@ _BADGES = {
 def headline(result: Result, record: Record) -> Headline:
     sentence = f"{outcome_of(result).summary}.{_check_warning(result)}"
     if result.applied:
+        if result.tip != result.base:
+            sentence += " The commits are on your branch."
         return Headline("APPROVED", "green", sentence)
     return Headline(record.state.upper(), "blue", sentence)
 

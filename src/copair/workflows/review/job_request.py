@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from copair.agents import drivers
 from copair.base.errors import Refused
 from copair.config.layers import Settings
 from copair.config.model import AgentName, ExtraPermissions
@@ -57,7 +58,13 @@ def _prepared_for_agents(
     if by == "both" and "" in setup.options.overrides.models:
         raise Refused("With two reviewers, say whose model it is, as in --model claude=opus.")
     prepared = _prepared(setup, store, scope, options)
-    agents, notices = reviewers.choose(setup, by, writer=prepared.request.author or setup.options.host)
+    author, host = prepared.request.author, setup.options.host
+    agents, notices = reviewers.choose(setup, by, writer=author or host)
+    if not by and author and author != host and agents == [host]:
+        notices.append(
+            f"The reviewer is the host's own agent, since {drivers.agent(author).title} wrote at least half of these "
+            f"files. If this session wrote the rest, review again with --by {author}."
+        )
     return prepared, agents, notices
 
 

@@ -95,9 +95,15 @@ def pip_install_command(folder: ProjectFolder) -> str | None:
     return f"{python} -m pip install --only-binary :all: {' '.join(f'-r {shlex.quote(name)}' for name in files)}"
 
 
+def own_virtualenv(folder: Path) -> Path | None:
+    candidates = (folder / name for name in (".venv", "venv", "env"))
+    return next((path for path in candidates if exists(path / "pyvenv.cfg")), None)
+
+
 def _own_python(folder: ProjectFolder) -> str | None:
-    found = (name for name in (".venv", "venv", "env") if exists(folder.on_disk / name / "pyvenv.cfg"))
-    return next((f"{name}/bin/python" for name in found), None)
+    if virtualenv := own_virtualenv(folder.on_disk):
+        return f"{virtualenv.name}/bin/python"
+    return None
 
 
 def _configures_pytest(folder: ProjectFolder) -> bool:
