@@ -85,7 +85,7 @@ def make_project(world, scene, commands, site):
             world.write(name, contents.get(name, contents.get(Path(name).suffix, "words\n")))
     world.git("add", "-A")
     if scene.has_board:
-        named = {TASK, *re.findall(r"\bSB-\d+", " ".join(words))}
+        named = {TASK, *re.findall(r"\b[A-Z]{2}-\d+", " ".join(words))}
         tasks = [{"id": task, "title": "Limit the cache", "area": "api"} for task in sorted(named)]
         tasks.append({"id": "SB-900", "title": "Add the cache", "status": "done"})
         _do(world, "todo", "init")

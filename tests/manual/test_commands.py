@@ -19,6 +19,7 @@ from tests.world import COPAIR, eventually
 
 ONLY_PARSED = {
     "copair jobs attach JOB": "It hands the terminal to the agent's own interface.",
+    "copair demo": "Its jobs have a home of their own, so they would outlive the test. The tests of `demo` run it.",
     "copair doctor --probe": "It takes many turns of both agents, and the tests of `doctor` run it.",
 }
 UNDER_WAY = re.compile(r": asking (Claude Code|Codex)|/\?token=")
