@@ -64,6 +64,7 @@ def test_doctor_says_which_commands_a_partial_set_up_cannot_run(world):
     report = world.copair("doctor").out
     assert "Model provider `typo` not found" in report
     assert "git does not know who commits" in report
+    assert "Builds and runs cannot commit" in report
     assert "need --solo" in report
     block_sandbox(world)
     assert world.copair("doctor", "--json").json["conclusion"].startswith("Only reviews and questions work")

@@ -23,6 +23,7 @@ from copair.sandbox import backend
 from copair.web import jev
 
 OLDEST_GIT = (2, 38)
+GIT_IDENTITY = "git identity"
 SANDBOX = "sandbox"
 
 
@@ -77,11 +78,17 @@ def conclusion(checks: list[Diagnosis]) -> tuple[bool, str]:
         return False, "copair is not ready: see the fixes above."
     if any(check.name == SANDBOX for check in failed):
         return True, "Only reviews and questions work here. Builds, checks and proofs need the sandbox: see its fix."
+    if any(check.name == GIT_IDENTITY for check in failed):
+        return True, f"Builds and runs cannot commit until git knows who you are. {_who_is_ready(working)}"
+    return True, _who_is_ready(working)
+
+
+def _who_is_ready(working: list[AgentName]) -> str:
     if len(working) > 1:
-        return True, "Both agents are ready."
+        return "Both agents are ready."
     ready = drivers.agent(working[0]).title
     other = drivers.agent(drivers.other(working[0])).title
-    return True, f"{ready} is ready to work alone. Until {other} works too, `plan`, `build` and `work` need --solo."
+    return f"{ready} is ready to work alone. Until {other} works too, `plan`, `build` and `work` need --solo."
 
 
 def _working_agents(checks: list[Diagnosis]) -> list[AgentName]:
@@ -162,7 +169,7 @@ def _git_identity() -> Iterator[Diagnosis]:
         run(["git", "var", "GIT_COMMITTER_IDENT"], env=git_environment())
     except CommandFailed:
         detail = "git does not know who commits, so `build` cannot commit and `work` cannot start."
-        yield Diagnosis("git identity", False, detail, "Set user.name and user.email with `git config`.", optional=True)
+        yield Diagnosis(GIT_IDENTITY, False, detail, "Set user.name and user.email with `git config`.", optional=True)
 
 
 def _why_not_writable(folder: Path) -> str | None:
