@@ -5,8 +5,9 @@ import click
 from copair.base.errors import Refused
 from copair.base.text import storable
 from copair.cli.check_options import check_options
-from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, inherit_mcp_option, job_options, required_text
+from copair.cli.options import JobOptions, inherit_mcp_option, job_options
 from copair.cli.start import law_of_session, start_job
+from copair.cli.text_input import MAX_TEXT_BYTES, file_text, required_text
 from copair.config.model import AGENTS, AgentName
 from copair.workflows.ask.prepare import Options, prepare
 from copair.workspace.check_options import CheckOptions

@@ -1,53 +1,22 @@
 """`copair plan` and `copair build`."""
 
-from collections.abc import Callable
-from functools import partial, wraps
-from typing import Any
+from functools import partial
 
 import click
 
 from copair.base.errors import Refused
 from copair.base.project import find_project
 from copair.board import picker
+from copair.cli.board_access import the_board
+from copair.cli.build_options import no_run_option, role_options, scope_option
 from copair.cli.check_options import check_options
-from copair.cli.options import JobOptions, file_text, free_text, inherit_mcp_option, job_options
+from copair.cli.options import JobOptions, inherit_mcp_option, job_options
 from copair.cli.start import law_of_session, start_job
-from copair.cli.todo.shared import the_board
-from copair.config.model import AGENTS
+from copair.cli.text_input import file_text, free_text
 from copair.workflows.build import board_tasks, review_findings
 from copair.workflows.build.prepare import Options, prepare
 from copair.workflows.build.roles import RoleOptions
 from copair.workspace.check_options import CheckOptions
-
-
-class _AgentChoice(click.Choice[str]):
-    """The implementer of a command that cannot have a manual one."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if value == "manual":
-            self.fail("only `copair build` waits for you to write. For a task of the board, add --task ID.", param, ctx)
-        return super().convert(value, param, ctx)
-
-
-def role_options(command: Callable[..., int], takes_manual: bool = False) -> Callable[..., int]:
-    """Add the options that choose the roles. They reach the command as one argument, `roles`."""
-    implementers: click.Choice[str] = _AgentChoice(AGENTS)
-    about_implementer = "Who writes the code. [claude]"
-    if takes_manual:
-        implementers = click.Choice([*AGENTS, "manual"])
-        about_implementer = "Who writes the code. With manual, you or your own session. [claude]"
-
-    @click.option("--implementer", type=implementers, help=about_implementer)
-    @click.option("--reviewer", type=click.Choice(AGENTS), help="Who reviews it. [the other one]")
-    @click.option("--lead", type=click.Choice(AGENTS), help="Who plans, and answers questions. [not the implementer]")
-    @click.option("--solo", is_flag=True, help="With one agent: let a separate conversation review.")
-    @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="The most rounds before it asks you. [4]")
-    @wraps(command)
-    def with_roles(**arguments: Any) -> int:
-        roles = RoleOptions(**{name: arguments.pop(name) for name in RoleOptions.__struct_fields__})
-        return command(roles=roles, **arguments)
-
-    return with_roles
 
 
 @click.command()
@@ -87,7 +56,7 @@ def plan(
 @click.option("--task", "task_id", metavar="ID", help="Build this task of the board, and close it on approval.")
 @click.option("--plan", "document", metavar="FILE", help="Start from this plan.")
 @click.option("--no-plan", is_flag=True, help="Skip planning. Needs --scope.")
-@click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
+@scope_option
 @click.option(
     "--fix",
     is_flag=True,
@@ -95,7 +64,7 @@ def plan(
 )
 @click.option("--go", is_flag=True, help="Do not stop after the plan, or for checks that fail at the start.")
 @click.option("--save-plan", is_flag=True, help="Make the plan part of the change, as a file under docs/plans.")
-@click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
+@no_run_option
 @inherit_mcp_option
 @check_options
 @partial(role_options, takes_manual=True)

@@ -10,9 +10,9 @@ from copair.base.secrets import mask
 from copair.cli.answers import send_answer
 from copair.cli.follow import print_envelope
 from copair.cli.launch import launch
-from copair.cli.options import free_text, required_text
 from copair.cli.output import json_option, tell
 from copair.cli.start import job_to_steer
+from copair.cli.text_input import free_text, required_text
 from copair.jobs import inbox, worker
 from copair.jobs.folder import GateAnswer, JobFolder
 from copair.workflows.build.model import Request as BuildRequest

@@ -11,8 +11,9 @@ from copair.base.errors import Refused
 from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
 from copair.base.text import duration, one_line, printable
 from copair.board import lifecycle
+from copair.cli.board_access import own_name
 from copair.cli.output import json_option, print_json, tell
-from copair.cli.todo.shared import TEXT, own_name
+from copair.cli.values import TEXT
 from copair.hosts.loop import control, git_clean, hook_conflicts, loops, rounds
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.control import LoopOverrides

@@ -2,8 +2,9 @@
 
 import click
 
-from copair.cli.options import JobOptions, free_text, job_options, required_text
+from copair.cli.options import JobOptions, job_options
 from copair.cli.start import start_job
+from copair.cli.text_input import free_text, required_text
 from copair.config.model import AGENTS, AgentName
 from copair.workflows.research import model
 from copair.workflows.research.prepare import prepare_cite, prepare_research, prepare_search

@@ -13,10 +13,11 @@ from copair.base.errors import Exit, Refused
 from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined, refuse_inside_job
 from copair.base.text import count, printable
 from copair.cli.focus_hint import focus_hint
-from copair.cli.options import JobOptions, free_text, job_options
+from copair.cli.options import JobOptions, job_options
 from copair.cli.output import format_option, print_json, tell
 from copair.cli.post import post_after_review, post_proofs_option
 from copair.cli.start import start_job
+from copair.cli.text_input import free_text
 from copair.config.model import AGENTS, SEVERITIES, AgentName, Severity
 from copair.git.store import Store
 from copair.hosts.confined import require_inside_project

@@ -8,10 +8,12 @@ import click
 from copair.base.errors import Exit, Refused
 from copair.base.project import find_project, refuse_inside_job
 from copair.board.model import Filter
-from copair.cli.options import MAX_TEXT_BYTES, JobOptions, file_text, job_options, required_text
+from copair.cli.board_access import the_board
+from copair.cli.options import JobOptions, job_options
 from copair.cli.output import print_json
 from copair.cli.start import start_job
-from copair.cli.todo.shared import TEXT, names, the_board
+from copair.cli.text_input import MAX_TEXT_BYTES, file_text, required_text
+from copair.cli.values import TEXT, names
 from copair.cli.views.tasks import card
 from copair.config.model import AGENTS, AgentName
 from copair.workflows.roast import record

@@ -7,9 +7,9 @@ import click
 from copair.base.errors import Exit, Refused
 from copair.base.project import find_project, refuse_inside_job
 from copair.base.text import printable
-from copair.cli.options import required_text
 from copair.cli.output import json_option, print_json
-from copair.cli.todo.shared import TEXT
+from copair.cli.text_input import required_text
+from copair.cli.values import TEXT
 from copair.hosts.rules import amendments, rulesets
 from copair.hosts.rules.amendments import Rationale
 

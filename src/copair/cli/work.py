@@ -2,11 +2,12 @@
 
 import click
 
-from copair.cli.build import role_options
+from copair.cli.board_access import area_option, the_board
+from copair.cli.build_options import no_run_option, role_options, scope_option
 from copair.cli.check_options import check_options
 from copair.cli.options import JobOptions, inherit_mcp_option, job_options
 from copair.cli.start import law_of_session, start_job
-from copair.cli.todo.shared import area_option, names, the_board
+from copair.cli.values import names
 from copair.workflows.build import prepare as build
 from copair.workflows.build.roles import RoleOptions
 from copair.workflows.job_setup import JobSetup, PreparedJob
@@ -21,11 +22,11 @@ from copair.workspace.check_options import CheckOptions
 @click.option("--branch", "name", metavar="NAME", help="The integration branch. [copair/work-JOB]")
 @click.option("--remote", metavar="NAME", help="Share that branch through this git remote.")
 @click.option("--no-plan", is_flag=True, help="Skip planning. Without --scope, any file may change.")
-@click.option("--scope", multiple=True, metavar="PATTERN", help="The paths that may change, as in .gitignore.")
+@scope_option
 @click.option("--go", is_flag=True, help="Build a risky plan too, and start though the checks fail.")
 @click.option("--serial-checks", is_flag=True, help="Run one task's checks at a time.")
 @click.option("--save-plan", is_flag=True, help="Make each plan part of its commit, as a file under docs/plans.")
-@click.option("--no-run", is_flag=True, help="Do not let the reviewer run the code, and so prove no finding.")
+@no_run_option
 @inherit_mcp_option
 @check_options
 @role_options

@@ -14,8 +14,9 @@ from copair.board import importing, lifecycle, transfer, validation
 from copair.board.location import BoardMoved
 from copair.board.model import Filter
 from copair.board.reader import BoardReader
+from copair.cli.board_access import the_board
 from copair.cli.output import deferred_stdout, json_option, print_json, tell
-from copair.cli.todo.shared import as_option, print_task, the_board, write_file
+from copair.cli.todo.shared import as_option, print_task, write_file
 
 
 @click.command()

@@ -8,8 +8,10 @@ from copair.base.errors import Refused
 from copair.board import edits
 from copair.board.board import Board
 from copair.board.model import Fields, Filter
+from copair.cli.board_access import the_board
 from copair.cli.output import json_option, print_json, print_table
-from copair.cli.todo.shared import TEXT, as_option, the_board
+from copair.cli.todo.shared import as_option
+from copair.cli.values import TEXT
 
 action_argument = click.argument("action", type=click.Choice(["list", "add", "edit", "done", "open"]), default="list")
 position_option = click.option(

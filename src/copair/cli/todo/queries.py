@@ -11,8 +11,10 @@ from copair.board import picker, verification
 from copair.board.board import Board
 from copair.board.model import NO_AREA, SEVERITIES, STORED_STATUSES, Filter
 from copair.board.validation import problems
+from copair.cli.board_access import area_option, own_name, the_board
 from copair.cli.output import deferred_stdout, json_array, json_option, print_json, print_table, tell
-from copair.cli.todo.shared import TEXT, area_option, as_option, names, own_name, task_argument, the_board, write_file
+from copair.cli.todo.shared import as_option, task_argument, write_file
+from copair.cli.values import TEXT, names
 from copair.cli.views import tasks as view
 
 

@@ -6,8 +6,10 @@ import click
 
 from copair.base.project import find_project
 from copair.board import roasts
+from copair.cli.board_access import the_board
 from copair.cli.output import json_option, print_json
-from copair.cli.todo.shared import TEXT, as_option, names, task_argument, the_board
+from copair.cli.todo.shared import as_option, task_argument
+from copair.cli.values import TEXT, names
 from copair.cli.views.tasks import card
 
 

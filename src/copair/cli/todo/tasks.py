@@ -10,8 +10,10 @@ from copair.base.errors import Refused
 from copair.base.text import listed
 from copair.board import edits, picker, verification
 from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
+from copair.cli.board_access import own_name, the_board
 from copair.cli.output import json_option, print_json, tell
-from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
+from copair.cli.todo.shared import as_option, print_task, task_argument
+from copair.cli.values import TEXT, names
 
 note_option = click.option("--note", type=TEXT, help="Add a note.")
 evidence_option = click.option("--evidence", type=TEXT, help="What was run, and what it showed.")
