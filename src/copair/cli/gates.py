@@ -10,7 +10,7 @@ from copair.base.secrets import mask
 from copair.cli.answers import send_answer
 from copair.cli.follow import print_envelope
 from copair.cli.launch import launch
-from copair.cli.output import json_option, tell
+from copair.cli.output import background_option, json_option, tell
 from copair.cli.start import job_to_steer
 from copair.cli.text_input import free_text, required_text
 from copair.jobs import inbox, worker
@@ -18,7 +18,6 @@ from copair.jobs.folder import GateAnswer, JobFolder
 from copair.workflows.build.model import Request as BuildRequest
 
 gate_option = click.option("--gate", metavar="ID", help="Refuse unless this is still the question that the job asks.")
-background_option = click.option("--background", is_flag=True, help="Return at once.")
 
 
 @click.command()

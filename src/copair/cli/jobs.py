@@ -4,7 +4,6 @@ The commands that start or stop a worker import what they need when they run, so
 """
 
 import os
-import time
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -19,7 +18,16 @@ from copair.base.text import count, one_line, printable
 from copair.cli.follow import kept_from_pruning, report
 from copair.cli.job_lookup import project_of_jobs
 from copair.cli.limit_options import limit_options
-from copair.cli.output import format_option, json_option, print_error, print_json, print_table, tell
+from copair.cli.output import (
+    background_option,
+    format_option,
+    json_option,
+    print_error,
+    print_json,
+    print_table,
+    tell,
+    time_cell,
+)
 from copair.cli.post import post
 from copair.cli.repro.command import repro
 from copair.cli.views.progress import show_progress
@@ -201,7 +209,7 @@ def cancel(job: str, as_json: bool) -> None:
 @jobs.command()
 @click.argument("job")
 @click.option("--rounds", type=click.IntRange(min=1), metavar="N", help="Grant a waiting plan or build N more.")
-@click.option("--background", is_flag=True, help="Return at once.")
+@background_option
 @limit_options
 @format_option
 @json_option
@@ -261,7 +269,7 @@ def attach(job: str | None, as_json: bool) -> int:
 @click.option("--older-than", type=click.FloatRange(min=0), default=14, metavar="DAYS", help="Keep newer ones. [14]")
 @click.option("--all", "everything", is_flag=True, help="The same as --older-than 0.")
 @json_option
-def prune(older_than: float, everything: bool, as_json: bool) -> int:
+def prune(older_than: float, everything: bool, as_json: bool) -> None:
     """Remove jobs that have ended, and idle copies of the project. Whatever runs or waits is kept.
 
     \b
@@ -282,7 +290,6 @@ def prune(older_than: float, everything: bool, as_json: bool) -> int:
         print_json({"pruned": removed})
     else:
         print(f"Removed {count(len(removed), 'job')}.")
-    return Exit.DONE
 
 
 def _what_was_set_aside(folder: JobFolder, project: Project) -> list[str]:
@@ -296,7 +303,7 @@ def _what_was_set_aside(folder: JobFolder, project: Project) -> list[str]:
 
 
 def _row(folder: JobFolder, job: Record) -> tuple[str, ...]:
-    started = time.strftime("%b %d %H:%M", time.localtime(job.created))
+    started = time_cell(job.created)
     return job.id, started, job.kind, job.state, outcome_in_words(folder, job), one_line(job.title, 50)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
@@ -14,6 +15,7 @@ from copair.base.spooling import batches, spooled_file
 from copair.base.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+background_option = click.option("--background", is_flag=True, help="Return at once.")
 format_option = click.option(
     "--format",
     "form",
@@ -69,6 +71,19 @@ def print_table(rows: Sequence[Sequence[str]], cut_to_fit: bool = False) -> None
             click.secho(line, dim=True)
         else:
             click.echo(line)
+
+
+def time_cell(seconds: float) -> str:
+    """Return a Unix time as a table shows it."""
+    return time.strftime("%b %d %H:%M", time.localtime(seconds))
+
+
+def print_verbatim(data: bytes) -> None:
+    """Print a patch or a script: made safe for a terminal, and byte for byte into a pipe or a file."""
+    if sys.stdout.isatty():
+        print(printable(data.decode(errors="replace")), end="")
+    elif isinstance(sys.stdout, TextIOWrapper):  # else it is closed
+        sys.stdout.buffer.write(data)
 
 
 def tell(message: str) -> None:

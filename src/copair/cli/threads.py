@@ -1,11 +1,9 @@
 """`copair threads`."""
 
-import time
-
 import click
 
 from copair.base.project import find_project, refuse_inside_job
-from copair.cli.output import json_option, print_json, print_table, tell
+from copair.cli.output import json_option, print_json, print_table, tell, time_cell
 from copair.jobs import threads as thread_store
 
 
@@ -47,10 +45,7 @@ def list_threads(as_json: bool) -> None:
             ]
         )
     elif found:
-        rows = []
-        for entry in found:
-            last_used = time.strftime("%b %d %H:%M", time.localtime(entry.updated))
-            rows.append((entry.name, entry.agent, last_used, entry.last_job))
+        rows = [(entry.name, entry.agent, time_cell(entry.updated), entry.last_job) for entry in found]
         print_table([("THREAD", "AGENT", "LAST USED", "LAST JOB"), *rows])
     else:
         tell("This project has no threads. `copair ask --thread NAME` begins one.")

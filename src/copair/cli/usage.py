@@ -8,6 +8,7 @@ import click
 from msgspec.structs import asdict
 
 from copair.base.project import find_project
+from copair.base.text import count
 from copair.cli.output import json_option, print_json, print_table, tell
 from copair.jobs import usage_log
 from copair.jobs.usage_log import Spending
@@ -44,7 +45,7 @@ def usage(days: int, every_project: bool, as_json: bool) -> None:
         lines = [(*key, *_figures(spent)) for key, spent in totals.items()]
         print_table([heading, *lines, ("total", "", "", *_figures(usage_log.total(turns)))])
     else:
-        tell(f"No turns in the last {days} days.")
+        tell(f"No turns in the last {count(days, 'day')}.")
 
 
 def _figures(spent: Spending) -> list[str]:

@@ -1,15 +1,13 @@
 """`copair jobs repro`. It imports what it needs when it runs, so that the other commands of `jobs` stay quick."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from copair.base.errors import Exit, Refused
 from copair.base.project import find_project
-from copair.base.text import printable
 from copair.cli.follow import kept_from_pruning
-from copair.cli.output import json_option, print_json
+from copair.cli.output import json_option, print_json, print_verbatim
 from copair.jobs.folder import JobFolder, find_job
 
 if TYPE_CHECKING:
@@ -40,7 +38,7 @@ def repro(job: str, name: str, only_print: bool, as_json: bool) -> int:
             if as_json:
                 print_json(fields)
             else:
-                _print_script(script)
+                print_verbatim(script.removesuffix("\n").encode() + b"\n")
             return Exit.DONE
         from copair.cli.repro.rerun import run_again
 
@@ -62,15 +60,6 @@ def _find_script(folder: JobFolder, name: str) -> tuple["Finding", str]:
     if not finding.repro:
         raise Refused(f"Finding {finding.id} of job {folder.id} has no script.")
     return finding, finding.repro
-
-
-def _print_script(script: str) -> None:
-    """Print a script. Into a pipe it goes unchanged, so that it can be saved and run."""
-    text = script.removesuffix("\n") + "\n"
-    if sys.stdout.isatty():
-        print(printable(text), end="")
-    else:
-        sys.stdout.buffer.write(text.encode())
 
 
 def _print_rerun(finding: "Finding", rerun: "Rerun") -> None:

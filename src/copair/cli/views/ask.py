@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from rich.padding import Padding
-
 from copair.base import records
 from copair.base.text import printable
 from copair.cli.views import terminal
@@ -16,6 +14,6 @@ def print_answer(folder: JobFolder, file: Path) -> None:
     result = records.read(file, Result)
     print(printable(result.answer))
     rows = ask.facts(result, folder.id)
-    terminal.show(Padding(terminal.labelled(rows), (1, 0, 0, 0)), *terminal.notice_blocks(result.notices))
+    terminal.show(terminal.spaced(terminal.labelled(rows)), *terminal.notice_blocks(result.notices))
     if folder.stored().gate:
         terminal.show_worktree(result.worktree)

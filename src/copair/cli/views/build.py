@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -43,20 +42,20 @@ def _blocks(result: Result, record: Record) -> Iterator[RenderableType]:
         yield from _diff(result.diff, record.id)
     for finding in build.findings_to_show(result):
         yield from _finding(finding, result, record.id)
-    yield Padding(terminal.labelled(build.facts(result, record)), (1, 0, 0, 0))
+    yield terminal.spaced(terminal.labelled(build.facts(result, record)))
     yield from terminal.notice_blocks(result.notices)
 
 
 def _diff(diff: str, job_id: str) -> Iterator[RenderableType]:
     lines = printable(diff).splitlines()
-    yield Padding(Syntax("\n".join(lines[:DIFF_LINES]), "diff", theme="ansi_dark", word_wrap=True), (1, 0, 0, 0))
+    yield terminal.spaced(Syntax("\n".join(lines[:DIFF_LINES]), "diff", theme="ansi_dark", word_wrap=True))
     if len(lines) > DIFF_LINES:
         yield Text(f"… `copair jobs show {job_id} --diff` has all of it.", "dim")
 
 
 def _finding(finding: TrackedFinding, result: Result, job_id: str) -> Iterator[RenderableType]:
     listings = []
-    if finding.fate == "open":
+    if finding.is_open:
         yield from terminal.finding_blocks(finding, build.tags(finding, result), job_id)
     else:
         title = one_line(f"{finding.title} ({finding.place})")
@@ -68,4 +67,4 @@ def _finding(finding: TrackedFinding, result: Result, job_id: str) -> Iterator[R
     rows: list[tuple[str, RenderableType]] = [(listing.label, terminal.listing_block(listing)) for listing in listings]
     rows += build.history(finding)
     if rows:
-        yield Padding(terminal.labelled(rows), (0, 0, 0, 4))
+        yield terminal.indented(terminal.labelled(rows))

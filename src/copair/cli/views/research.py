@@ -1,7 +1,6 @@
 """Prints searches, citations, research and roasts at a terminal."""
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from copair.base import records
@@ -68,10 +67,10 @@ def _print_research_plan(result: ResearchResult) -> None:
 def _citation_block(citation: CheckedCitation) -> RenderableType:
     label = (report_formats.label(citation).upper(), f"bold {VERDICT_STYLES.get(citation.verdict, 'red')}")
     details = (f'\n"{one_line(citation.quote, 300)}"\n{one_line(report_formats.explanation(citation))}', "dim")
-    return Padding(Text.assemble(label, "  ", one_line(citation.url), details, overflow="fold"), (0, 0, 0, 4))
+    return terminal.indented(Text.assemble(label, "  ", one_line(citation.url), details, overflow="fold"))
 
 
 def _footer(
     rows: list[tuple[str, str]], result: search_workflow.Result | ResearchResult | roast.Result, folder: JobFolder
 ) -> RenderableType:
-    return Padding(terminal.labelled([*rows, *research.closing_rows(result, folder.id)]), (1, 0, 0, 0))
+    return terminal.spaced(terminal.labelled([*rows, *research.closing_rows(result, folder.id)]))

@@ -5,14 +5,13 @@ Each view is imported when it is needed: rich, git's code and the workflows are 
 """
 
 import json
-import sys
 from importlib import import_module
 from typing import assert_never
 
 from copair.base import records
 from copair.base.errors import Refused
 from copair.base.project import Project
-from copair.base.text import printable
+from copair.cli.output import print_verbatim
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
 from copair.workflows.registry import kind_of
 
@@ -68,10 +67,8 @@ def print_patch(folder: JobFolder, project: Project, *, round_number: int | None
     data = patch(Store(project, folder.store), work.base, tree)
     if as_json:
         print(json.dumps({"job": folder.id, "diff": data.decode(errors="replace")}))
-    elif sys.stdout.isatty():
-        print(printable(data.decode(errors="replace")), end="")
     else:
-        sys.stdout.buffer.write(data)
+        print_verbatim(data)
 
 
 def _tree_of_round(folder: JobFolder, number: int) -> str:

@@ -1,4 +1,4 @@
-"""A review for people at a terminal: the verdict first, then each finding with its code."""
+"""The blocks that reports are made of at a terminal, and a review: its verdict, then each finding with its code."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -44,6 +44,15 @@ def labelled(rows: Sequence[tuple[str, RenderableType]]) -> Table:
     return table
 
 
+def spaced(block: RenderableType) -> Padding:
+    """Return a block with an empty line above it."""
+    return Padding(block, (1, 0, 0, 0))
+
+
+def indented(block: RenderableType) -> Padding:
+    return Padding(block, (0, 0, 0, 4))
+
+
 def headline_block(headline: wording.Headline) -> Text:
     return Text.assemble((headline.label, f"bold {headline.colour}"), "  ", headline.sentence)
 
@@ -60,10 +69,10 @@ def review_blocks(result: Result, job_id: str) -> Iterator[RenderableType]:
     for finding in wording.in_reading_order(result.findings):
         yield from finding_blocks(finding, wording.tags(finding, result), job_id)
     if concerns := wording.concerns(result):
-        yield Padding(labelled(concerns), (1, 0, 0, 0))
+        yield spaced(labelled(concerns))
     if result.replies:
-        yield Padding(labelled(wording.conversation(result)), (1, 0, 0, 0))
-    yield Padding(labelled([*wording.facts(result), ("Job", job_id)]), (1, 0, 0, 0))
+        yield spaced(labelled(wording.conversation(result)))
+    yield spaced(labelled([*wording.facts(result), ("Job", job_id)]))
     yield from notice_blocks(wording.notices(result))
 
 
@@ -81,7 +90,7 @@ def finding_blocks(finding: Finding, tags: list[str], job_id: str | None = None)
     title = (one_line(finding.title), title_style)
     yield Text.assemble("\n", (f"{finding.id}  ", "dim"), severity, "  ", title)
     place = Text.assemble((one_line(finding.place), "cyan"), "  ", (" · ".join(tags), "dim"), overflow="fold")
-    yield Padding(place, (0, 0, 0, 4))
+    yield indented(place)
     rows: list[tuple[str, RenderableType]] = [*wording.paragraphs(finding)]
     rows += [(listing.label, listing_block(listing)) for listing in proof_wording.listings(finding)]
     if command := proof_wording.rerun_command(finding, job_id):
@@ -90,7 +99,7 @@ def finding_blocks(finding: Finding, tags: list[str], job_id: str | None = None)
         yield Padding(_code(finding), (1, 0, 1, 4))
     else:
         rows.insert(0, ("Quote", finding.quote))
-    yield Padding(labelled(rows), (0, 0, 0, 4))
+    yield indented(labelled(rows))
 
 
 def rerun_blocks(finding: Finding, run: ScriptRun, where: str) -> Iterator[RenderableType]:
@@ -100,7 +109,7 @@ def rerun_blocks(finding: Finding, run: ScriptRun, where: str) -> Iterator[Rende
         label = ("FIXED" if finding.has_failing_script else "PASSES", "bold green")
     yield Text.assemble(label, "  ", (f"{finding.id}  ", "dim"), one_line(finding.title))
     listing = proof_wording.output_of(f"On {where}", run)
-    yield Padding(labelled([(listing.label, listing_block(listing))]), (0, 0, 0, 4))
+    yield indented(labelled([(listing.label, listing_block(listing))]))
 
 
 def listing_block(listing: proof_wording.Listing) -> RenderableType:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from copair.base import records
@@ -25,11 +24,11 @@ def _blocks(result: Result, record: Record, folder: JobFolder) -> Iterator[Rende
         yield from _item(item, result)
         for command in work.item_commands(item, record):
             yield Text(f"    {command}")
-    yield Padding(terminal.labelled(work.summary_rows(result, record)), (1, 0, 0, 0))
+    yield terminal.spaced(terminal.labelled(work.summary_rows(result, record)))
     yield from terminal.notice_blocks(result.notices)
 
 
 def _item(item: Item, result: Result) -> Iterator[RenderableType]:
     task, title = one_line(item.attempt.task), one_line(item.attempt.title)
     yield Text.assemble("\n", (task, "dim"), "  ", work.badge(item, result), "  ", title)
-    yield Padding(terminal.labelled(work.item_rows(item)), (0, 0, 0, 4))
+    yield terminal.indented(terminal.labelled(work.item_rows(item)))
