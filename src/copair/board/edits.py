@@ -22,7 +22,7 @@ def add(board: Board, task: Task, note: str | None = None) -> Task:
     with board.writing():
         if task.id and not re.fullmatch(r"\w[\w.-]{0,63}", task.id):
             raise Refused(f"The id {task.id!r} is not valid. Use up to 64 letters, digits, dots and dashes.")
-        if task.id and read.task(board.database, task.id):
+        if task.id and board.find(task.id):
             raise Refused(f"The id {task.id!r} is already in use.")
         prefix = _prefix(board, task.id)
         task = replace(task, id=task.id or _unused_id(board, prefix))
@@ -127,14 +127,14 @@ def remove(board: Board, task_id: str, force: bool, reason: str | None = None) -
 def set_phase(board: Board, name: str, **fields: object) -> Phase:
     """Update a phase, or add it after the others."""
     with board.writing():
-        phases = read.phases(board.database)
+        phases = board.phases()
         known = next((phase for phase in phases if phase.name == name), None)
         phase = replace(known or Phase(name, max((phase.position for phase in phases), default=0) + 1), **fields)
         board.put_phase(known, phase)
         return phase
 
 
-def path_between(board: Board, starts: list[str], goal: str) -> list[str] | None:
+def _path_between(board: Board, starts: list[str], goal: str) -> list[str] | None:
     """Return the shortest chain of dependencies from one of `starts` to `goal`."""
     came_from: dict[str, str | None] = dict.fromkeys(starts)
     queue = deque(starts)
@@ -166,13 +166,13 @@ def _validate_fields(board: Board, task_id: str, fields: Fields) -> Fields:
             dict.fromkeys(n if n == task_id else board.get(n).id for n in fields["dependencies"])
         )
         # No cycle can pass through a task on which nothing waits, which spares a new one the search.
-        could_close = task_id in fields["dependencies"] or read.dependents(board.database, task_id)
-        if could_close and (cycle := path_between(board, fields["dependencies"], task_id)):
+        could_close = task_id in fields["dependencies"] or board.dependents(task_id)
+        if could_close and (cycle := _path_between(board, fields["dependencies"], task_id)):
             raise Refused(f"Cannot add a dependency that makes a cycle: {' -> '.join([task_id, *cycle])}.")
     if fields.get("parent_task"):
         parent = board.get(fields["parent_task"])
         fields["parent_task"] = parent.parent_task or parent.id  # a finding of a finding is filed under the same task
-        if fields["parent_task"] == task_id or read.children(board.database, task_id):
+        if fields["parent_task"] == task_id or board.children(task_id):
             raise Refused(f"Cannot file {task_id} under {parent.id}: findings are only one level deep.")
     if fields.get("phase"):
         set_phase(board, fields["phase"])
@@ -193,7 +193,7 @@ def _finish_edit(board: Board, task: Task, note: str | None, newly_a_finding: bo
 def _unused_id(board: Board, prefix: str) -> str:
     """Return the next id. A removed task's id is not reused, since commits and notes may name it."""
     ids = (f"{prefix}{number:03}" for number in count(read.highest_number(board.database, prefix) + 1))
-    return next(name for name in ids if not read.history(board.database, name))
+    return next(name for name in ids if not board.history(name))
 
 
 def _prefix(board: Board, given_id: str) -> str:

@@ -27,22 +27,20 @@ def claim_next(board: Board, wanted: Filter, branch: str, seconds: float) -> Tas
 
 def held(board: Board, task_id: str) -> Task | None:
     """Return the task if the caller holds it. An expired lease counts until somebody else takes the task."""
-    task = read.task(board.database, task_id)
+    task = board.find(task_id)
     return task if task and task.holder == board.who else None
 
 
 def renew(board: Board, task_id: str, seconds: float) -> Task:
     with board.writing():
-        if not (task := held(board, task_id)):
-            raise LeaseLost(task_id)
+        task = _require_held(board, task_id)
         write.put_lease(board.database, board.who, seconds)
         return task
 
 
 def mark_integrated(board: Board, task_id: str, commit: str) -> None:
     with board.writing():
-        if not (task := held(board, task_id)):
-            raise LeaseLost(task_id)
+        task = _require_held(board, task_id)
         board.update(task, "integrate", status="integrated", holder=None, commit_id=commit)
 
 
@@ -61,3 +59,9 @@ def reopen(board: Board, task: Task, why: str) -> None:
 
 def close(board: Board, task: Task, why: str) -> Task:
     return edits.move(board, task.id, "done", {}, why)
+
+
+def _require_held(board: Board, task_id: str) -> Task:
+    if task := held(board, task_id):
+        return task
+    raise LeaseLost(task_id)

@@ -33,15 +33,15 @@ def pick(board: Board, areas: Sequence[str], holder: str | None, claiming: bool 
     if board.areas and (outside := [area for area in areas if area not in board.areas]):
         return Pick(None, f"{_area_limit(board)}, so nothing in {', '.join(outside)} is offered.")
     areas = areas or board.areas
-    with board.database.transaction(write=False):
+    with board.reading():
         if task := read.first_startable(board.database, Filter(areas), holder, claiming=claiming):
             return Pick(task, _reason_for_pick(task))
         still_open = Filter(areas, only_open=True)
         where = f" in {', '.join(areas)}" if areas else ""
-        if total := read.count(board.database, still_open):
+        if total := board.count(still_open):
             why = f"Nothing can be started{where}, though {count(total, 'task')} {'is' if total == 1 else 'are'} open."
-            return Pick(None, why, why_waiting(board, read.tasks(board.database, still_open, WAITING_SHOWN)))
-        if areas and not read.count(board.database, Filter(areas)):
+            return Pick(None, why, why_waiting(board, board.tasks(still_open, WAITING_SHOWN)))
+        if areas and not board.count(Filter(areas)):
             return Pick(None, f"No task has ever been{where}. Check the name with `copair todo tests`.")
         return Pick(None, f"Nothing is left{where}.")
 
@@ -74,7 +74,7 @@ def require_startable(board: Board, task_id: str, or_held_by: str | None = None)
     require_in_areas(board, task)
     if or_held_by is None or not (task.holder or "").startswith(or_held_by):
         require_own(board, task)
-    if not task.is_open or task.status == "integrated" or task.blocked or read.waits(board.database, [task.id]):
+    if not task.is_open or task.status == "integrated" or task.blocked or board.waits([task.id]):
         raise Refused(f"{task.id} cannot be started: {why_waiting(board, [task])[0].reason or f'it is {task.status}'}.")
     return task
 
@@ -105,7 +105,7 @@ def why_waiting(board: Board, tasks: list[Task]) -> list[WaitingTask]:
             reasons[task.id].append(f"held by {task.holder}")
         if task.status == "integrated":
             reasons[task.id].append(f"on {task.branch}, and not yet approved")
-    for wait in read.waits(board.database, list(reasons)):
+    for wait in board.waits(list(reasons)):
         state = {None: "no longer exists", "dropped": "was dropped"}.get(wait.status, "is not done")
         reasons[wait.task].append(f"waits on {wait.waits_on}, which {state}")
     return [WaitingTask(task.id, task.title, "; ".join(reasons[task.id])) for task in tasks]

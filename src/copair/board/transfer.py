@@ -44,9 +44,9 @@ class BoardFile(NamedTuple):
 
 
 def encode(contents: BoardStream) -> Iterator[bytes]:
-    yield encode_line("board", {"format": FORMAT, "settings": contents.settings})
+    yield _encode_line("board", {"format": FORMAT, "settings": contents.settings})
     for kind, items in (("phase", contents.phases), ("task", contents.tasks), ("change", contents.changes)):
-        yield from (encode_line(kind, item) for item in items)
+        yield from (_encode_line(kind, item) for item in items)
 
 
 def encode_appended(changes: Sequence[BoardChange], imported: BoardContents | None) -> Iterator[bytes]:
@@ -54,12 +54,12 @@ def encode_appended(changes: Sequence[BoardChange], imported: BoardContents | No
     history = {change.seq for change in imported.changes} if imported else set()
     for change in changes:
         if change.seq not in history:
-            yield encode_line("write", change)
+            yield _encode_line("write", change)
         elif imported and change.seq == imported.changes[-1].seq:
-            yield encode_line("import", Import(change.seq, change.at, imported))
+            yield _encode_line("import", Import(change.seq, change.at, imported))
 
 
-def encode_line(kind: str, item: object) -> bytes:
+def _encode_line(kind: str, item: object) -> bytes:
     return msgspec.json.encode({"type": kind, **msgspec.to_builtins(item)}) + b"\n"
 
 

@@ -99,7 +99,7 @@ class DemoBoard:
 
 
 def _work_on(board: Board, turn: int) -> None:
-    held = next((task for task in board.tasks(Filter(only_open=True)) if task.holder == board.who), None)
+    held = next(iter(board.held_by(board.who)), None)
     if held is None:
         if not picker.claim_next(board, (), own_first=True).task:
             done = random.choice(board.tasks(Filter(statuses=["done"])))
