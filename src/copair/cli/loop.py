@@ -219,7 +219,7 @@ def _describe(project: Project, current: LoopStatus) -> str:
         fired = f"the hook last fired {duration(time.time() - current.hook_fired)} ago"
     cap = f" of {current.max_iterations}" if current.max_iterations else ""
     lines = [f"{current.name}: {current.state}, round {current.iteration}{cap}; session {current.session}; {fired}"]
-    if current.law.parent.parent != project.root:
+    if laws.root_of(current.law) != project.root:
         lines.append(f"Its law is {current.law}.")
     lines += filter(None, (current.paused_by, current.detail))
     return "\n  ".join(map(one_line, lines))

@@ -1,1 +1,1 @@
-"""copair inside Claude Code and Codex: the plugin, the confined mode that models call, and the doctor."""
+"""copair inside Claude Code and Codex: the plugin, its hook, the confined mode, the guard, loops and rules."""

@@ -1,1 +1,1 @@
-"""The review of a session's change, or of its plan, before the session goes on."""
+"""The review of a session's change, commits or plan, before the session goes on."""

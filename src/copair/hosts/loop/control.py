@@ -59,7 +59,7 @@ def choose(project: Project, name: str | None, sessions: list[str], to_resume: b
     every = named(project, name)
     live = [loop for loop in every if loop.is_live]
     fitting = [loop for loop in every if loop.can_resume] if to_resume else live
-    here = [loop for loop in every if name and loop.law.parent.parent == project.root]
+    here = [loop for loop in every if name and laws.root_of(loop.law) == project.root]
     own = [loop for loop in live if loop.session in sessions]
     found = own or [loop for loop in here if loop in fitting] or live or fitting or here or every
     if not found:
@@ -68,7 +68,7 @@ def choose(project: Project, name: str | None, sessions: list[str], to_resume: b
         return found[0]
     if len({loop.name for loop in found}) == len(found):
         raise Refused(f"There are several loops. Name one of them: {listed([loop.name for loop in found], 20)}.")
-    choices = [f"{loop.session} ({loop.name}, in {loop.law.parent.parent})" for loop in found]
+    choices = [f"{loop.session} ({loop.name}, in {laws.root_of(loop.law)})" for loop in found]
     raise Refused(f"Several loops match. Run this in the loop's worktree, or name its session: {listed(choices, 20)}.")
 
 

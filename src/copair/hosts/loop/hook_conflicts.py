@@ -8,12 +8,13 @@ from pathlib import Path
 from copair.agents import drivers
 from copair.base.errors import Refused
 from copair.base.text import one_line, read_text
-from copair.hosts.loop.law import SUFFIX, Law
+from copair.hosts.loop import law as laws
+from copair.hosts.loop.law import Law
 
 
 def warnings(law: Law) -> list[str]:
-    root = law.path.parent.parent
-    stem = law.path.name.removesuffix(SUFFIX)
+    root = laws.root_of(law.path)
+    stem = law.path.name.removesuffix(laws.SUFFIX)
     conflicts = []
     if law.driver not in (None, "copair"):
         conflicts.append(f"its front matter names the driver {law.driver}")

@@ -24,7 +24,6 @@ class Law(Struct, frozen=True):
     areas: list[str]
     """Empty means every area."""
     board: str | None
-    session: str | None
     driver: str | None
 
 
@@ -35,6 +34,11 @@ def law_files(root: Path) -> list[Path]:
 
 def name_of(path: Path) -> str:
     return path.name.removesuffix(SUFFIX).removesuffix("-loop")
+
+
+def root_of(path: Path) -> Path:
+    """Return the top folder of the worktree that a law is in."""
+    return path.parent.parent
 
 
 def path_for(root: Path, name: str) -> Path:
@@ -64,19 +68,18 @@ def read(path: Path) -> Law:
         raise Refused(f"The law {path} is not plain text. Save it as UTF-8.")
     if not text.strip():
         raise Refused(f"The law {path} has no text.")
-    first = {key: " ".join(values) for key, values in fields.items() if values}
-    cap = first.get("max_iterations", "0")
+    given = {key: " ".join(values) for key, values in fields.items() if values}
+    cap = given.get("max_iterations", "0")
     if not re.fullmatch(r"[0-9]{1,9}", cap):
         raise Refused(f"In the law {path}, max_iterations must be a whole number, not {one_line(cap, 60)!r}.")
     return Law(
         path=path,
         text=text.strip(),
-        promise=first.get("completion_promise"),
-        max_iterations=int(cap) if "max_iterations" in first else None,
+        promise=given.get("completion_promise"),
+        max_iterations=int(cap) if "max_iterations" in given else None,
         areas=area_names(fields.get("areas", [])),
-        board=first.get("board"),
-        session=first.get("session"),
-        driver=first.get("driver"),
+        board=given.get("board"),
+        driver=given.get("driver"),
     )
 
 
@@ -98,7 +101,7 @@ def pause_files(path: Path) -> list[Path]:
 
 def stop_files(path: Path, main_root: Path) -> list[Path]:
     """Return the files that pause all loops: one in the law's worktree, and one in the main worktree."""
-    return [root / ".stop" for root in dict.fromkeys((path.parent.parent, main_root))]
+    return [root / ".stop" for root in dict.fromkeys((root_of(path), main_root))]
 
 
 def active_pause_file(path: Path, main_root: Path) -> Path | None:

@@ -7,7 +7,7 @@ there, out of reach of `git clean`.
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Literal, TypeVar
+from typing import BinaryIO, Literal
 
 from msgspec import Struct
 
@@ -24,7 +24,6 @@ DEFAULT_CAP = 50
 DEFAULT_PROMISE = "DONE"
 MAX_PROMISE_BYTES = 500
 LoopState = Literal["running", "idle", "finished", "capped", "stalled", "stopped"]
-T = TypeVar("T")
 
 
 class HostProcess(Struct, frozen=True):
@@ -112,7 +111,7 @@ def damage_notices(project: Project) -> list[str]:
 def repair(project: Project) -> list[str]:
     """Make the records and their copies agree, and report each damaged one once. The caller holds the lock."""
     for name, loop in _by_file_name(project).items():
-        if any(_read(folder / name, LoopRecord) != loop for folder in _record_folders(project)):
+        if any(_read(folder / name) != loop for folder in _record_folders(project)):
             _write(project, name, loop)
     return [_damage_notice(path.replace(path.with_suffix(".damaged"))) for path in _damaged(project)]
 
@@ -166,15 +165,15 @@ def _files(project: Project) -> list[Path]:
 def _by_file_name(project: Project) -> dict[str, LoopRecord]:
     found: dict[str, LoopRecord] = {}
     for path in _files(project):
-        if path.name not in found and (loop := _read(path, LoopRecord)):
+        if path.name not in found and (loop := _read(path)):
             found[path.name] = loop
     return dict(sorted(found.items()))
 
 
-def _read(path: Path, kind: type[T]) -> T | None:
+def _read(path: Path) -> LoopRecord | None:
     """Return None for a record that is missing or damaged."""
     try:
-        return records.read(path, kind) if path.is_file() else None
+        return records.read(path, LoopRecord) if path.is_file() else None
     except NewerFormat:
         raise
     except (Failure, OSError, ValueError, TypeError):

@@ -18,6 +18,7 @@ from copair.board import lifecycle
 from copair.board.foreign import read_any
 from copair.board.model import Filter, Task
 from copair.config.model import AGENTS
+from copair.hosts.loop import law as laws
 from copair.hosts.loop.law import Law
 
 MAX_FILES_WITHOUT_GIT = 50_000
@@ -50,7 +51,7 @@ def other_board(project: Project, law: Law) -> Path | None:
     """
     if not law.board:
         return None
-    places = [root / law.board for root in (law.path.parent.parent, project.main_root)]
+    places = [root / law.board for root in (laws.root_of(law.path), project.main_root)]
     if lifecycle.board_file(project).resolve() in map(Path.resolve, places):
         return None
     return next(filter(Path.exists, places), places[0])
@@ -65,7 +66,7 @@ def claimed_by(project: Project, session: str) -> list[Task]:
 def fingerprint(project: Project, law: Law, board: BoardState) -> str:
     """Hash the board's version and the files' sizes and times. Comparing content would make git run filters."""
     facts = []
-    for root in {project.root, law.path.parent.parent}:
+    for root in {project.root, laws.root_of(law.path)}:
         for name in _file_names(root):
             if not name.endswith(LOG_SUFFIXES):
                 with suppress(OSError):

@@ -15,8 +15,8 @@ from copair.base.project import Project
 from copair.base.secrets import mask
 from copair.base.text import count, one_line
 from copair.config import layers
+from copair.hosts.loop import background, host_process, loops, progress
 from copair.hosts.loop import law as laws
-from copair.hosts.loop import loops, progress, status
 from copair.hosts.loop.law import Law
 from copair.hosts.loop.loops import LoopOptions, LoopRecord, LoopState
 from copair.hosts.loop.progress import BoardState
@@ -50,7 +50,7 @@ def at_session_start(project: Project, event: HookEvent) -> str | None:
     with loops.lock(project):
         if not (loop := loops.owned_by(project, [event.session_id])):
             return None
-        loops.save(project, replace(loop, host=status.host_process()))  # a resumed session is a new process
+        loops.save(project, replace(loop, host=host_process.current()))  # a resumed session is a new process
     if event.source != "compact" or laws.active_pause_file(loop.law, project.main_root):
         return None
     law = laws.read(loop.law)
@@ -79,7 +79,7 @@ def law_prompt(loop: LoopRecord, law: Law, updates: str) -> str:
 
 def _finish_round(project: Project, loop: LoopRecord, event: HookEvent) -> _RoundResult:
     loop = replace(
-        loop, hook_fired=time.time(), transcript=event.transcript_path, host=status.host_process(), waiting_for=[]
+        loop, hook_fired=time.time(), transcript=event.transcript_path, host=host_process.current(), waiting_for=[]
     )
     try:
         law = laws.read(loop.law)
@@ -103,12 +103,12 @@ def _decide(project: Project, loop: LoopRecord, law: Law, event: HookEvent) -> _
     fingerprint = progress.fingerprint(project, law, board)
     changed = fingerprint != loop.fingerprint
     loop, did_nothing = _count_tools(loop, event)
-    background = status.background_tasks(loop, event)
+    tasks = background.running_tasks(loop, event)
     # If the session called no tool, what has changed is the background work's doing.
-    if background and not promised and (did_nothing or not changed):
-        loop = replace(loop, state="running", detail="", waiting_for=background, rounds_without_a_tool=0)
+    if tasks and not promised and (did_nothing or not changed):
+        loop = replace(loop, state="running", detail="", waiting_for=tasks, rounds_without_a_tool=0)
         return _RoundResult(
-            loop, HookAnswer(notice=f"The loop {loop.name} is waiting. {status.describe_wait(background)}")
+            loop, HookAnswer(notice=f"The loop {loop.name} is waiting. {background.describe_wait(tasks)}")
         )
     # The stop that follows `loop start` ends no round of the loop's.
     unchanged = 0 if changed or not loop.iteration else loop.unchanged_rounds + 1
@@ -116,11 +116,14 @@ def _decide(project: Project, loop: LoopRecord, law: Law, event: HookEvent) -> _
     if ending := _limit_reached(project, loop, settings, event):
         return ending
     loop = replace(loop, state="running", detail="", iteration=loop.iteration + 1)
-    updates = "\n".join(
-        filter(None, (_promise_rejection(board) if promised else "", status.background_reminder(background)))
-    )
-    notice = f"The loop {loop.name} cannot finish, because {board.problem}" if promised and board.problem else None
-    return _RoundResult(loop, HookAnswer(go_on=law_prompt(loop, law, updates), notice=notice))
+    updates, notice = [], None
+    if promised:
+        updates.append(_promise_rejection(board))
+        if board.problem:
+            notice = f"The loop {loop.name} cannot finish, because {board.problem}"
+    if tasks:
+        updates.append(background.reminder(tasks))
+    return _RoundResult(loop, HookAnswer(go_on=law_prompt(loop, law, "\n".join(updates)), notice=notice))
 
 
 def _count_tools(loop: LoopRecord, event: HookEvent) -> tuple[LoopRecord, bool]:

@@ -124,7 +124,7 @@ def rules_in(text: str) -> list[RuleSection]:
 def text_of(path: Path) -> str:
     if is_secret_file(str(path.resolve())):
         raise Refused(f"{path} is a link to a secret file.")
-    return read_text(path, MAX_BYTES).replace("\r", "\n")
+    return read_text(path, MAX_BYTES)
 
 
 def _sets_in(folder: Path, layer: Layer) -> list[RuleSet]:

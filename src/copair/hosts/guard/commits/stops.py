@@ -10,7 +10,7 @@ from copair.agents.hook_events import HookAnswer
 from copair.base.project import Project, state_home
 from copair.base.text import duration
 from copair.config import layers
-from copair.hosts.guard import decisions, sessions
+from copair.hosts.guard import decisions, sessions, verdicts
 from copair.hosts.guard.commits import queue, reviews
 from copair.hosts.guard.commits.reviews import BranchReview
 
@@ -77,7 +77,7 @@ def _answer(project: Project, session_id: str, review: BranchReview, blocks_so_f
     if review.job and result:
         blocking = [finding for finding in result.findings if finding.blocks(result.fail_on)]
         told = reviews.told_among(project, session_id, review.name, blocking)
-        answer = decisions.decision_on(review.job, result, subject, blocks_so_far, heard=told).answer
+        answer = verdicts.decision_on(review.job, result, subject, blocks_so_far, heard=told).answer
         if answer.go_on:
             told = blocking
         reviews.save_told(project, session_id, review.name, told)
