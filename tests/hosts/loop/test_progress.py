@@ -5,6 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from copair.base.project import Project
+from copair.hosts.loop import law as laws
+from copair.hosts.loop.progress import board_state
+from tests.board.helpers import sql
 from tests.hosts.loop.helpers import OWNER, PROMISE, finishes, law, start, status
 
 
@@ -37,6 +41,19 @@ def test_a_laws_own_board_counts_and_an_unreadable_one_never_finishes(world):
         board.execute("UPDATE item SET status = 'closed'")
     assert "finished" in world.hook(last_assistant_message=PROMISE)["systemMessage"]
     assert not world.path("~/ran").exists()
+
+
+@pytest.mark.parametrize("areas", [["unset"], ["api", "unset"]])
+def test_the_area_unset_has_the_tasks_without_one_on_a_laws_own_board_too(tmp_path, areas):
+    rows = "(1, 'a', 'closed', 'api'), (2, 'b', 'open', NULL), (3, 'c', 'open', 'web')"
+    sql(tmp_path / "loop.db", f"CREATE TABLE item (id, title, status, area); INSERT INTO item VALUES {rows}")
+    path = laws.path_for(tmp_path, "work")
+    path.parent.mkdir()
+    path.write_text("---\nboard: loop.db\n---\nWork.\n")
+    state = board_state(Project(tmp_path), laws.read(path), areas, must_exist=False)
+    assert [task.id for task in state.unfinished] == ["2"]
+    assert state.problem is None
+    assert state.warning is None
 
 
 def test_a_loop_stalls_without_changes_and_waiting_does_not_count(looping):

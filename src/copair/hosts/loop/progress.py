@@ -16,7 +16,7 @@ from copair.base.project import SHARED_FOLDER, Project, git_environment, reposit
 from copair.base.text import listed
 from copair.board import lifecycle
 from copair.board.foreign import read_any
-from copair.board.model import Filter, Task
+from copair.board.model import NO_AREA, Filter, Task
 from copair.config.model import AGENTS
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.law import Law
@@ -76,8 +76,10 @@ def fingerprint(project: Project, law: Law, board: BoardState) -> str:
 
 
 def _state_of_another(tasks: list[Task], areas: list[str]) -> BoardState:
-    unfinished = [task for task in tasks if task.is_open and (not areas or task.area in areas)]
+    unfinished = [task for task in tasks if task.is_open and (not areas or (task.area or NO_AREA) in areas)]
     known = {task.area for task in tasks if task.area}
+    if NO_AREA in areas and any(not task.area for task in tasks):
+        known.add(NO_AREA)
     return _with_areas_checked(BoardState(unfinished, records.digest(tasks)), areas, known, bool(tasks))
 
 
