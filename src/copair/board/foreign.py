@@ -214,7 +214,8 @@ def _time(value: Any) -> str | None:
     """Convert a time to UTC in ISO 8601. A value that is not a time is kept as text."""
     try:
         moment = datetime.fromtimestamp(value, UTC) if isinstance(value, int | float) else datetime.fromisoformat(value)
-    except (TypeError, ValueError, OverflowError):
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC)
+    except (TypeError, ValueError, OverflowError, OSError):  # OSError is for a number far out of range
         return _text(value)
-    moment = moment.astimezone(UTC) if moment.tzinfo else moment
     return f"{moment.replace(tzinfo=None).isoformat(timespec='milliseconds')}Z"
