@@ -36,9 +36,19 @@ def test_findings_hang_one_level_deep(todo):
     assert todo("rm", "MY-001", "--force").code == 0
 
 
+def test_blocking_and_unblocking_keep_what_they_are_given(todo):
+    task = added(todo, "a")
+    blocked = todo("move", task, "blocked", "--reason", "No key.", "--evidence", "curl gives 401").json
+    assert blocked["blocked"] == "No key."
+    assert blocked["evidence"] == "curl gives 401"
+    unblocked = todo("move", task, "unblocked", "--reason", "The key came.", "--evidence", "curl gives 200").json
+    assert unblocked["reason"] == "The key came."
+    assert unblocked["evidence"] == "curl gives 200"
+
+
 def test_odd_text_stays_intact(world, todo):
     title = "<b>x</b> | a\nb שלום [l](u) \x1b[2J"
-    task = added(todo, title)
+    task = added(todo, title, "--phase", "beta \x1b[2J")
     assert todo("show", task).json["title"] == title
     for command in (["list"], ["show", task], ["next"]):
         shown = world.copair("todo", *command).out

@@ -86,7 +86,7 @@ def move(
         return _finish_edit(board, task, note, newly_a_finding=reopened)
 
 
-def block(board: Board, task_id: str, reason: str | None, note: str | None = None) -> Task:
+def block(board: Board, task_id: str, reason: str | None, note: str | None = None, **details: str) -> Task:
     if not (reason and reason.strip()):
         raise Refused("Cannot block a task without a reason. Pass --reason TEXT.")
     with board.writing():
@@ -95,13 +95,14 @@ def block(board: Board, task_id: str, reason: str | None, note: str | None = Non
             raise Refused(
                 f"Cannot block {task.id}: it is {task.status}. `copair todo move {task.id} backlog` reopens it."
             )
-        task = board.update(task, "block", blocked=reason, blocked_since=board.database.now(), holder=None)
+        task = board.update(task, "block", blocked=reason, blocked_since=board.database.now(), holder=None, **details)
         return _finish_edit(board, task, note)
 
 
-def unblock(board: Board, task_id: str, note: str | None = None) -> Task:
+def unblock(board: Board, task_id: str, note: str | None = None, **details: str) -> Task:
     with board.writing():
-        return _finish_edit(board, board.update(board.get(task_id), "unblock", blocked=None, blocked_since=None), note)
+        task = board.update(board.get(task_id), "unblock", blocked=None, blocked_since=None, **details)
+        return _finish_edit(board, task, note)
 
 
 def remove(board: Board, task_id: str, force: bool, reason: str | None = None) -> Task:

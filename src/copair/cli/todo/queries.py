@@ -39,7 +39,7 @@ def next_task(areas: tuple[str, ...], claim: bool, name: str | None, as_json: bo
     if as_json:
         print_json(picked)
     elif picked.task:
-        print(f"{view.card(picked.task)}\n\n{picked.why}")
+        print(f"{view.card(picked.task)}\n\n{one_line(picked.why)}")
     else:
         waiting = [f"{entry.task} {entry.title}: {entry.reason}" for entry in picked.waiting]
         print("\n  ".join(map(one_line, [picked.why, *waiting])))

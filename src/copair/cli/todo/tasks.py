@@ -153,13 +153,14 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
     Example:
       copair todo move SB-001 blocked --reason "Waiting for the API key."
     """
+    given = {key: text for key, text in details.items() if text}
     with the_board(name, write=True) as board:
         if status == "blocked":
-            task = edits.block(board, task_id, details["reason"], note)
+            reason = given.pop("reason", None)
+            task = edits.block(board, task_id, reason, note, **given)
         elif status == "unblocked":
-            task = edits.unblock(board, task_id, note)
+            task = edits.unblock(board, task_id, note, **given)
         else:
-            given = {key: text for key, text in details.items() if text}
             task = edits.move(board, task_id, status, given, note=note, holder=own_name(name))
         if status in STARTED:
             unfinished = [wait.waits_on for wait in board.waits([task.id])]
