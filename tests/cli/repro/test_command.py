@@ -73,7 +73,7 @@ def test_a_waiting_build_is_tried_on_its_workspace_with_what_was_installed_there
     assert "INSTALLED" in failing.json["output"]
 
     Path(waiting.result["worktree"], "app.py").write_text(pair.GUARDED)
-    assert world.jobs("repro", job, "F1").code == 0
+    assert world.jobs("repro", job, "F1", cwd=waiting.result["worktree"]).code == 0
     assert contents(world.job_folder(job)) == record
 
     assert world.jobs("cancel", job).code == 0

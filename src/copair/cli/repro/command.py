@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from copair.base.errors import Exit, Refused
-from copair.base.project import find_project
 from copair.cli.follow import kept_from_pruning
+from copair.cli.job_lookup import project_of_jobs
 from copair.cli.output import json_option, print_json, print_verbatim
 from copair.jobs.folder import JobFolder, find_job
 
@@ -29,7 +29,7 @@ def repro(job: str, name: str, only_print: bool, as_json: bool) -> int:
     Example:
       copair jobs repro 20270104-091500-123abcd F1
     """
-    project = find_project()
+    project = project_of_jobs()
     folder = find_job(project, job)
     with kept_from_pruning(folder):
         finding, script = _find_script(folder, name)
