@@ -30,7 +30,7 @@ def findings_so_far(folder: JobFolder) -> list[TrackedFinding]:
     for file in files:
         if result := records.read_optional(file, _WithFindings):
             return [*result.plan_findings, *result.findings]
-    raise Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")
+    raise _no_result(folder)
 
 
 def find_finding(folder: JobFolder, name: str) -> TrackedFinding:
@@ -51,7 +51,7 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
     project = find_project()
     folder = find_job(project, name)
     if folder.status().state == "running" or not folder.result_file.exists():
-        raise Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")
+        raise _no_result(folder)
     result = records.read(folder.result_file, _WithFindings)
     findings = unfinished([*result.plan_findings, *result.findings])
     roast = record.load(project, folder.id)
@@ -62,3 +62,7 @@ def file_from_job(board: Board, name: str, parent: str | None, area: str | None)
         fates = {finding_id: f"filed as {task.id}" for finding_id, task in tasks.items() if task}
         record.add_fates(project, folder.id, fates)
     return filed
+
+
+def _no_result(folder: JobFolder) -> Refused:
+    return Refused(f"Job {folder.id} has no result. Run `copair jobs show {folder.id}` to see its state.")

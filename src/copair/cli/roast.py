@@ -7,7 +7,6 @@ import click
 
 from copair.base.errors import Exit, Refused
 from copair.base.project import find_project, refuse_inside_job
-from copair.board.model import Filter
 from copair.cli.board_access import the_board
 from copair.cli.options import JobOptions, job_options
 from copair.cli.output import print_json
@@ -87,8 +86,7 @@ def _cards(task_ids: list[str]) -> dict[str, str]:
     with the_board() as board:
         tasks = [board.get(name) for name in task_ids]
         if not tasks:
-            done = board.tasks(Filter(statuses=["done"]))
-            tasks = sorted(done, key=lambda task: task.closed or "")[-TASKS_IN_A_RUN:]
+            tasks = list(reversed(board.last_done(TASKS_IN_A_RUN)))
     if not tasks:
         raise Refused("The board has no finished task. Name some with --task.")
     return {task.id: card(task) for task in tasks}

@@ -12,6 +12,7 @@ from copair.board import mirror, scratch
 from copair.board.foreign import read_foreign
 from copair.dashboard import loop_order
 from copair.dashboard.sources import BoardView
+from copair.dashboard.watcher import file_stamp
 
 _MAX_COPY_ATTEMPTS = 5
 
@@ -37,7 +38,7 @@ class FileBoard:
             yield self._loaded
 
     def version(self) -> str:
-        return records.digest([self._stamp(), self.tool and _stamp_of(self.tool)])[:16]
+        return records.digest([self._stamp(), self.tool and file_stamp(self.tool)])[:16]
 
     def close(self) -> None:
         if isinstance(self._loaded, BoardView):
@@ -45,7 +46,7 @@ class FileBoard:
         self._loaded = None
 
     def _stamp(self) -> list[object]:
-        return [_stamp_of(Path(f"{self.path}{suffix}")) for suffix in ("", "-wal", "-journal")]
+        return [file_stamp(Path(f"{self.path}{suffix}")) for suffix in ("", "-wal", "-journal")]
 
     def _reload(self) -> None:
         self.close()
@@ -97,11 +98,3 @@ def pair_with_tools(files: Sequence[Path], tools: Sequence[Path]) -> dict[Path, 
             )
         paired |= {file.resolve(): tool.resolve() for file in beside or files}
     return paired
-
-
-def _stamp_of(path: Path) -> tuple[int, int, int] | None:
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return found.st_ino, found.st_mtime_ns, found.st_size

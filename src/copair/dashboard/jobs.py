@@ -12,6 +12,7 @@ from copair.base.project import Project
 from copair.board.model import Fields
 from copair.dashboard import job_page, spending
 from copair.dashboard.questions import NotFound, QueryParams, Questions
+from copair.dashboard.watcher import FileStamp, file_stamp
 from copair.jobs import inbox, migration, outcomes, usage_log
 from copair.jobs.folder import JobFolder, Progress, Record, all_jobs, job_ids
 from copair.workflows.reports import gates
@@ -41,13 +42,13 @@ def version(project: Project) -> str:
         stamps.append((folder.id, written))
         if record and record.state == "running":
             files = (folder.progress_file, folder.usage_file, folder.handoff_file)
-            stamps.append((folder.has_worker(), [_file_stamp(file) for file in files]))
+            stamps.append((folder.has_worker(), [file_stamp(file) for file in files]))
     return records.digest(stamps)[:16]
 
 
 def _listing(project: Project, params: QueryParams) -> Fields:
     """Return a page of the jobs that the user started, each with its builds. Unfinished jobs come first."""
-    stored = {folder: _stored(folder, _file_stamp(folder.record_file)) for folder in _folders(project)}
+    stored = {folder: _stored(folder, file_stamp(folder.record_file)) for folder in _folders(project)}
     ids = {folder.id for folder in stored}
     builds = defaultdict(list)
     started = []
@@ -184,8 +185,8 @@ def _folders(project: Project, most: int | None = None) -> list[JobFolder]:
     return [_folder(jobs, name) for name in job_ids(project)[:most]]
 
 
-def _watched(project: Project) -> list[tuple[JobFolder, int, Record | None]]:
-    stamped = [(folder, _file_stamp(folder.record_file)) for folder in _folders(project, NEWEST_WATCHED)]
+def _watched(project: Project) -> list[tuple[JobFolder, FileStamp, Record | None]]:
+    stamped = [(folder, file_stamp(folder.record_file)) for folder in _folders(project, NEWEST_WATCHED)]
     return [(folder, written, _stored(folder, written)) for folder, written in stamped]
 
 
@@ -195,7 +196,7 @@ def _folder(jobs: Path, name: str) -> JobFolder:
 
 
 @lru_cache(maxsize=_RECORDS_CACHED)
-def _stored(folder: JobFolder, written: int) -> Record | None:
+def _stored(folder: JobFolder, written: FileStamp) -> Record | None:
     """Return a job's record, if it can be read.
 
     `written` is only the cache's key: a record is read again once it has changed.
@@ -203,11 +204,3 @@ def _stored(folder: JobFolder, written: int) -> Record | None:
     with suppress(Failure, OSError):
         return folder.stored()
     return None
-
-
-def _file_stamp(file: Path) -> int:
-    try:
-        found = file.stat()
-    except OSError:
-        return 0
-    return hash((found.st_ino, found.st_mtime_ns, found.st_size))

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
+from pathlib import Path
 
 from copair.base import records
 
 SECONDS_BETWEEN_POLLS = 0.15
+FileStamp = tuple[int, int, int] | None
 
 
 class Watcher:
@@ -38,6 +40,15 @@ class Watcher:
                     for listener in self._listeners:
                         listener.set()
             await asyncio.sleep(SECONDS_BETWEEN_POLLS)
+
+
+def file_stamp(path: Path) -> FileStamp:
+    """Return a value that changes whenever the file does. It is None for a file that is missing."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_mtime_ns, found.st_size
 
 
 def _version(probe: Callable[[], str]) -> str:
