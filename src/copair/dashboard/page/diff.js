@@ -2,7 +2,7 @@
 
 import { h, lazily } from "./dom.js";
 import { highlighterFor } from "./highlight.js";
-import { card, count, empty, number, prose, withCode } from "./parts.js";
+import { card, count, empty, number, prose, severityMark, withCode } from "./parts.js";
 
 const LINES_IN_A_BLOCK = 100; // job.css reserves their height until they are drawn
 const SIGNS = { "+": "added", "-": "removed", " ": "kept", "@": "about" };
@@ -68,7 +68,7 @@ function note({ id, severity, title, scenario }) {
   return h(
     "aside.note",
     { "data-tone": severity },
-    h("div.byline", h("span.id", id), h("span.severity", { "data-tone": severity }, severity), h("bdi.title", withCode(title))),
+    h("div.byline", h("span.id", id), severityMark(severity), h("bdi.title", withCode(title))),
     prose(scenario),
   );
 }

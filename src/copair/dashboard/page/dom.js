@@ -1,6 +1,6 @@
 // Building and updating the page. A string only ever becomes a text node or an attribute, never markup.
 
-const SVG_TAGS = new Set(["svg", "path", "rect", "line", "circle", "title"]);
+const SVG_TAGS = new Set(["svg", "path", "rect", "line", "title"]);
 const drawers = new WeakMap();
 const nearScreen = new IntersectionObserver((seen) => seen.forEach(fill), { rootMargin: "2000px" });
 

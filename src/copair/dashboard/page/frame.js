@@ -16,12 +16,13 @@ const PLAY = "M6 4l10 6-10 6z";
 const THEME = "M16.5 11.5a7 7 0 1 1-8-8 5.5 5.5 0 0 0 8 8";
 const EXPORT = "M10 3v9M6 8.5l4 4 4-4M4 16.5h12";
 
+// A relay's page has no jobs.
+export function sectionsShown(state) {
+  return SECTIONS.filter(({ view }) => view !== "jobs" || state.jobs);
+}
+
 export function frame(state, route) {
-  const [liveness, word] = state.paused
-    ? ["paused", "Paused"]
-    : state.connected
-      ? ["live", "Live"]
-      : ["lost", "Offline"];
+  const [liveness, word] = livenessOf(state);
   const pause = state.paused ? "Resume" : "Pause";
   return [
     h("a.brand", { href: link("overview") }, h("img", { src: "logo.svg", alt: "" }), h("span", "copair")),
@@ -29,7 +30,7 @@ export function frame(state, route) {
     h(
       "nav",
       { "aria-label": "Views" },
-      SECTIONS.filter(({ view }) => view !== "jobs" || state.jobs).map(({ view, detail, label, icon: path }) =>
+      sectionsShown(state).map(({ view, detail, label, icon: path }) =>
         h("a", { href: link(view), "aria-current": [view, detail].includes(route.view) && "page" }, icon(path), label),
       ),
     ),
@@ -42,6 +43,11 @@ export function frame(state, route) {
       h("a.tool", { href: "#", "data-action": "export", ...named("Export everything") }, icon(EXPORT)),
     ),
   ];
+}
+
+function livenessOf({ paused, connected }) {
+  if (paused) return ["paused", "Paused"];
+  return connected ? ["live", "Live"] : ["lost", "Offline"];
 }
 
 function boardChoice(boards, chosen) {

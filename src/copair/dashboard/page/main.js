@@ -2,7 +2,7 @@
 
 import { addressOf, answersWithin, ask, download, forget, lastAsked } from "./api.js";
 import { h, patch, watchLazyElements } from "./dom.js";
-import { frame, SECTIONS } from "./frame.js";
+import { frame, SECTIONS, sectionsShown } from "./frame.js";
 import { problem } from "./parts.js";
 import { currentRoute, link, rememberAddress } from "./route.js";
 import { board } from "./views/board.js";
@@ -169,7 +169,7 @@ function onKey({ key, target, ctrlKey, metaKey, altKey, isComposing }) {
     return true;
   }
   if (ctrlKey || metaKey || altKey || target.matches("input, select")) return false;
-  const section = SECTIONS.filter((one) => one.view !== "jobs" || state.jobs)[Number(key) - 1];
+  const section = sectionsShown(state)[Number(key) - 1];
   if (section) location.hash = link(section.view);
   else if (key === "?") document.getElementById("keys").togglePopover();
   else if (key === "p") ACTIONS.pause();

@@ -10,7 +10,6 @@ const WORDS = new Map([
   ["e2e_tested", "E2E tested"],
   ["e2e_how", "E2E how"],
   ["e2e_at", "E2E at"],
-  ["cwe", "CWE"],
   ["parent_task", "found in"],
 ]);
 const UNITS = [
@@ -26,6 +25,7 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const notRecorded = () => h("span.absent", "not recorded");
 export const empty = (text) => h("p.empty", text);
 export const badge = (name, text = words(name)) => h("span.badge", { "data-tone": name }, text);
+export const severityMark = (severity) => h("span.severity", { "data-tone": severity }, severity);
 export const taskLink = (id) => h("a.id", { href: link("task", { id }) }, id);
 
 export function heading(title, ...detail) {
@@ -123,7 +123,7 @@ function taskRow(task, isNext) {
       "span.traits",
       h("span.area", task.area),
       h("span.phase", task.phase),
-      h("span.severity", { "data-tone": task.severity }, task.severity),
+      severityMark(task.severity),
       h("span.points", task.points !== null && `${task.points} pt`),
       h("span.state", task.blocked ? badge("blocked") : badge(task.status), testBadge(task)),
     ),
@@ -131,7 +131,8 @@ function taskRow(task, isNext) {
 }
 
 function whyNever(status) {
-  return status === null ? ", which no longer exists" : status === "dropped" ? ", which was dropped" : "";
+  if (status === null) return ", which no longer exists";
+  return status === "dropped" ? ", which was dropped" : "";
 }
 
 export function testBadge(task) {

@@ -1,7 +1,7 @@
 import { ask } from "../api.js";
 import { diff, excerpt } from "../diff.js";
 import { h } from "../dom.js";
-import { badge, card, command, cost, empty, facts, moment, number, prose, taskLink, when, withCode } from "../parts.js";
+import { badge, card, command, cost, empty, facts, moment, number, prose, severityMark, taskLink, when, withCode } from "../parts.js";
 import { lastLink, link } from "../route.js";
 import { isAtLimit, outcome, reasons, stateBadge } from "./jobs.js";
 
@@ -41,7 +41,8 @@ function standing(one) {
   return h(
     "p.badges",
     stateBadge(one),
-    saysMore ? badge(colour, label.toLowerCase()) : !label && one.outcome && badge(one.outcome, outcome(one)),
+    saysMore && badge(colour, label.toLowerCase()),
+    !label && one.outcome && badge(one.outcome, outcome(one)),
     sentence && h("span", withCode(sentence)),
   );
 }
@@ -58,8 +59,12 @@ function nextStep(one) {
     { "aria-label": "Next step" },
     h("strong", title),
     reasons(one).map((sentence) => h("p.prose", { dir: "auto" }, withCode(sentence))),
-    commands.length > 0 && h("div.commands", commands.map(command)),
+    commandList(commands),
   );
+}
+
+function commandList(commands) {
+  return commands.length > 0 && h("div.commands", commands.map(command));
 }
 
 function notice(sentence) {
@@ -110,7 +115,7 @@ function task({ attempt, badge: [label, style], rows, commands }) {
       h("a", { href: link("job", { id: attempt.job }) }, "Open its build"),
     ),
     facts(labelled(rows)),
-    commands.length > 0 && h("div.commands", commands.map(command)),
+    commandList(commands),
   );
 }
 
@@ -128,7 +133,7 @@ function finding(one) {
     h(
       "div.byline",
       h("span.id", one.id),
-      h("span.severity", { "data-tone": one.severity }, one.severity),
+      severityMark(one.severity),
       h("bdi.title", withCode(one.title)),
       one.tags.map((tag) => badge(tag, tag)),
     ),

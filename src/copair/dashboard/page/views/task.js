@@ -32,10 +32,10 @@ export async function task({ board, params, pages, hasJobs }) {
     const absent = lacks(name) ? notRecorded() : h("span.absent", "none");
     return [words(name), task[name] === null ? absent : show(task[name])];
   };
-  const test = (name, how, at) => [
-    words(name),
-    lacks(name) ? notRecorded() : task[name] ? [h("div", "yes ", when(at)), how && prose(how)] : "no",
-  ];
+  const test = (name, how, at) => {
+    if (lacks(name)) return [words(name), notRecorded()];
+    return [words(name), task[name] ? [h("div", "yes ", when(at)), how && prose(how)] : "no"];
+  };
   const gone = task.dependencies.filter((other) => !record.dependencies.some((one) => one.id === other));
   const related = (title, tasks, ...rest) => tasks.length + rest.length > 0 && card(title, null, taskRows(tasks), rest);
   const extra = Object.entries(task.extra).map(([name, value]) => [name, prose(value)]);
