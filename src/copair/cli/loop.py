@@ -11,8 +11,9 @@ from copair.base.errors import Refused
 from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
 from copair.base.text import duration, one_line, printable
 from copair.board import lifecycle
+from copair.cli.board_access import own_name
 from copair.cli.output import json_option, print_json, tell
-from copair.cli.todo.shared import TEXT, own_name
+from copair.cli.values import TEXT
 from copair.hosts.loop import control, git_clean, hook_conflicts, loops, rounds
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.control import LoopOverrides
@@ -218,7 +219,7 @@ def _describe(project: Project, current: LoopStatus) -> str:
         fired = f"the hook last fired {duration(time.time() - current.hook_fired)} ago"
     cap = f" of {current.max_iterations}" if current.max_iterations else ""
     lines = [f"{current.name}: {current.state}, round {current.iteration}{cap}; session {current.session}; {fired}"]
-    if current.law.parent.parent != project.root:
+    if laws.root_of(current.law) != project.root:
         lines.append(f"Its law is {current.law}.")
     lines += filter(None, (current.paused_by, current.detail))
     return "\n  ".join(map(one_line, lines))

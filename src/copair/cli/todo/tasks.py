@@ -10,8 +10,10 @@ from copair.base.errors import Refused
 from copair.base.text import listed
 from copair.board import edits, picker, verification
 from copair.board.model import POINTS, SEVERITIES, STARTED, STATUSES, Fields, Task
+from copair.cli.board_access import own_name, the_board
 from copair.cli.output import json_option, print_json, tell
-from copair.cli.todo.shared import TEXT, as_option, names, own_name, print_task, task_argument, the_board
+from copair.cli.todo.shared import as_option, print_task, task_argument
+from copair.cli.values import TEXT, names
 
 note_option = click.option("--note", type=TEXT, help="Add a note.")
 evidence_option = click.option("--evidence", type=TEXT, help="What was run, and what it showed.")
@@ -151,13 +153,14 @@ def move(task_id: str, status: str, note: str | None, name: str | None, as_json:
     Example:
       copair todo move SB-001 blocked --reason "Waiting for the API key."
     """
+    given = {key: text for key, text in details.items() if text}
     with the_board(name, write=True) as board:
         if status == "blocked":
-            task = edits.block(board, task_id, details["reason"], note)
+            reason = given.pop("reason", None)
+            task = edits.block(board, task_id, reason, note, **given)
         elif status == "unblocked":
-            task = edits.unblock(board, task_id, note)
+            task = edits.unblock(board, task_id, note, **given)
         else:
-            given = {key: text for key, text in details.items() if text}
             task = edits.move(board, task_id, status, given, note=note, holder=own_name(name))
         if status in STARTED:
             unfinished = [wait.waits_on for wait in board.waits([task.id])]

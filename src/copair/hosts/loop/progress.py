@@ -16,8 +16,9 @@ from copair.base.project import SHARED_FOLDER, Project, git_environment, reposit
 from copair.base.text import listed
 from copair.board import lifecycle
 from copair.board.foreign import read_any
-from copair.board.model import Filter, Task
+from copair.board.model import NO_AREA, Filter, Task
 from copair.config.model import AGENTS
+from copair.hosts.loop import law as laws
 from copair.hosts.loop.law import Law
 
 MAX_FILES_WITHOUT_GIT = 50_000
@@ -50,7 +51,7 @@ def other_board(project: Project, law: Law) -> Path | None:
     """
     if not law.board:
         return None
-    places = [root / law.board for root in (law.path.parent.parent, project.main_root)]
+    places = [root / law.board for root in (laws.root_of(law.path), project.main_root)]
     if lifecycle.board_file(project).resolve() in map(Path.resolve, places):
         return None
     return next(filter(Path.exists, places), places[0])
@@ -65,7 +66,7 @@ def claimed_by(project: Project, session: str) -> list[Task]:
 def fingerprint(project: Project, law: Law, board: BoardState) -> str:
     """Hash the board's version and the files' sizes and times. Comparing content would make git run filters."""
     facts = []
-    for root in {project.root, law.path.parent.parent}:
+    for root in {project.root, laws.root_of(law.path)}:
         for name in _file_names(root):
             if not name.endswith(LOG_SUFFIXES):
                 with suppress(OSError):
@@ -75,8 +76,10 @@ def fingerprint(project: Project, law: Law, board: BoardState) -> str:
 
 
 def _state_of_another(tasks: list[Task], areas: list[str]) -> BoardState:
-    unfinished = [task for task in tasks if task.is_open and (not areas or task.area in areas)]
+    unfinished = [task for task in tasks if task.is_open and (not areas or (task.area or NO_AREA) in areas)]
     known = {task.area for task in tasks if task.area}
+    if NO_AREA in areas and any(not task.area for task in tasks):
+        known.add(NO_AREA)
     return _with_areas_checked(BoardState(unfinished, records.digest(tasks)), areas, known, bool(tasks))
 
 
