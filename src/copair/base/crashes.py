@@ -4,14 +4,20 @@ import traceback
 from pathlib import Path
 
 from copair.base.errors import Failure
-from copair.base.project import private_folder
+from copair.base.project import private_folder, state_home
 from copair.base.secrets import mask
 
 
-def as_failure(error: Exception, log: Path) -> Failure:
-    """Return the failure to report for `error`. An unexpected error also has its traceback appended to `log`."""
+def errors_log() -> Path:
+    """Return the log of the errors that belong to no job."""
+    return state_home() / "errors.log"
+
+
+def as_failure(error: Exception, log: Path | None = None) -> Failure:
+    """Return the failure to report for `error`. An unexpected one's traceback goes to `log`, or to `errors_log`."""
     if isinstance(error, Failure):
         return error
+    log = log or errors_log()
     try:
         private_folder(log.parent)
         with log.open("a", encoding="utf-8", errors="replace") as file:

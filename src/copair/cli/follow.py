@@ -1,6 +1,7 @@
 """Prints where a job stands: its result, its error, its question, or that it is still running."""
 
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from copair.base import records
@@ -19,11 +20,11 @@ def kept_from_pruning(folder: JobFolder) -> AbstractContextManager[object]:
 def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     """Print all that a job has to show, and return its exit code."""
     record = folder.status()
-    has_result = record.state != "running" and folder.result_file.exists()
+    file = folder.report_file(record)
     if as_json:
-        print_json(_as_json(folder, record, has_result))
-    elif has_result or folder.handoff_file.exists():
-        print_result(folder, record, form, has_result)
+        print_json(_as_json(folder, record, file))
+    elif file:
+        print_result(folder, record, form, file)
 
     report_unread_replies(folder)
     if record.state != "running":
@@ -67,11 +68,11 @@ def print_envelope(folder: JobFolder) -> None:
     folder.mark_printed(record.gate)
 
 
-def _as_json(folder: JobFolder, record: Record, has_result: bool) -> dict[str, object]:
+def _as_json(folder: JobFolder, record: Record, file: Path | None) -> dict[str, object]:
     fields = {**envelope(record), "result": None}
     if unread := folder.unread_replies():
         fields["unread_replies"] = unread
-    if has_result:
+    if file == folder.result_file:
         fields["result"] = records.read(folder.result_file, dict[str, Any])
     elif handoff := records.read_optional(folder.handoff_file, dict[str, Any]):
         fields["handoff"] = handoff

@@ -24,12 +24,9 @@ class _WithFindings(Struct):
 
 def findings_so_far(folder: JobFolder) -> list[TrackedFinding]:
     """Return the findings of a job's result or, until it has one, of its handoff note."""
-    files = [folder.result_file, folder.handoff_file]
-    if folder.status().state == "running":
-        files = [folder.handoff_file]
-    for file in files:
-        if result := records.read_optional(file, _WithFindings):
-            return [*result.plan_findings, *result.findings]
+    file = folder.report_file(folder.status())
+    if file and (result := records.read_optional(file, _WithFindings)):
+        return [*result.plan_findings, *result.findings]
     raise _no_result(folder)
 
 

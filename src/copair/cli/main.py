@@ -14,7 +14,7 @@ import click
 from copair import __version__
 from copair.base.crashes import as_failure
 from copair.base.errors import Exit, Failure, Refused
-from copair.base.project import is_confined, state_home
+from copair.base.project import is_confined
 from copair.cli.confined import require_allowed
 from copair.cli.output import print_error, print_json
 from copair.workflows.registry import KINDS
@@ -150,7 +150,7 @@ def _report(error: Exception) -> Exit:
         path = error.ctx.command_path if error.ctx else "copair"
         failure: Failure = Refused(f"{error.format_message()} See `{path} --help`.")
     else:
-        failure = as_failure(error, state_home() / "errors.log")
+        failure = as_failure(error)
     print_error(failure.message)
     if "--json" in sys.argv:
         problem = {"kind": failure.kind, "message": failure.message, "cause": failure.cause}

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from copair.base.crashes import as_failure
 from copair.board import mirror
 from copair.board.model import FACETS, Fields, Task, TaskSearch
 from copair.board.reader import SEARCH_GROUPS
 from copair.dashboard import overview
-from copair.dashboard.questions import NotFound, QueryParams, Questions, log_as_failure
+from copair.dashboard.questions import NotFound, QueryParams, Questions
 from copair.dashboard.sources import BoardSource, BoardView
 from copair.dashboard.summaries import clipped, summaries
 
@@ -126,5 +127,5 @@ def _export_one(source: BoardSource) -> Fields:
                 exported["tables"] = view.foreign.tables
             return exported
     except Exception as error:
-        failure = log_as_failure(error)
+        failure = as_failure(error)
         return {"error": {"kind": failure.kind, "message": failure.message}}

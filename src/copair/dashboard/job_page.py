@@ -1,6 +1,5 @@
 """Arranges a job's result for its page. The sentences are those of `jobs show`, from `reports/`."""
 
-from pathlib import Path
 from typing import assert_never
 
 from msgspec import Struct
@@ -50,15 +49,6 @@ class Report(Struct, frozen=True):
     notices: list[str] = []
 
 
-def result_file(folder: JobFolder, record: Record) -> Path | None:
-    """Return the file that `jobs show` would print: the result, or else the handoff note."""
-    if record.state != "running" and folder.result_file.exists():
-        return folder.result_file
-    if folder.handoff_file.exists():
-        return folder.handoff_file
-    return None
-
-
 def report(folder: JobFolder, record: Record) -> Report:
     notices = [f'Your reply has not reached the writer: "{one_line(text)}"' for text in folder.unread_replies()]
     if is_ahead_of_report(folder, record):
@@ -69,7 +59,7 @@ def report(folder: JobFolder, record: Record) -> Report:
 
 def is_ahead_of_report(folder: JobFolder, record: Record) -> bool:
     """Tell whether a build is in the middle of a round, and has edited what its report describes."""
-    if record.kind != "build" or result_file(folder, record) != folder.handoff_file:
+    if record.kind != "build" or folder.report_file(record) != folder.handoff_file:
         return False
     written = records.read_optional(folder.work_file, WorkSoFar)
     result = records.read(folder.handoff_file, BuildResult)
@@ -77,7 +67,7 @@ def is_ahead_of_report(folder: JobFolder, record: Record) -> bool:
 
 
 def _of_result(folder: JobFolder, record: Record) -> Report:
-    if not (file := result_file(folder, record)):
+    if not (file := folder.report_file(record)):
         return Report()
     match kind := kind_of(record):
         case "review":
@@ -108,7 +98,7 @@ def change(project: Project, folder: JobFolder, record: Record) -> Fields:
     try:
         if written := records.read_optional(folder.work_file, WorkSoFar):
             return {"files": diffs.by_file(store, written.base, written.tree), "version": records.digest(written)}
-        if record.kind == "review" and (file := result_file(folder, record)):
+        if record.kind == "review" and (file := folder.report_file(record)):
             result = records.read(file, ReviewResult)
             if result.base:
                 files = diffs.by_file(store, result.base, result.tree, only=set(result.coverage.reviewed))
@@ -205,8 +195,7 @@ def _roast(result: RoastResult, record: Record) -> Report:
 
 
 def _search(result: search_workflow.Result, record: Record) -> Report:
-    agent = ("Agent", wording.model_choice(result.agent, result.model, result.effort))
-    facts = [agent, *research.closing_rows(result, record.id)]
+    facts = [*research.search_rows(result), *research.closing_rows(result, record.id)]
     return Report(sections=[_document("Answer", result.answer)], facts=facts, notices=result.notices)
 
 

@@ -175,7 +175,7 @@ def _steps(folder: JobFolder) -> list[Progress]:
 
 
 def _result(folder: JobFolder, record: Record) -> Fields:
-    if file := job_page.result_file(folder, record):
+    if file := folder.report_file(record):
         return records.read_optional(file, Fields) or {}
     return {}
 

@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from copair.base.crashes import as_failure
 from copair.base.errors import Failure
-from copair.base.project import state_home
 
 MAX_PAGE_SIZE = 200
 _Text = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
@@ -53,13 +52,9 @@ def answer(questions: Questions, name: str, given: Mapping[str, object]) -> ApiR
             raise NotFound("question", name, list(questions))
         return ApiResponse(200, msgspec.json.encode(questions[name](params)))
     except Exception as error:
-        failure = log_as_failure(error)
+        failure = as_failure(error)
         return error_response(404 if isinstance(error, NotFound) else 503, failure.kind, failure.message)
 
 
 def error_response(status: int, kind: str, message: str) -> ApiResponse:
     return ApiResponse(status, msgspec.json.encode({"error": {"kind": kind, "message": message}}))
-
-
-def log_as_failure(error: Exception) -> Failure:
-    return as_failure(error, state_home() / "errors.log")

@@ -214,6 +214,14 @@ class JobFolder:
         """Return the replies that no turn of the writer has been given."""
         return self.sent_replies()[self.replies_taken() :]
 
+    def report_file(self, record: Record) -> Path | None:
+        """Return the file that says most about the job now: its result, or else its handoff note."""
+        if record.state != "running" and self.result_file.exists():
+            return self.result_file
+        if self.handoff_file.exists():
+            return self.handoff_file
+        return None
+
     def sleeps_until(self) -> float | None:
         """Return when a running job tries again, if it is sleeping through a usage limit."""
         until = records.read_if_intact(self.sleep_file, float)

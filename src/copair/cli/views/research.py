@@ -19,7 +19,7 @@ VERDICT_STYLES = {"supported": "green", "found": "blue", "unclear": "yellow", "u
 def print_search(folder: JobFolder) -> None:
     result = records.read(folder.result_file, search_workflow.Result)
     print(printable(result.answer))
-    rows = [("Agent", wording.model_choice(result.agent, result.model, result.effort))]
+    rows = research.search_rows(result)
     terminal.show(_footer(rows, result, folder), *terminal.notice_blocks(result.notices))
 
 

@@ -6,6 +6,7 @@ Each view is imported when it is needed: rich, git's code and the workflows are 
 
 import json
 from importlib import import_module
+from pathlib import Path
 from typing import assert_never
 
 from copair.base import records
@@ -21,9 +22,8 @@ def preload() -> None:
     import_module("copair.cli.views.terminal")
 
 
-def print_result(folder: JobFolder, record: Record, form: str, has_result: bool) -> None:
-    """Print a job's result or, for a kind that has one, its handoff note."""
-    file = folder.result_file if has_result else folder.handoff_file
+def print_result(folder: JobFolder, record: Record, form: str, file: Path) -> None:
+    """Print `file`: a job's result or, for a kind that has one, its handoff note."""
     match kind := kind_of(record):
         case "review":
             _print_review(folder, form)

@@ -9,6 +9,7 @@ from copair.base.text import count, listed, one_line
 from copair.hosts.guard import blocked
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.model import Result
+from copair.workflows.review.recall.earlier import SCRIPT_PASSES
 
 MAX_BLOCKS_IN_A_ROW = 3
 MAX_SKIPPED_SHOWN = 6
@@ -57,8 +58,11 @@ def _reservation(result: Result) -> str:
 
 def _details(job: str, result: Result) -> str:
     sentences = []
-    if result.fixed:
-        sentences.append(f"Scripts show {count(len(result.fixed), 'earlier finding')} to be fixed.")
+    by_script = sum(finding.note == SCRIPT_PASSES for finding in result.fixed)
+    if by_script:
+        sentences.append(f"Scripts show {count(by_script, 'earlier finding')} to be fixed.")
+    if otherwise := len(result.fixed) - by_script:
+        sentences.append(f"The review closed {count(otherwise, 'earlier finding')} that no script shows to be fixed.")
     if withdrawn := sum(finding.status == "withdrawn" and finding.has_failing_script for finding in result.findings):
         sentences.append(f"The reviewer withdrew {count(withdrawn, 'finding')} with a script that still fails.")
     if unheard := sum(bool(finding.witness and not finding.witness.ruling) for finding in result.findings):

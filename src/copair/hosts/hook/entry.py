@@ -150,6 +150,5 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, ValueError) or not isinstance(error, Exception):
         return str(error) or repr(error)
     from copair.base.crashes import as_failure
-    from copair.base.project import state_home
 
-    return as_failure(error, state_home() / "errors.log").message
+    return as_failure(error).message

@@ -11,7 +11,7 @@ import msgspec
 from copair.agents.hook_events import HookAnswer, HookEvent
 from copair.base.crashes import as_failure
 from copair.base.errors import Failure
-from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked, state_home
+from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked
 from copair.base.text import printable
 from copair.board import lifecycle
 from copair.hosts.confined import confine
@@ -103,7 +103,7 @@ def _run_guard(project: Project, action: Callable[[], HookAnswer | None], subjec
         confine()  # a hook runs outside the host's sandbox, so it may run nothing of the project's
         return action() or HookAnswer()
     except Exception as error:
-        failure = as_failure(error, state_home() / "errors.log")
+        failure = as_failure(error)
         return HookAnswer(notice=f"This {subject} was not reviewed. {failure.message}")
 
 

@@ -10,6 +10,10 @@ from copair.workflows.roast import model as roast
 from copair.workflows.roast import record
 
 
+def search_rows(result: search_workflow.Result) -> list[tuple[str, str]]:
+    return [("Agent", wording.model_choice(result.agent, result.model, result.effort))]
+
+
 def report_rows(result: ResearchResult) -> list[tuple[str, str]]:
     return [
         ("Citations", report_formats.tally(result.citations)),

@@ -5,7 +5,7 @@ import os
 from copair.agents import drivers
 from copair.agents.host_sandbox import refuse_inside_sandbox
 from copair.base.crashes import as_failure
-from copair.base.project import find_project, private_git_variables, state_home
+from copair.base.project import find_project, private_git_variables
 from copair.hosts.guard import switch
 from copair.hosts.guard.commits import starter
 
@@ -20,4 +20,4 @@ try:
     if setting and setting.commits:
         starter.work_through_queue(project)
 except Exception as error:
-    as_failure(error, state_home() / "errors.log")
+    as_failure(error)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from copair.base.crashes import as_failure
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import Project, private_folder, state_home
+from copair.base.project import Project, private_folder
 from copair.config.model import AgentName
 from copair.hosts.confined import confine
 from copair.hosts.guard import sessions
@@ -64,7 +64,7 @@ def _start(checkout: Project, batch: Batch, last: BranchReview | None) -> Branch
                 return None
             return replace(review, job=_start_job(checkout, batch, review))
     except Exception as error:
-        failure = as_failure(error, state_home() / "errors.log")
+        failure = as_failure(error)
         if failure.kind == "refused":  # a change that is too large would be refused ever after
             review = replace(review, base=review.commit)
         return replace(review, error=failure.message)

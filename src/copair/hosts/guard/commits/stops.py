@@ -7,7 +7,8 @@ import time
 from msgspec.structs import replace
 
 from copair.agents.hook_events import HookAnswer
-from copair.base.project import Project, state_home
+from copair.base.crashes import errors_log
+from copair.base.project import Project
 from copair.base.text import duration
 from copair.config import layers
 from copair.hosts.guard import decisions, sessions, verdicts
@@ -53,7 +54,7 @@ def _wait(project: Project, session_id: str, seconds: float) -> str | None:
                 return "This session's commits will be reviewed once git has finished its rebase, picks or patches."
             return None
         if is_queued and has_no_starter:
-            return f"The review of this session's commits has not started. See {state_home() / 'errors.log'}."
+            return f"The review of this session's commits has not started. See {errors_log()}."
         if time.monotonic() >= deadline:
             waited = f" after {duration(seconds)}" if seconds else ""
             return f"The review of this session's commits has not ended{waited}. `copair guard status` shows it."
