@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from copair.base.project import git_environment
+from copair.base.environment import git_environment
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from copair.base import records
+from copair.base.homes import private_folder
 from copair.base.process.locks import try_lock
-from copair.base.project import find_project, private_folder
+from copair.base.project import find_project
 from tests.pair import GUARDED, approve, build, pair, work
 
 

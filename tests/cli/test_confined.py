@@ -4,8 +4,8 @@ import click
 import pytest
 from click.core import ParameterSource
 
+from copair.base.environment import CONFINED_VARIABLE
 from copair.base.errors import Refused
-from copair.base.project import CONFINED_VARIABLE
 from copair.cli.confined import require_allowed
 from tests.cli.helpers import COMMANDS
 

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from copair.agents import drivers
+from copair.base.environment import CONFINED_VARIABLE, FULL_PATH_VARIABLE, git_environment
 from copair.base.errors import Refused
-from copair.base.project import CONFINED_VARIABLE, FULL_PATH_VARIABLE, git_environment, repository_at
+from copair.base.project import repository_at
 from copair.git import snapshot
 from copair.git.lines import LineDiffer
 from copair.hosts.confined import confine

@@ -2,8 +2,8 @@
 
 import pytest
 
+from copair.base.environment import CONFINED_VARIABLE
 from copair.base.errors import Refused
-from copair.base.project import CONFINED_VARIABLE
 from copair.git import snapshot
 from copair.git.store import Store
 from tests.git.helpers import Repository, code_of, reasons

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from copair.base.environment import CONFINED_VARIABLE
 from copair.base.errors import Failure, Refused
-from copair.base.project import CONFINED_VARIABLE
 from copair.git import snapshot
 from copair.git import store as store_module
 from copair.git.change import changed_files, patch

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
+from copair.base.environment import CONFINED_VARIABLE
 from copair.base.errors import Failure
-from copair.base.project import CONFINED_VARIABLE, Project
+from copair.base.project import Project
 from copair.jobs import notify
 from copair.jobs.folder import Gate, Problem, Shortfall
 from tests.jobs.helpers import new_folder

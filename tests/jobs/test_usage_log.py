@@ -6,8 +6,8 @@ import pytest
 
 from copair.agents.turn import Usage
 from copair.base import records
+from copair.base.environment import CONFINED_VARIABLE
 from copair.base.errors import Failure, Refused
-from copair.base.project import CONFINED_VARIABLE
 from copair.config.model import Budget, StandingBudget
 from copair.jobs import usage_log
 from copair.jobs.folder import Limits

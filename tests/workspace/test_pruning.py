@@ -5,7 +5,7 @@ import time
 import pytest
 
 from copair.base import records
-from copair.base.project import cache_home, state_home
+from copair.base.homes import cache_home, state_home
 from copair.git.frozen import frozen_checkout
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.workspace import pool, pruning, secret_values

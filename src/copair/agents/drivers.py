@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from copair.agents.sessions import sessions
 from copair.agents.turn import Agent, ModelChoice, PluginRegistry
+from copair.base.environment import FULL_PATH_VARIABLE, is_switched_off, without_git_variables
 from copair.base.errors import Failure, Refused
-from copair.base.project import FULL_PATH_VARIABLE, is_switched_off, without_git_variables
 from copair.base.text import listed
 from copair.config.layers import DEFAULT, Settings
 from copair.config.model import AGENTS, AgentName, Effort

@@ -5,7 +5,7 @@ import socket
 
 from copair.agents import drivers
 from copair.base.errors import Failure
-from copair.base.project import can_write, state_home
+from copair.base.homes import can_write, state_home
 from copair.config.model import AgentName
 
 _ADVICE = (

@@ -10,8 +10,8 @@ from typing import TypeVar
 from copair.agents import drivers, upgrades
 from copair.base import records
 from copair.base.errors import Failure
+from copair.base.homes import cache_home, private_folder
 from copair.base.process.command import run
-from copair.base.project import cache_home, private_folder
 from copair.config.model import AgentName
 
 T = TypeVar("T")

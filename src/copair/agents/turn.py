@@ -9,7 +9,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from copair.base.errors import Failure
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.config.model import AgentName, Effort, ExtraPermissions
 

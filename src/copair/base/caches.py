@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from copair.base import records
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 
 _PROJECT_FILE = "project.json"
 

@@ -4,7 +4,7 @@ import traceback
 from pathlib import Path
 
 from copair.base.errors import Failure
-from copair.base.project import private_folder, state_home
+from copair.base.homes import private_folder, state_home
 from copair.base.secrets import mask
 
 

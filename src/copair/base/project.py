@@ -1,7 +1,6 @@
-"""Finds the project that a folder belongs to, copair's own folders, and the switches set in the environment."""
+"""Finds the project that a folder belongs to, and that project's own folders."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from copair.base import folders
-from copair.base.errors import SANDBOX_ADVICE, Failure, Refused
+from copair.base.environment import git_environment
+from copair.base.errors import Refused
+from copair.base.homes import cache_home, can_write, private_folder, state_home
 from copair.base.identity import Identity, Location
 from copair.base.process.command import CommandFailed, run
 from copair.base.process.locks import wait_for_lock
@@ -18,31 +19,6 @@ from copair.base.text import storable
 
 SHARED_FOLDER = ".copair"
 BOARD_FILE = f"{SHARED_FOLDER}/board.db"
-APPROVED_VARIABLE = "COPAIR_APPROVED"
-"""Tells the user's commit hooks which job's approved work is being committed."""
-CONFINED_VARIABLE = "COPAIR_CONFINED"
-FULL_PATH_VARIABLE = "COPAIR_FULL_PATH"
-"""PATH as it was before `--confined` took the project's own folders out."""
-# These say how git is installed, how it connects and who commits. Others could point it to another repository.
-_HARMLESS_GIT_VARIABLES = (
-    "GIT_EXEC_PATH",
-    "GIT_SSH",
-    "GIT_SSL_",
-    "GIT_AUTHOR_NAME",
-    "GIT_AUTHOR_EMAIL",
-    "GIT_COMMITTER_NAME",
-    "GIT_COMMITTER_EMAIL",
-    "GIT_CONFIG_GLOBAL",
-    "GIT_CONFIG_SYSTEM",
-    "GIT_CONFIG_NOSYSTEM",
-    "GIT_ATTR_NOSYSTEM",
-)
-# These configure git too, but may hold a credential or lead to one, so no agent and no check gets them.
-_PRIVATE_GIT_VARIABLES = (
-    *("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_CONFIG_PARAMETERS"),
-    *("GIT_ASKPASS", "GIT_PROXY_", "GIT_HTTP_", "GIT_LFS_", "GIT_ALLOW_PROTOCOL", "GIT_PROTOCOL_FROM_USER"),
-    *("GIT_NO_LAZY_FETCH", "GIT_NO_REPLACE_OBJECTS", "GIT_DISCOVERY_ACROSS_FILESYSTEM"),
-)
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -217,89 +193,6 @@ def refuse_if_shared_folder_is_tracked(project: Project) -> None:
         raise Refused(f"git tracks {SHARED_FOLDER}/, which must stay local. Run `git rm -r --cached {SHARED_FOLDER}`.")
 
 
-def is_confined() -> bool:
-    """Tell whether this process, or the command that started its job, runs as `copair --confined`."""
-    return CONFINED_VARIABLE in os.environ
-
-
-def refuse_if_confined(action: str) -> None:
-    if is_confined():
-        raise Refused(
-            f"`copair --confined` does not {action}. Only the user may allow that, by leaving --confined out."
-        )
-
-
-def is_switched_off(service: str) -> bool:
-    """Tell whether a variable such as `COPAIR_CODEX=off` disables a service."""
-    return os.environ.get(f"COPAIR_{service.upper()}", "").strip().lower() in ("off", "no", "false", "0")
-
-
-def refuse_inside_job() -> None:
-    if job_id := os.environ.get("COPAIR_JOB"):
-        raise Refused(f"This agent was started by copair's job {job_id}, and may not start jobs or change its records.")
-
-
-def without_git_variables() -> dict[str, str]:
-    """Return this process's variables, without git's that could be secret or point to another repository."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_HARMLESS_GIT_VARIABLES)
-    }
-
-
-def private_git_variables() -> dict[str, str]:
-    """Return the rest of the variables that configure git. They are only for git that runs on the user's behalf."""
-    return {name: value for name, value in os.environ.items() if name.startswith(_PRIVATE_GIT_VARIABLES)}
-
-
-def git_environment(overrides: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Return the variables under which git speaks English, never prompts, and takes no optional lock.
-
-    The user's configuration counts however it is supplied, except for `overrides`, whose values hold no quote.
-    """
-    environment = without_git_variables() | private_git_variables()
-    environment |= {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-    settings = dict(overrides or {})
-    if is_confined():
-        # A partial clone fetches what it lacks, with whatever program its configuration names.
-        environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_ASKPASS": ""}
-        settings["core.fsmonitor"] = ""
-    if settings:
-        # This is where `git -c` puts them. git reads it after everything else, and the last value wins.
-        words = [environment.get("GIT_CONFIG_PARAMETERS"), *(f"'{key}={value}'" for key, value in settings.items())]
-        environment["GIT_CONFIG_PARAMETERS"] = " ".join(filter(None, words))
-    return environment
-
-
-def state_home() -> Path:
-    return Path(os.environ.get("COPAIR_STATE_DIR") or _xdg_folder("STATE", ".local/state")).expanduser().resolve()
-
-
-def cache_home() -> Path:
-    """Return the cache folder. A container that mounts something below `~/.cache` may have created that for root."""
-    usual = _xdg_folder("CACHE", ".cache").resolve()
-    if folders.exists(usual) or can_write(usual):
-        return usual
-    return state_home() / "cache"
-
-
-def data_home() -> Path:
-    return _xdg_folder("DATA", ".local/share")
-
-
-def config_home() -> Path:
-    return _xdg_folder("CONFIG", ".config")
-
-
-def _xdg_folder(kind: str, default: str) -> Path:
-    """Return copair's folder below `$XDG_<kind>_HOME` or, if that is unset or relative, below `~/<default>`."""
-    parent = Path(os.environ.get(f"XDG_{kind}_HOME", ""))
-    if not parent.is_absolute():
-        parent = Path.home() / default
-    return parent / "copair"
-
-
 def shared_folder(root: Path) -> Path:
     """Create and return `.copair/`, with a `.gitignore` that ignores all of it.
 
@@ -311,22 +204,3 @@ def shared_folder(root: Path) -> Path:
         with (folder / ".gitignore").open("x") as ignore:
             ignore.write("*\n")
     return folder
-
-
-def can_write(folder: Path) -> bool:
-    """Tell whether `folder` can be written to, or created. Inside a sandbox, most folders cannot."""
-    nearest_existing = next(path for path in (folder, *folder.parents) if folders.exists(path))
-    return os.access(nearest_existing, os.W_OK)
-
-
-def require_writable(folder: Path) -> None:
-    if not can_write(folder):
-        raise Failure("sandboxed", f"{folder} cannot be written from here. {SANDBOX_ADVICE}")
-
-
-def private_folder(path: Path) -> Path:
-    """Create `path`, and any parent that is missing, for the owner alone."""
-    if not path.parent.exists():
-        private_folder(path.parent)
-    path.mkdir(mode=0o700, exist_ok=True)
-    return path

@@ -12,8 +12,9 @@ import msgspec
 
 from copair.base import records
 from copair.base.errors import Failure, Refused
+from copair.base.homes import can_write, private_folder
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import SHARED_FOLDER, Project, can_write, private_folder
+from copair.base.project import SHARED_FOLDER, Project
 from copair.board import superseded, transfer
 from copair.board.model import BoardContents
 from copair.board.sql import read, write

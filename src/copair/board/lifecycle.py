@@ -10,7 +10,8 @@ from itertools import chain
 from pathlib import Path
 
 from copair.base.errors import Failure, NewerFormat, Refused
-from copair.base.project import BOARD_FILE, Project, config_home, refuse_if_shared_folder_is_tracked, shared_folder
+from copair.base.homes import config_home
+from copair.base.project import BOARD_FILE, Project, refuse_if_shared_folder_is_tracked, shared_folder
 from copair.board import backup, location
 from copair.board.board import Board
 from copair.board.location import BoardMoved, Location

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from copair.base.errors import Failure, Refused
-from copair.base.project import cache_home, private_folder
+from copair.base.homes import cache_home, private_folder
 from copair.base.text import listed
 from copair.board.board import filled_fields
 from copair.board.model import BoardChange, BoardContents, Fields, Task

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import click
 
 from copair.agents.sessions import sessions
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.environment import refuse_inside_job
+from copair.base.project import find_project
 from copair.board.board import Board
 from copair.board.lifecycle import open_board
 from copair.cli.values import TEXT

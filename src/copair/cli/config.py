@@ -4,7 +4,8 @@ import json
 
 import click
 
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.environment import refuse_inside_job
+from copair.base.project import find_project
 from copair.base.text import printable
 from copair.cli.output import json_option, print_json
 from copair.config import layers

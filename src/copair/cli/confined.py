@@ -3,7 +3,7 @@
 import click
 from click.core import ParameterSource
 
-from copair.base.project import refuse_if_confined
+from copair.base.environment import refuse_if_confined
 
 _LIMITS = "--timeout --stall-timeout --budget-tokens --budget-usd --wait-for-limit"
 _JOB = f"--model --effort --background --host {_LIMITS}"

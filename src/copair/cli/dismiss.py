@@ -8,9 +8,10 @@ import click
 from msgspec.structs import asdict, replace
 
 from copair.base import records
+from copair.base.environment import git_environment, refuse_inside_job
 from copair.base.errors import Refused
 from copair.base.process import command
-from copair.base.project import Project, find_project, git_environment, refuse_inside_job
+from copair.base.project import Project, find_project
 from copair.base.secrets import mask
 from copair.base.text import one_line, storable
 from copair.cli.job_findings import find_finding

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from copair.base.project import is_confined
+from copair.base.environment import is_confined
 
 _LIKE_A_PATH = re.compile(r"\S*[/.*]\S+|\S*/")
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from copair.base.environment import is_confined
 from copair.base.errors import Refused
-from copair.base.project import Project, find_project, is_confined
+from copair.base.project import Project, find_project
 from copair.workspace import pool
 
 

@@ -12,8 +12,9 @@ from typing import Any
 import click
 import msgspec
 
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Exit, Failure, Refused
-from copair.base.project import Project, find_project, refuse_inside_job
+from copair.base.project import Project, find_project
 from copair.base.text import count, one_line, printable
 from copair.cli.follow import kept_from_pruning, report
 from copair.cli.job_lookup import project_of_jobs

@@ -7,8 +7,9 @@ import click
 
 from copair.agents.prompt import instructions
 from copair.agents.sessions import sessions
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Refused
-from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked, refuse_inside_job
+from copair.base.project import Project, find_project, refuse_if_shared_folder_is_tracked
 from copair.base.text import duration, one_line, printable
 from copair.board import lifecycle
 from copair.cli.board_access import own_name

@@ -13,8 +13,8 @@ import click
 
 from copair import __version__
 from copair.base.crashes import as_failure
+from copair.base.environment import is_confined
 from copair.base.errors import Exit, Failure, Refused
-from copair.base.project import is_confined
 from copair.cli.confined import require_allowed
 from copair.cli.output import print_error, print_json
 from copair.workflows.registry import KINDS

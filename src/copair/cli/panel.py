@@ -5,8 +5,9 @@ import shlex
 import shutil
 import subprocess
 
+from copair.base.homes import state_home
 from copair.base.process.platform import terminal_commands
-from copair.base.project import Project, state_home
+from copair.base.project import Project
 from copair.hosts.programs import launcher
 
 SECONDS_TO_FAIL = 1

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import click
 from msgspec.structs import asdict
 
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Failure
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.project import find_project
 from copair.base.text import count
 from copair.cli.follow import kept_from_pruning
 from copair.cli.output import json_option, print_error, print_json, tell

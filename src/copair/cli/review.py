@@ -9,8 +9,9 @@ from typing import NamedTuple
 import click
 
 from copair.agents import drivers
+from copair.base.environment import APPROVED_VARIABLE, refuse_if_confined, refuse_inside_job
 from copair.base.errors import Exit, Refused
-from copair.base.project import APPROVED_VARIABLE, find_project, refuse_if_confined, refuse_inside_job
+from copair.base.project import find_project
 from copair.base.text import count, printable
 from copair.cli.focus_hint import focus_hint
 from copair.cli.options import JobOptions, job_options

@@ -5,8 +5,9 @@ from typing import get_args
 
 import click
 
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Exit, Refused
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.project import find_project
 from copair.cli.board_access import the_board
 from copair.cli.options import JobOptions, job_options
 from copair.cli.output import print_json

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Exit, Refused
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.project import find_project
 from copair.base.text import printable
 from copair.cli.output import json_option, print_json
 from copair.cli.text_input import required_text

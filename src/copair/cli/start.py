@@ -6,8 +6,9 @@ from contextlib import nullcontext
 from copair.agents.host_sandbox import refuse_inside_sandbox
 from copair.agents.sessions import sessions
 from copair.base import records
+from copair.base.environment import refuse_if_confined, refuse_inside_job
 from copair.base.errors import Exit
-from copair.base.project import Project, find_project, refuse_if_confined, refuse_inside_job
+from copair.base.project import Project, find_project
 from copair.cli.follow import report
 from copair.cli.job_lookup import project_of_jobs
 from copair.cli.launch import launch

@@ -2,7 +2,8 @@
 
 import click
 
-from copair.base.project import find_project, refuse_inside_job
+from copair.base.environment import refuse_inside_job
+from copair.base.project import find_project
 from copair.cli.output import json_option, print_json, print_table, tell, time_cell
 from copair.jobs import threads as thread_store
 

@@ -8,8 +8,10 @@ from typing import Any, Literal
 
 import msgspec
 
+from copair.base.environment import is_confined
 from copair.base.errors import Refused
-from copair.base.project import Project, config_home, is_confined
+from copair.base.homes import config_home
+from copair.base.project import Project
 from copair.base.text import listed, read_text
 from copair.config.mistakes import explain
 from copair.config.model import BoardServer, ExtraPermissions, Lens, NotifySettings, StandingBudget, Values, WebSettings

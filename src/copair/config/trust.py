@@ -4,7 +4,8 @@ from pathlib import Path
 
 from copair.base import records
 from copair.base.errors import Refused
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.config.layers import PROJECT_FILE, Settings
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from copair.base import records
 from copair.base.errors import Refused
+from copair.base.homes import can_write, private_folder, state_home
 from copair.base.process.locks import is_locked, try_lock, wait_for_lock
-from copair.base.project import Project, can_write, private_folder, state_home
+from copair.base.project import Project
 
 TOKEN_FILE = "dashboard-token"
 PORT_FILE = "dashboard-port"

@@ -11,8 +11,9 @@ from typing import BinaryIO
 from copair import __version__
 from copair.base import caches, records
 from copair.base.folders import delete
+from copair.base.homes import private_folder
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, private_folder
+from copair.base.project import Project
 from copair.base.secrets import is_secret_file, mask_file
 from copair.base.text import decode, is_binary
 from copair.git.store import LINK_MODE, SUBMODULE_MODE, Store, join_paths, split_paths

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from copair.base.environment import git_environment
 from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import Project, git_environment, repository_at
+from copair.base.project import Project, repository_at
 from copair.git.settings import parse_settings
 from copair.git.store import Store, init_bare
 

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from copair.base.environment import git_environment
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import git_environment
 from copair.git.settings import as_only_configuration
 
 

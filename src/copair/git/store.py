@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from copair.base import records
+from copair.base.environment import git_environment, is_confined
 from copair.base.errors import Failure, Refused
+from copair.base.homes import private_folder
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import Project, git_environment, is_confined, private_folder
+from copair.base.project import Project
 from copair.base.text import SAMPLE_BYTES
 from copair.git import objects
 

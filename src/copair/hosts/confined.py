@@ -10,16 +10,15 @@ from pathlib import Path
 
 from copair.agents import drivers
 from copair.agents.codex.rollout import session_folder
-from copair.base.process.command import run
-from copair.base.project import (
+from copair.base.environment import (
     CONFINED_VARIABLE,
     FULL_PATH_VARIABLE,
-    Project,
     git_environment,
     is_confined,
     refuse_if_confined,
-    repository_at,
 )
+from copair.base.process.command import run
+from copair.base.project import Project, repository_at
 from copair.config.layers import model_may_write
 from copair.hosts import programs
 

@@ -11,7 +11,8 @@ from copair.agents.codex.plugins import allow_outside_sandbox
 from copair.base import records
 from copair.base.errors import Failure, Refused
 from copair.base.folders import exists
-from copair.base.project import data_home, repository_at
+from copair.base.homes import data_home
+from copair.base.project import repository_at
 from copair.config.model import AGENTS, AgentName
 from copair.hosts import programs
 

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from copair.base import records
+from copair.base.environment import is_confined
 from copair.base.folders import exists
-from copair.base.project import data_home, is_confined, private_folder
+from copair.base.homes import data_home, private_folder
 from copair.config.model import AGENTS
 
 NEEDED = (*AGENTS, "node", "git", "bwrap")

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from copair.base import folders, records
 from copair.base.errors import Exit, Failure, Refused
+from copair.base.homes import private_folder
 from copair.base.process.locks import try_lock, wait_for_lock
 from copair.base.process.orphans import end_orphans
-from copair.base.project import Project, private_folder
+from copair.base.project import Project
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, job_ids
 
 SECONDS_TO_STOP = 10

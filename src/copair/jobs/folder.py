@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from copair.base import records
 from copair.base.errors import ErrorKind, Exit, Failure, Refused
+from copair.base.homes import can_write, private_folder
 from copair.base.process.locks import is_locked
-from copair.base.project import SHARED_FOLDER, Project, can_write, find_project, private_folder, shared_folder
+from copair.base.project import SHARED_FOLDER, Project, find_project, shared_folder
 from copair.base.text import listed
 from copair.config.model import StandingBudget
 

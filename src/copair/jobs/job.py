@@ -11,8 +11,9 @@ import msgspec
 
 from copair.base import records
 from copair.base.errors import Exit, Failure
+from copair.base.homes import private_folder
 from copair.base.process.locks import try_lock, wait_for_lock
-from copair.base.project import Project, private_folder
+from copair.base.project import Project
 from copair.base.text import duration, one_line
 from copair.jobs.folder import Gate, GateAnswer, JobFolder, Progress
 

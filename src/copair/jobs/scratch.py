@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from copair.base import records
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.jobs.folder import JobFolder, Limits, Record
 from copair.jobs.job import Job
 

@@ -8,8 +8,10 @@ from msgspec import Struct
 
 from copair.agents.turn import Usage
 from copair.base import records
+from copair.base.environment import refuse_if_confined
 from copair.base.errors import Failure
-from copair.base.project import Project, refuse_if_confined, state_home
+from copair.base.homes import state_home
+from copair.base.project import Project
 from copair.config.model import AgentName, StandingBudget
 from copair.jobs.folder import JobFolder, Limits, Record
 

@@ -6,8 +6,9 @@ from socket import socket
 from typing import Any, BinaryIO, Self
 
 from copair.base import records
+from copair.base.environment import is_confined
 from copair.base.errors import Exit, Refused
-from copair.base.project import Project, is_confined
+from copair.base.project import Project
 from copair.base.secrets import mask
 from copair.base.text import one_line
 from copair.config import layers

@@ -10,7 +10,7 @@ from pathlib import Path
 from copair import __version__
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.project import cache_home, private_folder
+from copair.base.homes import cache_home, private_folder
 from copair.sandbox import probe
 from copair.sandbox.policy import Policy
 from copair.sandbox.programs import bundled_with_codex

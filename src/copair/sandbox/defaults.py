@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from copair.base.folders import can_read, is_file, is_link
-from copair.base.project import cache_home, config_home, state_home
+from copair.base.homes import cache_home, config_home, state_home
 from copair.base.secrets import is_secret_file, looks_secret
 from copair.sandbox import backend, programs
 

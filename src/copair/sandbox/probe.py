@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from copair.base.homes import cache_home, private_folder
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import cache_home, private_folder
 from copair.sandbox.policy import Policy
 
 # This script prints the name of each attempt that succeeds.

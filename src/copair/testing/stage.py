@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from copair.base.homes import cache_home, private_folder
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import cache_home, private_folder
 from copair.testing.home import isolated_environment
 from copair.testing.script import Json
 from copair.testing.server import StandIn

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from copair.base.environment import is_switched_off
 from copair.base.errors import Refused
-from copair.base.project import is_switched_off
 from copair.base.secrets import mask
 from copair.base.text import one_line, read_text
 

@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from copair.agents import drivers, permissions
+from copair.base.environment import is_confined
 from copair.base.errors import Failure, Refused
-from copair.base.project import Project, is_confined
+from copair.base.project import Project
 from copair.base.secrets import MASK
 from copair.base.text import storable
 from copair.config import trust

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from copair.base.colour import without_colour
-from copair.base.project import APPROVED_VARIABLE, private_git_variables
+from copair.base.environment import APPROVED_VARIABLE, private_git_variables
 from copair.base.secrets import mask
 from copair.git.store import join_paths, split_paths
 from copair.jobs import terminal

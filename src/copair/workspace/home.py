@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from copair.base import folders
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.workspace.sync import files, history, inventory
 from copair.workspace.sync.inventory import Role
 from copair.workspace.sync.mirror import Copier, Mirror

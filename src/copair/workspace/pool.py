@@ -9,8 +9,9 @@ from typing import BinaryIO, Literal
 
 from copair.base import caches, records
 from copair.base.errors import Failure
+from copair.base.homes import cache_home, private_folder, state_home
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, cache_home, private_folder, state_home
+from copair.base.project import Project
 from copair.jobs.folder import JobFolder
 
 Purpose = Literal["write", "check", "base", "trial-new", "trial-old", "shell"]

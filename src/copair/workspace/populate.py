@@ -10,7 +10,8 @@ from pathlib import Path
 
 from copair.base.errors import Failure
 from copair.base.folders import delete, has_no_links
-from copair.base.project import SHARED_FOLDER, Project, cache_home, repository_at, state_home
+from copair.base.homes import cache_home, state_home
+from copair.base.project import SHARED_FOLDER, Project, repository_at
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, storable
 from copair.git.store import SUBMODULE_MODE, is_under, split_paths

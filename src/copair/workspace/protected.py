@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from copair.base import folders
-from copair.base.project import SHARED_FOLDER, Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import SHARED_FOLDER, Project
 from copair.base.text import listed
 from copair.sandbox.shell import CommandRunner
 from copair.workspace.repository import hooks_folder

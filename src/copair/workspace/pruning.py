@@ -8,8 +8,9 @@ from typing import BinaryIO
 
 from copair.base import caches, folders
 from copair.base.errors import Failure
+from copair.base.homes import cache_home
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, cache_home
+from copair.base.project import Project
 from copair.workspace import pool
 from copair.workspace.sync import files
 

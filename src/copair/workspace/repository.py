@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from copair.base.environment import git_environment
 from copair.base.process.command import run
-from copair.base.project import Project, git_environment
+from copair.base.project import Project
 from copair.git.store import Store, join_paths
 
 _DURABLY = ("-c", "core.fsync=objects,reference")

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.project import private_folder
+from copair.base.homes import private_folder
 from copair.base.secrets import is_secret_file, is_secret_source, literals_in, values_in
 from copair.base.text import decode, is_binary, storable
 from copair.git.store import Store, split_paths

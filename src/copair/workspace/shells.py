@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from copair.agents import drivers
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.config.model import ExtraPermissions
 from copair.sandbox import defaults, programs
 from copair.sandbox.policy import Policy

@@ -11,9 +11,11 @@ from msgspec import Struct
 from copair.agents import drivers, installed, permissions, readiness
 from copair.agents.claude import setup as claude_setup
 from copair.agents.turn import SignIn
+from copair.base.environment import git_environment
 from copair.base.errors import Failure
+from copair.base.homes import cache_home, private_folder, state_home
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import cache_home, find_project, git_environment, private_folder, state_home
+from copair.base.project import find_project
 from copair.config import layers
 from copair.config.layers import Settings
 from copair.config.model import AGENTS, AgentName, ExtraPermissions

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from copair.agents import permissions
 from copair.base import records
+from copair.base.environment import refuse_if_confined
 from copair.base.errors import Failure, Refused
 from copair.base.process.locks import try_lock
-from copair.base.project import Project, refuse_if_confined
+from copair.base.project import Project
 from copair.cli.output import tell
 from copair.cli.start import refuse_to_start
 from copair.config import layers

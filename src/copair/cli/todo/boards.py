@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
+from copair.base.environment import refuse_inside_job
 from copair.base.errors import Refused
-from copair.base.project import find_project, refuse_inside_job, repository_at
+from copair.base.project import find_project, repository_at
 from copair.base.text import count, listed
 from copair.board import importing, lifecycle, transfer, validation
 from copair.board.location import BoardMoved

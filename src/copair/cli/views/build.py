@@ -8,7 +8,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from copair.base import records
-from copair.base.project import is_confined
+from copair.base.environment import is_confined
 from copair.base.text import decode, one_line, printable
 from copair.cli.views import terminal
 from copair.jobs.folder import Record

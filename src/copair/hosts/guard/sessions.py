@@ -7,7 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from copair.base import records
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.git import checkouts, nested, revisions, snapshot
 from copair.git.change import changed_files
 from copair.git.store import Store

@@ -9,7 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base.errors import Refused
-from copair.base.project import Project, require_writable
+from copair.base.homes import require_writable
+from copair.base.project import Project
 from copair.base.text import listed
 from copair.board import lifecycle
 from copair.hosts.loop import git_clean, loops, progress

@@ -9,7 +9,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from copair.base.project import Project, can_write
+from copair.base.homes import can_write
+from copair.base.project import Project
 from copair.hosts.loop.law import MAX_BYTES
 
 _PATTERNS = (".claude/*loop*.local.md", ".claude/*loop*.stop", ".stop")

@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from copair.base import records
 from copair.base.errors import Failure, NewerFormat, Refused
+from copair.base.homes import require_writable
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import SHARED_FOLDER, Project, require_writable, shared_folder
+from copair.base.project import SHARED_FOLDER, Project, shared_folder
 from copair.hosts.loop import git_clean
 from copair.hosts.loop import law as laws
 from copair.hosts.loop.law import Law

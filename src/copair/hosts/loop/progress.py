@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copair.base import records
+from copair.base.environment import git_environment
 from copair.base.errors import Failure
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import SHARED_FOLDER, Project, git_environment, repository_at
+from copair.base.project import SHARED_FOLDER, Project, repository_at
 from copair.base.text import listed
 from copair.board import lifecycle
 from copair.board.foreign import read_any

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from copair.base import records
 from copair.base.errors import Refused
-from copair.base.project import Project, can_write, private_folder, require_writable, shared_folder
+from copair.base.homes import can_write, private_folder, require_writable
+from copair.base.project import Project, shared_folder
 from copair.hosts.rules import rulesets
 from copair.hosts.rules.markdown import ends_in_code, headings_in
 from copair.hosts.rules.rulesets import ID, LOG, MAX_BYTES, RuleSet

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from copair.base.errors import Refused
-from copair.base.project import Project, config_home
+from copair.base.homes import config_home
+from copair.base.project import Project
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, read_text
 from copair.hosts.rules.markdown import headings_in

@@ -6,7 +6,8 @@ from collections.abc import Container
 from pathlib import Path
 
 from copair.base import records
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.workflows.build.model import Plan
 
 MAX_SLUG_CHARACTERS = 50

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.agents.turn import Fence, ModelChoice
-from copair.base.project import private_folder
+from copair.base.homes import private_folder
 from copair.config.model import ExtraPermissions, Timeouts
 from copair.jobs.conversation import Conversation
 from copair.jobs.job import Job

@@ -14,7 +14,8 @@ from copair.agents import permissions
 from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.base import records
 from copair.base.errors import Exit, Failure
-from copair.base.project import private_folder, shared_folder
+from copair.base.homes import private_folder
+from copair.base.project import shared_folder
 from copair.base.text import one_line
 from copair.jobs import usage_log
 from copair.jobs.conversation import Conversation

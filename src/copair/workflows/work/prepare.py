@@ -3,8 +3,8 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from copair.base.environment import refuse_if_confined
 from copair.base.errors import Refused
-from copair.base.project import refuse_if_confined
 from copair.board.board import Board
 from copair.board.lifecycle import board_name
 from copair.board.model import Filter

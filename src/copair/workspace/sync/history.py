@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from copair.base import folders
+from copair.base.environment import git_environment
 from copair.base.process.command import run
-from copair.base.project import Project, git_environment
+from copair.base.project import Project
 from copair.git import fetched
 from copair.git.settings import Settings, parse_settings
 from copair.git.store import GIT_OVERRIDES

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
+from copair.base.environment import git_environment
 from copair.base.process.command import CommandFailed, run
-from copair.base.project import git_environment
 from copair.base.secrets import is_secret_file
 from copair.base.text import storable
 from copair.git.store import split_paths

@@ -5,7 +5,8 @@ import os
 from copair.agents import drivers
 from copair.agents.host_sandbox import refuse_inside_sandbox
 from copair.base.crashes import as_failure
-from copair.base.project import find_project, private_git_variables
+from copair.base.environment import private_git_variables
+from copair.base.project import find_project
 from copair.hosts.guard import switch
 from copair.hosts.guard.commits import starter
 

@@ -12,8 +12,9 @@ from msgspec import Struct
 
 from copair.base import records
 from copair.base.errors import Refused
+from copair.base.homes import private_folder, state_home
 from copair.base.process.command import CommandFailed
-from copair.base.project import Project, private_folder, state_home
+from copair.base.project import Project
 from copair.hosts.guard.commits import hook_files, queue
 from copair.workspace.repository import hooks_folder, user_git
 

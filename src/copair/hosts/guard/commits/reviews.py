@@ -5,7 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from copair.base import records
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.hosts.guard import sessions
 from copair.jobs.folder import JobFolder, Record
 from copair.workflows.review.findings import Finding

@@ -6,8 +6,9 @@ from contextlib import chdir
 from msgspec.structs import replace
 
 from copair.base.crashes import as_failure
+from copair.base.homes import private_folder
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import Project, private_folder
+from copair.base.project import Project
 from copair.config.model import AgentName
 from copair.hosts.confined import confine
 from copair.hosts.guard import sessions

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from copair.base import records
 from copair.base.errors import Failure, Refused
+from copair.base.homes import private_folder, state_home
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import Project, private_folder, state_home
+from copair.base.project import Project
 from copair.base.text import count
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder

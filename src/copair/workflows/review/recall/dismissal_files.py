@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 
 from copair.base import records
 from copair.base.errors import Refused
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.base.text import read_text
 from copair.config.model import AgentName, Severity
 from copair.config.project_files import ProjectFiles

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from copair import __version__
 from copair.agents.prompt import Material
 from copair.base import records
+from copair.base.environment import is_confined
 from copair.base.errors import Failure, NewerFormat
-from copair.base.project import is_confined
 from copair.git import branches, revisions
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder

@@ -12,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base import records
+from copair.base.homes import private_folder
 from copair.base.process.locks import wait_for_lock
-from copair.base.project import Project, private_folder
+from copair.base.project import Project
 from copair.git import branches
 from copair.git.store import Store
 from copair.workflows.review.evidence import Evidence

@@ -11,8 +11,9 @@ from copair.agents.prompt import Material, UserWords, compose, instructions
 from copair.agents.replies import Reply
 from copair.agents.turn import Fence, Thread
 from copair.base import records
+from copair.base.environment import is_confined
 from copair.base.errors import Refused
-from copair.base.project import Project, is_confined
+from copair.base.project import Project
 from copair.config.model import AgentName
 from copair.git.store import Store
 from copair.jobs import worker

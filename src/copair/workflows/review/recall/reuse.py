@@ -8,7 +8,8 @@ import msgspec
 from copair import __version__
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.project import Project, private_folder
+from copair.base.homes import private_folder
+from copair.base.project import Project
 from copair.jobs.job import Job
 from copair.workflows.review.findings import Finding
 from copair.workflows.review.matching import best_match
