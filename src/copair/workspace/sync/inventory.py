@@ -43,6 +43,8 @@ class Folder:
     roles: dict[str, Role] = field(default_factory=dict)
     """The role of each file whose role is not the folder's."""
     is_backdated: bool = False
+    is_guessed: bool = False
+    """Whether only a common name, such as `out`, says that it is build output. People use such folders too."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class _Scanner:
         self._selection = selection
         self._skipped = {str(path.relative_to(root)) for path in selection.skipped if path.is_relative_to(root)} - {"."}
         self._source: set[str] = set()
+        self._source_names: set[str] = set()
         self._source_folders = {""}
         self._tracked_folders = {""}
         self._bytes_left = self._files_left = float("inf")
@@ -122,6 +125,7 @@ class _Scanner:
         source = {prefix + row[2:].rstrip("/") for row in rows}
         tracked = {prefix + row[2:] for row in rows if row[0] != "?"}
         self._source |= source
+        self._source_names.update(map(posixpath.basename, source))
         self._source_folders |= _folders_above(source)
         self._tracked_folders |= _folders_above(tracked)
         if not folder:
@@ -145,6 +149,7 @@ class _Scanner:
             self.inventory.virtualenvs.append(path)
         tool = names.build_tool(entries) if role == Role.BUILD else None
         folder = Folder(role, is_backdated=backdated or bool(tool and tool.rebuilds_by_backdating))
+        folder.is_guessed = role == Role.BUILD and not tool and self._is_guessed(path)
         self.inventory.folders[path] = folder
         depth = private_depth + 1 if role == Role.PRIVATE else 0
         if parent_role == Role.SOURCE and role in (Role.BUILD, Role.PRIVATE):
@@ -170,6 +175,13 @@ class _Scanner:
         if parent_role == Role.SOURCE and not is_ignored:
             self.inventory.unignored_output.append(path)
         return role
+
+    def _is_guessed(self, build_folder: str) -> bool:
+        above, name = posixpath.split(build_folder)
+        if names.is_tool_folder(name) or names.is_package_folder(name):
+            return False
+        parent = self.inventory.folders[above]
+        return parent.role == Role.SOURCE or parent.is_guessed
 
     def _enter_repository(self, path: str, role: Role) -> None:
         try:
@@ -265,7 +277,8 @@ class _Scanner:
         if role == Role.SOURCE and path in self._source:
             return role
         if role not in (Role.SOURCE, Role.PRIVATE):
-            return role
+            is_kept_back = selection.for_model and not is_granted and self._may_be_private(path, name, folder)
+            return None if is_kept_back else role
         is_dependency_link = name in ("node_modules", ".venv", "venv")  # to a folder that is kept elsewhere
         if is_granted or is_dependency_link or names.is_generated(path, self._source):
             return Role.GENERATED
@@ -274,6 +287,13 @@ class _Scanner:
         if selection.for_model:
             return None
         return Role.PRIVATE
+
+    def _may_be_private(self, path: str, name: str, folder: Folder) -> bool:
+        """Tell whether a file among build output is a document or data that no build is known to have put there."""
+        if not folder.is_guessed or not names.is_document_or_data(name):
+            return False
+        is_copy_of_source = name in self._source_names
+        return not is_copy_of_source and not names.is_generated(path, self._source)
 
     def _is_excluded(self, path: str, folder: Folder) -> bool:
         name = path.rstrip("/")

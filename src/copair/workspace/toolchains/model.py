@@ -40,6 +40,8 @@ class Toolchain:
     dependency_folders: tuple[str, ...] = ()
     build_folders: tuple[str, ...] = ()
     """These count only if git ignores them, since source folders can have such names too."""
+    package_folders: tuple[str, ...] = ()
+    """Build folders that hold other people's packages. No build could make a missing file of these again."""
     tool_folders: tuple[str, ...] = ()
     """Build output and caches whose name alone says what they are."""
     dependency_marker: str | None = None

@@ -9,6 +9,11 @@ from copair.workspace.toolchains.model import Toolchain
 from copair.workspace.toolchains.table import TOOLCHAINS
 
 _ROWS = list(TOOLCHAINS.values())
+_DOCUMENT_AND_DATA_ENDINGS = (
+    *(".md", ".txt", ".org", ".rtf", ".pdf", ".doc", ".docx", ".odt", ".ppt", ".pptx", ".eml", ".mbox"),
+    *(".csv", ".tsv", ".xls", ".xlsx", ".ods", ".jsonl", ".ndjson", ".parquet", ".log", ".har"),
+    *(".sql", ".dump", ".bak", ".db", ".db-wal", ".sqlite", ".sqlite-wal", ".sqlite3", ".sqlite3-wal"),
+)
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], object]:
@@ -21,7 +26,8 @@ def _matcher(column: Callable[[Toolchain], Iterable[str]]) -> Callable[[str], ob
 
 
 is_dependency_folder = _matcher(lambda row: row.dependency_folders)
-is_build_folder = _matcher(lambda row: row.build_folders)
+is_build_folder = _matcher(lambda row: (*row.build_folders, *row.package_folders))
+is_package_folder = _matcher(lambda row: row.package_folders)
 is_tool_folder = _matcher(lambda row: row.tool_folders)
 is_report = _matcher(lambda row: row.reports)
 is_not_copied = _matcher(lambda row: row.not_copied)
@@ -57,3 +63,8 @@ def is_generated(path: str, source_files: Collection[str]) -> bool:
         return True
     pairs = ((source, ending) for source, ending in _GENERATED_FROM if path.endswith(ending))
     return any(path.removesuffix(ending) + source in source_files for source, ending in pairs)
+
+
+def is_document_or_data(name: str) -> bool:
+    """Tell whether a file is of a kind in which people keep notes and records, compressed or not."""
+    return re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", name.lower()).endswith(_DOCUMENT_AND_DATA_ENDINGS)

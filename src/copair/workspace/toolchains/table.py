@@ -107,7 +107,7 @@ TOOLCHAINS = {
         install_command=_if_present("cargo fetch", "Cargo.toml"),
     ),
     "go": Toolchain(
-        build_folders=("vendor",),
+        package_folders=("vendor",),
         generated=("*.pb.go", "*_gen.go", "*_string.go", "zz_*.go", "mock_*.go", "*_templ.go", "go.work*"),
         compiles=("*.go", "go.mod"),
         makes_native_code=True,
@@ -145,7 +145,7 @@ TOOLCHAINS = {
     "ruby": Toolchain(home_folders=(".rbenv", ".gem/ruby"), manifests=("Gemfile",), lock_files=("Gemfile.lock",)),
     "php": Toolchain(manifests=("composer.json",), lock_files=("composer.lock",)),
     ".net": Toolchain(home_folders=(".nuget/packages",), manifests=("*.csproj",)),
-    "elixir": Toolchain(build_folders=("deps",), manifests=("mix.exs",)),
-    "swift": Toolchain(build_folders=(".build", "Pods"), manifests=("Package.swift",)),
+    "elixir": Toolchain(package_folders=("deps",), manifests=("mix.exs",)),
+    "swift": Toolchain(package_folders=(".build", "Pods"), manifests=("Package.swift",)),
     "husky": Toolchain(build_folders=("_",)),  # its hooks, in .husky/_
 }
