@@ -15,6 +15,8 @@ def tools_for_prompt(permissions: ExtraPermissions, in_workspace: bool) -> str:
         paragraphs.append(instructions(__file__, "commands"))
     if in_workspace:
         paragraphs.append(instructions(__file__, "workspace"))
+    elif not permissions.unrestricted:
+        paragraphs.append(instructions(__file__, "checkout"))
     return "\n".join(paragraphs)
 
 
