@@ -70,6 +70,20 @@ def test_an_oversized_file_in_the_base_is_reported(world):
     assert "1,000,000 bytes" in world.review("--dry-run").error["message"]
 
 
+def test_a_variable_replaces_a_list_unless_only_your_own_file_may_set_it(world):
+    world.write("copair.toml", 'review.exclude = ["old/"]')
+    variables = {"COPAIR_REVIEW_EXCLUDE": '["a,b/", "*.é"]', "COPAIR_BUILD_RISKY": "[]"}
+    settings = world.copair("config", "--json", **variables, COPAIR_FENCE_ALLOW='["sh"]').json
+    assert settings["review.exclude"] == {"value": ["a,b/", "*.é"], "source": "COPAIR_REVIEW_EXCLUDE"}
+    assert settings["build.risky"]["value"] == []
+    assert settings["fence.allow"]["value"] == []
+
+
+@pytest.mark.parametrize("text", ["docs/", "[1]", '["\udcff"]'])
+def test_a_variable_that_is_not_a_list_of_strings_is_refused(world, text):
+    assert "COPAIR_REVIEW_EXCLUDE takes a list" in world.copair("config", COPAIR_REVIEW_EXCLUDE=text).err
+
+
 def test_a_variable_cannot_widen_the_fence(world):
     settings = world.copair("config", "--json", COPAIR_FENCE_UNRESTRICTED="true").json
     assert settings["fence.unrestricted"]["value"] is False

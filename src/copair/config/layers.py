@@ -116,12 +116,19 @@ def load_with(project: Project, project_file: str | None, file_name: str) -> Set
         settings = _overlay(settings, table, origin)
     for key, value in settings.flattened().items():
         variable = "COPAIR_" + key.replace(".", "_").upper()
-        if os.environ.get(variable) and not key.startswith(USER_ONLY) and not isinstance(value, list):
-            table = _nest(key, os.environ[variable])
+        if os.environ.get(variable) and not key.startswith(USER_ONLY):
+            table = _nest(key, _list_in(variable) if isinstance(value, list) else os.environ[variable])
             settings = _overlay(settings, table, SettingSource("environment", variable))
     if is_confined():
         return _confine(settings, project)
     return settings
+
+
+def _list_in(variable: str) -> list[str]:
+    try:
+        return msgspec.json.decode(os.fsencode(os.environ[variable]), type=list[str])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Refused(f'{variable} takes a list of strings in JSON, such as ["one", "two"].') from error
 
 
 def _confine(settings: Settings, project: Project) -> Settings:
