@@ -35,6 +35,12 @@ def test_the_guard_is_off_by_default_and_can_be_turned_off(world):
     assert not world.requests
 
 
+def test_turning_the_guard_on_again_says_when_that_ends_the_review_of_plans(world):
+    world.copair("guard", "on", "--plans")
+    assert "Plans are no longer reviewed" in world.copair("guard", "on").err
+    assert "Plans" not in world.copair("guard", "on").err
+
+
 def test_the_guard_reviews_only_what_changed_since_the_start_or_the_last_pass(guarded):
     assert "passed" in guarded.hook()["systemMessage"]
     assert "BEFORE_THE_SESSION" not in guarded.sent

@@ -39,6 +39,8 @@ def turn_on(project: Project, wanted: Switch) -> list[str]:
     notices = install.install(project) if wanted.commits else install.uninstall(project)
     if before and before.commits != wanted.commits:
         notices.append(_AFTER_COMMITS if wanted.commits else _AT_STOPS)
+    if before and before.plans and not wanted.plans:
+        notices.append("Plans are no longer reviewed. To keep that, run the command again with --plans.")
     if not before or before.commits != wanted.commits:
         sessions.forget_all(project)  # there are stale ones too if the switch's files were deleted by hand
         sessions.begin(project, sessions.EARLIER_SESSIONS)

@@ -140,7 +140,10 @@ def _board_notices(project: Project, law: Law, board: BoardState) -> list[str]:
     if board.warning:
         notices.append(f"Check the loop's areas: {board.warning}")
     if (other := progress.other_board(project, law)) and lifecycle.exists(project):
-        notices.append(f"The law's board {other} decides when it is finished, but `copair todo` works on another.")
+        notices.append(
+            f"The law's board {other} decides when it is finished, but `copair todo` works on another. "
+            "If you have imported it, delete the law's `board:` line."
+        )
     return notices
 
 
