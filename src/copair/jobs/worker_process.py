@@ -19,7 +19,7 @@ from copair.base.process.detach import restore_signals
 from copair.base.process.orphans import end_orphans
 from copair.base.project import Project
 from copair.base.secrets import mask
-from copair.jobs import spawn, usage_log
+from copair.jobs import death_watch, spawn, usage_log
 from copair.jobs.control import WorkerProcess
 from copair.jobs.folder import JobFolder, Problem, Record, Shortfall, State
 from copair.jobs.job import AtGate, Job, Outcome
@@ -38,7 +38,7 @@ def main(connection: int, workflow_of: Callable[[Record], Workflow[Any]]) -> boo
         return False
     path, *places = map(Path, handover.paths)
     folder, project, started = JobFolder(path), Project(*places), time.time()
-    with os.fdopen(handover.lock, "ab"):
+    with death_watch.watched(handover.paths, started), os.fdopen(handover.lock, "ab"):
         if folder.record_file.exists():
             _work(Job(folder, project), workflow_of)
         record = records.read_if_intact(folder.record_file, Record)
