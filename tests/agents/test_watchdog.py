@@ -44,6 +44,14 @@ def test_retry_notices_are_not_progress(world):
     assert "500" in run.error["message"]
 
 
+def test_an_agents_own_retries_end_with_the_time_for_retries(world):
+    world.script(HttpError(500, {"type": "api_error", "message": "down"}))
+    run = world.review("--by", "claude", COPAIR_LIMITS_RETRY_SECONDS="1")
+    assert run.error["kind"] == "unavailable"
+    assert "was still retrying" in run.error["message"]
+    assert "500" in run.error["message"]
+
+
 def test_a_quiet_command_is_ended_only_by_the_deadline(world, agent):
     world.script(Shell("python3 -c 'import time; time.sleep(100)'"))
     run = world.review("--by", agent, "--allow", "python3", "--stall-timeout", "3", "--timeout", "7")

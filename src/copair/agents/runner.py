@@ -42,6 +42,8 @@ class Supervision:
     on_tick: Tick
     """Called after each event and ten times a second. It stops the turn by raising."""
     locks: Sequence[IO[bytes]] = ()
+    seconds_retried: float = 0
+    """How much of `timeouts.retry_seconds` the earlier tries at this turn have used."""
 
 
 def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> None:
@@ -50,6 +52,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
     record = supervision.record
     environment = _environment(turn.fence, supervision.job_id)
     catalog = catalog_for(turn)
+    transcript.notices += [one.notice for one in catalog.unreadable]
     if turn.thread is None and (offered := catalog.for_prompt()):
         turn = msgspec.structs.replace(turn, prompt=f"{turn.prompt}\n{offered}")
     runner = SubagentRunner(turn, transcript, partial(_run_subagent, supervision))
@@ -72,7 +75,7 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
         (record / "command.json").write_text(mask(json.dumps(launch.command), keys))
         stdin.write(launch.stdin)
         stdin.seek(0)
-        watchdog = Watchdog(agent, turn, transcript, supervision.timeouts)
+        watchdog = Watchdog(agent, turn, transcript, supervision.timeouts, supervision.seconds_retried)
         try:
             with supervised(
                 launch.command,

@@ -256,6 +256,8 @@ class Transcript(Struct):
     failure: Failure | None = None
     subagents: list["Transcript"] = []
     """One for each subagent that the turn started. Their usage is not part of `total_usage`."""
+    notices: list[str] = []
+    """What the user should know of how the turn was set up."""
     noise_bytes: int = 0
     noise_lines: int = 0
 

@@ -22,6 +22,7 @@ class Watchdog:
     turn: Turn
     transcript: Transcript
     timeouts: Timeouts
+    seconds_retried_before: float = 0
     started: float = field(default_factory=time.monotonic)
     last_progress: float = field(default_factory=time.monotonic)
     last_check: float = field(default_factory=time.monotonic)
@@ -65,10 +66,21 @@ class Watchdog:
         if now - self.started - self.transcript.seconds_retrying > self.timeouts.turn_seconds:
             message = f"{self.agent.title} did not finish its turn in {duration(self.timeouts.turn_seconds)}."
             raise Failure("timeout", f"{message} --timeout SECONDS gives it longer.")
+        if self._has_retried_too_long():
+            raise self._unavailable(f"{self.agent.title} was still retrying.")
         stall_seconds = self.timeouts.stall_seconds or STALL_SECONDS[self.turn.model_choice.effort]
         if not self.transcript.running and now - self.last_progress > stall_seconds:
             message = f"{self.agent.title} made no progress for {duration(stall_seconds)}."
             if self.transcript.retrying:
-                raise Failure("unavailable", f"{message} Its last notice: {self.last_retry.rstrip('.')}.")
+                raise self._unavailable(message)
             raise Failure("stalled", message)
         return False
+
+    def _has_retried_too_long(self) -> bool:
+        """With `retry_seconds` at 0 only copair's own retries are off, and the agent's end at a stall."""
+        if not (self.transcript.retrying and self.timeouts.retry_seconds):
+            return False
+        return self.seconds_retried_before + self.transcript.seconds_retrying >= self.timeouts.retry_seconds
+
+    def _unavailable(self, problem: str) -> Failure:
+        return Failure("unavailable", f"{problem} Its last notice: {self.last_retry.rstrip('.')}.")

@@ -153,6 +153,7 @@ class JobFolder:
         self.replies_file = path / "replies.jsonl"
         self.inbox_file = path / "inbox.jsonl"
         self.inbox_position_file = path / "inbox-position.json"
+        self.notices_file = path / "notices.jsonl"
         self.last_turn_file = path / "last-turn.json"
         self.sleep_file = path / "sleeps-until.json"
         self.reminders_file = path / "reminders.json"

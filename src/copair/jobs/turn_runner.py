@@ -15,9 +15,9 @@ from copair.agents.runner import Supervision, run_turn
 from copair.agents.turn import Json, Offline, Thread, ThreadLost, Transcript, Turn, Usage
 from copair.base import records
 from copair.base.errors import Failure
-from copair.base.text import duration
+from copair.base.text import duration, listed
 from copair.config.model import Timeouts
-from copair.jobs import usage_log
+from copair.jobs import notices, usage_log
 from copair.jobs.backoff import Backoff
 from copair.jobs.job import STEP_RECORD, Stop
 
@@ -137,6 +137,7 @@ class TurnRunner:
             timeouts=self._timeouts(),
             on_tick=lambda: self._on_tick(transcript),
             locks=self.locks,
+            seconds_retried=self.backoff.waited,
         )
         try:
             run_turn(turn, transcript, supervision)
@@ -145,6 +146,7 @@ class TurnRunner:
             self.backoff.waited += transcript.seconds_retrying
             if self.job.folder.record_file.exists():
                 self._record_usage(transcript, before)
+                self._record_notices(transcript)
         if self.intent.thread is None:
             raise Failure("agent_error", f"{title} answered without naming its conversation.")
         return TurnResult(
@@ -211,6 +213,14 @@ class TurnRunner:
             used_before = before.thread.used if before.thread else Usage()
             self._log_usage(transcript, transcript.total_usage.since(used_before))
             self._remember(thread=Thread(self.intent.thread.id, transcript.total_usage))
+
+    def _record_notices(self, transcript: Transcript) -> None:
+        folder, agent = self.job.folder, drivers.agent(self.conversation.model_choice.agent)
+        for notice in transcript.notices:
+            notices.add(folder, notice)
+        if not agent.reports_cost and (unmet := usage_log.dollar_limits(folder, self.job.limits)):
+            problem = f"{agent.title} reports no cost, so its turns do not count towards {listed(unmet)}."
+            notices.add(folder, f"{problem} Only a limit in tokens binds them.")
 
     def _log_usage(self, transcript: Transcript, usage: Usage) -> None:
         entry = usage_log.TurnUsage(

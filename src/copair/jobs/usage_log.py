@@ -131,6 +131,20 @@ def options_to_go_on(folder: JobFolder, limits: Limits) -> list[str]:
     return [f"--budget-{unit} {doubled[unit]}" for unit in _UNITS if _over_budget(job, turns, limits, unit)]
 
 
+def dollar_limits(folder: JobFolder, limits: Limits) -> list[str]:
+    """Return the option and the settings that limit a job in dollars. `deep_tokens` makes up for `deep_usd`."""
+    folder, limits = _budget_holder(folder, limits)
+    standing = folder.stored().budget.limits
+    names = []
+    if limits.budget_usd is not None:
+        names.append("--budget-usd")
+    elif standing.usd is not None:
+        names.append("budget.usd")
+    if standing.daily_usd is not None:
+        names.append("budget.daily_usd")
+    return names
+
+
 def _budget_holder(folder: JobFolder, limits: Limits) -> tuple[JobFolder, Limits]:
     """Return the job whose budget applies, and its limits. A run may have been given more since a build began."""
     if parent := folder.stored().parent:

@@ -73,6 +73,19 @@ def test_codex_has_the_skills_of_the_user_and_of_enabled_plugins_but_not_copairs
     assert list(catalog("codex").subagents) == ["general-purpose", "tester"]
 
 
+def test_a_file_that_cannot_be_read_is_named_with_the_reason(home):
+    binary = write(".claude/skills/binary/SKILL.md", "\0" * 100)
+    dangling = write(".claude/agents/fine.md").with_name("dangling.md")
+    dangling.symlink_to(home / "gone")
+    assert catalog("claude").unreadable == [
+        (binary, "it is not text. Save it as UTF-8."),
+        (dangling, "No such file or directory"),
+    ]
+    write(".codex/skills/fine/SKILL.md")
+    broken = write(".codex/agents/broken.toml", "not TOML")
+    assert [one.file for one in catalog("codex").unreadable] == [broken]
+
+
 def test_a_linked_skill_is_kept_unless_it_opens_the_home_folder_or_a_writer_could_redirect_it(home):
     skills = write(".claude/skills/README.md").parent
     dotfiles = write("dotfiles/skill/SKILL.md").parent
@@ -101,7 +114,7 @@ def test_a_subagent_with_no_tool_that_writes_only_reads(header, may_edit):
 
 def test_front_matter_may_be_quoted_folded_or_nested():
     text = '---\r\nname: "a"\ndescription: >-\n  Use it: now\n\n  or later.\nmeta:\n  name: b\n---\nBody\n'
-    fields, body = read_document(write("skill.md", text.replace("\n", "\r\n")))
+    fields, body = read_document(write("skill.md", text.replace("\n", "\r\n")), unreadable=[])
     assert fields["name"] == "a"
     assert fields["description"] == "Use it: now or later."
     assert body == "Body\n"

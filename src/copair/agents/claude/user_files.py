@@ -10,7 +10,15 @@ import msgspec
 from msgspec import Struct
 
 from copair.agents.claude.setup import home, user_settings
-from copair.agents.inherited.definitions import OWN_PLUGIN, Skill, Source, Subagent, read_document, skills_in
+from copair.agents.inherited.definitions import (
+    OWN_PLUGIN,
+    Skill,
+    Source,
+    Subagent,
+    Unreadable,
+    read_document,
+    skills_in,
+)
 from copair.agents.mcp import OWN_SERVER
 from copair.agents.turn import Json
 from copair.base.errors import Failure
@@ -43,15 +51,15 @@ class _State(Struct, rename="camel"):
     projects: dict[str, _ProjectState] = {}
 
 
-def skills() -> list[Skill]:
+def skills(unreadable: list[Unreadable]) -> list[Skill]:
     denied = set(user_settings().denied)
-    found = [skill for source in _sources() for skill in skills_in(source)]
+    found = [skill for source in _sources() for skill in skills_in(source, unreadable)]
     return [skill for skill in found if denied.isdisjoint(("Skill", f"Skill({skill.name})", f"Skill({skill.name} *)"))]
 
 
-def subagents() -> list[Subagent]:
+def subagents(unreadable: list[Unreadable]) -> list[Subagent]:
     denied = set(user_settings().denied)
-    found = [subagent for source in _sources() for subagent in _subagents_in(source)]
+    found = [subagent for source in _sources() for subagent in _subagents_in(source, unreadable)]
     return [one for one in found if denied.isdisjoint(("Agent", "Task", f"Agent({one.name})", f"Task({one.name})"))]
 
 
@@ -88,10 +96,10 @@ def _sources() -> list[Source]:
     return sources
 
 
-def _subagents_in(source: Source) -> list[Subagent]:
+def _subagents_in(source: Source, unreadable: list[Unreadable]) -> list[Subagent]:
     found = []
     for file in sorted((source.folder / "agents").rglob("*.md")):
-        fields, body = read_document(file)
+        fields, body = read_document(file, unreadable)
         if not fields.get("description"):
             continue
         tools = _TOOLS_THAT_WRITE

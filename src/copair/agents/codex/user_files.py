@@ -7,7 +7,15 @@ from pathlib import Path
 import msgspec
 
 from copair.agents.codex.setup import configured, home
-from copair.agents.inherited.definitions import OWN_PLUGIN, Skill, Source, Subagent, skills_in, text_if_readable
+from copair.agents.inherited.definitions import (
+    OWN_PLUGIN,
+    Skill,
+    Source,
+    Subagent,
+    Unreadable,
+    skills_in,
+    text_if_readable,
+)
 from copair.agents.turn import Json
 
 
@@ -22,11 +30,11 @@ class _Role(msgspec.Struct):
     sandbox_mode: str = ""
 
 
-def skills() -> list[Skill]:
+def skills(unreadable: list[Unreadable]) -> list[Skill]:
     turned_off = [entry for entry in configured("skills").get("config", []) if entry.get("enabled") is False]
     names = {entry.get("name") for entry in turned_off}
     paths = {Path(entry["path"]).resolve() for entry in turned_off if "path" in entry}
-    found = [skill for source in _sources() for skill in skills_in(source)]
+    found = [skill for source in _sources() for skill in skills_in(source, unreadable)]
     return [
         skill
         for skill in found
@@ -36,12 +44,12 @@ def skills() -> list[Skill]:
     ]
 
 
-def subagents() -> list[Subagent]:
-    found = [_subagent(file, file.stem, "") for file in sorted((home() / "agents").glob("*.toml"))]
+def subagents(unreadable: list[Unreadable]) -> list[Subagent]:
+    found = [_subagent(file, unreadable, name=file.stem) for file in sorted((home() / "agents").glob("*.toml"))]
     for name, entry in configured("agents").items():
         if isinstance(entry, dict) and "config_file" in entry:
             file = home() / Path(entry["config_file"]).expanduser()
-            found.append(_subagent(file, name, entry.get("description", "")))
+            found.append(_subagent(file, unreadable, name=name, description=entry.get("description", "")))
     return [subagent for subagent in found if subagent and subagent.description]
 
 
@@ -67,14 +75,15 @@ def _sources() -> list[Source]:
 
 
 def _is_only_for_the_user(skill: Skill) -> bool:
-    policy = text_if_readable(skill.file.parent / "agents/openai.yaml")
+    policy = text_if_readable(skill.file.parent / "agents/openai.yaml", unreadable=[])  # most skills have none
     return bool(re.search(r"allow_implicit_invocation:\s*false", policy))
 
 
-def _subagent(file: Path, name: str, description: str) -> Subagent | None:
+def _subagent(file: Path, unreadable: list[Unreadable], *, name: str, description: str = "") -> Subagent | None:
     try:
-        role = msgspec.convert(tomllib.loads(text_if_readable(file)), _Role)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError):
+        role = msgspec.convert(tomllib.loads(text_if_readable(file, unreadable)), _Role)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        unreadable.append(Unreadable(file, str(error)))
         return None
     return Subagent(
         name=role.name or name,

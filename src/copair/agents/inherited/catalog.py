@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol, assert_never
 
 from copair.agents import drivers
-from copair.agents.inherited.definitions import Skill, Subagent
+from copair.agents.inherited.definitions import Skill, Subagent, Unreadable
 from copair.agents.prompt import Material, compose, instructions
 from copair.agents.turn import Turn
 from copair.base.text import one_line
@@ -22,9 +22,9 @@ GENERAL_PURPOSE = Subagent("general-purpose", "Does any task, with the same tool
 class _UserFiles(Protocol):
     """The module `user_files` in each agent's package."""
 
-    def skills(self) -> list[Skill]: ...
+    def skills(self, unreadable: list[Unreadable]) -> list[Skill]: ...
 
-    def subagents(self) -> list[Subagent]: ...
+    def subagents(self, unreadable: list[Unreadable]) -> list[Subagent]: ...
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Catalog:
     subagents: dict[str, Subagent] = field(default_factory=dict)
     readable: list[Path] = field(default_factory=list)
     """The skills' folders, which the turn's commands can read."""
+    unreadable: list[Unreadable] = field(default_factory=list)
 
     @cached_property
     def hidden(self) -> list[Path]:
@@ -54,15 +55,18 @@ def catalog_for(turn: Turn) -> Catalog:
     fence = turn.fence
     skills: list[Skill] = []
     subagents: list[Subagent] = []
+    unreadable: list[Unreadable] = []
     if fence.inherits and fence.permissions.inherit_skills:
-        skills = [skill for skill in _user_files(turn.model_choice.agent).skills() if _is_safe_to_open(skill, turn)]
+        skills = _user_files(turn.model_choice.agent).skills(unreadable)
+        skills = [skill for skill in skills if _is_safe_to_open(skill, turn)]
     if fence.inherits and fence.permissions.inherit_subagents:
-        found = _user_files(turn.model_choice.agent).subagents()
+        found = _user_files(turn.model_choice.agent).subagents(unreadable)
         subagents = [GENERAL_PURPOSE, *(one for one in found if one.file and not _model_may_redirect(one.file, turn))]
     return Catalog(
         skills={skill.name: skill for skill in skills},
         subagents={subagent.name: subagent for subagent in subagents},
         readable=sorted({skill.root for skill in skills if not skill.root.is_relative_to(fence.folder)}),
+        unreadable=unreadable,
     )
 
 

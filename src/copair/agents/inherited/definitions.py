@@ -51,12 +51,23 @@ class Subagent(NamedTuple):
     may_edit: bool = True
 
 
-def skills_in(source: Source) -> list[Skill]:
-    """Return the skills in a source that a model may choose by itself."""
+class Unreadable(NamedTuple):
+    """A file that is left out. One broken skill must not stop every job."""
+
+    file: Path
+    reason: str
+
+    @property
+    def notice(self) -> str:
+        return f"The writer did not get {self.file}, which cannot be read: {self.reason.rstrip('.')}."
+
+
+def skills_in(source: Source, unreadable: list[Unreadable]) -> list[Skill]:
+    """Return the skills in a source that a model may choose by itself. Add those that are broken to `unreadable`."""
     folder = source.folder / "skills"
     skills = []
     for file in sorted([*folder.glob("[!.]*/SKILL.md"), *folder.glob("[!.]*/[!.]*/SKILL.md")]):
-        fields, body = read_document(file)
+        fields, body = read_document(file, unreadable)
         if not body.strip() or fields.get("disable-model-invocation") == "true":
             continue
         root = source.folder if source.plugin else file.parent
@@ -65,8 +76,8 @@ def skills_in(source: Source) -> list[Skill]:
     return skills
 
 
-def read_document(file: Path) -> Document:
-    text = text_if_readable(file)
+def read_document(file: Path, unreadable: list[Unreadable]) -> Document:
+    text = text_if_readable(file, unreadable)
     front_matter = _FRONT_MATTER.match(text)
     if not front_matter:
         return Document({}, text)
@@ -74,9 +85,12 @@ def read_document(file: Path) -> Document:
     return Document(fields, text[front_matter.end() :])
 
 
-def text_if_readable(file: Path) -> str:
-    """Return a file's text, or "" if it cannot be read. One broken skill must not stop every job."""
+def text_if_readable(file: Path, unreadable: list[Unreadable]) -> str:
+    """Return a file's text. If it cannot be read, add it to `unreadable` and return ""."""
     try:
         return read_text(file)
-    except (OSError, Refused):
-        return ""
+    except OSError as error:
+        unreadable.append(Unreadable(file, error.strerror or str(error)))
+    except Refused as refused:
+        unreadable.append(Unreadable(file, refused.message.replace(str(file), "it")))
+    return ""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from copair.base import records
 from copair.base.errors import Exit, Failure
-from copair.base.text import listed, one_line
+from copair.base.text import listed
 from copair.board import picker
 from copair.board.board import Board
 from copair.board.model import Filter, Task
@@ -14,6 +14,7 @@ from copair.git.store import Store
 from copair.jobs import usage_log
 from copair.jobs.folder import JobFolder
 from copair.jobs.job import Job, Outcome
+from copair.jobs.notices import about_unread_replies
 from copair.workflows.build.board_tasks import task_filed_for
 from copair.workflows.build.model import Result as BuildResult
 from copair.workflows.work import board_sync, branch, history, patch, questions
@@ -110,9 +111,7 @@ def _notices(request: Request, builds: dict[str, BuildResult], tasks_by_build: d
 
 def _unread_replies(run: JobFolder, attempts: list[Attempt]) -> list[str]:
     return [
-        f'{attempt.task}: Your reply has not reached the writer: "{one_line(text)}"'
-        for attempt in attempts
-        for text in run.sibling(attempt.job).unread_replies()
+        f"{attempt.task}: {notice}" for attempt in attempts for notice in about_unread_replies(run.sibling(attempt.job))
     ]
 
 
