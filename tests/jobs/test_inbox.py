@@ -5,7 +5,7 @@ from copair.jobs.inbox import Inbox
 from copair.jobs.job import Job
 from copair.testing import Say
 from tests.jobs.helpers import new_folder
-from tests.pair import BUGGY, GUARDED, blocks_in, build, delegate, pair, role_of, turns_of, work
+from tests.pair import BUGGY, GUARDED, blocks_in, build, delegate, draft, pair, role_of, turns_of, work
 from tests.world import eventually
 
 
@@ -54,6 +54,28 @@ def test_a_build_is_steered_between_turns_and_after_its_last_one(world, committe
     assert world.copair("approve", run.job).code == 0  # a replay
     assert len(world.requests) == turns
     assert world.path("app.py").read_text() == GUARDED
+
+
+def test_a_reply_while_the_lead_plans_has_the_plan_revised(world, committed):
+    usual = pair([work({"app.py": GUARDED})], lead=[draft(), draft(approach="Keep an alias.")])
+    to_send = {"lead": "ALIAS"}
+
+    def script(request):
+        if text := to_send.pop(role_of(request), None):
+            reply_to_newest(world, text)
+        return usual(request)
+
+    world.script(script)
+    run = world.copair("build", "Simplify average", "--json")
+    assert [blocks_in(turn.prompt).get("reply") for turn in turns_of(world, "lead")] == [None, "ALIAS"]
+    assert run.result["plan"]["approach"] == "Keep an alias."
+    for role in ("plan_reviewer", "implementer", "reviewer"):
+        assert "ALIAS" in turns_of(world, role)[-1].prompt, role
+    assert "reply" not in blocks_in(turns_of(world, "implementer")[0].prompt)
+
+    turns = len(world.requests)
+    assert world.copair("approve", run.job).code == 0  # a replay
+    assert len(world.requests) == turns
 
 
 def test_a_writer_gets_another_turn_and_a_reply_during_the_checks_is_reported(world, committed):

@@ -36,6 +36,7 @@ class WorkspaceRounds:
         self._preface = ""
         """What the next gate says before its question: why the last answer had no effect."""
         self._installed_for = request.start.tree
+        self._declined_for: str | None = None
         """The tree whose dependencies the user need not be asked about again."""
         self._leftovers: list[str] = []
 
@@ -93,7 +94,9 @@ class WorkspaceRounds:
     def _install_offer(self, result: Result) -> install.InstallOffer | None:
         if not self._request.checks.detects_install:
             return None
-        return install.offer_for(self._workspaces, self._installed_for, self._tree_of(result))
+        return install.offer_for(
+            self._workspaces, self._installed_for, self._tree_of(result), declined=self._declined_for
+        )
 
     def _ask_to_install(self, step: str, offer: install.InstallOffer, result: Result) -> None:
         tree = self._tree_of(result)
@@ -101,11 +104,11 @@ class WorkspaceRounds:
         self._set_aside_users_files(f"{step}/setup-gate")
         if answer.action != "approve":
             self._next_prompt = _reply_prompt(answer)
-            self._installed_for = tree
+            self._declined_for = tree
             return
         installed = install.install(self._writer, f"{step}/setup", offer.command, tree)
         if installed.succeeded:
-            self._installed_for = installed.tree
+            self._installed_for, self._declined_for = installed.tree, None
         else:
             self._preface = f"{installed.problem}\n"
 

@@ -20,6 +20,7 @@ def check_and_review(build: BuildState, step: str) -> StopReason | None:
         build.news.append(Material("paths", "\n".join(outside), introduction))
         return None
     if not _offer_to_install(build, step):
+        build.sent_back = True
         build.rounds_left += 1  # A round that the user sends back does not count.
         return None
     results = check_tree(build.workspaces, f"{step}/checks", build.tree, base=build.request.start.tree)
@@ -56,7 +57,7 @@ def _review(build: BuildState, step: str) -> StopReason | None:
 
 def _offer_to_install(build: BuildState, step: str) -> bool:
     """Offer to install what a changed manifest asks for. Return False if the user sends the work back instead."""
-    offer = install.offer_for(build.workspaces, build.installed_for, build.tree)
+    offer = install.offer_for(build.workspaces, build.installed_for, build.tree, declined=build.declined_for)
     if not offer:
         return True
     is_manual = build.request.roles.is_manual
@@ -70,11 +71,11 @@ def _offer_to_install(build: BuildState, step: str) -> bool:
         if build.early_turn:  # The offer is made again if the new edits still call for it.
             return False
         build.update_round(tree=build.tree)
-        build.installed_for = build.tree
         # Any edits at this gate are part of the latest round, so that round can still be offered.
         build.first_to_offer = min(build.first_to_offer, len(build.rounds) - 1)
         if answer.action != "approve":
             break
+        build.installed_for, build.declined_for = build.tree, None
         installed = install.install(build.files.writer, attempt_step, offer.command, build.tree)
         if not installed.problem:
             if installed.tree != build.tree:
@@ -83,6 +84,9 @@ def _offer_to_install(build: BuildState, step: str) -> bool:
             return True
         problem = f"{installed.problem}\n"
         attempt_step = f"{step}/setup-{next_attempt}"
+    build.declined_for = build.tree
+    if not build.request.follows_declined_install:
+        build.installed_for = build.tree
     build.news += ["The dependencies were not installed.", Material("install", problem, "The attempt failed:")]
     if is_manual:  # The reply is the writer's own, so there is nobody to send the work back to.
         build.update_round(summary=f"{build.rounds[-1].summary}\n\n{answer.text}".strip())

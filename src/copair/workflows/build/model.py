@@ -131,7 +131,9 @@ class Request(Struct, frozen=True):
     tests_the_tests: bool = False
     """Whether old tests are run on new code, and new ones on old code. An earlier release's job lacks the steps."""
     takes_replies: bool = False
-    """Whether the implementer gets replies while the job runs. An earlier release's job lacks the steps."""
+    """Whether the agents get replies while the job runs. An earlier release's job lacks the steps."""
+    follows_declined_install: bool = False
+    """Whether a declined install always leads to a round, and counts as not made. An earlier release's steps differ."""
     script_seconds: float | None = None
     """The deadline of one run of a finding's script. None if the reviewer may not run the code."""
     second_witness: bool = False

@@ -11,6 +11,7 @@ from copair.git.patterns import EVERYTHING
 from copair.git.store import Store
 from copair.git.update import with_file
 from copair.jobs.conversation import Conversation
+from copair.jobs.inbox import Inbox
 from copair.jobs.job import Job
 from copair.workflows.build import plans, stop_reasons
 from copair.workflows.build.briefing import findings_for_prompt
@@ -44,12 +45,13 @@ class Planner:
         self.advice: str | None = None
         self.outcome: StopReason | None = None
         self.user_replies: list[str] = []
+        self.inbox = Inbox(job, request.takes_replies)
         self._lead_thread: Thread | None = None
         self._round_number = 0
 
     @property
     def task(self) -> str:
-        """The task, followed by whatever the user has added at a gate."""
+        """The task, followed by whatever the user has added before the first round."""
         return "\n\n".join([self.request.task, *self.user_replies])
 
     @property
@@ -88,9 +90,7 @@ class Planner:
             )
             if answer.action == "approve":
                 return
-            if answer.text:
-                self.user_replies.append(answer.text)
-                self.critic.user_replies.append(answer.text)
+            self._note_reply(answer.text)
             self._run_rounds(self._revision_prompt(answer.text), answer.rounds or self.request.settings.rounds)
 
     def consult(self, step: str, tree: str, question: str) -> str:
@@ -143,9 +143,27 @@ class Planner:
             scope=self.plan.scope if self.plan else [],
         )
 
+    def _note_reply(self, reply: str) -> None:
+        """Keep the user's reply, if there is one, for the plan's reviewer and as part of the task."""
+        if reply:
+            self.user_replies.append(reply)
+            self.critic.user_replies.append(reply)
+
+    def _take_reply(self, step: str) -> str:
+        reply = self.inbox.take(step)
+        self._note_reply(reply)
+        return reply
+
     def _run_rounds(self, prompt: str, max_rounds: int) -> None:
+        """Run rounds until there is an outcome. A reply that came after the last draft gets a new allowance."""
+        self._run_to_outcome(prompt, max_rounds)
+        while reply := self._take_reply(f"plan/round-{self._round_number}/late-replies"):
+            self._run_to_outcome(self._revision_prompt(reply), self.request.settings.rounds)
+
+    def _run_to_outcome(self, prompt: str, max_rounds: int) -> None:
         self.outcome = None
-        for _ in range(max_rounds):
+        self.advice = None
+        for rounds_left in reversed(range(max_rounds)):
             self._round_number += 1
             step = f"plan/round-{self._round_number}"
             self.result(next_step=step)
@@ -160,7 +178,8 @@ class Planner:
             self.outcome = self.critic.review(f"{step}/review", self._round_number, self.tree_with_plan())
             if self.outcome:
                 return
-            prompt = self._revision_prompt(user_reply="")
+            if rounds_left:
+                prompt = self._revision_prompt(self._take_reply(f"{step}/replies"))
         self.outcome = "capped"
 
     @contextmanager

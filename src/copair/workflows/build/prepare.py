@@ -142,6 +142,7 @@ def request_for(setup: JobSetup, options: Options) -> Request:
         save_plan=options.save_plan or approved_plan is not None or not is_build,
         tests_the_tests=True,
         takes_replies=is_build and not roles.is_manual,
+        follows_declined_install=True,
         script_seconds=script_seconds,
         second_witness=settings.origin("review.fail_on") == DEFAULT,
     )

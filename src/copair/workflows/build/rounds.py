@@ -6,7 +6,6 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from copair.git.update import merge
-from copair.jobs.inbox import Inbox
 from copair.workflows.build import stop_reasons
 from copair.workflows.build.assessment import check_and_review
 from copair.workflows.build.best_round import go_back_to_best_round
@@ -27,7 +26,7 @@ class Implementer(Protocol):
 class Rounds(BuildState):
     def __init__(self, workspaces: Workspaces, request: Request, planner: Planner) -> None:
         super().__init__(workspaces, request, planner)
-        self._inbox = Inbox(self.job, request.takes_replies)
+        self._inbox = planner.inbox
         self._implementer: Implementer
         if request.roles.implementer:
             self._implementer = AgentImplementer(self, request.roles.implementer, self._inbox)
@@ -47,8 +46,9 @@ class Rounds(BuildState):
         """Check and review edits that the implementer did not make, as a round of their own."""
         edits = Round(len(self.rounds) + 1, self.tree, summary="", edited_at_gate=True, unfinished=list(unfinished))
         self.rounds.append(edits)
+        self.sent_back = False
         stop_reason = check_and_review(self, f"round-{edits.number}")
-        if self.early_turn:  # It came at the offer to install.
+        if self.sent_back and self.request.follows_declined_install:
             self.run(self.request.settings.rounds)
             return
         self.outcome = stop_reason or stop_reasons.when_out_of_rounds(self.rounds[-1], self.ledger)

@@ -52,7 +52,11 @@ class BuildState:
         self.converged: Round | None = None
         """The round that had converged when the work went on, only for findings that do not block."""
         self.installed_for = base
-        """The tree whose dependencies are installed, or were last asked about."""
+        """The tree for which an install was last run."""
+        self.declined_for: str | None = None
+        """The tree for which the user has declined an install since then."""
+        self.sent_back = False
+        """Whether the user has answered an offer to install by sending the work back."""
         self.first_to_offer = 0
         """The index of the earliest round to go back to. Those before it lack the user's edits, or a new base."""
         self.early_turn: GateAnswer | None = None
