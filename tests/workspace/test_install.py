@@ -41,6 +41,27 @@ def test_a_build_installs_without_scripts_and_keeps_the_lock_file_and_the_users_
     assert applied == ["NOTES.md", "package-lock.json", "package.json", "test.js"]
 
 
+def test_declining_to_install_for_the_users_edit_starts_a_round_and_a_revert_needs_no_install(world):
+    reverting = {"package.json": json.dumps(MANIFEST)}
+    world.script(pair([work({"test.js": "// empty\n"}), work(reverting)]))
+    run = build(world, "--scope", "test.js")
+    Path(run.result["worktree"], "package.json").write_text(ADDING["package.json"])
+    assert "npm install" in question(approve(world, run.job))
+    run = world.copair("reply", run.job, "DO WITHOUT IT", "--json")
+    assert "DO WITHOUT IT" in world.sent
+    assert run.result["outcome"] == "converged"
+    assert run.result["changed"] == ["test.js"]
+    assert approve(world, run.job).result["applied"]
+
+
+def test_an_ask_offers_no_install_once_a_declined_change_is_reverted(world):
+    world.script(Shell(write(ADDING)), Say("Done."))
+    job = delegate(world, "--worktree", "--check", "node test.js").job
+    reverting = write({"package.json": json.dumps(MANIFEST), "test.js": "// empty\n"})
+    world.script(lambda request: Say("Done.") if request.calls_this_turn else Shell(reverting))
+    assert world.copair("reply", job, "Do without it.", "--json").json["gate"]["is_last"]
+
+
 def test_an_ask_in_a_workspace_makes_the_same_offer(world):
     world.script(Shell(write(ADDING)), Say("Done."))
     run = approve(world, delegate(world, "--worktree", "--check", "node test.js").job)

@@ -6,7 +6,7 @@ from typing import Any
 
 from copair.base import records
 from copair.base.text import one_line
-from copair.cli.follow import kept_from_pruning, report, report_error, report_unread_replies
+from copair.cli.follow import kept_from_pruning, report, report_error, report_notices
 from copair.cli.launch import launch, run_in_foreground
 from copair.cli.views.gates import print_gate
 from copair.jobs import migration
@@ -88,7 +88,7 @@ def _report_reply(folder: JobFolder, before: _Shown, after: _Shown) -> int:
 
 def _ask_again(folder: JobFolder, record: Record, headline: str) -> int:
     assert record.gate
-    report_unread_replies(folder)
+    report_notices(folder)
     print(headline, end=" ")
     print_gate(record.id, record.gate)
     print(f"`copair jobs show {record.id}` prints the whole report.", flush=True)

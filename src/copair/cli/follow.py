@@ -6,10 +6,10 @@ from typing import Any
 
 from copair.base import records
 from copair.base.process.locks import try_lock
-from copair.base.text import one_line
 from copair.cli.output import print_error, print_json, tell
 from copair.cli.views.gates import print_gate
 from copair.cli.views.results import print_result
+from copair.jobs import notices
 from copair.jobs.folder import JobFolder, Problem, Progress, Record, envelope
 
 
@@ -26,7 +26,7 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     elif file:
         print_result(folder, record, form, file)
 
-    report_unread_replies(folder)
+    report_notices(folder)
     if record.state != "running":
         folder.mark_collected()
     if record.error:
@@ -43,9 +43,9 @@ def report(folder: JobFolder, as_json: bool, form: str = "text") -> int:
     return record.exit_code
 
 
-def report_unread_replies(folder: JobFolder) -> None:
-    for text in folder.unread_replies():
-        tell(f'Your reply has not reached the writer: "{one_line(text)}"')
+def report_notices(folder: JobFolder) -> None:
+    for notice in notices.for_report(folder):
+        tell(notice)
 
 
 def report_error(folder: JobFolder, record: Record, error: Problem) -> None:
@@ -72,6 +72,8 @@ def _as_json(folder: JobFolder, record: Record, file: Path | None) -> dict[str, 
     fields = {**envelope(record), "result": None}
     if unread := folder.unread_replies():
         fields["unread_replies"] = unread
+    if stored := notices.stored(folder):
+        fields["notices"] = stored
     if file == folder.result_file:
         fields["result"] = records.read(folder.result_file, dict[str, Any])
     elif handoff := records.read_optional(folder.handoff_file, dict[str, Any]):

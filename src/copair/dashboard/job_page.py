@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from copair.base import records
 from copair.base.errors import Failure
 from copair.base.project import Project
-from copair.base.text import count, one_line
+from copair.base.text import count
 from copair.board.model import Fields
 from copair.dashboard import diffs, markdown
 from copair.git.store import Store
 from copair.jobs.folder import JobFolder, Record, WorkSoFar
+from copair.jobs.notices import for_report
 from copair.workflows.ask.model import Result as AskResult
 from copair.workflows.build import plans
 from copair.workflows.build.model import Result as BuildResult
@@ -50,7 +51,7 @@ class Report(Struct, frozen=True):
 
 
 def report(folder: JobFolder, record: Record) -> Report:
-    notices = [f'Your reply has not reached the writer: "{one_line(text)}"' for text in folder.unread_replies()]
+    notices = for_report(folder)
     if is_ahead_of_report(folder, record):
         notices.append("The diff has edits from an unfinished round. The checks and findings are from before them.")
     shown = _of_result(folder, record)

@@ -58,8 +58,17 @@ def run_setup(workspaces: Workspaces, tree: str) -> None:
     _repeat_if_needed(workspaces, command, tree)
 
 
-def offer_for(workspaces: Workspaces, installed: str, tree: str) -> InstallOffer | None:
-    """Return the command to offer, if a manifest differs from the tree that dependencies were `installed` for."""
+def offer_for(workspaces: Workspaces, installed: str, tree: str, *, declined: str | None) -> InstallOffer | None:
+    """Return the command to offer, if a manifest differs from the tree that dependencies were `installed` for.
+
+    An offer that was `declined` for a tree is not repeated while the manifests stay as they were there.
+    """
+    if declined and not _offer_since(workspaces, declined, tree):
+        return None
+    return _offer_since(workspaces, installed, tree)
+
+
+def _offer_since(workspaces: Workspaces, installed: str, tree: str) -> InstallOffer | None:
     store, checks = workspaces.store, workspaces.checks
     manifests = [path for path in changed_paths(store, installed, tree) if names.is_manifest(posixpath.basename(path))]
     if checks.setup and manifests:
