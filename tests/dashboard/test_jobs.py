@@ -51,7 +51,7 @@ def test_a_run_offers_an_answer_only_while_its_build_waits(project):
     run.sibling(attempt.job).update(state="waiting", gate=Gate("G", "plan/gate-1", "Build it?"))
     assert page_of(project, run)["report"].tasks[0]["commands"][0] == f"copair approve {attempt.job} --gate G"
     run.sibling(attempt.job).update(state="cancelled", gate=None)
-    assert page_of(project, run)["report"].tasks[0]["commands"] == [f"copair jobs show {attempt.job} --diff"]
+    assert page_of(project, run)["report"].tasks[0]["commands"] == []
 
 
 def test_a_running_writer_takes_a_reply_and_needs_the_user_only_at_a_usage_limit(project, build):
