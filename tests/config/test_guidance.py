@@ -121,6 +121,7 @@ def test_the_users_own_guidance_is_for_writers_alone(root, files):
         (" web/**, src/**", True),
         (' ["web/**", "src/*"]', True),
         ("", True),
+        ("\n  - web/**\n# and the server\n  - src/**", True),
         ('\n  - "web/**/*.py"', False),
         (' ["**/*.ts"]', False),
     ],

@@ -17,8 +17,6 @@ RULES_FOLDER = ".claude/rules"
 _NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "REVIEW.md")
 _CODE = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`")
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
-_FRONT_MATTER = re.compile(r"(?s)---\s*\n(.*?\n)---")
-_PATHS_ENTRY = re.compile(r"(?m)^paths:(.*\n(?:[ \t-].*\n)*)")
 _GLOB = re.compile(r"""(?:\{[^{}]*\}|[^\s,"'{}])+""")
 
 
@@ -145,11 +143,10 @@ def _imports(text: str) -> list[str]:
 
 def _rule_applies(text: str, changed: Sequence[str]) -> bool:
     """Tell whether a changed file may match the `paths` in a rule's front matter. In doubt, it does."""
-    front_matter = _FRONT_MATTER.match(text)
-    entry = front_matter and _PATHS_ENTRY.search(front_matter[1])
-    if not entry:
-        return True
-    globs = [glob for glob in _GLOB.findall(entry[1].strip().removeprefix("[").removesuffix("]")) if glob != "-"]
+    from copair.base import front_matter  # few projects have rules
+
+    paths = " ".join(front_matter.split(text).fields.get("paths", []))
+    globs = _GLOB.findall(paths.removeprefix("[").removesuffix("]"))
     # Braces and brackets match anything here, and a pattern may match at any depth.
     loose = [re.sub(r"\{.*\}|\[.*\]|\*\*/|^\.?/", "*", glob) for glob in globs]
     return not loose or any(fnmatchcase(file, f"*{pattern}*") for pattern in loose for file in changed)

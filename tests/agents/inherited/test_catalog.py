@@ -105,6 +105,11 @@ def test_a_linked_skill_is_kept_unless_it_opens_the_home_folder_or_a_writer_coul
         ("tools:\n- Read\n- Edit", True),
         ('tools: ["Read", "Bash"]', True),
         ("disallowedTools: Write, Edit, Bash", False),
+        ("tools: Read  # and no Edit", False),
+        ("tools:\n  - Read\n  # - Write", False),
+        ("tools:\n  - Read\n# for fixes\n  - Write", True),
+        ("tools : Read, Grep(src/*)", False),
+        ('tools: ["*"]', True),
     ],
 )
 def test_a_subagent_with_no_tool_that_writes_only_reads(header, may_edit):
@@ -129,3 +134,16 @@ def test_claude_has_the_users_servers_and_those_that_they_added_for_this_project
     servers = dict.fromkeys(("user", "off", "copair"), server)
     write(".claude.json", json.dumps({"mcpServers": servers, "projects": projects}))
     assert claude_files.mcp_servers(repository_at(home / "project"), home) == {"user": server, "local": server}
+
+
+@pytest.mark.parametrize("value", ["True", "yes", "true  # it deploys", '"true"'])
+def test_a_skill_for_the_user_alone_is_left_out_however_that_is_spelled(value):
+    write(".claude/skills/deploy/SKILL.md", f"---\ndisable-model-invocation: {value}\n---\nDeploy.\n")
+    assert not catalog("claude").skills
+
+
+def test_a_comment_is_no_part_of_a_subagents_model():
+    write(".claude/agents/one.md", "---\ndescription: 'Knows C# and #3'\nmodel: haiku  # cheap\n---\nHelp.\n")
+    subagent = catalog("claude").subagents["one"]
+    assert subagent.model == "haiku"
+    assert subagent.description == "Knows C# and #3"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from copair.base import front_matter
 from copair.base.errors import Refused
-from copair.hosts.loop import front_matter
 from copair.hosts.loop import law as laws
 from tests.hosts.loop.helpers import LAW, OWNER, start
 
@@ -63,5 +63,5 @@ def test_a_mistyped_opening_does_not_drop_the_front_matter(tmp_path, opening):
     ],
 )
 def test_a_quoted_promise_may_be_wrapped_over_lines(typed):
-    parsed = front_matter.split(f'---\ncompletion_promise: {typed}\nareas: "a"\n---\nTHE_LAW\n')
+    parsed = front_matter.split(f'---\ncompletion_promise: {typed}\nareas: "a"\n---\nTHE_LAW\n', laws.KEYS)
     assert parsed.fields == {"completion_promise": ["ALL DONE: #1 is green"], "areas": ["a"]}

@@ -103,23 +103,28 @@ def _subagents_in(source: Source, unreadable: list[Unreadable]) -> list[Subagent
         if not fields.get("description"):
             continue
         tools = _TOOLS_THAT_WRITE
-        if fields.get("tools", "*") not in ("", "*"):
-            tools = set(re.findall(r"\w+", fields["tools"]))
-        tools = tools - set(re.findall(r"\w+", fields.get("disallowedTools", "")))
-        model = fields.get("model")
-        if model == "inherit":
-            model = None
+        if fields.get("tools") and "*" not in _tool_names(fields["tools"]):
+            tools = _tool_names(fields["tools"])
+        tools = tools - _tool_names(fields.get("disallowedtools", ""))
+        model = fields.get("model", "")
+        if model.lower() == "inherit":
+            model = ""
         subagent = Subagent(
             name=source.qualified(fields.get("name") or file.stem),
             description=fields["description"],
             instructions=body,
             file=file,
-            model=model,
+            model=model or None,
             effort=fields.get("effort"),
             may_edit=bool(tools & _TOOLS_THAT_WRITE),
         )
         found.append(subagent)
     return found
+
+
+def _tool_names(text: str) -> set[str]:
+    """Return the tools in a list such as `Read, Bash(git diff *)`."""
+    return set(re.findall(r"[\w*-]+", re.sub(r"\(.*?\)", "", text)))
 
 
 def _read(path: Path, kind: type[T]) -> T:

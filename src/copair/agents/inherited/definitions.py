@@ -1,16 +1,13 @@
 """Skills and subagents, and the Markdown files that define them."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
+from copair.base import front_matter
 from copair.base.errors import Refused
 from copair.base.text import read_text
 
 OWN_PLUGIN = "copair"
-_FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)")
-# A value goes on over the lines that are blank, indented or items of a list.
-_ENTRY = re.compile(r"(?m)^([\w-]+):[ \t]*(?:[>|][-+]?[ \t]*$)?(.*(?:\n(?:[ \t-].*)?$)*)")
 
 
 class Source(NamedTuple):
@@ -27,7 +24,7 @@ class Source(NamedTuple):
 
 class Document(NamedTuple):
     fields: dict[str, str]
-    """The top-level values of the front matter, each as one line of text."""
+    """The top-level values of the front matter, each as one line of text. The keys are in lower case."""
     body: str
 
 
@@ -68,7 +65,7 @@ def skills_in(source: Source, unreadable: list[Unreadable]) -> list[Skill]:
     skills = []
     for file in sorted([*folder.glob("[!.]*/SKILL.md"), *folder.glob("[!.]*/[!.]*/SKILL.md")]):
         fields, body = read_document(file, unreadable)
-        if not body.strip() or fields.get("disable-model-invocation") == "true":
+        if not body.strip() or fields.get("disable-model-invocation", "").lower() in ("true", "yes"):
             continue
         root = source.folder if source.plugin else file.parent
         name = source.qualified(fields.get("name") or file.parent.name)
@@ -78,11 +75,8 @@ def skills_in(source: Source, unreadable: list[Unreadable]) -> list[Skill]:
 
 def read_document(file: Path, unreadable: list[Unreadable]) -> Document:
     text = text_if_readable(file, unreadable)
-    front_matter = _FRONT_MATTER.match(text)
-    if not front_matter:
-        return Document({}, text)
-    fields = {key: " ".join(value.split()).strip("\"'") for key, value in _ENTRY.findall(front_matter[1])}
-    return Document(fields, text[front_matter.end() :])
+    fields, body, _ = front_matter.split(text)
+    return Document({key: " ".join(values) for key, values in fields.items()}, body.lstrip("\n"))
 
 
 def text_if_readable(file: Path, unreadable: list[Unreadable]) -> str:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from copair.base import front_matter
 from copair.base.errors import Refused
 from copair.base.secrets import is_secret_file
 from copair.base.text import listed, one_line, read_text
-from copair.hosts.loop import front_matter
 
+KEYS = ("completion_promise", "max_iterations", "areas", "board", "session", "driver")
 MAX_BYTES = 1_000_000
 MAX_ITERATIONS = 999_999_999
 SUFFIX = ".local.md"
@@ -112,6 +113,6 @@ def _split(path: Path) -> front_matter.FrontMatter:
     try:
         if not path.is_file() or is_secret_file(str(path.resolve())):
             raise Refused(f"The law {path} is gone, or is not a plain file.")
-        return front_matter.split(read_text(path, MAX_BYTES))
+        return front_matter.split(read_text(path, MAX_BYTES), KEYS)
     except OSError as error:
         raise Refused(f"The law {path} cannot be read: {error.strerror}.") from error
