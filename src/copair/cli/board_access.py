@@ -8,9 +8,9 @@ import click
 
 from copair.agents.sessions import sessions
 from copair.base.environment import refuse_inside_job
-from copair.base.project import find_project
 from copair.board.board import Board
 from copair.board.lifecycle import open_board
+from copair.cli.job_lookup import project_of_jobs
 from copair.cli.values import TEXT
 
 area_option = click.option(
@@ -28,7 +28,7 @@ def the_board(name: str | None = None, write: bool = False) -> Iterator[Board]:
     """Open the project's board as `name`, limited to the areas of the calling session's loop."""
     if write:
         refuse_inside_job()
-    project = find_project()
+    project = project_of_jobs()
     with open_board(project, own_name(name) or getpass.getuser()) as board:
         if sessions():
             from copair.hosts.loop.loops import areas_for  # slow to import

@@ -1,4 +1,4 @@
-"""Finds the project whose jobs a command means, also when it is typed inside a job's workspace."""
+"""Finds the project whose jobs and board a command means, also when it is typed inside a job's workspace."""
 
 from pathlib import Path
 

@@ -9,13 +9,14 @@ import click
 
 from copair.base.environment import refuse_inside_job
 from copair.base.errors import Refused
-from copair.base.project import find_project, repository_at
+from copair.base.project import repository_at
 from copair.base.text import count, listed
 from copair.board import importing, lifecycle, transfer, validation
 from copair.board.location import BoardMoved
 from copair.board.model import Filter
 from copair.board.reader import BoardReader
 from copair.cli.board_access import the_board
+from copair.cli.job_lookup import project_of_jobs
 from copair.cli.output import deferred_stdout, json_option, print_json, tell
 from copair.cli.todo.shared import as_option, print_task, write_file
 
@@ -32,7 +33,7 @@ def init(here: bool, move_back: bool, as_json: bool) -> None:
       copair todo init
     """
     refuse_inside_job()
-    project = repository_at(Path.cwd()) if here else find_project()
+    project = repository_at(Path.cwd()) if here else project_of_jobs()
     notices = []
     if move_back:
         notices.append("`copair todo import FILE` fills it from an export of the server's board.")
@@ -82,7 +83,7 @@ def _board_to_export() -> Iterator[BoardReader]:
         try:
             board = stack.enter_context(the_board())
         except BoardMoved as moved:
-            board = stack.enter_context(lifecycle.open_left_behind(find_project()))
+            board = stack.enter_context(lifecycle.open_left_behind(project_of_jobs()))
             tell(f"This export is of {board.name}, which is no longer the live board. {moved.message}")
         yield board
 
@@ -126,7 +127,7 @@ def restore(backup: Path | None, replace: bool, as_json: bool) -> None:
       copair todo restore
     """
     refuse_inside_job()
-    source, aside = lifecycle.restore(find_project(), backup, replace)
+    source, aside = lifecycle.restore(project_of_jobs(), backup, replace)
     with the_board() as board:
         total = board.count(Filter())
     if as_json:
@@ -155,7 +156,7 @@ def sync(name: str | None, as_json: bool) -> None:
     from copair.workflows.work import board_sync
 
     with the_board(name, write=True) as board, TemporaryDirectory() as folder:
-        closed, waiting = board_sync.sync(board, Store.create(find_project(), Path(folder)))
+        closed, waiting = board_sync.sync(board, Store.create(project_of_jobs(), Path(folder)))
     if as_json:
         print_json({"closed": [task.id for task in closed], "waiting": [task.id for task in waiting]})
         return

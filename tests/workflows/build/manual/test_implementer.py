@@ -31,6 +31,9 @@ def test_a_person_writes_round_by_round_with_one_agent_installed(world):
     assert run.result["roles"]["implementer"] == "manual"
     assert "Simplify average" in task_of(run)
     assert not world.requests
+    world.todo("init", cwd=workspace)
+    world.todo("add", "Noticed on the way", cwd=workspace)
+    assert [task["title"] for task in world.todo("list").json] == ["Noticed on the way"]
     assert "your turn to write" in approve(world, job, "--as-is").error["message"]
 
     (workspace / "app.py").write_text(f"{BUGGY}# TODO later\n")
