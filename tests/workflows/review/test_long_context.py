@@ -37,6 +37,7 @@ def test_a_small_or_unknown_window_falls_back_to_parts_and_says_so(world):
     assert names == in_parts
     assert "does not know the context window" in notices
 
+    assert "Set model_context_window" in dry_run(world, "--by", "codex")[1]
     world.configure_codex("model_context_window = 100000")
     refused = world.review("--long-context", "--by", "claude", "--challenge", "--max-parts", "1")
     assert refused.code == 2

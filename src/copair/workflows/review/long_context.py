@@ -62,7 +62,10 @@ def _why_not(model: ModelChoice, size: int) -> str:
     title = drivers.agent(model.agent).title
     name = model.model or "its configured model"
     if not model.context_tokens:
-        return f"--long-context does not apply: {title} does not know the context window of {name}."
+        cause = f"--long-context does not apply: {title} does not know the context window of {name}."
+        if model.agent == "codex":
+            return f"{cause} Set model_context_window in its config.toml."
+        return cause
     return (
         f"--long-context does not apply: the whole change takes {size // 1000:,} KB, and {title} with {name} "
         f"has room for {_prompt_bytes(model) // 1000:,} KB."
