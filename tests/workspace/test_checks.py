@@ -2,7 +2,7 @@
 
 import pytest
 
-from copair.testing import Say, Shell
+from copair.testing import Call, Say, Shell
 from tests.night import add_tasks, night, run_work, states
 from tests.pair import BUG, BUGGY, GUARDED, approve, build, delegate, headline, pair, question, rule, turns_of, work
 from tests.world import review
@@ -115,3 +115,16 @@ def test_a_generators_new_file_is_applied_with_its_rewrites_and_other_new_files_
     assert "creates timing.csv, which" in " ".join(run.result["notices"])
     approve(world, run.job)
     assert world.git("ls-files", "gen").split() == ["gen/1.txt"]
+
+
+def test_a_writer_is_told_that_only_the_checks_have_the_data_in_a_build_folder(world):
+    world.commit({".gitignore": "build/\n"})
+    world.write("build/prices.csv", "CANARY,1\n")
+    world.script(pair([[Shell("cat build/prices.csv"), Call("mcp__copair__check", {}), *work({"app.py": GUARDED})]]))
+    run = build(world, "--check", "test -s build/prices.csv")
+    assert "data in a build folder" in world.requests[0].prompt
+    in_own_shell, as_check = world.requests[2].tool_results
+    assert "No such file" in in_own_shell
+    assert "passed" in as_check
+    assert run.result["outcome"] == "converged"
+    assert "CANARY" not in world.sent
