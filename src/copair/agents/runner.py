@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,6 +39,8 @@ class Supervision:
     record: Path
     """The folder in which the prompt, the command and the agent's output are kept."""
     timeouts: Timeouts
+    around_subagent: Callable[[Transcript], AbstractContextManager[None]]
+    """Encloses each subagent's turn, so that it can be refused or counted."""
     on_tick: Tick
     """Called after each event and ten times a second. It stops the turn by raising."""
     locks: Sequence[IO[bytes]] = ()
@@ -107,8 +109,9 @@ def run_turn(turn: Turn, transcript: Transcript, supervision: Supervision) -> No
 
 
 def _run_subagent(writer: Supervision, turn: Turn, transcript: Transcript, on_tick: Tick) -> None:
-    record = Path(tempfile.mkdtemp(prefix="subagent-", dir=writer.record))
-    run_turn(turn, transcript, replace(writer, record=record, on_tick=on_tick))
+    with writer.around_subagent(transcript):
+        record = Path(tempfile.mkdtemp(prefix="subagent-", dir=writer.record))
+        run_turn(turn, transcript, replace(writer, record=record, on_tick=on_tick))
 
 
 def _environment(fence: Fence, job_id: str) -> dict[str, str]:

@@ -254,8 +254,6 @@ class Transcript(Struct):
     total_usage: Usage | None = None
     finished: bool = False
     failure: Failure | None = None
-    subagents: list["Transcript"] = []
-    """One for each subagent that the turn started. Their usage is not part of `total_usage`."""
     notices: list[str] = []
     """What the user should know of how the turn was set up."""
     noise_bytes: int = 0

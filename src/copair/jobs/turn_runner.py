@@ -1,7 +1,8 @@
 """Runs an agent as often as one turn takes, across crashes, passing faults, usage limits and lost threads."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -135,6 +136,7 @@ class TurnRunner:
             job_id=self.job.id,
             record=record,
             timeouts=self._timeouts(),
+            around_subagent=self._within_budget,
             on_tick=lambda: self._on_tick(transcript),
             locks=self.locks,
             seconds_retried=self.backoff.waited,
@@ -202,13 +204,20 @@ class TurnRunner:
             self.pause.enter_context(self.job.waiting())
         self.is_paused = paused
 
+    @contextmanager
+    def _within_budget(self, subagent: Transcript) -> Iterator[None]:
+        """Count a subagent as a turn of its own, since one writer's turn can start any number of them."""
+        usage_log.check_budget(self.job.folder, self.job.limits)
+        try:
+            yield
+        finally:
+            if subagent.total_usage and self.job.folder.record_file.exists():
+                self._log_usage(subagent, subagent.total_usage)
+
     def _record_usage(self, transcript: Transcript, before: _Intent) -> None:
         kind = transcript.failure.kind if transcript.failure else None
         was_sent = kind == "usage_limit" or (kind == "unavailable" and transcript.finished)
         self._remember(opened=[*before.opened, *transcript.opened], prompt_kept=self.intent.prompt_kept or was_sent)
-        for subagent in transcript.subagents:
-            if subagent.total_usage:
-                self._log_usage(subagent, subagent.total_usage)
         if transcript.total_usage and self.intent.thread:
             used_before = before.thread.used if before.thread else Usage()
             self._log_usage(transcript, transcript.total_usage.since(used_before))

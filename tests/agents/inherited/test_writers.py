@@ -152,3 +152,12 @@ def test_a_writer_outlives_a_failed_subagent_and_a_cancel_stops_a_running_one(wo
     assert "NO_SUCH_MODEL" in world.requests[-2].tool_results[0]
     assert world.jobs("cancel", job).code == 0
     eventually(lambda: not world.processes())
+
+
+def test_no_subagent_starts_once_the_budget_is_used_up(world, ran):
+    world.write(CONFIG, "[fence]\ninherit_subagents = true\n")
+    world.script(by_role(writer=[delegate("fixer"), delegate("reader"), Say("Done.")], fixer=[Say("Fixed.")]))
+    run = world.ask("Do it.", "--write", "--agent", "codex", "--budget-tokens", "500")
+    assert "No subagent was started" in world.requests[-1].tool_results[1]
+    assert "READER_ROLE" not in world.sent
+    assert run.result["usage"]["turns"] == 2

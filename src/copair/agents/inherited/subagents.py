@@ -46,9 +46,10 @@ class SubagentRunner:
         while not self._slots.acquire(timeout=0.1):
             tick()
         try:
-            self._transcript.subagents.append(transcript)
             self._run_turn(turn, transcript, on_tick)
         except Failure as failure:
+            if failure.kind == "budget":
+                return f"No subagent was started, and none will be. {failure.cause}"
             if failure.kind not in _SURVIVABLE:
                 raise
             return f"The subagent failed, and any edits that it made are still there. {failure.message}"

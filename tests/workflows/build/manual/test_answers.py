@@ -16,6 +16,12 @@ MINOR = finding(severity="low", title="A needless name", quote="total = sum(valu
         ("F9 rebutted: there is no such finding.", False, []),
         ("The caller checks that.", False, [("F1", "rebutted", "The caller checks that.")]),
         ("F2 cannot happen.", False, [("F2", "rebutted", "cannot happen.")]),
+        ("**F1** rebutted: `f` checks.", True, [("F1", "rebutted", "`f` checks.")]),
+        ("1. **F1 rebutted:** no.", True, [("F1", "rebutted", "no.")]),
+        ("`F1 rebutted:` no.", True, [("F1", "rebutted", "no.")]),
+        ("### F2: deferred\nLater.", True, [("F2", "deferred", "Later.")]),
+        ("\u2022 F1 - Rebutted \u2014 no.", True, [("F1", "rebutted", "no.")]),
+        ("F1 (fixed): a guard.", False, [("F1", "fixed", "a guard.")]),
         ("f1: Fixed", True, [("F1", "fixed", "No reason was given.")]),
         (
             "Done.\n- F1 rebutted: see\napp.py, as for F2.\n- F2 deferred: later",

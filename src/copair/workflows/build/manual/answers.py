@@ -8,10 +8,13 @@ from copair.workflows.build.replies import FindingAnswer
 
 _Action = Literal["fixed", "rebutted", "deferred"]
 _ACTIONS: dict[str, _Action] = {"fixed": "fixed", "rebutted": "rebutted", "deferred": "deferred"}
-# An id at the start of a line or a sentence. An action needs its punctuation: "F1 fixed nothing" has none.
-_ANSWER_START = re.compile(
-    rf"(?im)(?:^[-* \t]*|(?<=[.;] ))(?P<id>F\d+)\b[: \t]*(?:(?P<action>{'|'.join(_ACTIONS)})[ \t]*(?:[:.,;]|$))?"
-)
+_MARKUP = r"[*`]*"
+_DASHES = r"\u2013\u2014-"
+# An id at the start of a line or a sentence, perhaps in Markdown's list, heading, emphasis or code.
+_ID = rf"(?:^[#\u2022*` \t-]*|(?<=[.;] ){_MARKUP})(?P<id>F\d+)\b{_MARKUP}[: \t{_DASHES}]*"
+# An action needs its punctuation: "F1 fixed nothing" has none.
+_ACTION = rf"[*`(]*(?P<action>{'|'.join(_ACTIONS)})[*`) \t]*(?:[:.,;{_DASHES}]|$){_MARKUP}"
+_ANSWER_START = re.compile(rf"(?im){_ID}(?:{_ACTION})?")
 
 
 def answers_in(text: str, ledger: Ledger, *, is_edited: bool) -> list[FindingAnswer]:
