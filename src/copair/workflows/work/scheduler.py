@@ -11,6 +11,7 @@ from copair.base.secrets import mask
 from copair.board import edits, leases
 from copair.board.board import Board
 from copair.board.model import Filter, Task
+from copair.git import revisions
 from copair.git.store import Store
 from copair.jobs import control, usage_log, worker
 from copair.jobs.folder import JobFolder, Limits, Problem, Record
@@ -259,6 +260,10 @@ class Scheduler:
                 leases.give_back(board, attempt.task)
                 attempt.state = "lost"
                 return
+        if commit := self._commit_on_branch(board.get(attempt.task), attempt):
+            leases.mark_integrated(board, attempt.task, commit)
+            attempt.state, attempt.commit, attempt.reason = "integrated", commit, ""
+            return
         attempt.state = "blocked"
         if result:
             deferred = [finding for finding in result.findings if finding.fate == "deferred"]
@@ -272,6 +277,15 @@ class Scheduler:
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
             cause = f"{MAX_FAILURES_IN_A_ROW} builds in a row failed. The last: {attempt.reason}"
             self.stopped = Failure(record.error.kind, cause)
+
+    def _commit_on_branch(self, task: Task, attempt: Attempt) -> str | None:
+        """Return the commit of a build that stopped after it had moved the branch, and before it had told the board."""
+        if task.job != attempt.job or not task.commit_id:
+            return None
+        store = Store(self.request.build.source, self.job.folder.store)
+        if revisions.contains(store, branch.tip(store, self.request.target), task.commit_id):
+            return task.commit_id
+        return None
 
     def _limits(self) -> Limits:
         return replace(self.job.limits, timeout=None, wait_for_limit=True)
