@@ -17,7 +17,16 @@ from copair.workspace.sync import files
 IDLE_SECONDS = 14 * 24 * 3600
 # Answers that are quick to find again, and the scratch folders that a killed process leaves.
 # `boards/` is not among them: it holds the only history of other tools' boards.
-_SMALL_CACHES = ("agents/*", "sandbox/*", "probe-*", "stage-*", "*/shell-*", "*/trials/*", "*/secret-versions.json")
+_SMALL_CACHES = (
+    "agents/*",
+    "sandbox/*",
+    "probe-*",
+    "stage-*",
+    "*/shell-*",
+    "*/trials/*",
+    "*/secret-versions.json",
+    "*/source-values/*",
+)
 
 
 def prune_all() -> None:

@@ -12,12 +12,12 @@ from copair.base.errors import Failure
 from copair.base.homes import private_folder
 from copair.base.secrets import is_secret_file, is_secret_source, literals_in, values_in
 from copair.base.text import decode, is_binary, storable
-from copair.git.store import Store, split_paths
+from copair.git.store import Store
 from copair.sandbox.defaults import secret_files_in
+from copair.workspace import source_values
 
 MAX_FILE_BYTES = 500_000
 MAX_COMMITS = 20_000
-MAX_LOOKED_UP = 300
 
 
 class _History(Struct):
@@ -41,7 +41,8 @@ def of_project(store: Store, tree: str, carried: list[str], carried_in: Sequence
             values |= literals_in(text)
         else:
             values |= values_in(text)
-    return sorted(values - _in_source(store, tree, values, carried), key=len, reverse=True)
+    # To mask what ordinary source holds too, such as `localhost`, would only garble it.
+    return sorted(values - source_values.found_in(store, tree, values, carried), key=len, reverse=True)
 
 
 def _secret_files(store: Store, carried: list[str]) -> Iterator[tuple[str, bytes]]:
@@ -83,21 +84,3 @@ def _secret_blobs(store: Store) -> dict[str, str]:
     blobs = known.blobs | new_blobs
     records.write(file, _History(tips, blobs))
     return blobs
-
-
-def _in_source(store: Store, tree: str, values: set[str], carried: list[str]) -> set[str]:
-    """Return the values that ordinary source holds too, such as `localhost`. To mask those would only garble it."""
-    shortest = sorted(values, key=len)[:MAX_LOOKED_UP]
-    if not shortest:
-        return set()
-    store.fetch_files_of(tree)
-    patterns = [word for value in shortest if "\0" not in value for word in ("-e", value)]
-    output = store.query("grep", "--fixed-strings", "--only-matching", "-I", "-z", "--no-color", *patterns, tree) or ""
-    found = set()
-    for line in output.split("\n"):
-        fields = split_paths(os.fsencode(line) + b"\0")
-        if len(fields) > 1:
-            path = fields[0].removeprefix(f"{tree}:")
-            if not is_secret_file(path) and path not in carried:
-                found.add(fields[-1])
-    return found
