@@ -38,7 +38,8 @@ def is_secret_file(path: str, tracked: bool = False) -> bool:
 
     Pass `tracked` for a file of a git tree or index, and show such a file only through `mask_file`.
     """
-    *folders, name = _BACKUP_SUFFIX.sub("", path.lower()).split("/")
+    *folders, name = path.lower().rsplit("/", maxsplit=2)
+    name = _BACKUP_SUFFIX.sub("", name)
     if name.endswith(_NOT_SECRET):
         return False
     if _CREDENTIAL_FILE.match(name) or (not tracked and _SOURCE_FILE.match(name)):

@@ -70,9 +70,10 @@ def fingerprint(project: Project, law: Law, board: BoardState) -> str:
     for root in {project.root, laws.root_of(law.path)}:
         for name in _file_names(root):
             if not name.endswith(LOG_SUFFIXES):
+                path = f"{root}/{name}"  # pathlib is slow for this many files
                 with suppress(OSError):
-                    info = os.lstat(root / name)
-                    facts.append((ascii(f"{root}/{name}"), info.st_size, info.st_mtime_ns))
+                    info = os.lstat(path)
+                    facts.append((ascii(path), info.st_size, info.st_mtime_ns))
     return records.digest([sorted(facts), board.version])
 
 
