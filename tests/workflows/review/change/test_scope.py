@@ -342,6 +342,15 @@ def test_too_many_parts_are_refused_before_any_call(world):
     assert "MARK_1999" in world.sent
 
 
+def test_a_change_too_large_to_measure_is_refused_and_never_reviewed_in_part(world):
+    for i in range(6):
+        world.write(f"gen/m{i}.py", f"x = {i}\n" + f"# {'word ' * 20}\n" * 45_000)
+    run = world.review()
+    assert run.code == 2
+    assert "needs over 50 parts" in run.err
+    assert not world.requests
+
+
 def test_whole_files_can_be_reviewed_without_git(empty_world):
     empty_world.write("src/app.py", AFTER)
     empty_world.write("diary.txt", "MARK_HIDDEN\n")

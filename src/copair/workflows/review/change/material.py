@@ -104,6 +104,8 @@ def read_change(
         sorting = _Sorting(store, scope.tree, reader, differ)
         for entry in entries:
             sorting.add(entry, skip_rules.skipped_by_name(entry, is_excluded, generated))
+            if sorting.added_size > max_bytes:
+                break
         only_listed = deletions.only_listed(sorting.deleted_sizes)
         edits = differ.edits()
         # Each file is read again, so that a large change is never in memory all at once.
@@ -116,6 +118,7 @@ def read_change(
                     _add_file_diff(contents, texts, edits=edits.get(number, []))
             if contents.size > max_bytes:
                 break
+    contents.size = max(contents.size, sorting.added_size)
     left_out = {skipped.file: skipped for skipped in scope.left_out if concerns(scope, skipped.file)}
     contents.skipped = [*left_out.values(), *(skipped for skipped in sorting.skipped if skipped.file not in left_out)]
     added = sorting.replaced
@@ -140,6 +143,8 @@ class _Sorting:
     replaced: list[Version] = field(default_factory=list)
     """The files that the reviewer's folder is to hold in another form than git does."""
     deleted_sizes: dict[str, int] = field(default_factory=dict)
+    added_size: int = 0
+    """The length of the new files, all of which would be shown."""
 
     def add(self, entry: ChangedFile, skipped: Skipped | None) -> None:
         texts = skipped or self.reader.read(entry)
@@ -158,6 +163,8 @@ class _Sorting:
                 self.differ.add(len(self.readable), split_lines(old), split_lines(new))
             elif entry.old:
                 self.deleted_sizes[entry.path] = len(old) + _ROW_BYTES * old.count("\n")
+            else:
+                self.added_size += len(new)
             self.readable.append(texts.entry)
 
 
