@@ -23,7 +23,7 @@ def proving_findings():
                 for line, (quote, script) in enumerate(zip([*BEFORE.splitlines(), "limit"], scripts, strict=True), 1)
             ]
             world.script(review(*findings))
-            run = review_one_line(world, "--json", "--by", "claude")
+            run = review_one_line(world, "--json", "--fresh", "--by", "claude")
             proofs = [found["proof"] and found["proof"]["outcome"] for found in run.result["findings"]]
             assert proofs == [script and "regression" for script in scripts]
             return run
