@@ -8,10 +8,10 @@ from tests.world import BEFORE, new_world, review
 def second_review_prompt():
     with new_world() as world:
         world.commit({"app.py": BEFORE})
-        source = world.write("~/big.py", BUGGY + "".join(f"row_{i:05} = '{i:035}'\n" for i in range(2000)))
+        source = world.write("~/data/big.py", BUGGY + "".join(f"row_{i:05} = '{i:035}'\n" for i in range(2000)))
         fix = work("sed -i 's/len(values)/max(len(values), 1)/' app.py", F1="fixed")
         world.script(pair([work(f"cp '{source}' app.py"), fix], [review(BUG), rule(F1="confirm")]))
-        assert build(world).result["outcome"] == "converged"
+        assert build(world, "--add-dir", source.parent).result["outcome"] == "converged"
         first, second = (len(request.prompt.encode()) for request in turns_of(world, "reviewer"))
         yield Figure(
             "second review prompt / first, 100 KB change", second / first, 0.1, f"{second:,} against {first:,} bytes"
