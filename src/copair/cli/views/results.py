@@ -60,7 +60,10 @@ def print_patch(folder: JobFolder, project: Project, *, round_number: int | None
 
     work = records.read_optional(folder.work_file, WorkSoFar)
     if not work:
-        raise Refused(f"Job {folder.id} has recorded no diff. If it is running or has crashed, let it go on first.")
+        raise Refused(
+            f"Job {folder.id} has recorded no diff. Only a job that writes code has one; "
+            "if it is running or has crashed, let it go on first."
+        )
     tree = work.tree
     if round_number:
         tree = _tree_of_round(folder, round_number)
