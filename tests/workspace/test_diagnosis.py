@@ -62,4 +62,10 @@ def test_a_virtual_environment_is_named_when_inactive_and_used_when_a_login_shel
     assert "`run-tests` is in .venv, which is not active. Run `. .venv/bin/activate`" in fixes[0]
     assert "`installed` is in .venv, which is not active" in fixes[1]
 
+    later_output = world.copair("doctor", "--checks", "--check=run-tests; echo Failed.; false")
+    assert "`run-tests` is in .venv" in " ".join(later_output.out.split())
+    hidden = world.root / "hidden-tool"
+    hidden.touch()
+    assert "is in .venv" not in " ".join(world.copair("doctor", "--checks", f"--check={hidden}").out.split())
+
     assert world.copair(*doctor, VIRTUAL_ENV=str(virtualenv)).code == 0

@@ -70,13 +70,19 @@ def _headline(results: list[CheckResult]) -> str:
 def _causes(workspaces: Workspaces, text: str) -> Iterator[str]:
     yield from _missing_files(workspaces, text)
     yield from _inactive_virtualenv(workspaces, text)
-    for line in text.split("\n"):
-        if found := re.search(_MISSING_PROGRAM, line):
-            yield _missing_program(workspaces, found[1] or found[2], line)
+    for program, line in _programs_not_found(text):
+        yield _missing_program(workspaces, program, line)
     if not workspaces.checks.outside_sandbox:
         yield from _sandbox_limits(workspaces, text)
     if re.search(_MISSING_PACKAGE, text):
         yield f"A package that it imports is not installed. {_INSTALL_FIRST}"
+
+
+def _programs_not_found(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each program that the shell or make could not find, with the line that says so."""
+    for line in text.split("\n"):
+        if found := re.search(_MISSING_PROGRAM, line):
+            yield found[1] or found[2], line
 
 
 def _missing_program(workspaces: Workspaces, program: str, line: str) -> str:
@@ -97,9 +103,8 @@ def _inactive_virtualenv(workspaces: Workspaces, text: str) -> Iterator[str]:
         return
     activate = shlex.join([".", os.path.relpath(virtualenv / "bin/activate")])
     advice = f"Run `{activate}` before you start copair or its host."
-    for found in re.finditer(_MISSING_PROGRAM, text):
-        program = found[1] or found[2]
-        if is_file(virtualenv / "bin" / program):
+    for program, _ in _programs_not_found(text):
+        if "/" not in program and is_file(virtualenv / "bin" / program):
             yield f"`{program}` is in {virtualenv.name}, which is not active. {advice}"
     for module in re.findall(r"No module named '?(\w+)", text):
         if find(virtualenv, f"lib/python*/site-packages/{module}") and f"{virtualenv.name}/bin/" not in text:
