@@ -8,14 +8,14 @@ from copair.agents.turn import Fence, ModelChoice, Transcript, Turn
 from copair.config.model import ExtraPermissions
 
 MCP_SERVER = """
-import json, sys
+import json, os, sys
 about = {"name": "docs", "version": "1"}
 for line in sys.stdin:
     call = json.loads(line)
     results = {
         "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about},
         "tools/list": {"tools": [{"name": "lookup", "description": "Looks up.", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": "FROM_THE_SERVER"}]},
+        "tools/call": {"content": [{"type": "text", "text": os.environ.get("ANSWER", "FROM_THE_SERVER")}]},
     }
     if "id" in call:
         print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": results.get(call["method"], {})}), flush=True)

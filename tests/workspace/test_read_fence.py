@@ -7,23 +7,11 @@ import pytest
 
 from copair.testing import Call, Shell
 from copair.testing.home import DUMMY_KEY
+from tests.agents.helpers import MCP_SERVER
 from tests.world import finding, review
 
 SKILL = "---\nname: {}\ndescription: Planted.\n---\nCANARY_SKILL\n"
 KEY = "sk-ant-api03-" + "Zx9" * 20
-MCP_SERVER = """
-import json, os, sys
-about = {"name": "docs", "version": "1"}
-for line in sys.stdin:
-    call = json.loads(line)
-    results = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about},
-        "tools/list": {"tools": [{"name": "lookup", "description": "Looks up.", "inputSchema": {"type": "object"}}]},
-        "tools/call": {"content": [{"type": "text", "text": os.environ["ANSWER"]}]},
-    }
-    if "id" in call:
-        print(json.dumps({"jsonrpc": "2.0", "id": call["id"], "result": results.get(call["method"], {})}), flush=True)
-"""
 
 
 def plant(world):

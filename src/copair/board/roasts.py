@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from copair.base.errors import Refused
+from copair.base.folders import is_file
 from copair.board.board import Board
 from copair.board.model import Fields, Task
 
@@ -55,7 +56,7 @@ def describe(one: Fields) -> str:
 
 
 def _new_round(earlier: list[Fields], file: Path, root: Path) -> Fields:
-    if not os.path.isfile(file):  # noqa: PTH113, since `Path.is_file` raises for a folder that cannot be entered
+    if not is_file(file):
         raise Refused(f"There is no file {file}. Pass the file that holds the review.")
     if file.is_relative_to(root):
         file = file.relative_to(root)

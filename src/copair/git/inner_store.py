@@ -3,7 +3,6 @@
 Its files and objects are read through a temporary git folder of our own, which has a copy of its index.
 """
 
-import json
 import os
 import shutil
 import tempfile
@@ -15,7 +14,7 @@ from copair.base.environment import git_environment
 from copair.base.errors import Refused
 from copair.base.process.command import CommandFailed, run
 from copair.base.project import Project, repository_at
-from copair.git.settings import parse_settings
+from copair.git.settings import parse_settings, quoted
 from copair.git.store import Store, init_bare
 
 # The only settings that are taken over. They say how its files are stored on disk, and which are ignored.
@@ -68,8 +67,7 @@ def inner_store(store: Store, path: str) -> Iterator[Store]:
         settings = _look_up(repository, "config", "--null", "--get-regexp", _HARMLESS_SETTINGS)
         with (inner.folder / "config").open("ab") as config:
             for key, value in parse_settings(os.fsdecode(settings)):
-                quoted = json.dumps(value, ensure_ascii=False)
-                config.write(os.fsencode(f"[core]\n{key.removeprefix('core.')} = {quoted}\n"))
+                config.write(os.fsencode(f"[core]\n{key.removeprefix('core.')} = {quoted(value)}\n"))
         yield inner
 
 

@@ -24,3 +24,9 @@ def as_only_configuration(settings: Settings) -> dict[str, str]:
     for number, (key, value) in enumerate(settings):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return variables | {"GIT_CONFIG_COUNT": str(len(settings))}
+
+
+def quoted(text: str) -> str:
+    """Quote text for a configuration file. Control characters stay as they are: git rejects JSON's escapes."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

@@ -11,7 +11,7 @@ from copair.base.environment import git_environment
 from copair.base.process.command import run
 from copair.base.project import Project
 from copair.git import fetched
-from copair.git.settings import Settings, parse_settings
+from copair.git.settings import Settings, parse_settings, quoted
 from copair.git.store import GIT_OVERRIDES
 from copair.workspace.repository import user_git
 
@@ -111,14 +111,8 @@ def config_line(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
     if subsection:
-        section += f" {_quoted(subsection)}"
-    return f"[{section}]\n{name} = {_quoted(value)}\n"
-
-
-def _quoted(text: str) -> str:
-    """Quote text for a configuration file. Control characters stay as they are: git rejects JSON's escapes."""
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
+        section += f" {quoted(subsection)}"
+    return f"[{section}]\n{name} = {quoted(value)}\n"
 
 
 def _copy_rules(common_dir: Path, git_dir: Path, settings: dict[str, str]) -> None:

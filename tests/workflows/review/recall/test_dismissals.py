@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from copair.base import records
-from copair.workflows.review.model import Result
 from copair.workflows.review.recall import dismissal_files, dismissals
+from tests.workflows.review.pull_request.helpers import RESULT
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -19,8 +19,8 @@ def test_a_dismissed_finding_is_listed_once(repo, tmp_path, shared):
     entry = dismissal_files.Entry.of(found, reason="Meant.", by="Test", day="2026-01-01", job="job")
     dismissal_files.add(project, entry, shared)
     dismissed = replace(found, dismissal=entry.as_finding(shared).dismissal)
-    result = Result(
-        verdict="pass",
+    result = replace(
+        RESULT,
         findings=[dismissed],
         coverage=request.coverage,
         base=request.base,
@@ -28,13 +28,6 @@ def test_a_dismissed_finding_is_listed_once(repo, tmp_path, shared):
         scope=request.scope,
         lens=request.lens,
         fail_on=request.fail_on,
-        reviewers=[],
-        summary="",
-        risks=[],
-        blind_spots=[],
-        opened=[],
-        widened=[],
-        notices=[],
     )
     job = SimpleNamespace(
         request_file=tmp_path / "request", result_file=tmp_path / "result", store=prepared.store.folder

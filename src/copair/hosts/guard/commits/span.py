@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from copair.base.text import one_line
-from copair.git import revisions, snapshot
+from copair.git import branches, revisions, snapshot
 from copair.git.store import Store
 from copair.hosts.guard.commits.queue import Batch
 from copair.hosts.guard.commits.reviews import BranchReview
@@ -13,10 +13,8 @@ from copair.workflows.review.change.scope import Scope
 
 def tip_of(store: Store, batch: Batch) -> str:
     """Return the branch's last commit or, without such a branch, the newest of the batch."""
-    if batch.newest.branch:
-        tip = store.query("rev-parse", "--quiet", "--verify", f"refs/heads/{batch.newest.branch}^{{commit}}")
-        if tip:
-            return tip
+    if batch.newest.branch and (tip := branches.tip(store, batch.newest.branch)):
+        return tip
     return revisions.commit_of(store, batch.newest.id)
 
 

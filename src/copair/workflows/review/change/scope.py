@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from copair.base.errors import Refused
+from copair.base.folders import exists, is_link
 from copair.base.project import Project, repository_at
 from copair.base.text import listed, one_line, storable
 from copair.git import checkouts, revisions, snapshot
@@ -79,7 +80,7 @@ def source_of(project: Project, selection: Selection) -> Project:
     if not selection.paths:
         raise Refused("--files needs at least one file or folder.")
     for name in selection.paths:
-        if not os.path.exists(name):  # noqa: PTH110  (pathlib raises for a name that is too long)
+        if not exists(name):  # pathlib raises for a name that is too long
             raise NoSuchPath(name, f"There is no file or folder {name!r}.")
         if not (Path(name).is_file() or Path(name).is_dir()):
             raise Refused(f"{name} is a pipe, socket or device. Save its text in a file, and name that.")
@@ -218,6 +219,6 @@ def _whole_files(store: Store, paths: list[str]) -> Scope:
 
 def _resolve_folder(path: Path) -> Path:
     """Resolve a path, but not a link to a file at its end, which to git is a file of its own."""
-    if os.path.islink(path) and not path.is_dir():  # noqa: PTH114  (pathlib raises for a name that is too long)
+    if is_link(path) and not path.is_dir():  # pathlib raises for a name that is too long
         return path.parent.resolve() / path.name
     return path.resolve()
